@@ -93,8 +93,11 @@ clean-local:
 check-local: $(bin_PROGRAMS) $(check_PROGRAMS)
 	$(srcdir)/scripts/run-tests . tests/gc tests/server tests/vm tests/cases tests/ruby
 
-.PHONY: programs print-tidy-flags
+.PHONY: programs print-check-programs print-tidy-flags
 programs: $(bin_PROGRAMS) $(check_PROGRAMS)
+
+print-check-programs:
+	@printf '%s\n' $(check_PROGRAMS)
 
 print-tidy-flags:
 	@echo -std=gnu11 $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS)
