@@ -1,0 +1,227 @@
+/* The collector: generational, incremental, and non-moving except when asked to compact. It knows cells, edges and
+ * roots, and nothing of Ruby. One thread uses it at a time.
+ *
+ * - A cell is 16-byte aligned and starts with a gc_cell. A word refers to a cell when it is non-zero and its low
+ *   three bits are clear; any other word is an immediate.
+ * - Any allocation may collect, and may move every cell that is neither fixed nor reached conservatively.
+ * - Whoever stores a reference into a cell calls a barrier on that cell, just before or after the store and with no
+ *   allocation in between. Only a cell with no allocation since its own is exempt. Removing a reference needs none.
+ * - Invariant: an old cell that refers to a young one, or a marked cell that refers to an unmarked old one, is in the
+ *   remembered set or the grey stack. */
+#ifndef PRONG_GC_GC_H
+#define PRONG_GC_GC_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "gc/statistics.h"
+
+enum {
+    GC_PAGE_SHIFT = 16,
+    GC_PAGE_SIZE = 1 << GC_PAGE_SHIFT,
+    GC_GRANULE = 16,
+    GC_LARGEST_SLOT = 16384, /* A larger cell gets pages of its own. */
+    GC_SIZE_CLASSES = 60,
+    GC_OLD_AGE = 3,
+};
+
+enum gc_cell_bits {
+    GC_BIT_LOG = 1 << 0,    /* Log my next write. */
+    GC_BIT_VECTOR = 1 << 1, /* Every word after the header is a reference or an immediate. */
+    GC_BIT_FIXED = 1 << 2,  /* Never moves. */
+    GC_BIT_DIRTY = 1 << 3,  /* Sealed, and written to since. */
+};
+
+struct gc_cell {
+    uint32_t embedder_word;
+    uint8_t bits;
+    uint8_t embedder_bytes[3];
+};
+
+/* Traced cells start zeroed. Leaves hold no references and start with arbitrary contents, header included. */
+enum gc_space {
+    GC_SPACE_TRACED,
+    GC_SPACE_LEAF,
+    GC_SPACES
+};
+
+struct gc_visitor {
+    void (*edge)(struct gc_visitor *visitor, uintptr_t *slot);
+    /* A cell that an ambiguous word points into. It cannot be moved. */
+    void (*pinned)(struct gc_visitor *visitor, void *cell);
+    /* Optional: sees the immediates, so that the embedder can collect what they name. */
+    void (*immediate)(uintptr_t word);
+};
+
+struct gc_embedder {
+    void (*trace)(void *cell, struct gc_visitor *visitor);
+    void (*trace_roots)(struct gc_visitor *visitor);
+    /* For cells given to gc_request_cleanup. It may not allocate cells or look at other cells. */
+    void (*cleanup)(void *cell);
+    /* The rest are optional. `moved` repairs a traced cell's pointers into itself. */
+    void (*moved)(void *cell, void *old_address);
+    void (*after_compaction)(void);
+    void (*marking_started)(void);
+    void (*mark_immediate)(uintptr_t word);
+    void (*marking_finished)(void);
+    void (*paused)(uint64_t nanoseconds);
+    /* Must not return. */
+    void (*out_of_memory)(void);
+};
+
+enum gc_stress_mode {
+    GC_STRESS_MIXED,
+    GC_STRESS_MINOR,
+    GC_STRESS_MAJOR,
+    GC_STRESS_INCREMENTAL,
+    GC_STRESS_COMPACT
+};
+
+struct gc_settings {
+    uint64_t pause_target_ns;
+    bool disabled;     /* No automatic collections. */
+    bool auto_compact; /* Every major collection ends with a compaction. */
+    bool verify;       /* Run the verifier at each collection, and poison freed cells. */
+};
+
+extern struct gc_settings gc_settings;
+
+void gc_initialize(const struct gc_embedder *embedder);
+/* Unmaps the heap without running cleanups, so that a test can start afresh. */
+void gc_destroy(void);
+/* Collects at every `interval`th allocation; 0 turns that off. */
+void gc_set_stress(unsigned interval, enum gc_stress_mode mode);
+unsigned gc_stress_interval(void);
+
+/* Allocation */
+
+struct gc_allocator {
+    char *cursor;
+    char *limit;
+};
+
+/* Up to this size there is a class for every granule, so the class is a shift away. */
+enum {
+    GC_LARGEST_INLINE = 256
+};
+
+extern struct gc_allocator gc_allocators[GC_SPACES][GC_SIZE_CLASSES];
+extern char *gc_heap_base;
+extern size_t *gc_page_cell_sizes;
+
+void *gc_allocate_slowly(enum gc_space space, size_t size);
+
+static inline void *gc_allocate(enum gc_space space, size_t size)
+{
+    if (size <= GC_LARGEST_INLINE) {
+        size_t granules = (size + GC_GRANULE - 1) / GC_GRANULE;
+        struct gc_allocator *allocator = &gc_allocators[space][granules - 1];
+        char *cell = allocator->cursor;
+        if (__builtin_expect(cell != allocator->limit, 1)) {
+            allocator->cursor = cell + granules * GC_GRANULE;
+            return cell;
+        }
+    }
+    return gc_allocate_slowly(space, size);
+}
+
+/* The size of the cell that a request for `size` bytes gets. All of it is usable. */
+size_t gc_rounded_size(size_t size);
+
+static inline size_t gc_cell_size(const void *cell)
+{
+    return gc_page_cell_sizes[(size_t)((const char *)cell - gc_heap_base) >> GC_PAGE_SHIFT];
+}
+
+/* Has the embedder's `cleanup` called once the cell is dead. */
+void gc_request_cleanup(void *cell);
+/* From now on the cell keeps its address. */
+void gc_fix(void *cell);
+/* Counts memory that cells own outside the heap towards the next collection. It never collects by itself. */
+void gc_account_external(size_t bytes);
+
+/* Barriers */
+
+void gc_log_write(void *cell, const void *start, size_t length);
+
+/* For a store into `length` bytes at `start`. In a large vector only that part is scanned again. */
+static inline void gc_barrier_range(void *cell, const void *start, size_t length)
+{
+    if (__builtin_expect(((struct gc_cell *)cell)->bits & GC_BIT_LOG, 0))
+        gc_log_write(cell, start, length);
+}
+
+/* For a store anywhere in the cell, or in memory outside the heap that its trace function visits. */
+static inline void gc_barrier(void *cell)
+{
+    gc_barrier_range(cell, NULL, 0);
+}
+
+/* Tracing */
+
+static inline bool gc_is_reference(uintptr_t word)
+{
+    return word != 0 && (word & 7) == 0;
+}
+
+/* `slot` is the address of a word or of a pointer to a cell. */
+static inline void gc_visit(struct gc_visitor *visitor, void *slot)
+{
+    uintptr_t word = *(uintptr_t *)slot;
+    if (gc_is_reference(word))
+        visitor->edge(visitor, slot);
+    else if (visitor->immediate)
+        visitor->immediate(word);
+}
+
+static inline void gc_visit_many(struct gc_visitor *visitor, uintptr_t *slots, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        gc_visit(visitor, &slots[i]);
+}
+
+/* Visits every cell that a word between the two addresses might point into. */
+void gc_visit_conservatively(struct gc_visitor *visitor, const void *start, const void *end);
+/* Visits the edges of any cell, or the roots, for dumps. */
+void gc_trace_cell(void *cell, struct gc_visitor *visitor);
+void gc_trace_roots(struct gc_visitor *visitor);
+/* Makes the word or cell pointer at `slot` a root. */
+void gc_add_root(void *slot);
+void gc_remove_root(void *slot);
+
+/* Collecting */
+
+void gc_collect_minor(void);
+/* Marks the whole heap, sealed pages included, in one pause. */
+void gc_collect_major(bool immediate_sweep);
+/* Begins an incremental major collection, unless one is under way. */
+void gc_start_major(void);
+/* Does one slice of pending marking or sweeping. Returns whether more remains. */
+bool gc_step(void);
+void gc_compact(void);
+/* Compacts, then makes every survivor old and its page read-mostly, so that forked children share it. */
+void gc_seal(void);
+/* Checks the barrier's and the generations' invariants. Returns the number of faults, each printed to stderr. */
+size_t gc_verify(void);
+
+/* Inspection */
+
+/* False for a cell found dead and not yet cleaned up. A weak table asks before it hands out an entry. */
+bool gc_is_live(const void *cell);
+bool gc_is_marking(void);
+bool gc_is_sealed(const void *cell);
+/* The collections that the cell has survived, up to GC_OLD_AGE. */
+unsigned gc_age(const void *cell);
+/* Calls back for every cell not known to be dead. Nothing is collected meanwhile; the callback may allocate but must
+ * return. */
+void gc_each_cell(void (*callback)(void *cell, void *data), void *data);
+/* The figures, made exact. */
+const struct gc_statistics *gc_current_statistics(void);
+/* Keeps the figures at `place` from now on, where another process can read them. There the count of allocations may
+ * run ahead by one run of slots per size class. */
+void gc_move_statistics(struct gc_statistics *place);
+/* Calls back with the name and value of each constant that describes the heap's layout. */
+void gc_each_constant(void (*callback)(const char *name, size_t number, void *data), void *data);
+
+#endif

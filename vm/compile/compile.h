@@ -1,0 +1,30 @@
+/* Source text to bytecode. Nothing outside this folder sees the parser. */
+#ifndef PRONG_VM_COMPILE_COMPILE_H
+#define PRONG_VM_COMPILE_COMPILE_H
+
+#include "vm/interp/code.h"
+
+struct environment;
+
+struct compile_request {
+    const char *source;
+    size_t length;
+    int encoding;    /* Unless a magic comment says otherwise. */
+    value path;      /* A String. */
+    value real_path; /* A String or nil. */
+    int line;
+    const char *label; /* Of a file: "<main>" or "<top (required)>". */
+    /* For eval: the innermost enclosing environment. The result is then a CODE_EVAL. */
+    const struct environment *outer;
+    bool builtin;        /* Allows `Primitive.name`, freezes string literals, and marks each code as builtin. */
+    bool main_script;    /* Only affects warnings and the shebang line. */
+    size_t *data_offset; /* If not NULL, gets the offset of the text after `__END__`, or 0. */
+};
+
+/* Linked code, bound to no scope yet. Raises SyntaxError with the file and line. */
+struct code *compile_source(const struct compile_request *request);
+
+/* What the `support` instruction calls, with the frame's self, in the caller's frame. */
+extern const native_function compile_support_functions[];
+
+#endif

@@ -1,0 +1,68 @@
+/* The figures that a VM keeps, laid out for shared memory. The VM writes them in place, and another process reads
+ * them without any lock, whatever state the writer is in. */
+#ifndef PRONG_VM_STATISTICS_H
+#define PRONG_VM_STATISTICS_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "gc/statistics.h"
+
+enum thread_state {
+    THREAD_UNUSED,
+    THREAD_RUNNING,
+    THREAD_WAITING, /* For the GVL. */
+    THREAD_BLOCKED,
+    THREAD_STATES
+};
+
+enum {
+    THREAD_NAME_SIZE = 64,
+    /* Threads past this many are timed but not shown. Unused rows are never touched, so they cost no memory. */
+    STATISTICS_THREAD_ROWS = 2048,
+};
+
+struct thread_statistics {
+    atomic_uint sequence; /* Odd while the row is being changed. */
+    uint32_t state;
+    uint64_t id;
+    int32_t native_id; /* For /proc/PID/task/ID/schedstat, which has the CPU time. */
+    int32_t priority;
+    uint64_t since_ns;                /* When the state began, on CLOCK_MONOTONIC. */
+    uint64_t spent_ns[THREAD_STATES]; /* In each state, before that. */
+    uint64_t gc_ns;                   /* Part of the time spent running. */
+    uint64_t preemptions;
+    char name[THREAD_NAME_SIZE]; /* NUL-terminated; any bytes. */
+};
+
+/* The keys of RubyVM.stat. */
+#define VM_COUNTERS(X) \
+    X(constant_cache_invalidations) \
+    X(constant_cache_misses) \
+    X(global_cvar_state) \
+    X(cvar_cache_misses) \
+    X(method_cache_invalidations) \
+    X(method_cache_misses) \
+    X(next_shape_id)
+
+struct vm_counters {
+#define DECLARE_COUNTER(name) uint64_t name;
+    VM_COUNTERS(DECLARE_COUNTER)
+#undef DECLARE_COUNTER
+};
+
+struct vm_statistics {
+    struct gc_statistics gc;
+    struct vm_counters counters;
+    uint32_t thread_rows_used;
+    struct thread_statistics threads[STATISTICS_THREAD_ROWS];
+};
+
+/* This process's own. */
+extern struct vm_statistics *vm_statistics;
+
+/* Copies a row, with the current state's time so far added in. False for an unused row. It needs no VM. */
+bool thread_statistics_read(const struct thread_statistics *row, struct thread_statistics *copy);
+
+#endif

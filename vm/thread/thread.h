@@ -1,0 +1,68 @@
+/* What builtins need of threads and the GVL. Times are nanoseconds on the monotonic clock. */
+#ifndef PRONG_VM_THREAD_THREAD_H
+#define PRONG_VM_THREAD_THREAD_H
+
+#include <poll.h>
+#include <stdatomic.h>
+
+#include "vm/object/value.h"
+
+#define NO_DEADLINE UINT64_MAX
+
+uint64_t clock_now(void);
+/* The deadline that is `interval` seconds away, where that is a Numeric; NO_DEADLINE for nil. */
+uint64_t deadline_from_interval(value interval);
+
+value thread_current(void);
+value thread_main(void);
+value fiber_current(void);
+
+/* Non-zero when the thread that holds the GVL should call thread_handle_poll. */
+extern atomic_uint thread_poll_word;
+void thread_handle_poll(void);
+
+/* Lets other threads, signal handlers and finalizers run, and may raise. Long loops in C call it now and then. */
+static inline void thread_poll(void)
+{
+    if (UNLIKELY(atomic_load_explicit(&thread_poll_word, memory_order_relaxed)))
+        thread_handle_poll();
+}
+
+/* Delivers whatever waits for the next blocking operation. May raise. */
+void thread_check_interrupts(void);
+
+/* Runs `function` without the GVL, so it may not touch values. It may use the bytes of a string that the caller
+ * points to. An interrupt makes its system call fail with EINTR; the caller then calls thread_check_interrupts and
+ * tries again. Neither of these raises, and both keep errno. */
+void thread_without_gvl(void (*function)(void *data), void *data);
+/* The same, but interrupts wait and no signal is sent. */
+void thread_without_gvl_uninterrupted(void (*function)(void *data), void *data);
+
+/* poll(2) without the GVL. Handles interrupts, so it may raise. Returns the number ready; 0 at the deadline. */
+int thread_poll_descriptors(struct pollfd *descriptors, size_t count, uint64_t deadline);
+/* Waits for one descriptor, and returns its events or 0. Raises IOError if another thread closes it. */
+int thread_wait_descriptor(int descriptor, int events, uint64_t deadline);
+/* Call before closing a descriptor: ends the waits for it. */
+void thread_descriptor_closing(int descriptor);
+
+/* Sleeps until the deadline or Thread#wakeup. May raise. */
+void thread_sleep(uint64_t deadline);
+
+/* A lock for builtins: a Thread::Mutex. */
+value mutex_new(void);
+void mutex_lock(value mutex);
+void mutex_unlock(value mutex);
+bool mutex_is_owned(value mutex);
+
+/* For signal handlers, from any thread: has the main thread call signal_run_pending at its next poll. */
+void thread_post_signal(void);
+/* The VM interrupts system calls with this signal, so Ruby code cannot trap it. */
+#define THREAD_INTERRUPT_SIGNAL SIGVTALRM
+
+/* fork(2). In the child the calling thread is the main one, the others are gone, and their locks are free. */
+int thread_fork(void);
+/* A slot of the current thread, for `$?`. */
+value thread_last_status(void);
+void thread_set_last_status(value status);
+
+#endif

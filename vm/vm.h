@@ -1,0 +1,60 @@
+/* Embedding the VM: the one header that a host includes. A process has at most one VM.
+ *
+ * Everything that takes or returns a value needs the GVL, and may raise unless it says otherwise, so a host calls it
+ * under error_protect. vm/runtime.h has the value API, and vm/thread/thread.h the ways to give up the GVL. */
+#ifndef PRONG_VM_VM_H
+#define PRONG_VM_VM_H
+
+#include <stdio.h>
+
+#include "vm/runtime.h"
+#include "vm/statistics.h"
+
+/* A zero means the default. */
+struct vm_settings {
+    uint64_t gc_pause_target_ns;
+    uint64_t gvl_quantum_ns;
+    uint64_t gvl_tick_ns;
+    bool disable_gems;
+};
+
+/* Makes the calling thread the main Ruby thread, holding the GVL. It installs no handler for the usual signals. The
+ * debugging switches (PRONG_GC_STRESS, PRONG_VM_CVAR_CACHE ...) come from the environment. */
+void vm_boot(const struct vm_settings *settings);
+
+/* Ends the program as Ruby does: runs at_exit blocks, prints the uncaught exception (`thrown`, or 0), kills the other
+ * threads, runs finalizers and flushes output. Returns the exit status. It does not raise. */
+int vm_finish(value thrown);
+
+/* Runs source text at the top level. */
+value vm_evaluate(const char *source, const char *path);
+
+/* Ends the boot before forking: collects, compacts and seals the heap. Finalizers defined so far will not run at the
+ * exit of a child. */
+void vm_seal(void);
+
+/* Keeps the figures at `place`, which is zeroed, from now on. After any fork the child's are private again. */
+void vm_move_statistics(struct vm_statistics *place);
+
+/* Starts a Ruby thread that runs `function` with the GVL. Such a thread never counts as deadlocked. */
+value vm_start_thread(const char *name, void (*function)(void *data), void *data);
+
+/* While interrupts are deferred, Thread#raise and #kill wait. Returns the earlier setting. It does not raise. */
+bool vm_defer_interrupts(bool deferred);
+/* Drops what is waiting for this thread, so that it cannot reach the next job. */
+void vm_discard_interrupts(void);
+/* Lets the threads that wait for the GVL run first. It does not raise. */
+void vm_yield_gvl(void);
+/* Whether any thread waits for the GVL. It needs no GVL. */
+bool vm_gvl_is_contended(void);
+
+/* Runs `function` with the GVL on a thread that is not a Ruby thread, stopping the others at their next poll.
+ * It may not raise or run Ruby code. */
+void vm_with_gvl(void (*function)(void *data), void *data);
+
+/* Writes ObjectSpace.dump_all's lines, with the contents of strings and run-time symbols only if `with_values`. It
+ * runs no Ruby code, takes no lock and does not raise, so the child of a raw fork made under the GVL can call it.
+ * Returns false once a write fails. */
+bool vm_dump_heap(FILE *output, bool with_values);
+
+#endif
