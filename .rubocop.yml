@@ -2,6 +2,7 @@ AllCops:
   # The newest syntax that Debian 12's RuboCop parses.
   TargetRubyVersion: 3.2
   DisabledByDefault: true
+  NewCops: disable
   SuggestExtensions: false
   Exclude:
     - "build*/**/*"

@@ -8,7 +8,8 @@ module Peers
   CACHE = File.join(ENV.fetch("XDG_CACHE_HOME") { File.expand_path("~/.cache") }, "prong")
   PREFIX = File.join(CACHE, "cruby")
   GEMS = File.join(CACHE, "peer-gems")
-  TEST_GEMS = File.expand_path("../../../vendor/test-gems", __dir__)
+  VENDOR = File.expand_path("../../../vendor", __dir__)
+  TEST_GEMS = File.join(VENDOR, "test-gems")
 
   # conda-forge's Ruby calls its own toolchain by these names to build extensions. The system's serves as well.
   TOOLS = { "cc" => "gcc", "gcc" => "gcc", "c++" => "g++", "ar" => "ar" }.freeze
@@ -27,27 +28,27 @@ module Peers
     path
   end
 
-  # The pinned gems come first, so that both sides load the same rack and Sinatra.
   def environment
     { "GEM_HOME" => GEMS, "GEM_PATH" => [TEST_GEMS, GEMS, File.join(PREFIX, "lib/ruby/gems/4.0.0")].join(":") }
   end
 
-  # The command that starts a server, with YJIT.
+  # The command that starts a server, with YJIT and the very rack that Prong loads.
   def command(name)
     path = File.join(GEMS, "bin", name)
     install(name) unless File.exist?(path)
-    [ruby, "--yjit", path]
+    [ruby, "--yjit", "-I", File.join(VENDOR, "rack"), path]
   end
 
-  def version(name)
-    Dir.glob("#{name}-[0-9]*", base: File.join(GEMS, "gems")).max.to_s.delete_prefix("#{name}-")
+  def versions
+    rubies = Dir.glob("conda-meta/ruby-[0-9]*", base: PREFIX).map { |record| record[/ruby-[\d.]+/] }
+    rubies + Dir.glob("{puma,pitchfork,iodine}-[0-9]*", base: File.join(GEMS, "gems"))
   end
 
   def install(name)
     warn "Installing #{name} in #{GEMS}"
     build = environment.merge("PATH" => "#{toolchain}:#{ENV.fetch("PATH")}", "MAKEFLAGS" => "-j#{Etc.nprocessors}")
     system(build, ruby, File.join(PREFIX, "bin/gem"), "install", "--no-document", "--conservative",
-           "--bindir", File.join(GEMS, "bin"), name, out: :err) or abort "could not install #{name}"
+           "--install-dir", GEMS, name, out: :err) or abort "could not install #{name}"
   end
 
   def toolchain

@@ -15,7 +15,7 @@ module Check
     raise Failure, "the test asserts nothing" if @assertions == before
 
     @passed += 1
-  rescue Exception => e # rubocop:disable Lint/RescueException
+  rescue Exception => e
     raise if Process.pid != PID
 
     @failed += 1

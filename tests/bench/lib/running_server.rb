@@ -1,0 +1,104 @@
+# frozen_string_literal: true
+
+require "net/http"
+require "open3"
+
+# A server's processes, and the ways to load and measure them.
+class RunningServer
+  BOOT_SECONDS = 120
+  STOP_SECONDS = 10
+  POLL_SECONDS = 0.05
+  MILLISECONDS = { "us" => 0.001, "ms" => 1, "s" => 1000 }.freeze
+
+  Load = Struct.new(:requests, :rate, :p99_ms)
+
+  def self.now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
+
+  # The cores that this process may use.
+  def self.cores
+    File.read("/proc/self/status")[/^Cpus_allowed_list:\s*(\S+)/, 1].split(",").flat_map do |span|
+      Range.new(*span.split("-").map(&:to_i).minmax).to_a
+    end
+  end
+
+  def initialize(name, environment, command, port:, folder:, pinned:)
+    cores = RunningServer.cores
+    raise BenchError, "this needs two cores: one for the server and one for wrk" if pinned && cores.size < 2
+
+    server_pin, @client_pin = pinned ? cores.values_at(0, -1).map { |core| ["taskset", "-c", core.to_s] } : [[], []]
+    @name = name
+    @port = port
+    @log = File.join(folder, "log")
+    @waiter = Process.detach(spawn(environment, *server_pin, *command, chdir: folder, in: File::NULL, %i[out err] => @log))
+  end
+
+  def await
+    deadline = RunningServer.now + BOOT_SECONDS
+    begin
+      Net::HTTP.new("127.0.0.1", @port, nil).get("/")
+    rescue SystemCallError, EOFError, Net::ReadTimeout
+      fail_with("it did not start") if @waiter.join(POLL_SECONDS) || RunningServer.now > deadline
+      retry
+    end
+  end
+
+  def stop
+    family = processes
+    signal(:TERM, @waiter.pid) if @waiter.alive?
+    family.each { |pid| signal(:KILL, pid) } unless @waiter.join(STOP_SECONDS)
+    @waiter.join
+  end
+
+  def load(seconds, path = "/")
+    report, status = Open3.capture2e(*@client_pin, "wrk", "-t1", "-c16", "-d#{seconds}s", "--timeout", "30s", "--latency",
+                                     "http://127.0.0.1:#{@port}#{path}")
+    fail_with("wrk saw errors:\n#{report}") if !status.success? || report.match?(/Socket errors|Non-2xx|^\s*0 requests in/)
+    p99, unit = report.match(/^\s*99%\s+([\d.]+)(\w+)/).captures
+    Load.new(Integer(report[/(\d+) requests in/, 1]), Float(report[%r{Requests/sec:\s*(\S+)}, 1]), Float(p99) * MILLISECONDS.fetch(unit))
+  end
+
+  def load_until(requests)
+    requests -= load(1).requests while requests.positive?
+  end
+
+  # Asks one request after another for as long as the block says, and returns each one's milliseconds.
+  def latencies(path)
+    Net::HTTP.start("127.0.0.1", @port, nil) do |http|
+      times = []
+      loop do
+        started = RunningServer.now
+        response = http.get(path)
+        fail_with("#{path} gave #{response.code}") unless response.code == "200"
+        times << (RunningServer.now - started) * 1000
+        break times unless yield
+      end
+    end
+  end
+
+  def pss_mib
+    processes.sum { |pid| read_proc("/proc/#{pid}/smaps_rollup")[/^Pss:\s*(\d+)/, 1].to_i } / 1024.0
+  end
+
+  private
+
+  def processes(pid = @waiter.pid)
+    children = Dir.glob("/proc/[0-9]*/status").select { |file| read_proc(file).match?(/^PPid:\s*#{pid}$/) }
+    [pid, *children.flat_map { |file| processes(Integer(file[/\d+/])) }]
+  end
+
+  def read_proc(file)
+    File.binread(file)
+  rescue Errno::ENOENT, Errno::ESRCH
+    ""
+  end
+
+  def signal(name, pid)
+    Process.kill(name, pid)
+  rescue Errno::ESRCH
+    nil
+  end
+
+  def fail_with(message)
+    raise BenchError, "#{@name}: #{message}\n#{File.readlines(@log).last(20).join}"
+  end
+end

@@ -1,0 +1,73 @@
+# frozen_string_literal: true
+
+require "socket"
+require "tmpdir"
+require_relative "peers"
+require_relative "running_server"
+require_relative "runtime"
+
+# One side of a comparison of servers. Its block turns a Setup into an environment and a command.
+class Server
+  Setup = Struct.new(:rackup, :address, :workers, :threads, :folder) do
+    def write(name, text) = File.join(folder, name).tap { |path| File.write(path, text) }
+
+    # The peers are at their best when the heap is compacted between loading the application and forking.
+    def warmed_rackup
+      write("warmed.ru", <<~RUBY)
+        require "rack"
+        application = Rack::Builder.parse_file(#{rackup.inspect})
+        Process.warmup
+        run application
+      RUBY
+    end
+  end
+
+  def self.prong(build, name = "Prong", environment = {})
+    new(name) do |setup|
+      [environment.merge("GEM_PATH" => Peers::TEST_GEMS), File.join(build, "prong"), "serve", "-b", "tcp://#{setup.address}",
+       "-w", setup.workers, "-t", setup.threads, "--admin", "off", setup.rackup]
+    end
+  end
+
+  def self.puma(name = "Puma", environment = {})
+    new(name) do |setup|
+      [Peers.environment.merge(environment), *Peers.command("puma"), "-b", "tcp://#{setup.address}", "-w", setup.workers,
+       "-t", "#{setup.threads}:#{setup.threads}", "--preload", setup.warmed_rackup]
+    end
+  end
+
+  def self.iodine
+    new("Iodine") do |setup|
+      [Peers.environment, *Peers.command("iodine"), setup.warmed_rackup, "-b", "http://#{setup.address}",
+       "-w", setup.workers, "-t", setup.threads, "--preload"]
+    end
+  end
+
+  def self.pitchfork(name = "Pitchfork", settings = "")
+    new(name) do |setup|
+      file = setup.write("pitchfork.rb", "worker_processes #{setup.workers}\n#{settings}\n")
+      [Peers.environment, *Peers.command("pitchfork"), "-l", setup.address, "-c", file, setup.warmed_rackup]
+    end
+  end
+
+  attr_reader :name
+
+  def initialize(name, &command)
+    @name = name
+    @command = command
+  end
+
+  # Yields the server once it answers on loopback, and stops it afterwards. Pinned, it has one core and wrk another.
+  def serve(workload, workers: 1, threads: 3, pinned: true)
+    Dir.mktmpdir("prong-bench") do |folder|
+      port = TCPServer.open("127.0.0.1", 0) { |socket| socket.addr[1] }
+      setup = Setup.new(File.join(Runtime::WORKLOADS, workload), "127.0.0.1:#{port}", workers.to_s, threads.to_s, folder)
+      environment, *command = @command.call(setup)
+      server = RunningServer.new(name, environment.merge("RACK_ENV" => "production"), command, port:, folder:, pinned:)
+      server.await
+      yield server
+    ensure
+      server&.stop
+    end
+  end
+end

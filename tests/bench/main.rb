@@ -1,0 +1,52 @@
+# frozen_string_literal: true
+
+# The command line of scripts/bench, and the words that benchmarks.rb is written in.
+require "optparse"
+require_relative "lib/comparison"
+require_relative "lib/runtime"
+require_relative "lib/server"
+
+TOP = File.expand_path("../..", __dir__)
+OPTIONS = { rounds: 3, seconds: 5, only: // }
+BENCHMARKS = {}
+
+def build = File.expand_path(OPTIONS.fetch(:build, File.join(TOP, "build")))
+def seconds = OPTIONS[:seconds]
+def benchmark(name, summary, &body) = BENCHMARKS[name] = [summary, body]
+
+def compare(sides, rounds: OPTIONS[:rounds], &measure)
+  Comparison.new(sides.select { |side| OPTIONS[:only].match?(side.name) }, rounds, &measure)
+end
+
+def run_benchmark(name)
+  summary, body = BENCHMARKS.fetch(name)
+  puts "\n#{name}: #{summary}"
+  body.call
+  true
+rescue BenchError, SystemCallError => e
+  puts "  FAILED: #{e.message}"
+  false
+end
+
+require_relative "benchmarks"
+
+parser = OptionParser.new("usage: scripts/bench [OPTIONS] [#{BENCHMARKS.keys.join("|")}]...") do |flags|
+  flags.on("--rounds N", /\A[1-9]\d*\z/, "times to measure each side (default: 3)", &:to_i)
+  flags.on("--seconds N", /\A[1-9]\d*\z/, "length of each load (default: 5)", &:to_i)
+  flags.on("--only REGEXP", Regexp, "run only the sides whose name matches")
+  flags.on("--build FOLDER", "measure the programs there, without building")
+end
+begin
+  parser.parse!(into: OPTIONS)
+rescue OptionParser::ParseError => e
+  abort "#{e.message}\n#{parser.help}"
+end
+unknown = ARGV - BENCHMARKS.keys
+abort "no benchmark is called #{unknown.join(", ")}\n#{parser.help}" unless unknown.empty?
+exit 1 unless OPTIONS[:build] || system(File.join(TOP, "scripts/build"), build)
+
+$stdout.sync = true
+puts "#{File.read("/proc/cpuinfo")[/^model name\s*: (.*)/, 1]}, #{Etc.nprocessors} cores; medians of #{OPTIONS[:rounds]} rounds"
+outcomes = (ARGV.empty? ? BENCHMARKS.keys : ARGV).map { |name| run_benchmark(name) }
+puts "\nPeers installed: #{Peers.versions.join(", ")}"
+exit outcomes.all?
