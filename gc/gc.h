@@ -22,7 +22,7 @@ enum {
     GC_PAGE_SIZE = 1 << GC_PAGE_SHIFT,
     GC_GRANULE = 16,
     GC_LARGEST_SLOT = 16384, /* A larger cell gets pages of its own. */
-    GC_SIZE_CLASSES = 60,
+    GC_SIZE_CLASSES = 64,
     GC_OLD_AGE = 3,
 };
 

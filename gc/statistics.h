@@ -26,7 +26,7 @@ struct gc_size_class_statistics {
 };
 
 enum {
-    GC_STATISTICS_ROWS = 61
+    GC_STATISTICS_ROWS = 65
 };
 
 struct gc_statistics {

@@ -1,0 +1,178 @@
+/* Size classes, and refilling the allocators with runs of free slots. A whole run counts as allocated from the moment
+ * it is taken, so that the inline path only bumps a pointer. */
+#include "gc/heap.h"
+
+#include <string.h>
+
+enum {
+    INLINE_CLASSES = GC_LARGEST_INLINE / GC_GRANULE,
+    INLINE_SHIFT = 8,
+    /* Above the inline sizes there are 2^3 classes to each doubling, so a slot wastes at most an eighth. */
+    STEP_SHIFT = 3,
+    /* A run is zeroed when it is taken; this much stays in the first-level cache until it is used. */
+    LONGEST_RUN = 8192,
+};
+
+struct gc_allocator gc_allocators[GC_SPACES][GC_SIZE_CLASSES];
+
+static unsigned size_class_for(size_t size)
+{
+    if (size <= GC_LARGEST_INLINE)
+        return (unsigned)((size - 1) / GC_GRANULE);
+    unsigned magnitude = 63 - (unsigned)__builtin_clzll(size - 1);
+    unsigned step = (unsigned)((size - 1) >> (magnitude - STEP_SHIFT)) & ((1 << STEP_SHIFT) - 1);
+    return INLINE_CLASSES + ((magnitude - INLINE_SHIFT) << STEP_SHIFT) + step;
+}
+
+size_t size_class_slot_size(unsigned size_class)
+{
+    if (size_class < INLINE_CLASSES)
+        return ((size_t)size_class + 1) * GC_GRANULE;
+    size_t base = (size_t)GC_LARGEST_INLINE << ((size_class - INLINE_CLASSES) >> STEP_SHIFT);
+    return base + (base >> STEP_SHIFT) * (((size_class - INLINE_CLASSES) & ((1 << STEP_SHIFT) - 1)) + 1);
+}
+
+size_t gc_rounded_size(size_t size)
+{
+    if (size <= GC_LARGEST_INLINE || size > GC_LARGEST_SLOT)
+        return (size + GC_GRANULE - 1) & ~(size_t)(GC_GRANULE - 1);
+    return size_class_slot_size(size_class_for(size));
+}
+
+static void flip_allocated(struct page *page, size_t first, size_t end)
+{
+    while (first < end) {
+        size_t count = 64 - first % 64 < end - first ? 64 - first % 64 : end - first;
+        page->bits[first / 64].allocated ^= (UINT64_MAX >> (64 - count)) << (first % 64);
+        first += count;
+    }
+}
+
+/* The first slot in [from, end) that is allocated or free as asked, or `end`. */
+static size_t find_slot(const struct page *page, size_t from, size_t end, bool allocated)
+{
+    while (from < end) {
+        uint64_t word = page->bits[from / 64].allocated;
+        uint64_t candidates = (allocated ? word : ~word) >> (from % 64);
+        if (candidates) {
+            from += (size_t)__builtin_ctzll(candidates);
+            break;
+        }
+        from += 64 - from % 64;
+    }
+    return from < end ? from : end;
+}
+
+static bool take_run(struct page *page, struct gc_allocator *allocator)
+{
+    size_t first = find_slot(page, page->cursor, page->slot_count, false);
+    if (first == page->slot_count)
+        return false;
+    size_t slot_size = page_slot_size(page);
+    size_t wanted = gc_heap.stress_interval ? 1 : ((size_t)LONGEST_RUN * page->reciprocal >> 32) + 1;
+    size_t end = find_slot(page, first, first + wanted < page->slot_count ? first + wanted : page->slot_count, true);
+
+    flip_allocated(page, first, end);
+    page->cursor = (uint32_t)end;
+    page_statistics(page)->allocated_cells += end - first;
+    gc_heap.young_bytes += (end - first) * slot_size;
+    allocator->cursor = page_start(page) + first * slot_size;
+    allocator->limit = page_start(page) + end * slot_size;
+    if (page->space == GC_SPACE_TRACED)
+        memset(allocator->cursor, 0, (end - first) * slot_size);
+    return true;
+}
+
+static struct page *acquire_or_fail(enum gc_space space, unsigned size_class, size_t slot_size)
+{
+    struct page *page = page_acquire(space, size_class, slot_size);
+    if (!page && !gc_heap.inhibited) {
+        gc_collect_major(true);
+        page = page_acquire(space, size_class, slot_size);
+    }
+    if (!page && gc_heap.embedder.out_of_memory)
+        gc_heap.embedder.out_of_memory();
+    if (!page)
+        gc_abort("out of memory");
+    return page;
+}
+
+static struct page *next_page(enum gc_space space, unsigned size_class)
+{
+    struct page *page = gc_heap.available[space][size_class];
+    if (page) {
+        page_set_available(page, false);
+        sweep_old_cells(page);
+        page->cursor = 0;
+    } else {
+        page = acquire_or_fail(space, size_class, size_class_slot_size(size_class));
+    }
+    page_note_young(page);
+    return page;
+}
+
+static void *allocate_large(enum gc_space space, size_t size)
+{
+    collect_if_due();
+    size_t too_large = (gc_heap.page_limit + 1) << GC_PAGE_SHIFT;
+    struct page *page = acquire_or_fail(space, LARGE_CLASS, size < too_large ? gc_rounded_size(size) : too_large);
+    page->bits->allocated = 1;
+    page_note_young(page);
+    page_statistics(page)->allocated_cells++;
+    gc_heap.young_bytes += (size_t)page->span << GC_PAGE_SHIFT;
+    return page_start(page);
+}
+
+void *gc_allocate_slowly(enum gc_space space, size_t size)
+{
+    if (size > GC_LARGEST_SLOT)
+        return allocate_large(space, size);
+    unsigned size_class = size_class_for(size);
+    struct gc_allocator *allocator = &gc_allocators[space][size_class];
+    if (allocator->cursor == allocator->limit) {
+        collect_if_due();
+        struct page **current = &gc_heap.current[space][size_class];
+        while (!*current || !take_run(*current, allocator))
+            *current = next_page(space, size_class);
+    }
+    char *cell = allocator->cursor;
+    allocator->cursor += size_class_slot_size(size_class);
+    return cell;
+}
+
+void allocators_retire(void)
+{
+    for (unsigned space = 0; space < GC_SPACES; space++) {
+        for (unsigned size_class = 0; size_class < GC_SIZE_CLASSES; size_class++) {
+            struct gc_allocator *allocator = &gc_allocators[space][size_class];
+            if (allocator->cursor == allocator->limit)
+                continue;
+            struct page *page = page_of(allocator->cursor);
+            size_t first = page_slot_index(page, allocator->cursor);
+            flip_allocated(page, first, page->cursor);
+            page_statistics(page)->allocated_cells -= page->cursor - first;
+            gc_heap.young_bytes -= (size_t)(allocator->limit - allocator->cursor);
+            page->cursor = (uint32_t)first;
+            *allocator = (struct gc_allocator){0};
+        }
+    }
+}
+
+void gc_request_cleanup(void *cell)
+{
+    struct slot slot = slot_of(cell);
+    slot.bits->cleanup |= slot.mask;
+}
+
+void gc_fix(void *cell)
+{
+    struct gc_cell *header = cell;
+    /* A sealed cell never moves, and writing to it would unshare its page. */
+    if (!(header->bits & GC_BIT_FIXED) && !page_of(cell)->sealed)
+        header->bits |= GC_BIT_FIXED;
+}
+
+void gc_account_external(size_t bytes)
+{
+    gc_heap.statistics->external_bytes += bytes;
+}

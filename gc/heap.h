@@ -1,0 +1,215 @@
+/* The collector's private state. The heap is one reserved range of addresses, so a page's descriptor is a shift away
+ * from any pointer. Everything that a collection writes about a cell, except its barrier bit, is in side tables. */
+#ifndef PRONG_GC_HEAP_H
+#define PRONG_GC_HEAP_H
+
+#include "gc/gc.h"
+
+enum {
+    LARGE_CLASS = GC_SIZE_CLASSES,
+    CARD_SHIFT = 10, /* 128 slots: cheap to rescan, and a table of a thousandth of the vector. */
+    CARD_SIZE = 1 << CARD_SHIFT,
+};
+
+/* The state of 64 slots, in one cache line. */
+struct slot_bits {
+    uint64_t allocated;
+    uint64_t age_low; /* With age_high, a count of two bits. Three means old. */
+    uint64_t age_high;
+    uint64_t reached; /* A young cell's mark. Clear between collections. */
+    uint64_t marked;  /* An old cell's mark: grey or black. Cleared by the sweep. */
+    uint64_t cleanup;
+    uint64_t pinned; /* These two are clear except during a compaction or a verification. */
+    uint64_t moved;
+};
+
+enum page_state {
+    PAGE_FREE,
+    PAGE_IN_USE,
+    PAGE_TAIL, /* A later page of a large cell. */
+};
+
+struct page {
+    struct slot_bits *bits;
+    uint32_t reciprocal; /* 2^32 / slot size, rounded up; 0 for a large cell. */
+    uint8_t state;
+    uint8_t space;
+    uint8_t size_class;
+    bool sealed;
+    uint32_t slot_count;
+    uint32_t cursor; /* The allocator goes on from this slot. */
+    uint32_t span;   /* Of a head, its number of pages; of a tail, the distance to its head. */
+    uint32_t sweep_epoch;
+    bool has_young;
+    bool available;
+    bool remembered; /* Of a cell with cards, whose barrier bit stays set. */
+    uint8_t *cards;
+    size_t scanned_words; /* How far the major collection is with a large vector. */
+    struct page *previous_available;
+    struct page *next_available;
+};
+
+struct pointer_stack {
+    void **items;
+    size_t count;
+    size_t capacity;
+};
+
+struct heap {
+    struct gc_embedder embedder;
+    struct gc_statistics *statistics;
+    struct page *pages;
+    size_t page_limit;
+    size_t pages_touched; /* No page past this has ever been used. */
+    uint64_t *free_pages;
+    uint64_t *resident_pages;
+    struct page *available[GC_SPACES][GC_SIZE_CLASSES];
+    struct page *current[GC_SPACES][GC_SIZE_CLASSES];
+
+    struct pointer_stack roots;
+    struct pointer_stack young_pages;
+    struct pointer_stack remembered;
+    struct pointer_stack dirty_sealed;
+    struct pointer_stack grey;
+    struct pointer_stack young_work;
+
+    enum gc_phase phase;
+    bool tracing_sealed; /* Of the latest major collection. */
+    bool pinning;
+    unsigned inhibited; /* Nothing is collected while this is above zero. */
+    uint32_t sweep_epoch;
+    size_t sweep_cursor;
+
+    size_t young_bytes; /* Allocated since the last minor collection. */
+    size_t next_step_at;
+    size_t old_external_bytes;
+    unsigned stress_interval;
+    unsigned stress_countdown;
+    unsigned stress_turn;
+    enum gc_stress_mode stress_mode;
+};
+
+extern struct heap gc_heap;
+
+/* Where a cell's state is. */
+struct slot {
+    struct page *page;
+    struct slot_bits *bits;
+    uint64_t mask;
+};
+
+static inline struct page *page_of(const void *address)
+{
+    return &gc_heap.pages[(size_t)((const char *)address - gc_heap_base) >> GC_PAGE_SHIFT];
+}
+
+static inline char *page_start(const struct page *page)
+{
+    return gc_heap_base + ((size_t)(page - gc_heap.pages) << GC_PAGE_SHIFT);
+}
+
+static inline size_t page_slot_size(const struct page *page)
+{
+    return gc_page_cell_sizes[page - gc_heap.pages];
+}
+
+static inline size_t page_group_count(const struct page *page)
+{
+    return (page->slot_count + 63) / 64;
+}
+
+/* The cell of the lowest bit in `mask`. */
+static inline void *page_cell(const struct page *page, size_t group, uint64_t mask)
+{
+    return page_start(page) + (group * 64 + (size_t)__builtin_ctzll(mask)) * page_slot_size(page);
+}
+
+static inline size_t page_slot_index(const struct page *page, const void *address)
+{
+    return ((uintptr_t)address & (GC_PAGE_SIZE - 1)) * page->reciprocal >> 32;
+}
+
+static inline struct slot slot_of(const void *cell)
+{
+    struct page *page = page_of(cell);
+    size_t index = page_slot_index(page, cell);
+    return (struct slot){page, &page->bits[index / 64], (uint64_t)1 << (index % 64)};
+}
+
+static inline uint64_t old_bits(const struct slot_bits *bits)
+{
+    return bits->age_low & bits->age_high;
+}
+
+static inline bool page_is_unswept(const struct page *page)
+{
+    return page->sweep_epoch != gc_heap.sweep_epoch && (!page->sealed || gc_heap.tracing_sealed);
+}
+
+/* Allocated, and not found dead by the latest major collection. */
+static inline uint64_t live_bits(const struct page *page, const struct slot_bits *bits)
+{
+    return page_is_unswept(page) ? bits->allocated & (~old_bits(bits) | bits->marked) : bits->allocated;
+}
+
+static inline struct gc_size_class_statistics *page_statistics(const struct page *page)
+{
+    return &gc_heap.statistics->size_classes[page->size_class];
+}
+
+/* stack.c */
+void pointer_stack_grow(struct pointer_stack *stack);
+_Noreturn void gc_abort(const char *message);
+
+static inline void pointer_stack_push(struct pointer_stack *stack, void *item)
+{
+    if (__builtin_expect(stack->count == stack->capacity, 0))
+        pointer_stack_grow(stack);
+    stack->items[stack->count++] = item;
+}
+
+/* page.c */
+void pages_reserve(void);
+void pages_unmap(void);
+size_t size_class_slot_size(unsigned size_class);
+/* NULL when the system has no more memory. */
+struct page *page_acquire(enum gc_space space, unsigned size_class, size_t slot_size);
+void page_release(struct page *page);
+/* Returns up to `limit` free pages to the system, keeping `reserve` of them. */
+void pages_trim(size_t reserve, size_t limit);
+void page_set_available(struct page *page, bool available);
+void page_note_young(struct page *page);
+size_t page_used_slots(const struct page *page);
+
+/* allocate.c: gives back the unused slots of every run, so that the bitmaps are exact. */
+void allocators_retire(void);
+
+/* mark.c */
+/* Traces the young cells. While a major collection marks, it also shades every old cell that it meets. */
+void mark_young(void);
+/* Traces every cell from the roots alone, and rebuilds the remembered set. */
+void mark_everything(void);
+/* Blackens grey cells for about `budget` edges. Returns whether none is left. */
+bool mark_old(size_t budget);
+void mark_dirty_sealed(void);
+
+/* sweep.c */
+void sweep_young(void);
+void sweep_old_cells(struct page *page);
+/* Sweeps up to `budget` pages. Returns whether none is left. */
+bool sweep_old(size_t budget);
+/* Releases an empty page, or offers its free slots to the allocator. */
+void sweep_settle(struct page *page);
+void sweep_poison(const struct page *page, size_t group, uint64_t dead);
+
+/* barrier.c: drops the cells that a finished marking found dead. */
+void barrier_forget_dead(void);
+
+/* collect.c: called before the allocator takes more memory. */
+void collect_if_due(void);
+void collect_reset_limits(void);
+
+/* compact.c: after a major collection that pinned. With `everything`, no movable cell stays where it was. */
+void compact_heap(bool everything);
+
+#endif

@@ -1,0 +1,123 @@
+/* Sweeping, which is arithmetic on the bitmaps: only a cell that asked for a cleanup is touched. */
+#include "gc/heap.h"
+
+#include <string.h>
+
+enum {
+    POISON = 0xdb,
+    /* A page with less than this fraction free is not worth the allocator's visit. */
+    WORTHWHILE_FRACTION = 16,
+};
+
+void sweep_poison(const struct page *page, size_t group, uint64_t dead)
+{
+    if (!gc_settings.verify || page->sealed)
+        return;
+    for (; dead; dead &= dead - 1)
+        memset(page_cell(page, group, dead), POISON, page_slot_size(page));
+}
+
+/* Returns the number of cells. */
+static size_t free_cells(struct page *page, size_t group, uint64_t dead)
+{
+    struct slot_bits *bits = &page->bits[group];
+    if (!dead)
+        return 0;
+    for (uint64_t rest = dead & bits->cleanup; rest; rest &= rest - 1)
+        gc_heap.embedder.cleanup(page_cell(page, group, rest));
+    sweep_poison(page, group, dead);
+    bits->allocated &= ~dead;
+    bits->cleanup &= ~dead;
+    bits->age_low &= ~dead;
+    bits->age_high &= ~dead;
+    size_t count = dead == UINT64_MAX ? 64 : (size_t)__builtin_popcountll(dead);
+    page_statistics(page)->freed_cells += count;
+    return count;
+}
+
+void sweep_old_cells(struct page *page)
+{
+    if (!page_is_unswept(page))
+        return;
+    size_t freed = 0;
+    for (size_t group = 0; group < page_group_count(page); group++) {
+        struct slot_bits *bits = &page->bits[group];
+        freed += free_cells(page, group, old_bits(bits) & ~bits->marked);
+        bits->marked = 0;
+    }
+    page->sweep_epoch = gc_heap.sweep_epoch;
+    gc_heap.statistics->old_cells -= freed;
+    gc_heap.statistics->old_bytes -= freed * page_slot_size(page);
+}
+
+static bool page_is_empty(const struct page *page)
+{
+    uint64_t any = 0;
+    for (size_t group = 0; group < page_group_count(page); group++)
+        any |= page->bits[group].allocated;
+    return !any;
+}
+
+void sweep_settle(struct page *page)
+{
+    if (page_is_empty(page) && !page->has_young)
+        page_release(page);
+    else if (!page->sealed && page->size_class != LARGE_CLASS)
+        page_set_available(page, (page->slot_count - page_used_slots(page)) * WORTHWHILE_FRACTION >= page->slot_count);
+}
+
+static void age_survivors(struct page *page, struct slot_bits *bits)
+{
+    uint64_t promoted = bits->reached & bits->age_high;
+    bits->age_high |= bits->reached & bits->age_low;
+    bits->age_low ^= bits->reached;
+    bits->reached = 0;
+    if (gc_heap.phase == GC_PHASE_MARKING)
+        bits->marked |= promoted;
+    size_t count = (size_t)__builtin_popcountll(promoted);
+    gc_heap.statistics->old_cells += count;
+    gc_heap.statistics->old_bytes += count * page_slot_size(page);
+}
+
+static void sweep_young_page(struct page *page)
+{
+    sweep_old_cells(page);
+    uint64_t still_young = 0;
+    for (size_t group = 0; group < page_group_count(page); group++) {
+        struct slot_bits *bits = &page->bits[group];
+        free_cells(page, group, bits->allocated & ~old_bits(bits) & ~bits->reached);
+        if (bits->reached)
+            age_survivors(page, bits);
+        still_young |= bits->allocated & ~old_bits(bits);
+    }
+    page->has_young = still_young != 0;
+}
+
+void sweep_young(void)
+{
+    struct pointer_stack *pages = &gc_heap.young_pages;
+    memset(gc_heap.current, 0, sizeof gc_heap.current);
+    size_t kept = 0;
+    for (size_t i = 0; i < pages->count; i++) {
+        struct page *page = pages->items[i];
+        sweep_young_page(page);
+        if (page->has_young)
+            pages->items[kept++] = page;
+        sweep_settle(page);
+    }
+    pages->count = kept;
+}
+
+bool sweep_old(size_t budget)
+{
+    while (gc_heap.sweep_cursor < gc_heap.pages_touched && budget > 0) {
+        struct page *page = &gc_heap.pages[gc_heap.sweep_cursor++];
+        /* The allocator sweeps a page before it uses it, so its current pages are never met here. */
+        if (page->state == PAGE_IN_USE && page_is_unswept(page)) {
+            sweep_old_cells(page);
+            sweep_settle(page);
+            budget--;
+        }
+    }
+    return gc_heap.sweep_cursor == gc_heap.pages_touched;
+}
