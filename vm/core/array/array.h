@@ -65,5 +65,9 @@ void array_clear(value array);
 /* By ==. */
 bool array_includes(value array, value item);
 value array_join(value array, value separator);
+/* The rest of a `dig`, once its first key has given `object`. */
+value array_dig_into(value object, int argc, const value *argv);
+/* A new Array of the items, in the order of their keys by <=>. Both Arrays are the caller's own, and equally long. */
+value array_sorted_by_keys(value items, value keys);
 
 #endif

@@ -29,6 +29,8 @@ value hash_find(value hash, value key);
 value hash_get(value hash, value key);
 /* Hash#[]=. */
 void hash_set(value hash, value key, value content);
+/* Adds the very key, with true for its content, unless it is there already. Returns whether it was added. */
+bool hash_add_member(value hash, value key);
 /* The old content, or undefined. */
 value hash_delete(value hash, value key);
 void hash_update(value hash, value other);
@@ -39,6 +41,16 @@ value hash_keys(value hash);
 bool hash_next(value hash, long *cursor, value *key, value *content);
 /* What a Hash computes for a key, calling `hash` where it must. */
 uint64_t hash_code_of(value key);
+/* The Integer that a `hash` method answers for a code, such that hash_code_of gives that code back. */
+static inline value hash_code_to_integer(uint64_t code)
+{
+    return fixnum((long)code);
+}
+
+/* For the `hash` of a container: runs `compute`, unless the container leads to a cycle, whose code is fixed. */
+uint64_t hash_code_of_container(value container, uint64_t (*compute)(value container));
+/* Array#hash. */
+uint64_t hash_code_of_array(value array);
 void hash_trace(void *hash, struct gc_visitor *visitor);
 
 #endif

@@ -1,0 +1,175 @@
+/* The class Array: making one, converting one, and what its methods in Ruby call. */
+#include "vm/boot.h"
+#include "vm/core/array/internal.h"
+
+value array_size(value self, int argc, const value *argv)
+{
+    return fixnum(array_length(self));
+}
+
+static value array_is_empty(value self, int argc, const value *argv)
+{
+    return boolean(array_length(self) == 0);
+}
+
+static value array_construct(value self, int argc, const value *argv)
+{
+    object_check_frozen(self);
+    if (argc == 0) {
+        array_clear(self);
+        if (block_given())
+            warn_verbose("given block not used");
+        return self;
+    }
+    value source = argc == 1 && !is_fixnum(argv[0]) ? try_convert_to_array(argv[0]) : VALUE_NIL;
+    if (!is_nil(source)) {
+        array_replace(self, source);
+        return self;
+    }
+    long length = convert_to_long(argv[0]);
+    if (length < 0)
+        error_raise(error_argument, "negative array size");
+    if (length > ARRAY_LONGEST)
+        error_raise(error_argument, "array size too big");
+    array_clear(self);
+    if (block_given()) {
+        if (argc == 2)
+            warn_always("block supersedes default value argument");
+        for (long i = 0; i < length; i++)
+            array_store(self, i, yield_value(fixnum(i)));
+        return self;
+    }
+    array_resize(self, length);
+    if (argc == 2) {
+        value *items = array_write_range(self, 0, length);
+        for (long i = 0; i < length; i++)
+            items[i] = argv[1];
+    }
+    return self;
+}
+
+static value array_replace_method(value self, int argc, const value *argv)
+{
+    object_check_frozen(self);
+    array_replace(self, convert_to_array(argv[0]));
+    return self;
+}
+
+static value array_itself(value self, int argc, const value *argv)
+{
+    return self;
+}
+
+static value array_to_a(value self, int argc, const value *argv)
+{
+    return class_of(self) == class_array ? self : array_copy(self);
+}
+
+static value array_to_h(value self, int argc, const value *argv)
+{
+    value hash = hash_new(array_length(self));
+    for (long i = 0; i < array_length(self); i++) {
+        value item = block_given() ? yield_value(array_at(self, i)) : array_at(self, i);
+        value pair = try_convert_to_array(item);
+        if (is_nil(pair))
+            error_raise(error_type, "wrong element type %T at %ld (expected array)", item, i);
+        if (array_length(pair) != 2)
+            error_raise(error_argument, "wrong array length at %ld (expected 2, was %ld)", i, array_length(pair));
+        hash_set(hash, array_at(pair, 0), array_at(pair, 1));
+    }
+    return hash;
+}
+
+static value array_freeze(value self, int argc, const value *argv)
+{
+    return object_freeze(self);
+}
+
+static value array_of_arguments(value self, int argc, const value *argv)
+{
+    value array = array_allocate(self);
+    array_append_values(array, argc, argv);
+    return array;
+}
+
+static value array_try_convert(value self, int argc, const value *argv)
+{
+    return try_convert_to_array(argv[0]);
+}
+
+static value primitive_enumerator(value self, int argc, const value *argv)
+{
+    return array_enumerator(self);
+}
+
+static value primitive_same_capacity(value self, int argc, const value *argv)
+{
+    return array_new(array_length(self));
+}
+
+static value primitive_store(value self, int argc, const value *argv)
+{
+    array_store(self, fixnum_value(argv[0]), argv[1]);
+    return self;
+}
+
+static value primitive_check_frozen(value self, int argc, const value *argv)
+{
+    object_check_frozen(self);
+    return self;
+}
+
+static const struct builtin methods[] = {
+    {"initialize", array_construct, 0, 2, BUILTIN_PRIVATE},
+    {"initialize_copy", array_replace_method, 1, 1, BUILTIN_PRIVATE},
+    {"replace", array_replace_method, 1, 1, 0},
+    {"length", array_size, 0, 0, BUILTIN_PURE},
+    {"size", array_size, 0, 0, BUILTIN_PURE},
+    {"empty?", array_is_empty, 0, 0, BUILTIN_PURE},
+    {"to_a", array_to_a, 0, 0, 0},
+    {"to_ary", array_itself, 0, 0, BUILTIN_PURE},
+    {"deconstruct", array_itself, 0, 0, BUILTIN_PURE},
+    {"to_h", array_to_h, 0, 0, 0},
+    {"freeze", array_freeze, 0, 0, 0},
+    {0},
+};
+
+static const struct builtin singleton_methods[] = {
+    {"[]", array_of_arguments, 0, ANY_COUNT, 0},
+    {"try_convert", array_try_convert, 1, 1, 0},
+    {0},
+};
+
+static const struct builtin primitives[] = {
+    {"array_enumerator", primitive_enumerator, 0, 0, 0},
+    {"array_same_capacity", primitive_same_capacity, 0, 0, 0},
+    {"array_store", primitive_store, 2, 2, 0},
+    {"array_check_frozen", primitive_check_frozen, 0, 0, 0},
+    {0},
+};
+
+void array_initialize(void)
+{
+    static const struct builtin *const tables[] = {
+        methods,
+        array_access_methods,
+        array_combination_methods,
+        array_comparison_methods,
+        array_edit_methods,
+        array_filter_methods,
+        array_order_methods,
+        array_random_methods,
+        array_reshape_methods,
+        array_search_methods,
+        array_set_methods,
+        array_sum_methods,
+        array_text_methods,
+    };
+    class_set_allocator(class_array, array_allocate);
+    module_include(class_array, module_enumerable);
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        define_methods(class_array, tables[i]);
+    define_singleton_methods(class_array, singleton_methods);
+    define_primitives(primitives);
+    define_primitives(array_search_primitives);
+}

@@ -1,0 +1,128 @@
+/* Arrays as sets, whose members are told apart by eql?. */
+#include "vm/core/array/internal.h"
+
+/* Up to this length, searching an array beats building a Hash of it. */
+enum {
+    LONGEST_SEARCHED = 16
+};
+
+static bool includes_eql(value array, value item)
+{
+    for (long i = 0; i < array_length(array); i++) {
+        value member = array_items(array)[i];
+        if (member == item || (is_heap(item) && values_eql(item, member)))
+            return true;
+    }
+    return false;
+}
+
+/* The array itself, or a Hash of its items: whichever answers that many questions sooner. */
+static value members_of(value array, long questions)
+{
+    if (array_length(array) <= LONGEST_SEARCHED || questions <= LONGEST_SEARCHED / 4)
+        return array;
+    value members = hash_new(array_length(array));
+    for (long i = 0; i < array_length(array); i++)
+        hash_add_member(members, array_items(array)[i]);
+    return members;
+}
+
+static bool is_member(value members, value item)
+{
+    return is_array(members) ? includes_eql(members, item) : !is_undefined(hash_find(members, item));
+}
+
+static value select_by_membership(value array, value other, bool wanted)
+{
+    value members = members_of(other, array_length(array));
+    value result = array_new(0);
+    for (long i = 0; i < array_length(array); i++) {
+        value item = array_items(array)[i];
+        if (is_member(members, item) == wanted)
+            array_push(result, item);
+    }
+    return result;
+}
+
+static value distinct(value array, value block, bool by_hashing)
+{
+    value result = array_new(0);
+    value seen = by_hashing ? hash_new(smaller_of(array_length(array), LONGEST_SEARCHED)) : VALUE_NIL;
+    for (long i = 0; i < array_length(array); i++) {
+        value item = array_items(array)[i];
+        value key = block == NO_BLOCK ? item : yield_value(item);
+        if (by_hashing ? hash_add_member(seen, key) : !includes_eql(result, key))
+            array_push(result, item);
+    }
+    return result;
+}
+
+static value without_duplicates(value array)
+{
+    return distinct(array, NO_BLOCK, array_length(array) > LONGEST_SEARCHED);
+}
+
+static value array_difference(value self, int argc, const value *argv)
+{
+    value result = argc == 0 ? array_copy(self) : self;
+    for (int i = 0; i < argc; i++)
+        result = select_by_membership(result, convert_to_array(argv[i]), false);
+    return result;
+}
+
+static value array_intersection(value self, int argc, const value *argv)
+{
+    value result = argc == 0 ? array_copy(self) : self;
+    for (int i = 0; i < argc; i++)
+        result = without_duplicates(select_by_membership(result, convert_to_array(argv[i]), true));
+    return result;
+}
+
+static value array_union(value self, int argc, const value *argv)
+{
+    value all = array_copy(self);
+    for (int i = 0; i < argc; i++)
+        array_append_array(all, convert_to_array(argv[i]));
+    return without_duplicates(all);
+}
+
+static value array_intersects(value self, int argc, const value *argv)
+{
+    value other = convert_to_array(argv[0]);
+    bool swaps = array_length(other) > LONGEST_SEARCHED && array_length(other) > array_length(self);
+    value asked = swaps ? other : self;
+    value members = members_of(swaps ? self : other, array_length(asked));
+    for (long i = 0; i < array_length(asked); i++) {
+        if (is_member(members, array_items(asked)[i]))
+            return VALUE_TRUE;
+    }
+    return VALUE_FALSE;
+}
+
+static value array_uniq(value self, int argc, const value *argv)
+{
+    return array_length(self) < 2 ? array_copy(self) : distinct(self, current_block(), true);
+}
+
+static value array_uniq_in_place(value self, int argc, const value *argv)
+{
+    object_check_frozen(self);
+    value result = array_uniq(self, 0, NULL);
+    if (array_length(result) == array_length(self))
+        return VALUE_NIL;
+    array_replace(self, result);
+    return self;
+}
+
+const struct builtin array_set_methods[] = {
+    {"-", array_difference, 1, 1, 0},
+    {"difference", array_difference, 0, ANY_COUNT, 0},
+    {"&", array_intersection, 1, 1, 0},
+    {"intersection", array_intersection, 0, ANY_COUNT, 0},
+    {"|", array_union, 1, 1, 0},
+    {"union", array_union, 0, ANY_COUNT, 0},
+    {"intersect?", array_intersects, 1, 1, 0},
+    {"uniq", array_uniq, 0, 0, 0},
+    {"uniq!", array_uniq_in_place, 0, 0, 0},
+    {0},
+};
