@@ -97,8 +97,7 @@ struct code {
     bool spreads_argument;               /* As a block, it unpacks a lone Array. */
     value (*entry)(struct frame *frame); /* Runs a frame that has been pushed for this code. */
     struct scope *scope;
-    void *caches;
-    uint32_t cache_size;
+    bool linked;
     uint32_t resume_offset; /* Of a block: where its parent goes on after the call that it is attached to. */
 
     /* Set by the compiler. Offsets and lengths of instructions are in 16-bit units. */

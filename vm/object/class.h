@@ -14,6 +14,7 @@ struct ancestor {
     struct module *module;
     struct module *host;
     struct ancestor *next_in_host;
+    uint64_t serial;
     struct list_node use;         /* In module->uses. */
     struct symbol_table resolved; /* Copies of the module's methods that know this place, for `super`. */
 };
