@@ -51,6 +51,7 @@ include vm/core/regexp/sources.am
 include vm/core/array/sources.am
 include vm/core/enumerable/sources.am
 include vm/core/numeric/sources.am
+include vm/core/range/sources.am
 include vm/core/io/sources.am
 include tests/gc/sources.am
 include tests/server/sources.am

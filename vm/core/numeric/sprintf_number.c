@@ -1,0 +1,172 @@
+/* The numeric conversions of Kernel#sprintf. */
+#include <ctype.h>
+#include <stdio.h>
+
+#include "vm/core/numeric/sprintf.h"
+
+/* A number as it is laid out: sign, prefix, filler, digits. */
+struct layout {
+    bool negative;
+    const char *prefix;
+    char filler;
+    long filler_count;
+    bool may_fill_width;
+    const char *digits;
+    long length;
+};
+
+static void append_layout(value output, const struct directive *directive, struct layout layout)
+{
+    const char *sign = layout.negative ? "-" : directive->plus ? "+" : directive->space ? " " : "";
+    long filled = layout.filler_count > 0 ? layout.filler_count : 0;
+    long padding = directive->width - (long)(strlen(sign) + strlen(layout.prefix)) - filled - layout.length;
+    if (padding < 0)
+        padding = 0;
+    if (layout.may_fill_width && directive->zero_padded && !directive->left_aligned) {
+        filled += padding;
+        padding = 0;
+    }
+    string_reserve(output, (long)(strlen(sign) + strlen(layout.prefix)) + filled + layout.length + padding);
+    char *cursor = string_bytes(output) + string_length(output);
+    if (!directive->left_aligned)
+        cursor = (char *)memset(cursor, ' ', padding) + padding;
+    cursor = mempcpy(mempcpy(cursor, sign, strlen(sign)), layout.prefix, strlen(layout.prefix));
+    cursor = mempcpy((char *)memset(cursor, layout.filler, filled) + filled, layout.digits, layout.length);
+    if (directive->left_aligned)
+        cursor = (char *)memset(cursor, ' ', padding) + padding;
+    string_set_length(output, cursor - string_bytes(output));
+}
+
+static int bits_per_digit(char conversion)
+{
+    switch (tolower(conversion)) {
+    case 'x':
+        return 4;
+    case 'o':
+        return 3;
+    case 'b':
+        return 1;
+    default:
+        return 0;
+    }
+}
+
+/* The digits of a negative number's two's complement, from the last of its endless leading ones. */
+static value complement_digits(value number, int bits)
+{
+    long significant = integer_magnitude_bits(integer_subtract(fixnum(-1), number));
+    long count = (significant + bits - 1) / bits + 1;
+    return integer_to_string(integer_add(number, integer_shift(fixnum(1), count * bits)), 1 << bits);
+}
+
+void sprintf_append_integer(value output, const struct directive *directive, value number)
+{
+    int bits = bits_per_digit(directive->conversion);
+    bool negative = integer_sign(number) < 0;
+    bool complemented = negative && bits > 0 && !directive->plus && !directive->space;
+    value digits = complemented ? complement_digits(number, bits)
+                                : integer_to_string(integer_absolute(number), bits ? 1 << bits : 10);
+    long length = number == fixnum(0) && directive->precision == 0 ? 0 : string_length(digits);
+    for (long index = 0; directive->conversion == 'X' && index < length; index++)
+        string_bytes(digits)[index] = (char)toupper(string_bytes(digits)[index]);
+
+    char prefix[sizeof "0x.."] = "";
+    long filler_count = directive->precision - length - (complemented ? 2 : 0);
+    if (directive->alternate && bits == 3 && !complemented && filler_count <= 0 && (number != fixnum(0) || !length))
+        filler_count = 1;
+    if (directive->alternate && bits > 0 && bits != 3 && number != fixnum(0)) {
+        prefix[0] = '0';
+        prefix[1] = directive->conversion;
+    }
+    if (complemented)
+        memcpy(prefix + strlen(prefix), "..", 2);
+    append_layout(output, directive,
+                  (struct layout){.negative = negative && !complemented,
+                                  .prefix = prefix,
+                                  .filler = complemented ? string_bytes(digits)[0] : '0',
+                                  .filler_count = filler_count,
+                                  .may_fill_width = directive->precision == SPRINTF_UNSET,
+                                  .digits = string_bytes(digits),
+                                  .length = length});
+}
+
+static void append_real(value output, const struct directive *directive, bool negative, const char *text, long length)
+{
+    struct layout layout = {negative, "", '0', 0, isdigit(text[0]), text, length};
+    if (length > 2 && tolower(text[1]) == 'x') {
+        layout.prefix = text[1] == 'x' ? "0x" : "0X";
+        layout.digits += 2;
+        layout.length -= 2;
+    }
+    append_layout(output, directive, layout);
+}
+
+/* `scaled` is the magnitude times 10^decimals. */
+static void append_fixed_point(value output, const struct directive *directive, bool negative, value scaled,
+                               int decimals)
+{
+    value digits = integer_to_string(scaled, 10);
+    long length = string_length(digits);
+    long whole = length > decimals ? length - decimals : 0;
+    value text = string_with_capacity(whole + decimals + 2, ENCODING_US_ASCII);
+    char *cursor =
+        whole > 0 ? mempcpy(string_bytes(text), string_bytes(digits), whole) : mempcpy(string_bytes(text), "0", 1);
+    if (decimals > 0 || directive->alternate)
+        *cursor++ = '.';
+    long zeros = decimals - (length - whole);
+    cursor = mempcpy((char *)memset(cursor, '0', zeros) + zeros, string_bytes(digits) + whole, length - whole);
+    append_real(output, directive, negative, string_bytes(text), cursor - string_bytes(text));
+}
+
+static void append_exact(value output, const struct directive *directive, value number, int decimals)
+{
+    value numerator = is_integer(number) ? number : rational_of(number)->numerator;
+    value denominator = is_integer(number) ? fixnum(1) : rational_of(number)->denominator;
+    value scaled = integer_multiply(integer_absolute(numerator), integer_power(fixnum(10), fixnum(decimals)));
+    scaled = integer_divide(integer_add(scaled, integer_shift(denominator, -1)), denominator);
+    append_fixed_point(output, directive, integer_sign(numerator) < 0, scaled, decimals);
+}
+
+/* Prices and timings are the common case of %f. Their scaled value is small enough that one multiplication decides the
+ * last digit, unless it falls very near a tie. */
+static bool try_append_short(value output, const struct directive *directive, double number, int decimals)
+{
+    static const double powers[] = {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
+    if (decimals >= (int)COUNT_OF(powers))
+        return false;
+    double scaled = fabs(number) * powers[decimals];
+    if (!(scaled < 0x1p40) || fabs(scaled - (double)(long)scaled - 0.5) < 0x1p-10)
+        return false;
+    append_fixed_point(output, directive, signbit(number), fixnum(lround(scaled)), decimals);
+    return true;
+}
+
+static void append_through_library(value output, const struct directive *directive, double number)
+{
+    const size_t longest_without_decimals = 320;
+    char format[] = "%#.*f";
+    format[4] = directive->conversion;
+    if (!directive->alternate)
+        memmove(format + 1, format + 2, 4);
+    size_t capacity = longest_without_decimals + (directive->precision > 0 ? directive->precision : 0);
+    char small[400];
+    char *text = capacity <= sizeof small ? small : scratch_bytes(capacity);
+    int length = snprintf(text, capacity, format, directive->precision, fabs(number));
+    if (length < 0)
+        error_raise(error_argument, "precision too big");
+    append_real(output, directive, signbit(number), text, length);
+}
+
+void sprintf_append_float(value output, const struct directive *directive, value number)
+{
+    int decimals = directive->precision == SPRINTF_UNSET ? 6 : directive->precision;
+    if (directive->conversion == 'f' && (is_integer(number) || is_rational(number))) {
+        append_exact(output, directive, number, decimals);
+        return;
+    }
+    double real = float_value(conversion_to_float(number));
+    if (!isfinite(real))
+        append_real(output, directive, real < 0, isnan(real) ? "NaN" : "Inf", 3);
+    else if (directive->conversion != 'f' || !try_append_short(output, directive, real, decimals))
+        append_through_library(output, directive, real);
+}

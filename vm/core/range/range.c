@@ -1,0 +1,196 @@
+/* Range: making one, its identity and its text, and using it as an index. */
+#include "vm/boot.h"
+#include "vm/core/range/internal.h"
+
+static value allocate(value klass)
+{
+    struct range *range = cell_new(TYPE_RANGE, shape_for_class(klass), sizeof *range);
+    range->begin = VALUE_NIL;
+    range->end = VALUE_NIL;
+    range->exclusive = VALUE_NIL;
+    return (value)range;
+}
+
+static void check_ends(value begin, value end)
+{
+    if (!is_fixnum(begin & end) && !is_nil(begin) && !is_nil(end) && is_nil(CALL(begin, "<=>", end)))
+        error_raise(error_argument, "bad value for range");
+}
+
+value range_new(value begin, value end, bool exclusive)
+{
+    check_ends(begin, end);
+    struct range *range = cell_new(TYPE_RANGE, SHAPE_RANGE, sizeof *range);
+    range->object.header.flags = FLAG_FROZEN;
+    range->begin = begin;
+    range->end = end;
+    range->exclusive = boolean(exclusive);
+    return (value)range;
+}
+
+static value fill(value self, value begin, value end, bool exclusive)
+{
+    object_check_frozen(self);
+    if (!is_nil(range_of(self)->exclusive))
+        error_raise_name(error_name, self, SYM("initialize"), "'initialize' called twice");
+    STORE(self, range_of(self)->begin, begin);
+    STORE(self, range_of(self)->end, end);
+    range_of(self)->exclusive = boolean(exclusive);
+    return class_of(self) == class_range ? object_freeze(self) : self;
+}
+
+static value range_initialize_method(value self, int argc, const value *argv)
+{
+    check_ends(argv[0], argv[1]);
+    return fill(self, argv[0], argv[1], argc > 2 && is_truthy(argv[2]));
+}
+
+static value range_initialize_copy(value self, int argc, const value *argv)
+{
+    if (!is_range(argv[0]))
+        error_raise(error_type, "initialize_copy should take same class object");
+    return fill(self, range_begin(argv[0]), range_end(argv[0]), range_is_exclusive(argv[0]));
+}
+
+/* Gives the start and the exclusive end, with negative indexes counted from `length`. */
+static void read_indexes(value range, long length, long *start, long *end)
+{
+    *start = is_nil(range_begin(range)) ? 0 : convert_to_long(range_begin(range));
+    *end = is_nil(range_end(range)) ? length : convert_to_long(range_end(range));
+    if (*start < 0)
+        *start += length;
+    if (*end < 0)
+        *end += length;
+    if (!is_nil(range_end(range)) && !range_is_exclusive(range) && *end < LONG_MAX)
+        ++*end;
+}
+
+bool range_resolve(value range, long length, long *start, long *count)
+{
+    long end;
+    read_indexes(range, length, start, &end);
+    if (*start < 0 || *start > length)
+        return false;
+    *count = end > *start ? (end < length ? end : length) - *start : 0;
+    return true;
+}
+
+void range_resolve_unclipped(value range, long length, long *start, long *count)
+{
+    long end;
+    read_indexes(range, length, start, &end);
+    if (*start < 0)
+        error_raise(error_range, "%I out of range", range);
+    *count = end > *start ? end - *start : 0;
+}
+
+static value range_begin_method(value self, int argc, const value *argv)
+{
+    return range_begin(self);
+}
+
+static value range_end_method(value self, int argc, const value *argv)
+{
+    return range_end(self);
+}
+
+static value range_excludes_end(value self, int argc, const value *argv)
+{
+    return boolean(range_is_exclusive(self));
+}
+
+static value ends_match(value self, value other, void *data, bool recursive)
+{
+    bool (*same)(value, value) = *(bool *)data ? values_eql : values_equal;
+    return boolean(recursive ||
+                   (same(range_begin(self), range_begin(other)) && same(range_end(self), range_end(other))));
+}
+
+static value compare_ranges(value self, value other, bool strictly)
+{
+    if (self == other)
+        return VALUE_TRUE;
+    if (!is_range(other) || range_is_exclusive(self) != range_is_exclusive(other))
+        return VALUE_FALSE;
+    if (!is_heap(range_begin(self)) && !is_heap(range_end(self)))
+        return ends_match(self, other, &strictly, false);
+    return recursion_guard(strictly ? SYM("eql?") : SYM("=="), self, other, ends_match, &strictly);
+}
+
+static value range_equal(value self, int argc, const value *argv)
+{
+    return compare_ranges(self, argv[0], false);
+}
+
+static value range_eql(value self, int argc, const value *argv)
+{
+    return compare_ranges(self, argv[0], true);
+}
+
+static value range_hash(value self, int argc, const value *argv)
+{
+    uint64_t begin = hash_code_of(range_begin(self)) + range_is_exclusive(self);
+    return fixnum((long)digest_combine(begin, hash_code_of(range_end(self))) >> 1);
+}
+
+static value join_ends(value self, value begin, value end)
+{
+    value text = string_copy(begin);
+    string_append(text, string_new("...", range_is_exclusive(self) ? 3 : 2, ENCODING_US_ASCII));
+    string_append(text, end);
+    return text;
+}
+
+static value range_to_s(value self, int argc, const value *argv)
+{
+    value begin = value_to_s(range_begin(self));
+    return join_ends(self, begin, value_to_s(range_end(self)));
+}
+
+static value inspect_ends(value self, value unused, void *data, bool recursive)
+{
+    if (recursive)
+        return string_from_text(range_is_exclusive(self) ? "(... ... ...)" : "(... .. ...)");
+    value (*show_begin)(value) = is_nil(range_begin(self)) && !is_nil(range_end(self)) ? value_to_s : value_inspect;
+    value (*show_end)(value) = is_nil(range_end(self)) && !is_nil(range_begin(self)) ? value_to_s : value_inspect;
+    value begin = show_begin(range_begin(self));
+    return join_ends(self, begin, show_end(range_end(self)));
+}
+
+static value range_inspect(value self, int argc, const value *argv)
+{
+    return recursion_guard(SYM("inspect"), self, VALUE_UNDEFINED, inspect_ends, NULL);
+}
+
+static const struct builtin methods[] = {
+    {"initialize", range_initialize_method, 2, 3, BUILTIN_PRIVATE},
+    {"initialize_copy", range_initialize_copy, 1, 1, BUILTIN_PRIVATE},
+    {"begin", range_begin_method, 0, 0, BUILTIN_PURE},
+    {"end", range_end_method, 0, 0, BUILTIN_PURE},
+    {"exclude_end?", range_excludes_end, 0, 0, BUILTIN_PURE},
+    {"==", range_equal, 1, 1, 0},
+    {"eql?", range_eql, 1, 1, 0},
+    {"hash", range_hash, 0, 0, 0},
+    {"to_s", range_to_s, 0, 0, 0},
+    {"inspect", range_inspect, 0, 0, 0},
+    {0},
+};
+
+static const struct builtin primitives[] = {
+    {"range_begin", range_begin_method, 0, 0, BUILTIN_PURE},
+    {"range_end", range_end_method, 0, 0, BUILTIN_PURE},
+    {"range_is_exclusive", range_excludes_end, 0, 0, BUILTIN_PURE},
+    {0},
+};
+
+void range_initialize(void)
+{
+    class_set_allocator(class_range, allocate);
+    module_include(class_range, module_enumerable);
+    define_methods(class_range, methods);
+    define_primitives(primitives);
+    range_bounds_initialize();
+    range_iteration_initialize();
+    range_search_initialize();
+    range_step_initialize();
+}
