@@ -17,6 +17,7 @@
     X(regexp) \
     X(enumerable) \
     X(structure) \
+    X(time) \
     X(thread) \
     X(io) \
     X(load) \

@@ -1,0 +1,89 @@
+/* The layout of a Time, for the files of this folder. Its instant never changes once set. Its view, which is the
+ * wall clock and the zone's details, is worked out on first use, and even in a frozen Time. */
+#ifndef PRONG_VM_CORE_TIME_INTERNAL_H
+#define PRONG_VM_CORE_TIME_INTERNAL_H
+
+#include "vm/core/time/calendar.h"
+#include "vm/core/time/time.h"
+#include "vm/runtime.h"
+
+/* Keeps every count of seconds a fixnum, and the sum of any two a long. It allows years of eleven digits. */
+#define TIME_FARTHEST_SECOND FIXNUM_MAX
+#define TIME_FARTHEST_YEAR 99999999999L
+
+struct instant {
+    long seconds;
+    long nanoseconds; /* 0 ... 1e9 */
+    value finer;      /* A Rational part of a nanosecond, below one, or the fixnum 0. */
+};
+
+enum zone_kind {
+    ZONE_UNSET, /* Allocated, and not initialised. */
+    ZONE_LOCAL,
+    ZONE_UTC,
+    ZONE_FIXED,
+    ZONE_OBJECT,
+};
+
+struct zone {
+    enum zone_kind kind;
+    int offset; /* Of a local zone or a timezone object, valid with the view. */
+    value name; /* A frozen String, the timezone object, or nil. */
+};
+
+struct time {
+    struct native native;
+    struct instant instant;
+    struct zone zone;
+    struct civil_time civil;
+    bool has_view;
+    bool is_daylight_saving;
+};
+
+#define UTC_ZONE ((struct zone){ZONE_UTC, 0, VALUE_NIL})
+#define LOCAL_ZONE ((struct zone){ZONE_LOCAL, 0, VALUE_NIL})
+
+/* time.c */
+
+/* The struct of an initialised Time, or a TypeError. */
+struct time *time_get(value object);
+/* The same, with its view worked out. */
+struct time *time_view(value object);
+value time_allocate(value klass);
+/* `zone.offset` must be right unless the zone is local. */
+void time_set(value object, struct instant instant, struct zone zone);
+/* Works out the offset of a timezone object. */
+value time_new(value klass, struct instant instant, struct zone zone);
+
+/* instant.c. An exact number is an Integer or a Rational. */
+
+value instant_exact_number(value object);
+/* `number` counts units of which that many make a second, and is converted as by instant_exact_number. */
+struct instant instant_from_number(value number, long units_per_second);
+/* `sign` is 1 or -1. */
+struct instant instant_add(struct instant left, struct instant right, int sign);
+int instant_compare(struct instant left, struct instant right);
+value instant_subsecond(struct instant instant);
+value instant_to_exact(struct instant instant);
+double instant_to_double(struct instant instant);
+struct instant instant_now(void);
+
+/* zone.c */
+
+/* Takes what the `in:` keyword does. `klass` may have a find_timezone for names that are not offsets. */
+struct zone zone_from_argument(value klass, value argument);
+/* The timezone object that the class has for the name, or nil. */
+value zone_find(value klass, value name);
+/* Fills in the offset and name of a local zone at that second, and returns whether it is daylight saving time. */
+bool zone_look_up_local(struct zone *zone, long seconds);
+/* The zone, with the offset that its timezone object has at that second. */
+struct zone zone_at(struct zone zone, long seconds);
+/* The second at which the zone's clocks show `wall`. Where they do twice, the first unless `prefers_later`. */
+long zone_resolve_wall_clock(struct zone *zone, long wall, bool prefers_later);
+value zone_abbreviation(value time);
+bool zone_is_daylight_saving(value time);
+
+extern const struct builtin time_arithmetic_methods[], time_construction_methods[], time_class_methods[],
+    time_marshal_methods[], time_marshal_class_methods[], time_text_methods[], time_zone_methods[];
+
+#endif
