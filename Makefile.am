@@ -58,8 +58,8 @@ include tests/gc/sources.am
 include tests/server/sources.am
 include tests/vm/sources.am
 
-# Prism recurses once for each level of nesting in the source, so the depth limit bounds its use of the stack.
-libprism_a_CPPFLAGS = $(PRISM_CPPFLAGS) -DPRISM_DEPTH_MAXIMUM=1000 -DNDEBUG
+# The header gives Prism its allocator, and has it check the stack at each level of nesting in the source.
+libprism_a_CPPFLAGS = $(PRISM_CPPFLAGS) -D_GNU_SOURCE -include $(srcdir)/vm/compile/arena.h -DNDEBUG
 libprism_a_CFLAGS = $(CODE_FLAGS)
 nodist_libprism_a_SOURCES = \
 	vendor/prism/src/diagnostic.c vendor/prism/src/encoding.c vendor/prism/src/node.c vendor/prism/src/options.c \

@@ -8,6 +8,8 @@
 #ifndef PRONG_VM_COMPILE_COMPILER_H
 #define PRONG_VM_COMPILE_COMPILER_H
 
+#include "vm/compile/arena.h"
+
 #include <prism.h>
 
 #include "vm/compile/compile.h"
@@ -41,7 +43,7 @@ struct compiler {
     pm_node_t *tree;
     int encoding;
     struct identifier *identifiers;
-    struct allocation *allocations;
+    struct arena arena;
     uint32_t builder_count;
     /* A flip-flop needs a local, and locals are counted first. Looking for them would slow every file down, so the
      * first one met sets this, and the file is compiled again. */

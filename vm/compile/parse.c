@@ -1,19 +1,9 @@
 /* Runs the parser, and owns what lasts for one compilation. */
 #include "vm/compile/compiler.h"
 
-struct allocation {
-    struct allocation *next;
-    max_align_t content[];
-};
-
 void *compiler_allocate(struct compiler *compiler, size_t size)
 {
-    struct allocation *allocation = calloc(1, sizeof *allocation + size);
-    if (!allocation)
-        error_raise(error_no_memory, "failed to allocate memory");
-    allocation->next = compiler->allocations;
-    compiler->allocations = allocation;
-    return allocation->content;
+    return arena_allocate(&compiler->arena, size);
 }
 
 int compiler_line(struct compiler *compiler, const uint8_t *position)
@@ -74,7 +64,6 @@ static void describe_outer_scopes(struct compiler *compiler)
     compiler->options.scopes_count = 2;
 }
 
-/* Nothing in the options is the parser's to free. */
 static void choose_options(struct compiler *compiler)
 {
     const struct compile_request *request = compiler->request;
@@ -109,6 +98,7 @@ static value parse_and_compile(void *data)
     const struct compile_request *request = compiler->request;
     pm_parser_t *parser = &compiler->parser;
     choose_options(compiler);
+    arena_of_parser = &compiler->arena;
     pm_parser_init(parser, (const uint8_t *)(request->length ? request->source : ""), request->length,
                    &compiler->options);
     compiler->tree = pm_parse(parser);
@@ -126,15 +116,7 @@ static value parse_and_compile(void *data)
 static value release(void *data)
 {
     struct compiler *compiler = data;
-    if (compiler->tree) {
-        pm_node_destroy(&compiler->parser, compiler->tree);
-        pm_parser_free(&compiler->parser);
-    }
-    while (compiler->allocations) {
-        struct allocation *allocation = compiler->allocations;
-        compiler->allocations = allocation->next;
-        free(allocation);
-    }
+    arena_release(&compiler->arena);
     return VALUE_NIL;
 }
 
