@@ -1,0 +1,70 @@
+require_relative "../support/check"
+
+class Parent
+  def take(*arguments, **keywords, &block) = [arguments, keywords, block&.call]
+end
+
+def child(definition)
+  Class.new(Parent) { class_eval(definition) }.new
+end
+
+def everything(a, (b, c), d = a + 1, *e, f, g:, h: g + d, **i, &j) = [a, b, c, d, e, f, g, h, i, j]
+
+test "every kind of parameter at once" do
+  assert_equal [1, 2, 3, 2, [], 4, 5, 7, {}, nil], everything(1, [2, 3], 4, g: 5)
+  assert_equal [1, 2, nil, 3, [4], 5, 6, 7, { "x" => 8 }, nil], everything(1, 2, 3, 4, 5, h: 7, g: 6, "x" => 8)
+  assert_raises(ArgumentError, "missing keyword: :g") { everything(1, 2, 3) }
+end
+
+test "splats and keywords mix in any order" do
+  assert_equal [[1, 2, 3, 4], { a: 3, b: 2 }, nil], Parent.new.take(*1, 2, *nil, *3..4, a: 1, **{ b: 2, a: 3 }.dup, **nil)
+  assert_equal [[{ a: 1 }], {}, nil], Parent.new.take({ a: 1 }, **{})
+  a = 1
+  assert_equal [[], { a: 1 }, nil], Parent.new.take(a:)
+end
+
+test "bare super passes the parameters as they are now" do
+  assert_equal [[9, 2, 3], {}, :block], child("def take(a, b = 2, c) = (a = 9; super)").take(1, 3) { :block }
+  assert_equal [[1, 2, 3], { k: 4 }, nil], child("def take(a, *b, c, k: 4) = super").take(1, 2, 3)
+  assert_equal [[], { a: 1, b: 2, c: 3 }, nil], child("def take(a:, b: 2, **c) = super").take(a: 1, c: 3)
+  assert_equal [[[1, 2]], { k: 1 }, nil], child("def take((a, b), k: 1) = super").take([1, 2])
+  assert_equal [[1], { a: 2 }, nil], child("def take(*, **) = super").take(1, a: 2)
+end
+
+test "bare super reaches the parameters from blocks and eval" do
+  assert_equal [[1], {}, 2], child("def take(a) = [0].map { |a| -> { super }.call }.first").take(1) { 2 }
+  assert_equal [[1], {}, 2], child("def take(a) = eval('proc { super }.call')").take(1) { 2 }
+  assert_raises(RuntimeError, /implicit argument passing/) { child("define_method(:take) { super }").take }
+end
+
+test "anonymous parameters are passed on" do
+  expected = [[0, 1], { a: 2 }, 3]
+  ["def pass(...) = take(0, ...)", "def pass(*, **, &) = take(0, *, **, &)", "def pass(...) = eval('take(0, ...)')",
+   "def pass(*, **, &) = proc { take(*[0, *], **{ ** }, &) }.call"].each do |definition|
+    assert_equal expected, child(definition).pass(1, a: 2) { 3 }, definition
+  end
+  assert_equal [[{ a: 1 }], {}, nil], child("def pass(...) = take(...)").pass({ a: 1 })
+end
+
+test "a block parameter can be read, replaced and passed on" do
+  assert_equal 2, child("def pass(&block) = (block ||= -> { 2 }; take(&block))").pass.last
+  assert_equal "1", child("def pass(&block) = (block = :to_s; [1].map(&block))").pass { 0 }.last
+  assert child("def pass(&block) = block.equal?(proc { block }.call)").pass { 0 }
+end
+
+test "blocks spread a lone array, except into one parameter" do
+  pairs = [[1, 2]]
+  assert_equal [[1, 2]], pairs.map { |a| a }
+  assert_equal [1], pairs.map { |a,| a }
+  assert_equal [[1, 2]], pairs.map { it }
+  assert_equal [[1, 2]], pairs.map { _1 }
+  assert_equal [2], pairs.map { _2 }
+  assert_equal [1], pairs.map { |_, _| _ }
+end
+
+def yields_in_eval = eval("yield 1, 2", binding, __FILE__, __LINE__)
+
+test "eval can yield only inside a method" do
+  assert_equal [1, 2], yields_in_eval { |*values| values }
+  assert_raises(SyntaxError, /Invalid yield/) { eval("yield", TOPLEVEL_BINDING, __FILE__, __LINE__) }
+end
