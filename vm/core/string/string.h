@@ -76,6 +76,8 @@ value string_frozen(value string);
 value string_intern(const char *bytes, long length, int encoding);
 /* The collector's cleanup of a dead STRING_INTERNED string. */
 void string_forget_interned(value string);
+/* Before the heap is sealed: fills in what reading or copying the string would otherwise write to its cell. */
+void string_prepare_for_sharing(value string);
 /* The byte range must be inside the string. */
 value string_byte_slice(value string, long offset, long length);
 

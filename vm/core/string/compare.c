@@ -1,0 +1,108 @@
+/* Equality, order and hashing of strings. */
+#include "vm/core/string/internal.h"
+
+/* Whether equal bytes mean equal text. */
+static bool are_comparable(value left, value right)
+{
+    return string_length(left) == 0 || string_length(right) == 0 ||
+           (string_is_ascii(left) && encoding_is_ascii_compatible(string_encoding(right))) ||
+           (string_is_ascii(right) && encoding_is_ascii_compatible(string_encoding(left)));
+}
+
+static inline uint64_t difference_at(const char *left, const char *right, long offset, size_t size)
+{
+    uint64_t first = 0;
+    uint64_t second = 0;
+    memcpy(&first, left + offset, size);
+    memcpy(&second, right + offset, size);
+    return first ^ second;
+}
+
+/* Keys are short, and two overlapping loads beat a call. */
+static inline bool bytes_equal(const char *left, const char *right, long length)
+{
+    if (length > 16)
+        return memcmp(left, right, length) == 0;
+    if (length >= 8)
+        return !(difference_at(left, right, 0, 8) | difference_at(left, right, length - 8, 8));
+    if (length >= 4)
+        return !(difference_at(left, right, 0, 4) | difference_at(left, right, length - 4, 4));
+    return length == 0 ||
+           (left[0] == right[0] && left[length / 2] == right[length / 2] && left[length - 1] == right[length - 1]);
+}
+
+bool string_equal(value left, value right)
+{
+    if (left == right)
+        return true;
+    long length = string_length(left);
+    if (length != string_length(right) || !bytes_equal(string_bytes(left), string_bytes(right), length))
+        return false;
+    return LIKELY(string_encoding(left) == string_encoding(right)) || are_comparable(left, right);
+}
+
+int string_compare(value left, value right)
+{
+    long left_length = string_length(left);
+    long right_length = string_length(right);
+    int order = memcmp(string_bytes(left), string_bytes(right), smaller_of(left_length, right_length));
+    if (order != 0)
+        return order < 0 ? -1 : 1;
+    if (left_length != right_length)
+        return left_length < right_length ? -1 : 1;
+    if (string_encoding(left) == string_encoding(right) || are_comparable(left, right))
+        return 0;
+    return string_encoding(left) < string_encoding(right) ? -1 : 1;
+}
+
+/* Leaving out the encoding saves a scan, and at most one string per encoding can collide for it. */
+uint64_t string_hash(value string)
+{
+    return digest_bytes(string_bytes(string), string_length(string));
+}
+
+static value method_equal(value self, int argc, const value *argv)
+{
+    value other = argv[0];
+    if (LIKELY(is_string(other)))
+        return boolean(string_equal(self, other));
+    return boolean(responds_to(other, SYM("to_str"), false) && values_equal(other, self));
+}
+
+static value method_eql_p(value self, int argc, const value *argv)
+{
+    return boolean(is_string(argv[0]) && string_equal(self, argv[0]));
+}
+
+static value method_hash(value self, int argc, const value *argv)
+{
+    return fixnum((long)string_hash(self) >> 1);
+}
+
+static value compare_inversely(value self, value other, void *data, bool recursive)
+{
+    value result = recursive ? VALUE_NIL : call_if_responds(other, SYM("<=>"), ARGUMENTS(self));
+    return is_nil(result) || is_undefined(result) ? VALUE_NIL : fixnum(-comparison_result(result, self, other));
+}
+
+static value method_compare(value self, int argc, const value *argv)
+{
+    value other = is_string(argv[0]) ? argv[0] : try_convert_to_string(argv[0]);
+    if (is_nil(other))
+        return recursion_guard(SYM("<=>"), self, argv[0], compare_inversely, NULL);
+    return fixnum(string_compare(self, other));
+}
+
+static const struct builtin methods[] = {
+    {"==", method_equal, 1, 1, 0},
+    {"===", method_equal, 1, 1, 0},
+    {"eql?", method_eql_p, 1, 1, BUILTIN_PURE},
+    {"hash", method_hash, 0, 0, BUILTIN_PURE},
+    {"<=>", method_compare, 1, 1, 0},
+    {0},
+};
+
+void string_compare_define(void)
+{
+    define_methods(class_string, methods);
+}

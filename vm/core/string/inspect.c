@@ -1,0 +1,134 @@
+/* Strings as literals: inspect and dump. */
+#include "vm/core/string/internal.h"
+
+#include <stdio.h>
+#include <unictype.h>
+
+int encoding_for_inspect(void)
+{
+    int encoding = encoding_default_internal() >= 0 ? encoding_default_internal() : encoding_default_external();
+    return encoding_is_ascii_compatible(encoding) ? encoding : ENCODING_US_ASCII;
+}
+
+bool encoding_is_printable(int encoding, uint32_t codepoint)
+{
+    if (codepoint < 0x80)
+        return is_ascii_printable(codepoint);
+    if (encoding_is_unicode(encoding))
+        return !uc_is_general_category_withtable(codepoint, UC_CATEGORY_MASK_Cc | UC_CATEGORY_MASK_Cn |
+                                                                UC_CATEGORY_MASK_Zl | UC_CATEGORY_MASK_Zp);
+    return encoding != ENCODING_BINARY && codepoint >= 0xa0;
+}
+
+/* The letter that follows a backslash for this character, or 0. */
+static char escape_letter(uint32_t codepoint)
+{
+    if (codepoint >= '\a' && codepoint <= '\r')
+        return "abtnvfr"[codepoint - '\a'];
+    if (codepoint == '\033')
+        return 'e';
+    return codepoint == '"' || codepoint == '\\' ? (char)codepoint : 0;
+}
+
+static bool starts_interpolation(int encoding, const char *next, const char *end)
+{
+    int length = encoding_character_length(encoding, next, end);
+    uint32_t codepoint = length < 0 ? 0 : encoding_decode(encoding, next, length);
+    return codepoint == '{' || codepoint == '$' || codepoint == '@';
+}
+
+static void append_numeric_escape(value result, uint32_t code, bool unicode)
+{
+    char text[sizeof "\\x{FFFFFFFF}"];
+    if (unicode)
+        snprintf(text, sizeof text, code > 0xffff ? "\\u{%X}" : "\\u%04X", code);
+    else
+        snprintf(text, sizeof text, code > 0xff ? "\\x{%X}" : "\\x%02X", code);
+    string_append_text(result, text);
+}
+
+static inline bool is_ordinary(char byte)
+{
+    return is_ascii_printable(byte) && byte != '"' && byte != '\\' && byte != '#';
+}
+
+/* Appends one character as a literal has it, and returns its length. `dumping` allows nothing but ASCII. */
+static int append_character(value result, int encoding, const char *cursor, const char *end, bool dumping)
+{
+    int length = encoding_measure(encoding, cursor, end);
+    if (length < 0) {
+        length = encoding_step(encoding, cursor, end);
+        for (int i = 0; i < length; i++)
+            append_numeric_escape(result, (uint8_t)cursor[i], false);
+        return length;
+    }
+    uint32_t code = encoding_decode(encoding, cursor, length);
+    char letter = code == '#' && starts_interpolation(encoding, cursor + length, end) ? '#' : escape_letter(code);
+    if (encoding_is_dummy(encoding) && !(letter && code < ' '))
+        append_numeric_escape(result, code, false);
+    else if (letter)
+        string_append_bytes(result, (char[]){'\\', letter}, 2);
+    else if (is_ascii_printable(code))
+        string_append_bytes(result, &(char){(char)code}, 1);
+    else if (!dumping && encoding == string_encoding(result) && encoding_is_printable(encoding, code))
+        string_append_bytes(result, cursor, length);
+    else
+        append_numeric_escape(result, code, encoding_is_unicode(encoding) && (dumping ? code >= 0x80 : code != 0x7f));
+    return length;
+}
+
+static value quote(value string, int encoding, int result_encoding, bool dumping)
+{
+    value result = string_with_capacity(string_length(string) + 2, result_encoding);
+    bool ascii_compatible = encoding_is_ascii_compatible(encoding);
+    const char *end = string_end(string);
+    string_append_bytes(result, "\"", 1);
+    for (const char *cursor = string_bytes(string); cursor < end;) {
+        const char *run = cursor;
+        while (ascii_compatible && cursor < end && is_ordinary(*cursor))
+            cursor++;
+        if (cursor > run)
+            string_append_bytes(result, run, cursor - run);
+        if (cursor < end)
+            cursor += append_character(result, encoding, cursor, end, dumping);
+    }
+    string_append_bytes(result, "\"", 1);
+    return result;
+}
+
+value string_inspect(value string)
+{
+    return quote(string, string_encoding(string), encoding_for_inspect(), false);
+}
+
+value string_dump(value string)
+{
+    int encoding = string_encoding(string);
+    bool compatible = encoding_is_ascii_compatible(encoding);
+    value result = quote(string, encoding == ENCODING_UTF_8 ? encoding : ENCODING_BINARY,
+                         compatible ? encoding : ENCODING_BINARY, true);
+    if (!compatible)
+        string_append(result, message_format(".dup.force_encoding(\"%s\")", encoding_name(encoding)));
+    return result;
+}
+
+static value method_inspect(value self, int argc, const value *argv)
+{
+    return string_inspect(self);
+}
+
+static value method_dump(value self, int argc, const value *argv)
+{
+    return string_dump(self);
+}
+
+static const struct builtin methods[] = {
+    {"inspect", method_inspect, 0, 0, BUILTIN_PURE},
+    {"dump", method_dump, 0, 0, BUILTIN_PURE},
+    {0},
+};
+
+void string_inspect_define(void)
+{
+    define_methods(class_string, methods);
+}
