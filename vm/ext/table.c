@@ -3,7 +3,15 @@
 
 #include <stddef.h>
 
-#define EXTENSIONS(X) /* X("erb/escape", erb_escape_initialize) */
+#define EXTENSIONS(X) \
+    X("cgi/escape", cgi_escape_initialize) \
+    X("digest", digest_initialize) \
+    X("digest/md5", digest_md5_initialize) \
+    X("digest/rmd160", digest_rmd160_initialize) \
+    X("digest/sha1", digest_sha1_initialize) \
+    X("digest/sha2", digest_sha2_initialize) \
+    X("erb/escape", erb_escape_initialize) \
+    X("stringio", stringio_initialize)
 
 #define DECLARE(name, function) void function(void);
 EXTENSIONS(DECLARE)

@@ -76,7 +76,7 @@ static value method_eql_p(value self, int argc, const value *argv)
 
 static value method_hash(value self, int argc, const value *argv)
 {
-    return fixnum((long)string_hash(self) >> 1);
+    return hash_code_to_integer(string_hash(self));
 }
 
 static value compare_inversely(value self, value other, void *data, bool recursive)
