@@ -54,6 +54,8 @@ include vm/core/enumerable/sources.am
 include vm/core/numeric/sources.am
 include vm/core/range/sources.am
 include vm/core/io/sources.am
+include vm/core/file/sources.am
+include vm/core/process/sources.am
 include tests/gc/sources.am
 include tests/server/sources.am
 include tests/vm/sources.am

@@ -1,0 +1,354 @@
+/* Reading bytes and characters. */
+#include "vm/core/io/io.h"
+
+enum {
+    LONGEST_CHARACTER = 4,
+    /* A request for more than this is met in growing steps, so that a huge length costs only what there is to read. */
+    LARGEST_FIRST_STEP = 1 << 20,
+};
+
+void io_raise_end(void)
+{
+    error_raise(error_end_of_file, "end of file reached");
+}
+
+bool io_fill(struct io *io)
+{
+    char chunk[IO_CHUNK_SIZE];
+    long count = io_read_some(io, chunk, sizeof chunk);
+    io_buffer_append(&io->input, chunk, count);
+    return count > 0;
+}
+
+bool io_fill_to(struct io *io, long length)
+{
+    while (io->input.length < length) {
+        if (!io_fill(io))
+            return false;
+    }
+    return true;
+}
+
+void io_skip(struct io *io, long length)
+{
+    io->input_changes++;
+    io_buffer_drop(&io->input, length);
+}
+
+value io_take(struct io *io, long length)
+{
+    length = length < io->input.length ? length : io->input.length;
+    value string = string_new(length > 0 ? io_buffer_bytes(&io->input) : "", length, ENCODING_BINARY);
+    io_skip(io, length);
+    return string;
+}
+
+void io_unread(struct io *io)
+{
+    if (io->input.length > 0 && !(io->flags & IO_DUPLEX) && lseek(io->descriptor, -io->input.length, SEEK_CUR) >= 0)
+        io_skip(io, io->input.length);
+}
+
+/* One more than the bytes left in a file, so that the end is seen without growing the string. */
+static long first_step(struct io *io, long limit)
+{
+    struct stat status;
+    if (limit <= LARGEST_FIRST_STEP)
+        return limit;
+    if (fstat(io->descriptor, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+        return IO_CHUNK_SIZE;
+    long left = status.st_size - lseek(io->descriptor, 0, SEEK_CUR);
+    return left > 0 ? left + 1 : 1;
+}
+
+static value read_up_to(struct io *io, long limit)
+{
+    if (limit <= IO_CHUNK_SIZE || limit <= io->input.length) {
+        io_fill_to(io, limit);
+        return io_take(io, limit);
+    }
+    value string = io_take(io, io->input.length);
+    long room = first_step(io, limit);
+    for (long length = string_length(string); length < limit;) {
+        room = room < limit - length ? room : limit - length;
+        string_reserve(string, room);
+        long count = io_read_some(io, string_bytes(string) + length, room);
+        if (count == 0)
+            break;
+        length += count;
+        string_set_length(string, length);
+        room = count < room ? room - count : length + IO_CHUNK_SIZE;
+        thread_poll();
+    }
+    return string;
+}
+
+static long checked_length(value argument)
+{
+    long length = convert_to_long(argument);
+    if (length < 0)
+        error_raise(error_argument, "negative length %ld given", length);
+    return length;
+}
+
+static value checked_target(value argument)
+{
+    if (is_nil(argument))
+        return argument;
+    value target = convert_to_string(argument);
+    object_check_frozen(target);
+    return target;
+}
+
+/* The caller's buffer, if there is one, keeps its encoding. */
+static value deliver(value string, value target)
+{
+    if (is_nil(target))
+        return string;
+    int encoding = string_encoding(target);
+    string_replace(target, string);
+    string_set_encoding(target, encoding);
+    return target;
+}
+
+value io_read_method(value self, int argc, const value *argv)
+{
+    bool reads_all = is_nil(io_argument(argc, argv, 0));
+    long length = reads_all ? LONG_MAX : checked_length(argv[0]);
+    value target = checked_target(io_argument(argc, argv, 1));
+    struct io *io = io_readable(self);
+    value string = read_up_to(io, length);
+    if (!reads_all) {
+        string = deliver(string, target);
+        return length > 0 && string_length(string) == 0 ? VALUE_NIL : string;
+    }
+    string = io_decode(io, string);
+    if (is_nil(target))
+        return string;
+    string_replace(target, string);
+    return target;
+}
+
+/* What is buffered, or else what one system call gives: nil if that would have to wait. */
+static value read_available(struct io *io, long length)
+{
+    if (length == 0 || io->input.length > 0)
+        return io_take(io, length);
+    char chunk[IO_CHUNK_SIZE];
+    if (length <= IO_CHUNK_SIZE) {
+        long count = io_try_read(io, chunk, length);
+        return count < 0 ? VALUE_NIL : string_new(chunk, count, ENCODING_BINARY);
+    }
+    long room = first_step(io, length);
+    room = room < length ? room : length;
+    value string = string_new(NULL, room, ENCODING_BINARY);
+    long count = io_try_read(io, string_bytes(string), room);
+    if (count < 0)
+        return VALUE_NIL;
+    if (count < room / 2)
+        return string_new(string_bytes(string), count, ENCODING_BINARY);
+    string_set_length(string, count);
+    return string;
+}
+
+static value io_read_partial(value self, int argc, const value *argv)
+{
+    long length = checked_length(argv[0]);
+    value target = checked_target(io_argument(argc, argv, 1));
+    struct io *io = io_readable(self);
+    value string;
+    while (is_nil(string = read_available(io, length)))
+        io_await(io, POLLIN);
+    string = deliver(string, target);
+    if (length > 0 && string_length(string) == 0)
+        io_raise_end();
+    return string;
+}
+
+static value io_system_read(value self, int argc, const value *argv)
+{
+    long length = convert_to_long(argv[0]);
+    if (length < 0)
+        error_raise(error_argument, "negative length");
+    value target = checked_target(io_argument(argc, argv, 1));
+    if (length == 0)
+        return is_nil(target) ? string_new("", 0, ENCODING_BINARY) : target;
+    if (io_readable(self)->input.length > 0)
+        error_raise(error_io, "sysread for buffered IO");
+    return io_read_partial(self, 2, (value[]){integer_from_long(length), target});
+}
+
+static value io_read_nonblock(value self, int argc, const value *argv)
+{
+    bool raises = io_wants_exception(keywords_take(&argc, argv));
+    arguments_check_count(argc, 1, 2);
+    long length = checked_length(argv[0]);
+    value target = checked_target(io_argument(argc, argv, 1));
+    struct io *io = io_readable(self);
+    io_set_nonblocking(io);
+    value string = read_available(io, length);
+    if (is_nil(string) && raises)
+        io_raise_would_block(SYM("EAGAINWaitReadable"), "read");
+    if (is_nil(string))
+        return SYM("wait_readable");
+    string = deliver(string, target);
+    if (length == 0 || string_length(string) > 0)
+        return string;
+    if (raises)
+        io_raise_end();
+    return VALUE_NIL;
+}
+
+static value io_positioned_read(value self, int argc, const value *argv)
+{
+    long length = convert_to_long(argv[0]);
+    long offset = convert_to_long(argv[1]);
+    if (length < 0)
+        error_raise(error_argument, "negative string size (or size too big)");
+    value target = checked_target(io_argument(argc, argv, 2));
+    if (length == 0)
+        return is_nil(target) ? string_new("", 0, ENCODING_BINARY) : target;
+    struct io *io = io_readable(self);
+    value string = string_new(NULL, length, ENCODING_BINARY);
+    long count = io_check(io, pread(io->descriptor, string_bytes(string), length, offset));
+    if (count == 0)
+        io_raise_end();
+    string_set_length(string, count);
+    return deliver(string, target);
+}
+
+static value io_is_at_end(value self, int argc, const value *argv)
+{
+    return boolean(!io_fill_to(io_readable(self), 1));
+}
+
+static value io_get_byte(value self, int argc, const value *argv)
+{
+    struct io *io = io_readable(self);
+    if (!io_fill_to(io, 1))
+        return VALUE_NIL;
+    unsigned char byte = *io_buffer_bytes(&io->input);
+    io_skip(io, 1);
+    return fixnum(byte);
+}
+
+/* An invalid byte counts as a character. */
+static long next_character_length(struct io *io)
+{
+    for (;;) {
+        const char *bytes = io_buffer_bytes(&io->input);
+        long available = io->input.length;
+        int length = encoding_character_length(io_external_encoding(io), bytes, bytes + available);
+        if (length > 0)
+            return length;
+        if (available >= LONGEST_CHARACTER || !io_fill(io))
+            return 1;
+    }
+}
+
+static value io_get_character(value self, int argc, const value *argv)
+{
+    struct io *io = io_readable(self);
+    if (!io_fill_to(io, 1))
+        return VALUE_NIL;
+    bool may_be_pair = io->flags & IO_UNIVERSAL_NEWLINE && *io_buffer_bytes(&io->input) == '\r';
+    if (may_be_pair && io_fill_to(io, 2) && io_buffer_bytes(&io->input)[1] == '\n')
+        io_skip(io, 1);
+    return io_decode(io, io_take(io, next_character_length(io)));
+}
+
+static value required(value result)
+{
+    if (is_nil(result))
+        io_raise_end();
+    return result;
+}
+
+static value io_read_byte(value self, int argc, const value *argv)
+{
+    return required(io_get_byte(self, 0, NULL));
+}
+
+static value io_read_character(value self, int argc, const value *argv)
+{
+    return required(io_get_character(self, 0, NULL));
+}
+
+static value io_each_byte(value self, int argc, const value *argv)
+{
+    if (!block_given())
+        return enumerator_for_current_method(self, argc, argv, NULL);
+    for (value byte; !is_nil(byte = io_get_byte(self, 0, NULL));)
+        yield_value(byte);
+    return self;
+}
+
+static value io_each_character(value self, int argc, const value *argv)
+{
+    if (!block_given())
+        return enumerator_for_current_method(self, argc, argv, NULL);
+    for (value character; !is_nil(character = io_get_character(self, 0, NULL));)
+        yield_value(character);
+    return self;
+}
+
+static value io_each_codepoint(value self, int argc, const value *argv)
+{
+    if (!block_given())
+        return enumerator_for_current_method(self, argc, argv, NULL);
+    for (value character; !is_nil(character = io_get_character(self, 0, NULL));)
+        yield_value(CALL(character, "ord"));
+    return self;
+}
+
+static value push_back(struct io *io, value string)
+{
+    io->input_changes++;
+    io_buffer_prepend(&io->input, string_bytes(string), string_length(string));
+    return VALUE_NIL;
+}
+
+static value io_unget_byte(value self, int argc, const value *argv)
+{
+    struct io *io = io_readable(self);
+    if (is_nil(argv[0]))
+        return VALUE_NIL;
+    if (!is_integer(argv[0]))
+        return push_back(io, convert_to_string(argv[0]));
+    char byte = (char)integer_low_bits(argv[0]);
+    return push_back(io, string_new(&byte, 1, ENCODING_BINARY));
+}
+
+static value io_unget_character(value self, int argc, const value *argv)
+{
+    struct io *io = io_readable(self);
+    bool converts = io->encodings.internal != NO_ENCODING;
+    value encoding = encoding_object(converts ? io->encodings.internal : io_external_encoding(io));
+    value string = is_integer(argv[0]) ? CALL(argv[0], "chr", encoding) : convert_to_string(argv[0]);
+    return push_back(io, converts ? string_transcode(string, io->encodings.external) : string);
+}
+
+static const struct builtin methods[] = {
+    {"read", io_read_method, 0, 2, 0},
+    {"readpartial", io_read_partial, 1, 2, 0},
+    {"sysread", io_system_read, 1, 2, 0},
+    {"read_nonblock", io_read_nonblock, 1, 3, 0},
+    {"pread", io_positioned_read, 2, 3, 0},
+    {"eof?", io_is_at_end, 0, 0, 0},
+    {"eof", io_is_at_end, 0, 0, 0},
+    {"getbyte", io_get_byte, 0, 0, 0},
+    {"getc", io_get_character, 0, 0, 0},
+    {"readbyte", io_read_byte, 0, 0, 0},
+    {"readchar", io_read_character, 0, 0, 0},
+    {"each_byte", io_each_byte, 0, 0, 0},
+    {"each_char", io_each_character, 0, 0, 0},
+    {"each_codepoint", io_each_codepoint, 0, 0, 0},
+    {"ungetbyte", io_unget_byte, 1, 1, 0},
+    {"ungetc", io_unget_character, 1, 1, 0},
+    {0},
+};
+
+void io_define_read(void)
+{
+    define_methods(class_io, methods);
+}

@@ -1,0 +1,72 @@
+class IO
+  module WaitReadable
+  end
+
+  module WaitWritable
+  end
+
+  class << self
+    def pipe(external = nil, internal = nil, **options)
+      reading, writing = Primitive.io_make_pipe
+      reader = allocate
+      writer = allocate
+      reader.__send__(:initialize, reading, RDONLY)
+      writer.__send__(:initialize, writing, WRONLY)
+      writer.sync = true
+      [reader, writer].each(&:binmode) if options[:binmode]
+      reader.set_encoding(external, internal, **options) if external || (options.any? && !options[:binmode])
+      return [reader, writer] unless block_given?
+
+      begin
+        yield reader, writer
+      ensure
+        reader.close
+        writer.close
+      end
+    end
+
+    def foreach(path, *format, chomp: false, **options, &block)
+      return to_enum(:foreach, path, *format, chomp:, **options) unless block
+
+      file = Primitive.io_open_for_reading(path, options)
+      while (line = file.gets(*format, chomp:))
+        raise ArgumentError, "invalid limit: 0 for foreach" if line.empty? && format.last.equal?(0)
+
+        yield line
+      end
+    ensure
+      file&.close
+    end
+
+    def readlines(path, *format, chomp: false, **options)
+      file = Primitive.io_open_for_reading(path, options)
+      file.readlines(*format, chomp:)
+    ensure
+      file&.close
+    end
+
+    def popen(*arguments, **options, &) = Process::Pipe.open(self, arguments, options, &)
+
+    def copy_stream(source, destination, length = nil, offset = nil)
+      StreamCopy.new(length, offset).run(source, destination)
+    end
+  end
+end
+
+module Kernel
+  module_function
+
+  def gets(...) = ARGF.gets(...)
+
+  def readline(...) = ARGF.readline(...)
+
+  def readlines(...) = ARGF.readlines(...)
+
+  def test(command, *paths) = FileTest::Command.run(command, paths)
+
+  # The library replaces this method.
+  def pp(*objects)
+    require "pp"
+    pp(*objects)
+  end
+end

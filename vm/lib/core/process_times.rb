@@ -1,0 +1,2 @@
+# autoload: Process::Tms
+Process::Tms = Struct.new(:utime, :stime, :cutime, :cstime)
