@@ -100,7 +100,7 @@ static inline bool is_unreserved(uint8_t byte)
     return is_ascii_letter(byte) || is_ascii_digit(byte) || byte == '-' || byte == '.' || byte == '_' || byte == '~';
 }
 
-/* In a form a space is a "+", and "*" stands for itself. */
+/* In a form a space is a "+". */
 static value escape_url(value string, bool form)
 {
     const uint8_t *bytes = (const uint8_t *)string_bytes(string);
@@ -112,7 +112,7 @@ static value escape_url(value string, bool form)
     char *output = string_bytes(result);
     for (long i = 0; i < length; i++) {
         uint8_t byte = bytes[i];
-        if (is_unreserved(byte) || (form && byte == '*')) {
+        if (is_unreserved(byte)) {
             *output++ = (char)byte;
         } else if (form && byte == ' ') {
             *output++ = '+';

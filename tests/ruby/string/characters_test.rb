@@ -47,7 +47,7 @@ test "a search finds only whole characters" do
     5.times do
       wanted = characters.sample(random:)
       assert_equal characters.index(wanted), string.index(wanted)
-      assert_equal characters.rindex(wanted), string.rindex(wanted)
+      assert_equal characters.rindex(wanted), string.rindex(wanted), string.encoding
       assert_equal characters.last == wanted, string.end_with?(wanted)
       assert_equal string, string.partition(wanted).join
       assert_equal string, string.rpartition(wanted).join

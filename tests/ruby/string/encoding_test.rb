@@ -32,7 +32,7 @@ test "errors name the character and the step" do
   assert_equal "€", error.error_char
   error = assert_raises(Encoding::InvalidByteSequenceError, '"\xE3" followed by "a" on UTF-8') { "\xE3a".encode("UTF-16LE") }
   assert_equal ["\xE3".b, "a", false], [error.error_bytes, error.readagain_bytes, error.incomplete_input?]
-  assert_raises(Encoding::UndefinedConversionError, '"\xFF" from BINARY (ASCII-8BIT) to UTF-8') { "\xFF".b.encode("UTF-8") }
+  assert_raises(Encoding::UndefinedConversionError, '"\xFF" from ASCII-8BIT to UTF-8') { "\xFF".b.encode("UTF-8") }
   assert_raises(Encoding::ConverterNotFoundError) { "é".encode("nope") }
 end
 

@@ -11,7 +11,7 @@ test "HTML escaping" do
 end
 
 test "URL escaping" do
-  assert_equal "a+%C3%A9%2B*~", CGI.escape("a é+*~")
+  assert_equal "a+%C3%A9%2B%2A~", CGI.escape("a é+*~")
   assert_equal "a%20%2A", CGI.escapeURIComponent("a *")
   assert_equal "a é%zz%4", CGI.unescape("a+%c3%A9%zz%4")
 end

@@ -80,7 +80,7 @@ test "succ and upto" do
 end
 
 test "inspect and dump" do
-  assert_equal '"a\n\e\u0000\x7F\"\#{ # \xFF"', "a\n\e\0\x7F\"\#{ # \xFF".inspect
+  assert_equal '"a\n\e\u0000\u007F\"\#{ # \xFF"', "a\n\e\0\x7F\"\#{ # \xFF".inspect
   assert_equal '"\u00E9\u{1F600}\x00"', "é\u{1F600}\0".dump
   assert_equal "é".encode("UTF-16LE"), "é".encode("UTF-16LE").dump.undump
   ['"\u12"', '"\x', '"a', 'a"', '"\u{110000}"', '"a".b'].each { |text| assert_raises(RuntimeError) { text.undump } }

@@ -73,7 +73,7 @@ static int append_character(value result, int encoding, const char *cursor, cons
     else if (!dumping && encoding == string_encoding(result) && encoding_is_printable(encoding, code))
         string_append_bytes(result, cursor, length);
     else
-        append_numeric_escape(result, code, encoding_is_unicode(encoding) && (dumping ? code >= 0x80 : code != 0x7f));
+        append_numeric_escape(result, code, encoding_is_unicode(encoding) && (!dumping || code >= 0x80));
     return length;
 }
 

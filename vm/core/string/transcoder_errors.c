@@ -37,8 +37,8 @@ static value undefined_message(const struct transcoder *transcoder, value bytes)
                           ? message_format("U+%04X", encoding_decode(ENCODING_UTF_8, error->bytes, error->length))
                           : string_dump(bytes);
     if (error->source == transcoder->source && error->destination == transcoder->destination)
-        return message_format("%V from %s to %s", character, encoding_display_name(error->source),
-                              encoding_display_name(error->destination));
+        return message_format("%V from %s to %s", character, encoding_name(error->source),
+                              encoding_name(error->destination));
     return message_format("%V to %s in conversion from %s to UTF-8 to %s", character, encoding_name(error->destination),
                           encoding_name(transcoder->source), encoding_name(transcoder->destination));
 }
