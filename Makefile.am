@@ -45,7 +45,9 @@ include vm/interp/sources.am
 include vm/object/sources.am
 include vm/thread/sources.am
 include vm/ext/sources.am
+include vm/command/sources.am
 include vm/core/kernel/sources.am
+include vm/core/load/sources.am
 include vm/core/string/sources.am
 include vm/core/regexp/sources.am
 include vm/core/array/sources.am

@@ -1,0 +1,64 @@
+/* What is running: the RUBY_ constants, $0 and ARGV. */
+#include "vm/core/kernel/kernel.h"
+
+#include "config.h"
+
+#define LANGUAGE_VERSION "4.0.6"
+#define LANGUAGE_RELEASE_DATE "2026-07-14"
+
+#if defined(__x86_64__)
+#define PLATFORM "x86_64-linux"
+#elif defined(__aarch64__)
+#define PLATFORM "aarch64-linux"
+#else
+#define PLATFORM "unknown-linux"
+#endif
+
+static const struct {
+    const char *name;
+    const char *text;
+} facts[] = {
+    {"RUBY_VERSION", LANGUAGE_VERSION},
+    {"RUBY_ENGINE", "prong"},
+    {"RUBY_ENGINE_VERSION", PACKAGE_VERSION},
+    {"RUBY_PLATFORM", PLATFORM},
+    {"RUBY_RELEASE_DATE", LANGUAGE_RELEASE_DATE},
+    {"RUBY_REVISION", PACKAGE_VERSION},
+    {"RUBY_COPYRIGHT", "prong - Copyright (C) the Prong authors"},
+    {"RUBY_DESCRIPTION", "prong " PACKAGE_VERSION " (ruby " LANGUAGE_VERSION ") +PRISM [" PLATFORM "]"},
+};
+
+static value program_name;
+static value program_arguments;
+
+void program_set_name(value name)
+{
+    program_name = string_frozen(convert_to_string(name));
+}
+
+static void assign_program_name(value name, value content)
+{
+    program_set_name(content);
+}
+
+static void define_fact(value module, const char *name, value content)
+{
+    constant_define(class_object, name, content);
+    constant_define(module, name + strlen("RUBY_"), content);
+}
+
+void kernel_define_program(void)
+{
+    value module = module_define(class_object, "Ruby");
+    for (size_t i = 0; i < COUNT_OF(facts); i++)
+        define_fact(module, facts[i].name,
+                    string_intern(facts[i].text, (long)strlen(facts[i].text), ENCODING_US_ASCII));
+    define_fact(module, "RUBY_PATCHLEVEL", fixnum(0));
+
+    global_define_stored("$0", &program_name, assign_program_name);
+    global_alias(SYM("$PROGRAM_NAME"), SYM("$0"));
+    program_set_name(string_from_text("prong"));
+    global_define_stored("$*", &program_arguments, NULL);
+    program_arguments = array_new(0);
+    constant_define(class_object, "ARGV", program_arguments);
+}

@@ -1,0 +1,156 @@
+/* Warning, Kernel#warn, $VERBOSE and $DEBUG. */
+#include "vm/core/kernel/kernel.h"
+
+value warning_verbose = VALUE_FALSE;
+value warning_debug = VALUE_FALSE;
+bool warning_deprecated_enabled;
+
+static bool experimental_enabled = true;
+static bool performance_enabled;
+static bool strict_unused_block_enabled;
+
+static const struct {
+    const char *name;
+    bool *enabled;
+} categories[] = {
+    {"deprecated", &warning_deprecated_enabled},
+    {"experimental", &experimental_enabled},
+    {"performance", &performance_enabled},
+    {"strict_unused_block", &strict_unused_block_enabled},
+};
+
+static bool *switch_of(value category)
+{
+    if (!is_symbol(category))
+        error_raise(error_type, "wrong argument type %K (expected Symbol)", category);
+    for (size_t i = 0; i < COUNT_OF(categories); i++) {
+        if (symbol_intern(categories[i].name) == category)
+            return categories[i].enabled;
+    }
+    error_raise(error_argument, "unknown category: %V", category);
+}
+
+static value warning_get(value self, int argc, const value *argv)
+{
+    return boolean(*switch_of(argv[0]));
+}
+
+static value warning_set(value self, int argc, const value *argv)
+{
+    *switch_of(argv[0]) = is_truthy(argv[1]);
+    return argv[1];
+}
+
+static value warning_categories(value self, int argc, const value *argv)
+{
+    value names = array_new(COUNT_OF(categories));
+    for (size_t i = 0; i < COUNT_OF(categories); i++)
+        array_push(names, symbol_intern(categories[i].name));
+    return names;
+}
+
+static value warning_warn(value self, int argc, const value *argv)
+{
+    value category;
+    keywords_extract(keywords_take(&argc, argv), 1, (value[]){SYM("category")}, &category);
+    arguments_check_count(argc, 1, 1);
+    if (!is_string(argv[0]))
+        error_raise(error_type, "wrong argument type %K (expected String)", argv[0]);
+    int encoding = string_encoding(argv[0]);
+    if (!encoding_is_ascii_compatible(encoding))
+        error_raise(constant_get(class_encoding, SYM("CompatibilityError"), CONSTANT_OWN),
+                    "ASCII incompatible encoding: %s", encoding_name(encoding));
+    if (is_undefined(category) || is_nil(category) || *switch_of(category))
+        io_write_error(argv[0]);
+    return VALUE_NIL;
+}
+
+void warning_emit(value message, value category)
+{
+    struct method *method = method_find(dispatch_class_of(module_warning), SYM("warn"));
+    if (method && parameters_arity_of_method(method) == 1) {
+        CALL(module_warning, "warn", message);
+        return;
+    }
+    struct arguments arguments = ARGUMENTS(message, hash_from_pairs(2, (value[]){SYM("category"), category}));
+    arguments.keywords = true;
+    call_method(module_warning, SYM("warn"), arguments);
+}
+
+static value prefix_for_level(value uplevel)
+{
+    long level = convert_to_long(uplevel);
+    if (level < 0)
+        error_raise(error_argument, "negative level for uplevel option");
+    value captured = backtrace_capture();
+    if (level >= backtrace_length(captured) - 1)
+        return string_from_text("warning: ");
+    struct backtrace_location location = backtrace_location_at(captured, level + 1);
+    return message_format("%V:%d: warning: ", location.path, location.line);
+}
+
+static value kernel_warn(value self, int argc, const value *argv)
+{
+    value options[2];
+    keywords_extract(keywords_take(&argc, argv), 2, (value[]){SYM("uplevel"), SYM("category")}, options);
+    if (is_nil(warning_verbose) || argc == 0)
+        return VALUE_NIL;
+    value lines = CALL(array_from_values(argc, argv), "flatten");
+    if (array_length(lines) == 0)
+        return VALUE_NIL;
+    value text = is_undefined(options[0]) || is_nil(options[0]) ? string_from_text("") : prefix_for_level(options[0]);
+    for (long i = 0; i < array_length(lines); i++) {
+        value line = value_to_s(array_at(lines, i));
+        string_append(text, line);
+        if (string_length(line) == 0 || string_bytes(line)[string_length(line) - 1] != '\n')
+            string_append_text(text, "\n");
+    }
+    value category = is_undefined(options[1]) ? VALUE_NIL : options[1];
+    if (!is_nil(category)) {
+        category = convert_to_class(category, class_symbol, SYM("to_sym"));
+        if (!*switch_of(category))
+            return VALUE_NIL;
+    }
+    /* An override of Warning.warn that calls this must not come back to itself. */
+    if (self == module_warning)
+        io_write_error(text);
+    else
+        warning_emit(text, category);
+    return VALUE_NIL;
+}
+
+static void set_verbose(value name, value content)
+{
+    warning_verbose = is_truthy(content) ? VALUE_TRUE : content;
+}
+
+static void set_debug(value name, value content)
+{
+    warning_debug = content;
+}
+
+static value get_warning_level(value name)
+{
+    return fixnum(is_nil(warning_verbose) ? 0 : 1 + is_truthy(warning_verbose));
+}
+
+static const struct builtin singleton_methods[] = {
+    {"[]", warning_get, 1, 1, 0},
+    {"[]=", warning_set, 2, 2, 0},
+    {"categories", warning_categories, 0, 0, 0},
+    {0},
+};
+
+void kernel_define_warning(void)
+{
+    define_singleton_methods(module_warning, singleton_methods);
+    define_methods(module_warning, (const struct builtin[]){{"warn", warning_warn, 1, 2, 0}, {0}});
+    module_include(singleton_class_of(module_warning), module_warning);
+    define_module_functions(module_kernel, (const struct builtin[]){{"warn", kernel_warn, 0, ANY_COUNT, 0}, {0}});
+    global_define_stored("$VERBOSE", &warning_verbose, set_verbose);
+    global_alias(SYM("$-v"), SYM("$VERBOSE"));
+    global_alias(SYM("$-w"), SYM("$VERBOSE"));
+    global_define_stored("$DEBUG", &warning_debug, set_debug);
+    global_alias(SYM("$-d"), SYM("$DEBUG"));
+    global_define("$-W", get_warning_level, NULL);
+}
