@@ -5,6 +5,7 @@
 
 #define EXTENSIONS(X) \
     X("cgi/escape", cgi_escape_initialize) \
+    X("date/formatter", date_formatter_initialize) \
     X("digest", digest_initialize) \
     X("digest/md5", digest_md5_initialize) \
     X("digest/rmd160", digest_rmd160_initialize) \

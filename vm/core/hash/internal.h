@@ -105,6 +105,6 @@ void hash_replace(value hash, value source);
 value hash_default_for(value hash, value key);
 
 extern const struct builtin hash_comparison_methods[], hash_filter_methods[], hash_inspect_methods[],
-    hash_lookup_methods[], hash_transform_methods[], hash_iteration_primitives[];
+    hash_lookup_methods[], hash_transform_methods[], hash_iteration_primitives[], hash_set_primitives[];
 
 #endif

@@ -49,3 +49,10 @@ class Hash
     self
   end
 end
+
+# Here rather than with Set, which is loaded only once it is named.
+module Enumerable
+  def to_set(klass = Set, *arguments, &)
+    klass.new(self, *arguments, &)
+  end
+end

@@ -1,0 +1,277 @@
+# autoload: Set
+# The members are the keys of @hash, which is also where Marshal, YAML and older subclasses look for them.
+class Set
+  include Enumerable
+
+  def self.[](*members) = new(members)
+
+  def initialize(source = nil, &block)
+    @hash ||= {}
+    if block && !source.nil?
+      each_of(source) { |item| add(yield(item)) }
+    elsif !source.nil?
+      merge(source)
+    end
+  end
+
+  def initialize_copy(source)
+    @hash = source.table.dup
+  end
+
+  def freeze
+    @hash.freeze
+    super
+  end
+
+  def initialize_clone(source, freeze: nil)
+    super
+    @hash.freeze if freeze.nil? ? source.frozen? : freeze
+  end
+
+  def compare_by_identity
+    check_frozen
+    @hash.compare_by_identity
+    self
+  end
+
+  def compare_by_identity? = @hash.compare_by_identity?
+  def size = @hash.size
+  def empty? = @hash.empty?
+  def include?(item) = @hash.key?(item)
+  def to_a = @hash.keys
+  def join(separator = nil) = @hash.keys.join(separator)
+  def hash = @hash.hash
+  alias length size
+  alias member? include?
+  alias === include?
+
+  def to_set(klass = Set, *arguments, &block)
+    return self if instance_of?(Set) && klass == Set && arguments.empty? && !block
+
+    klass.new(self, *arguments, &block)
+  end
+
+  def each(&block)
+    return enum_for(:each) { size } unless block
+
+    @hash.each_key(&block)
+    self
+  end
+
+  def add(item)
+    Primitive.hash_add_for_set(@hash, item)
+    self
+  end
+  alias << add
+
+  def add?(item)
+    self if Primitive.hash_add_for_set(@hash, item)
+  end
+
+  def delete(item)
+    check_frozen
+    @hash.delete(item)
+    self
+  end
+
+  def delete?(item)
+    check_frozen
+    self if @hash.delete(item)
+  end
+
+  def clear
+    check_frozen
+    @hash.clear
+    self
+  end
+
+  def reset
+    check_frozen
+    @hash.rehash
+    self
+  end
+
+  def replace(source)
+    check_frozen
+    if source.is_a?(Set)
+      @hash.replace(source.table)
+    else
+      @hash.replace(empty_copy.merge(source).table)
+    end
+    self
+  end
+
+  def merge(*sources, **nil)
+    check_frozen
+    sources.each do |source|
+      if source.instance_of?(self.class)
+        @hash.update(source.table)
+      else
+        each_of(source) { |item| add(item) }
+      end
+    end
+    self
+  end
+
+  def subtract(source)
+    check_frozen
+    each_of(source) { |item| @hash.delete(item) }
+    self
+  end
+
+  def reject!
+    return enum_for(:reject!) { size } unless block_given?
+
+    check_frozen
+    self if @hash.reject! { |item, _| yield item }
+  end
+
+  def select!
+    return enum_for(:select!) { size } unless block_given?
+
+    check_frozen
+    self if @hash.select! { |item, _| yield item }
+  end
+  alias filter! select!
+
+  def delete_if(&block)
+    return enum_for(:delete_if) { size } unless block
+
+    reject!(&block) || self
+  end
+
+  def keep_if(&block)
+    return enum_for(:keep_if) { size } unless block
+
+    select!(&block) || self
+  end
+
+  def collect!
+    return enum_for(:collect!) { size } unless block_given?
+
+    check_frozen
+    mapped = self.class.new
+    each { |item| mapped << yield(item) }
+    replace(mapped)
+  end
+  alias map! collect!
+
+  def flatten = self.class.new.add_flattened(self, {}.compare_by_identity)
+
+  def flatten!
+    replace(flatten) if any?(Set)
+  end
+
+  def |(other) = dup.merge(other)
+  def -(other) = dup.subtract(other)
+  alias + |
+  alias union |
+  alias difference -
+
+  def &(other)
+    result = self.class.new
+    if other.is_a?(Set) && other.size >= size
+      each { |item| result << item if other.include?(item) }
+    else
+      each_of(other) { |item| result << item if include?(item) }
+    end
+    result
+  end
+  alias intersection &
+
+  def ^(other)
+    result = dup
+    (other.is_a?(Set) ? other : empty_copy.merge(other)).each { |item| result.add?(item) || result.delete(item) }
+    result
+  end
+
+  def ==(other)
+    equal?(other) || (other.is_a?(Set) && @hash == other.table)
+  end
+  alias eql? ==
+
+  def subset?(other) = size <= require_set(other).size && all? { |item| other.include?(item) }
+  def proper_subset?(other) = size < require_set(other).size && subset?(other)
+  def superset?(other) = require_set(other).subset?(self)
+  def proper_superset?(other) = require_set(other).proper_subset?(self)
+  alias <= subset?
+  alias < proper_subset?
+  alias >= superset?
+  alias > proper_superset?
+
+  def <=>(other)
+    return unless other.is_a?(Set)
+
+    order = size <=> other.size
+    order if order > 0 ? superset?(other) : subset?(other)
+  end
+
+  def intersect?(other)
+    raise ArgumentError, "value must be enumerable" unless other.is_a?(Enumerable)
+    return any? { |item| other.include?(item) } if other.is_a?(Set) && other.size > size
+
+    other.any? { |item| include?(item) }
+  end
+
+  def disjoint?(other) = !intersect?(other)
+
+  def classify
+    return enum_for(:classify) { size } unless block_given?
+
+    classes = {}
+    each { |item| (classes[yield(item)] ||= self.class.new) << item }
+    classes
+  end
+
+  def divide(&block)
+    return enum_for(:divide) { size } unless block
+
+    Set.new(block.arity == 2 ? connected_groups(&block).map { |group| self.class.new(group) } : classify(&block).values)
+  end
+
+  def inspect
+    name = self.class.name || self.class.inspect
+    members = Primitive.hash_inspect_keys(@hash)
+    instance_of?(Set) ? "#{name}[#{members}]" : "#<#{name}: {#{members}}>"
+  end
+  alias to_s inspect
+
+  protected
+
+  def table = @hash
+
+  def add_flattened(source, open_sets)
+    raise ArgumentError, "tried to flatten recursive Set" if open_sets[source]
+
+    open_sets[source] = true
+    source.each { |item| item.is_a?(Set) ? add_flattened(item, open_sets) : add(item) }
+    open_sets.delete(source)
+    self
+  end
+
+  private
+
+  def check_frozen = Primitive.array_check_frozen
+  def empty_copy = compare_by_identity? ? Set.new.compare_by_identity : Set.new
+  def require_set(object) = object.is_a?(Set) ? object : raise(ArgumentError, "value must be a set")
+
+  def each_of(source, &)
+    if source.instance_of?(Array) || (!source.respond_to?(:each_entry) && source.respond_to?(:each))
+      source.each(&)
+    elsif source.respond_to?(:each_entry)
+      source.each_entry(&)
+    else
+      raise ArgumentError, "value must be enumerable"
+    end
+  end
+
+  # Two members belong together when the block accepts them in both orders.
+  def connected_groups
+    groups = []
+    to_a.each do |item|
+      linked, groups = groups.partition { |group| group.any? { |member| yield(member, item) && yield(item, member) } }
+      groups << (linked.flatten(1) << item)
+    end
+    groups
+  end
+end
