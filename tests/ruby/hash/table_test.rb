@@ -83,7 +83,7 @@ test "a key whose eql? empties the hash is simply absent" do
 end
 
 test "during an iteration keys may go but not come, and afterwards they may" do
-  %i[each each_key each_value select delete_if transform_values! any?].each do |name|
+  %i[each each_key each_value delete_if transform_values! any?].each do |name|
     hash = { a: 1, b: 2 }
     assert_raises(RuntimeError, /during iteration/) { hash.public_send(name) { hash[:c] = 3 } }
     hash[:c] = 3

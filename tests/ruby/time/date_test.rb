@@ -30,7 +30,7 @@ test "parse finds the date in the usual spellings" do
    "2001-034", "H13.02.03"].each { |text| assert_equal Date.new(2001, 2, 3), Date.parse(text), text }
   assert_equal Time.utc(2001, 2, 3, 21, 5), Time.parse("Feb 3 2001 4:05 pm EST")
   assert_raises(Date::Error) { Date.parse("no such thing") }
-  assert_raises(ArgumentError, /too long/) { Date.parse("1" * 200) }
+  assert_raises(ArgumentError, /exceeds the limit/) { Date.parse("1" * 200) }
 end
 
 test "each standard reads what it writes" do

@@ -11,20 +11,17 @@ static bool is_kept(const struct filter *filter, struct hash_entry entry)
     return is_truthy(yield_values(2, (value[]){entry.key, entry.content})) == filter->keeps_accepted;
 }
 
-static bool copy_if_kept(value hash, struct hash_entry entry, long position, void *data)
-{
-    const struct filter *filter = data;
-    if (is_kept(filter, entry))
-        hash_append(hash_of(filter->result), entry);
-    return true;
-}
-
 static value filtered(value hash, bool keeps_accepted)
 {
     if (!block_given())
         return hash_enumerator(hash);
     struct filter filter = {keeps_accepted, hash_new_like(hash, 0)};
-    hash_iterate(hash, copy_if_kept, &filter);
+    /* The block may change the hash, and then sees the entries that it had. */
+    const struct hash *snapshot = hash_of(hash_copy(hash));
+    for (long position = 0; (position = hash_seek(snapshot, position)) >= 0; position++) {
+        if (is_kept(&filter, hash_entries(snapshot)[position]))
+            hash_append(hash_of(filter.result), hash_entries(snapshot)[position]);
+    }
     return filter.result;
 }
 

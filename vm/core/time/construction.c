@@ -45,7 +45,7 @@ static long year_field(value argument)
 
 struct wall_clock {
     value year, month, day, hour, minute, second, microsecond;
-    bool prefers_later;
+    bool prefers_earlier;
 };
 
 static struct wall_clock wall_clock_from(int argc, const value *argv)
@@ -72,7 +72,7 @@ static void set_from_wall_clock(value time, struct wall_clock clock, struct zone
         if (instant.seconds != 0)
             error_raise(error_argument, "subsecx out of range");
     }
-    instant.seconds = zone_resolve_wall_clock(&zone, calendar_to_seconds(civil), clock.prefers_later);
+    instant.seconds = zone_resolve_wall_clock(&zone, calendar_to_seconds(civil), clock.prefers_earlier);
     time_set(time, instant, zone);
     time_view(time);
 }
@@ -82,7 +82,7 @@ static value from_parts(value klass, int argc, const value *argv, struct zone zo
     struct wall_clock clock = wall_clock_from(argc == 8 ? 6 : argc, argv);
     if (argc == 10)
         clock =
-            (struct wall_clock){argv[5], argv[4], argv[3], argv[2], argv[1], argv[0], VALUE_NIL, !is_truthy(argv[8])};
+            (struct wall_clock){argv[5], argv[4], argv[3], argv[2], argv[1], argv[0], VALUE_NIL, is_truthy(argv[8])};
     else
         arguments_check_count(argc, 1, 8);
     value time = time_allocate(klass);
@@ -160,7 +160,7 @@ static value time_construct(value self, int argc, const value *argv)
     } else {
         struct wall_clock clock = wall_clock_from(argc < 6 ? argc : 6, argv);
         bool names_season = zone == SYM("std") || zone == SYM("dst");
-        clock.prefers_later = zone == SYM("std");
+        clock.prefers_earlier = zone == SYM("dst");
         set_from_wall_clock(self, clock, names_season ? LOCAL_ZONE : zone_from_argument(class_of(self), zone));
     }
     return self;

@@ -23,7 +23,7 @@ struct formatter {
     const struct format_subject *subject;
 };
 
-static void expand(const struct formatter *formatter, const char *pattern, const char *end);
+static void expand(const struct formatter *formatter, const char *start, const char *end);
 
 static char *extend(value output, long count)
 {
@@ -326,10 +326,9 @@ static const char *parse_flags(const char *cursor, const char *end, struct direc
     return cursor;
 }
 
-/* Reads what follows a percent sign. Returns the end of it, or NULL if it is malformed. */
-static const char *parse_directive(const char *cursor, const char *end, struct directive *directive)
+/* Reads what follows the flags. Returns the end of it, or NULL if it is malformed. */
+static const char *parse_conversion(const char *cursor, const char *end, struct directive *directive)
 {
-    cursor = parse_flags(cursor, end, directive);
     for (; cursor < end && *cursor == ':'; cursor++)
         directive->colons++;
     /* The modifiers that ask for a locale's era or digits are accepted where POSIX has them, and change nothing. */
@@ -344,9 +343,9 @@ static const char *parse_directive(const char *cursor, const char *end, struct d
     return cursor + 1;
 }
 
-static void expand(const struct formatter *formatter, const char *pattern, const char *end)
+static void expand(const struct formatter *formatter, const char *start, const char *end)
 {
-    while (pattern < end) {
+    for (const char *pattern = start; pattern < end;) {
         const char *text_end = pattern;
         while (text_end < end && *text_end != '%')
             text_end++;
@@ -355,7 +354,11 @@ static void expand(const struct formatter *formatter, const char *pattern, const
         if (text_end == end)
             return;
         struct directive directive = {0};
-        pattern = parse_directive(text_end + 1, end, &directive);
+        const char *after_flags = parse_flags(text_end + 1, end, &directive);
+        if (after_flags == end && !is_nil(formatter->subject->time))
+            error_raise(error_argument, "invalid format: %V",
+                        string_new(start, end - start, string_encoding(formatter->output)));
+        pattern = parse_conversion(after_flags, end, &directive);
         if (!pattern || !append_directive(formatter, directive)) {
             string_append_bytes(formatter->output, "%", 1);
             pattern = text_end + 1;

@@ -78,8 +78,8 @@ value zone_find(value klass, value name);
 bool zone_look_up_local(struct zone *zone, long seconds);
 /* The zone, with the offset that its timezone object has at that second. */
 struct zone zone_at(struct zone zone, long seconds);
-/* The second at which the zone's clocks show `wall`. Where they do twice, the first unless `prefers_later`. */
-long zone_resolve_wall_clock(struct zone *zone, long wall, bool prefers_later);
+/* The second at which the zone's clocks show `wall`. Where they do twice, the second unless `prefers_earlier`. */
+long zone_resolve_wall_clock(struct zone *zone, long wall, bool prefers_earlier);
 value zone_abbreviation(value time);
 bool zone_is_daylight_saving(value time);
 

@@ -37,14 +37,14 @@ bool zone_look_up_local(struct zone *zone, long seconds)
 }
 
 /* A wall clock that was skipped is read with the offset from before the change. */
-static long resolve_local(long wall, bool prefers_later)
+static long resolve_local(long wall, bool prefers_earlier)
 {
     follow_environment();
     long before = local_fields(wall - SECONDS_PER_DAY).tm_gmtoff;
     long after = local_fields(wall + SECONDS_PER_DAY).tm_gmtoff;
     if (before == after || local_fields(wall - after).tm_gmtoff != after)
         return wall - before;
-    return prefers_later || local_fields(wall - before).tm_gmtoff != before ? wall - after : wall - before;
+    return prefers_earlier && local_fields(wall - before).tm_gmtoff == before ? wall - before : wall - after;
 }
 
 static int checked_offset(long offset)
@@ -88,10 +88,10 @@ struct zone zone_at(struct zone zone, long seconds)
     return zone;
 }
 
-long zone_resolve_wall_clock(struct zone *zone, long wall, bool prefers_later)
+long zone_resolve_wall_clock(struct zone *zone, long wall, bool prefers_earlier)
 {
     if (zone->kind == ZONE_LOCAL)
-        return resolve_local(wall, prefers_later);
+        return resolve_local(wall, prefers_earlier);
     if (zone->kind == ZONE_OBJECT) {
         value answer = ask_timezone(zone->name, SYM("local_to_utc"), wall);
         long seconds = is_time(answer) ? time_get(answer)->instant.seconds : wall_clock_of(answer);

@@ -45,14 +45,14 @@ class Date
     def checked_text(object, limit)
       text = String.try_convert(object)
       raise TypeError, "no implicit conversion of #{object.nil? ? 'nil' : object.class} into String" unless text
-      raise ArgumentError, "string length too long: #{text.size}" if limit && text.bytesize > limit
+      raise ArgumentError, "string length (#{text.bytesize}) exceeds the limit #{limit}" if limit && text.bytesize > limit
       raise ArgumentError, "invalid string (not ASCII compatible)" unless text.encoding.ascii_compatible?
 
       text
     end
 
     def from_fragments(found, start)
-      raise Error, "invalid date" if found.nil? || found.key?(:leftover)
+      raise Error, "invalid date" if found.nil?
 
       start = Calendar.checked_start(start)
       fragments = Fragments.new(found, start)
