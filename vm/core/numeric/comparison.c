@@ -97,12 +97,7 @@ static value real_is_negative(value self, int argc, const value *argv)
 
 static value real_hash(value self, int argc, const value *argv)
 {
-    uint64_t bits = self;
-    if (is_float(self)) {
-        double number = float_value(self) + 0.0; /* The two zeros are eql?, and this makes them one. */
-        memcpy(&bits, &number, sizeof bits);
-    }
-    return fixnum((long)(is_bignum(self) ? bignum_hash(self) : digest_word(bits)) >> 1);
+    return hash_code_to_integer(hash_code_of(self));
 }
 
 static const struct builtin methods[] = {

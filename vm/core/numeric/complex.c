@@ -248,7 +248,7 @@ static value complex_compare(value self, int argc, const value *argv)
 
 static value complex_hash(value self, int argc, const value *argv)
 {
-    return fixnum((long)digest_combine(hash_code_of(real_of(self)), ~hash_code_of(imaginary_of(self))) >> 1);
+    return hash_code_to_integer(digest_combine(hash_code_of(real_of(self)), ~hash_code_of(imaginary_of(self))));
 }
 
 static value complex_coerce(value self, int argc, const value *argv)

@@ -6,9 +6,9 @@
 enum {
     SMALLEST_POWER = -292,
     LARGEST_POWER = 324,
-    /* Ruby uses an exponent outside 0.0001 ... 10^16. */
+    /* Ruby uses an exponent outside 0.0001 ... 10^15, unless the digits run past the point. */
     LOWEST_PLAIN_POINT = -3,
-    HIGHEST_PLAIN_POINT = 16,
+    HIGHEST_PLAIN_POINT = 15,
 };
 
 struct decimal {
@@ -123,7 +123,7 @@ static char *write_magnitude(char *cursor, double magnitude)
         *--digits = (char)('0' + rest % 10);
     int count = (int)(buffer + sizeof buffer - digits);
     int point = count + decimal.exponent;
-    if (point >= LOWEST_PLAIN_POINT && point <= HIGHEST_PLAIN_POINT)
+    if (point >= LOWEST_PLAIN_POINT && (point <= HIGHEST_PLAIN_POINT || point < count))
         return write_plain(cursor, digits, count, point);
     return write_exponent(write_plain(cursor, digits, count, 1), point - 1);
 }

@@ -239,7 +239,7 @@ static value integer_sqrt(value self, int argc, const value *argv)
 {
     value number = convert_to_integer(argv[0]);
     if (integer_sign(number) < 0)
-        math_raise_domain_error("isqrt");
+        math_raise_domain_error("\"isqrt\"");
     return integer_square_root(number);
 }
 

@@ -7,7 +7,7 @@ value math_domain_error;
 
 void math_raise_domain_error(const char *function)
 {
-    error_raise(math_domain_error, "Numerical argument is out of domain - \"%s\"", function);
+    error_raise(math_domain_error, "Numerical argument is out of domain - %s", function);
 }
 
 static double to_double(value number)

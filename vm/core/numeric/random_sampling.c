@@ -92,7 +92,7 @@ static _Noreturn void raise_unbounded(void)
 
 static _Noreturn void raise_invalid(value limit)
 {
-    error_raise(error_argument, "invalid argument - %V", is_nil(limit) ? string_from_text("nil") : limit);
+    error_raise(error_argument, "invalid argument - %V", limit);
 }
 
 static double finite_double(value number)
@@ -149,7 +149,7 @@ static value draw(struct source source, value limit)
     if (!is_float(limit))
         return draw_integer(source, integer_subtract(convert_to_integer(limit), fixnum(1)));
     double maximum = finite_double(limit);
-    return maximum > 0 ? float_new(maximum * draw_fraction(source)) : VALUE_NIL;
+    return maximum < 0 ? VALUE_NIL : float_new((maximum == 0 ? 1 : maximum) * draw_fraction(source));
 }
 
 uint64_t random_below(value generator, uint64_t limit)

@@ -239,7 +239,7 @@ static value rational_inspect(value self, int argc, const value *argv)
 static value rational_hash(value self, int argc, const value *argv)
 {
     struct fraction fraction = fraction_of(self);
-    return fixnum((long)digest_combine(hash_code_of(fraction.numerator), hash_code_of(fraction.denominator)) >> 1);
+    return hash_code_to_integer(digest_combine(hash_code_of(fraction.numerator), hash_code_of(fraction.denominator)));
 }
 
 static value rational_marshal_dump(value self, int argc, const value *argv)

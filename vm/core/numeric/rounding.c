@@ -57,24 +57,23 @@ static value round_rational(value number, int decimals, enum rounding mode)
     return rational_new(divide_rounding(scaled, rational->denominator, mode), scale);
 }
 
-/* Rounds magnitude * scale to a whole number. That product is itself rounded, so candidates are divided back and
+/* Rounds number * scale to a whole number. That product is itself rounded, so candidates are divided back and
  * compared with the original: 0.285 is taken to mean the decimal that was written, not the double just below it. */
-static double round_scaled(double magnitude, double scale, enum rounding mode, bool negative)
+static double round_scaled(double number, double scale, enum rounding mode)
 {
-    double below = floor(magnitude * scale);
-    if (mode >= ROUND_FLOOR) {
-        if (mode == (negative ? ROUND_FLOOR : ROUND_CEILING)) {
-            double above = ceil(magnitude * scale);
-            return (above - 1) / scale >= magnitude ? above - 1 : above;
-        }
-        return (below + 1) / scale <= magnitude ? below + 1 : below;
-    }
+    if (mode == ROUND_CEILING || (mode == ROUND_TRUNCATE && number < 0))
+        return ceil(number * scale);
+    if (mode < ROUND_FLOOR && number < 0)
+        return -round_scaled(-number, scale, mode);
+    double below = floor(number * scale);
+    if (mode >= ROUND_FLOOR)
+        return (below + 1) / scale <= number ? below + 1 : below;
     double halfway = (below + 0.5) / scale;
     if (mode == ROUND_HALF_UP)
-        return halfway <= magnitude ? below + 1 : round(magnitude * scale);
-    if (halfway == magnitude)
+        return halfway <= number ? below + 1 : round(number * scale);
+    if (halfway == number)
         return mode == ROUND_HALF_EVEN ? below + fmod(below, 2) : below;
-    return halfway < magnitude ? below + 1 : below;
+    return halfway < number ? below + 1 : below;
 }
 
 static double round_to_whole(double number, enum rounding mode)
@@ -115,7 +114,7 @@ static value round_float(double number, int decimals, enum rounding mode)
     double scale = 1;
     while (decimals-- > 0)
         scale *= 10;
-    return float_new(copysign(round_scaled(fabs(number), scale, mode, number < 0) / scale, number));
+    return float_new(round_scaled(number, scale, mode) / scale);
 }
 
 static value round_number(value self, int argc, const value *argv, enum rounding mode)

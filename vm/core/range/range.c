@@ -130,7 +130,7 @@ static value range_eql(value self, int argc, const value *argv)
 static value range_hash(value self, int argc, const value *argv)
 {
     uint64_t begin = hash_code_of(range_begin(self)) + range_is_exclusive(self);
-    return fixnum((long)digest_combine(begin, hash_code_of(range_end(self))) >> 1);
+    return hash_code_to_integer(digest_combine(begin, hash_code_of(range_end(self))));
 }
 
 static value join_ends(value self, value begin, value end)
