@@ -1,0 +1,201 @@
+#include "vm/core/regexp/engine/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "vm/core/regexp/engine/backtrack.h"
+#include "vm/core/regexp/engine/translate.h"
+
+enum {
+    /* Generating machine code costs about as much as interpreting this many bytes of subjects. */
+    WORK_BEFORE_JIT = 2048,
+    WORK_OF_A_CALL = 256,
+    /* The JIT's stack grows in place between these sizes, and keeps the pages that it has touched. */
+    SMALLEST_JIT_STACK = 32 << 10,
+    LARGEST_JIT_STACK = 8 << 20,
+    INTERPRETER_HEAP_KIB = 1024,
+    /* PCRE2 counts its steps afresh at each starting position, so a search gets fewer than an anchored match. */
+    ANCHORED_STEP_LIMIT = 500000,
+    SEARCH_STEP_LIMIT = 10000,
+};
+
+struct program {
+    pcre2_code *code; /* NULL if only the backtracker can run it. */
+    pcre2_match_context *context;
+    struct backtracker *backtracker;
+    int32_t *owners; /* See struct translation. NULL when PCRE2's groups are Ruby's. */
+    int32_t capture_count;
+    int32_t group_count;
+    long work; /* Until the JIT has been tried. */
+    bool has_machine_code;
+    unsigned mode;
+    unsigned options;
+    size_t source_length;
+    char source[];
+};
+
+static struct {
+    pcre2_match_context *anchored_context;
+    pcre2_match_context *search_context;
+    pcre2_match_data *data;
+    long *captures; /* Inside `data`: PCRE2's unset offset reads as -1. */
+    long *groups;
+    int32_t capacity;
+} shared;
+
+static pcre2_match_context *context_new(pcre2_jit_stack *stack, uint32_t step_limit)
+{
+    pcre2_match_context *context = pcre2_match_context_create(NULL);
+    if (context) {
+        pcre2_jit_stack_assign(context, NULL, stack);
+        pcre2_set_match_limit(context, step_limit);
+        pcre2_set_heap_limit(context, INTERPRETER_HEAP_KIB);
+    }
+    return context;
+}
+
+static bool reserve_shared(int32_t group_count)
+{
+    if (!shared.search_context) {
+        pcre2_jit_stack *stack = pcre2_jit_stack_create(SMALLEST_JIT_STACK, LARGEST_JIT_STACK, NULL);
+        shared.anchored_context = context_new(stack, ANCHORED_STEP_LIMIT);
+        shared.search_context = context_new(stack, SEARCH_STEP_LIMIT);
+    }
+    if (group_count < shared.capacity)
+        return true;
+    int32_t capacity = group_count + 1;
+    long *groups = realloc(shared.groups, 2 * sizeof *groups * capacity);
+    shared.groups = groups ? groups : shared.groups;
+    pcre2_match_data *data = groups ? pcre2_match_data_create(capacity, NULL) : NULL;
+    if (!data)
+        return false;
+    pcre2_match_data_free(shared.data);
+    shared.data = data;
+    shared.captures = (long *)pcre2_get_ovector_pointer(data);
+    shared.capacity = capacity;
+    return true;
+}
+
+static void compile_for_pcre2(struct program *program, const struct pattern *pattern)
+{
+    struct translation translation;
+    uint32_t flags = PCRE2_MULTILINE | PCRE2_DOTALL | (program->mode & PROGRAM_UTF_8 ? PCRE2_UTF : 0) |
+                     (program->mode & PROGRAM_ANCHORED ? PCRE2_ANCHORED : 0);
+    int error;
+    PCRE2_SIZE offset;
+    if (translation_create(&translation, pattern, pattern->root, program->mode & PROGRAM_UTF_8))
+        program->code = pcre2_compile((PCRE2_SPTR)translation.text, translation.length, flags, &error, &offset, NULL);
+    if (program->code) {
+        program->capture_count = translation.capture_count;
+        program->owners = pattern->has_call ? translation.owners : NULL;
+        translation.owners = pattern->has_call ? NULL : translation.owners;
+    }
+    translation_release(&translation);
+}
+
+struct program *program_create(const char *source, size_t length, unsigned options, unsigned mode)
+{
+    struct pattern pattern;
+    struct program *program =
+        pattern_parse(&pattern, source, length, options) ? malloc(sizeof *program + length) : NULL;
+    if (program) {
+        *program = (struct program){
+            .group_count = pattern.group_count,
+            .capture_count = pattern.group_count,
+            .mode = mode,
+            .options = options,
+            .source_length = length,
+        };
+        memcpy(program->source, source, length);
+        compile_for_pcre2(program, &pattern);
+    }
+    pattern_release(&pattern);
+    if (!program || !reserve_shared(program->capture_count)) {
+        program_free(program);
+        return NULL;
+    }
+    uint32_t flags = 0;
+    pcre2_pattern_info(program->code, PCRE2_INFO_ALLOPTIONS, &flags);
+    program->context = flags & PCRE2_ANCHORED ? shared.anchored_context : shared.search_context;
+    return program;
+}
+
+void program_free(struct program *program)
+{
+    if (!program)
+        return;
+    pcre2_code_free(program->code);
+    backtracker_free(program->backtracker);
+    free(program->owners);
+    free(program);
+}
+
+size_t program_size(const struct program *program)
+{
+    size_t code_size = 0;
+    size_t machine_code_size = 0;
+    pcre2_pattern_info(program->code, PCRE2_INFO_SIZE, &code_size);
+    pcre2_pattern_info(program->code, PCRE2_INFO_JITSIZE, &machine_code_size);
+    size_t steps_size = program->backtracker ? program->backtracker->step_count * sizeof(struct step) : 0;
+    return sizeof *program + program->source_length + code_size + machine_code_size + steps_size;
+}
+
+static inline int run_pcre2(struct program *program, const struct program_search *search)
+{
+    PCRE2_SPTR subject = (PCRE2_SPTR)search->subject;
+    if (program->has_machine_code)
+        return pcre2_jit_match(program->code, subject, search->length, search->start, 0, shared.data, program->context);
+    if (program->work < WORK_BEFORE_JIT) {
+        program->work += WORK_OF_A_CALL + search->length - search->start;
+        if (program->work >= WORK_BEFORE_JIT)
+            program->has_machine_code = pcre2_jit_compile(program->code, PCRE2_JIT_COMPLETE) == 0;
+    }
+    return pcre2_match(program->code, subject, search->length, search->start, PCRE2_NO_UTF_CHECK, shared.data,
+                       program->context);
+}
+
+/* Of a group's copies, the one that ends furthest on was the last to match. */
+static long *merge_copies(const struct program *program)
+{
+    memset(shared.groups, -1, 2 * sizeof(long) * (program->group_count + 1));
+    for (int32_t number = 0; number <= program->capture_count; number++) {
+        const long *copy = &shared.captures[2 * number];
+        long *group = &shared.groups[number ? 2 * program->owners[number] : 0];
+        if (copy[1] > group[1] || (copy[1] == group[1] && copy[0] > group[0]))
+            memcpy(group, copy, 2 * sizeof *copy);
+    }
+    return shared.groups;
+}
+
+static enum program_result run_backtracker(struct program *program, const struct program_search *search)
+{
+    if (!program->backtracker) {
+        struct pattern pattern;
+        if (pattern_parse(&pattern, program->source, program->source_length, program->options))
+            program->backtracker = backtracker_create(&pattern, program->mode & PROGRAM_UTF_8);
+        pattern_release(&pattern);
+    }
+    if (!program->backtracker)
+        return PROGRAM_TOO_LARGE;
+    enum program_result result =
+        backtracker_match(program->backtracker, search, program->mode & PROGRAM_ANCHORED, shared.groups);
+    /* \K inside a look-around can put the start anywhere. */
+    if (result == PROGRAM_MATCH && (shared.groups[0] > shared.groups[1] || shared.groups[0] < search->start))
+        shared.groups[0] = shared.groups[0] < search->start ? search->start : shared.groups[1];
+    return result;
+}
+
+enum program_result program_match(struct program *program, const struct program_search *search, long **offsets)
+{
+    int count = program->code ? run_pcre2(program, search) : PCRE2_ERROR_MATCHLIMIT;
+    if (count == PCRE2_ERROR_NOMATCH)
+        return PROGRAM_NO_MATCH;
+    if (count < 0) {
+        *offsets = shared.groups;
+        return run_backtracker(program, search);
+    }
+    for (int32_t i = 2 * count; i < 2 * (program->capture_count + 1); i++)
+        shared.captures[i] = -1;
+    *offsets = program->owners ? merge_copies(program) : shared.captures;
+    return PROGRAM_MATCH;
+}

@@ -1,0 +1,40 @@
+/* A pattern compiled for one kind of subject. PCRE2 runs it where it can, as machine code once it has been used a few
+ * times; backtrack.h takes over where it cannot. All programs share their working memory: one thread at a time. */
+#ifndef PRONG_VM_CORE_REGEXP_ENGINE_PROGRAM_H
+#define PRONG_VM_CORE_REGEXP_ENGINE_PROGRAM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum program_mode {
+    PROGRAM_UTF_8 = 1,    /* Subjects are valid UTF-8, and searches start on a character. Otherwise they are bytes. */
+    PROGRAM_ANCHORED = 2, /* A match starts where the search does. */
+    PROGRAM_MODES = 4,
+};
+
+enum program_result {
+    PROGRAM_MATCH,
+    PROGRAM_NO_MATCH,
+    PROGRAM_LIMIT_REACHED,
+    PROGRAM_TOO_LARGE,
+};
+
+struct program_search {
+    const char *subject;
+    long length;
+    long start;
+    uint64_t timeout_ns; /* Or 0. */
+};
+
+struct program;
+
+/* `options` are pattern_options. NULL if the source does not parse, or memory runs out. */
+struct program *program_create(const char *source, size_t length, unsigned options, unsigned mode);
+void program_free(struct program *program);
+/* On a match, `*offsets` has the start and end of each group, or -1, until any program is next created or run. */
+enum program_result program_match(struct program *program, const struct program_search *search, long **offsets);
+/* The memory that it holds. */
+size_t program_size(const struct program *program);
+
+#endif

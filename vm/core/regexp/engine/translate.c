@@ -1,0 +1,367 @@
+#include "vm/core/regexp/engine/translate.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    /* PCRE2's code is at most 64 KiB, which a longer text would not fit. This also stops calls that multiply. */
+    LONGEST_TEXT = 1 << 18,
+    INITIAL_CAPACITY = 256,
+    DEEPEST_NESTING = 3 * PATTERN_DEPTH_LIMIT,
+};
+
+struct writer {
+    struct translation *out;
+    const struct pattern *pattern;
+    size_t capacity;
+    int32_t captures_written;
+    int depth;
+    bool utf8;
+    bool caseless; /* PCRE2's option at the end of the text. */
+    bool failed;
+};
+
+static void write_bytes(struct writer *writer, const char *bytes, size_t length)
+{
+    struct translation *out = writer->out;
+    if (out->length + length > writer->capacity) {
+        size_t capacity = 2 * (out->length + length) + INITIAL_CAPACITY;
+        char *text = out->length < LONGEST_TEXT ? realloc(out->text, capacity) : NULL;
+        if (!text) {
+            writer->failed = true;
+            return;
+        }
+        out->text = text;
+        writer->capacity = capacity;
+    }
+    memcpy(out->text + out->length, bytes, length);
+    out->length += length;
+}
+
+static void write_text(struct writer *writer, const char *text)
+{
+    write_bytes(writer, text, strlen(text));
+}
+
+static void write_number(struct writer *writer, const char *format, long number)
+{
+    char text[32];
+    write_bytes(writer, text, snprintf(text, sizeof text, format, number));
+}
+
+static void write_character(struct writer *writer, int32_t character)
+{
+    char lower = (char)(character | 0x20);
+    bool is_alphanumeric = (lower >= 'a' && lower <= 'z') || (character >= '0' && character <= '9');
+    if (character < ' ' || character > '~')
+        write_number(writer, "\\x{%lx}", character);
+    else
+        write_bytes(writer, (char[]){'\\', (char)character} + is_alphanumeric, 2 - is_alphanumeric);
+}
+
+static void write_range(struct writer *writer, int32_t low, int32_t high)
+{
+    write_character(writer, low);
+    if (high > low) {
+        write_text(writer, "-");
+        write_character(writer, high);
+    }
+}
+
+static void write_case(struct writer *writer, bool caseless)
+{
+    if (caseless != writer->caseless)
+        write_text(writer, caseless ? "(?i)" : "(?-i)");
+    writer->caseless = caseless;
+}
+
+/* Sets */
+
+#define NO_CHARACTER "[^\\s\\S]"
+
+static void write_byte_set(struct writer *writer, const struct pattern_node *set)
+{
+    struct pattern_bitmap members = pattern_set_bitmap(set);
+    int count = 0;
+    for (int i = 0; i < 4; i++)
+        count += __builtin_popcountll(members.words[i]);
+    if (count == 0 || count == 256) {
+        write_text(writer, count ? "." : NO_CHARACTER);
+        return;
+    }
+    bool listed = count <= 128;
+    write_text(writer, listed ? "[" : "[^");
+    for (int32_t low = 0; low < 256; low++) {
+        int32_t end = low;
+        while (end < 256 && pattern_bitmap_has(&members, end) == listed)
+            end++;
+        if (end > low)
+            write_range(writer, low, end - 1);
+        low = end;
+    }
+    write_text(writer, "]");
+}
+
+static const char *property_items(const struct pattern_node *node, bool negated)
+{
+    return negated ? node->property->complement : node->property->items;
+}
+
+/* Whether the set, negated or not, can be written as items of one class. */
+static bool is_flat(const struct pattern_node *set, bool negated)
+{
+    if (set->kind == PATTERN_PROPERTY)
+        return property_items(set, negated) != NULL;
+    if (negated || set->kind == PATTERN_INTERSECTION)
+        return false;
+    for (const struct pattern_node *child = set->child; child; child = child->next) {
+        if (!is_flat(child, child->negated))
+            return false;
+    }
+    return set->kind == PATTERN_RANGE || set->child;
+}
+
+static void write_items(struct writer *writer, const struct pattern_node *set, bool negated)
+{
+    if (set->kind == PATTERN_PROPERTY)
+        write_text(writer, property_items(set, negated));
+    if (set->kind == PATTERN_RANGE)
+        write_range(writer, set->low, set->high);
+    for (const struct pattern_node *child = set->child; child; child = child->next)
+        write_items(writer, child, child->negated);
+}
+
+static void write_unicode_set(struct writer *writer, const struct pattern_node *set, bool negated)
+{
+    bool is_positive = is_flat(set, negated);
+    if (is_positive || is_flat(set, !negated)) {
+        write_text(writer, is_positive ? "[" : "[^");
+        write_items(writer, set, is_positive ? negated : !negated);
+        write_text(writer, "]");
+        return;
+    }
+    bool is_union = set->kind == PATTERN_UNION;
+    write_text(writer, negated ? "(?:(?!" : "(?:(?=");
+    write_text(writer, is_union ? NO_CHARACTER : "");
+    for (const struct pattern_node *child = set->child; child; child = child->next) {
+        write_text(writer, is_union ? "|" : "(?=");
+        write_unicode_set(writer, child, child->negated);
+        write_text(writer, is_union ? "" : ")");
+    }
+    write_text(writer, ").)");
+}
+
+static void write_set(struct writer *writer, const struct pattern_node *set)
+{
+    write_case(writer, set->caseless);
+    if (writer->utf8)
+        write_unicode_set(writer, set, set->negated);
+    else
+        write_byte_set(writer, set);
+}
+
+/* PCRE2's own \b knows only ASCII words. */
+static void write_word_boundary(struct writer *writer, const struct pattern_node *node)
+{
+    if (!writer->utf8) {
+        write_text(writer, node->negated ? "\\B" : "\\b");
+        return;
+    }
+    write_text(writer, "(?:(?<=");
+    write_unicode_set(writer, node->child, false);
+    write_text(writer, node->negated ? ")(?=" : ")(?!");
+    write_unicode_set(writer, node->child, false);
+    write_text(writer, ")|(?<!");
+    write_unicode_set(writer, node->child, false);
+    write_text(writer, node->negated ? ")(?!" : ")(?=");
+    write_unicode_set(writer, node->child, false);
+    write_text(writer, "))");
+}
+
+/* Structure */
+
+static void write_node(struct writer *writer, const struct pattern_node *node);
+
+static void write_alternatives(struct writer *writer, const struct pattern_node *node)
+{
+    if (node->kind != PATTERN_ALTERNATION) {
+        write_node(writer, node);
+        return;
+    }
+    for (const struct pattern_node *child = node->child; child; child = child->next) {
+        write_alternatives(writer, child);
+        write_text(writer, child->next ? "|" : "");
+    }
+}
+
+static void write_enclosed(struct writer *writer, const char *opener, const struct pattern_node *body)
+{
+    bool caseless = writer->caseless;
+    write_text(writer, opener);
+    write_alternatives(writer, body);
+    write_text(writer, ")");
+    writer->caseless = caseless;
+}
+
+static void write_capture(struct writer *writer, const struct pattern_node *group)
+{
+    struct translation *out = writer->out;
+    int32_t number = ++writer->captures_written;
+    if (number > out->capture_count) {
+        int32_t *owners = realloc(out->owners, (number + 1) * sizeof *owners);
+        if (!owners) {
+            writer->failed = true;
+            return;
+        }
+        owners[number] = group->low;
+        out->owners = owners;
+        out->capture_count = number;
+    }
+    write_enclosed(writer, "(", group->child);
+}
+
+static bool is_one_character(const struct pattern_node *node)
+{
+    return node->kind == PATTERN_CHARACTER || node->kind == PATTERN_ANY || node->kind == PATTERN_NOT_NEWLINE ||
+           node->kind >= PATTERN_UNION;
+}
+
+static void write_repeat(struct writer *writer, const struct pattern_node *node)
+{
+    if (is_one_character(node->child) || node->child->kind == PATTERN_GROUP)
+        write_node(writer, node->child);
+    else
+        write_enclosed(writer, "(?:", node->child);
+    if (node->high == PATTERN_UNBOUNDED && node->low <= 1) {
+        write_text(writer, node->low ? "+" : "*");
+    } else if (node->high == 1 && node->low == 0) {
+        write_text(writer, "?");
+    } else {
+        write_number(writer, "{%ld,", node->low);
+        write_number(writer, node->high == PATTERN_UNBOUNDED ? "}" : "%ld}", node->high);
+    }
+    write_text(writer, node->lazy ? "?" : "");
+}
+
+static void write_atomic(struct writer *writer, const struct pattern_node *body)
+{
+    if (body->kind != PATTERN_REPEAT || body->lazy || !is_one_character(body->child)) {
+        write_enclosed(writer, "(?>", body);
+        return;
+    }
+    write_repeat(writer, body);
+    write_text(writer, "+");
+}
+
+/* With no calls, PCRE2's groups are Ruby's. Of groups that share a name, the first to match the text counts. */
+static void write_backreference(struct writer *writer, const struct pattern_node *node)
+{
+    write_case(writer, node->caseless);
+    write_text(writer, node->references[1] ? "(?>" : "");
+    for (const int32_t *number = node->references; *number; number++)
+        write_number(writer, number[1] ? "\\g{%ld}|" : "\\g{%ld}", *number);
+    write_text(writer, node->references[1] ? ")" : "");
+    writer->failed |= node->has_level;
+}
+
+static void write_condition(struct writer *writer, const struct pattern_node *node)
+{
+    write_number(writer, "(?(%ld)", pattern_condition_group(node));
+    write_enclosed(writer, "(?:", node->child);
+    write_enclosed(writer, "|(?:", node->child->next);
+    write_text(writer, ")");
+}
+
+static void write_node(struct writer *writer, const struct pattern_node *node)
+{
+    static const char *const spellings[] = {
+        [PATTERN_ANY] = ".",
+        [PATTERN_NOT_NEWLINE] = "\\N",
+        [PATTERN_LINE_START] = "^",
+        [PATTERN_LINE_END] = "$",
+        [PATTERN_TEXT_START] = "\\A",
+        [PATTERN_TEXT_END] = "\\z",
+        [PATTERN_LAST_LINE_END] = "\\Z",
+        [PATTERN_SEARCH_START] = "\\G",
+        [PATTERN_KEEP] = "\\K",
+    };
+    writer->failed |= writer->depth > DEEPEST_NESTING;
+    if (writer->failed)
+        return;
+    writer->depth++;
+    switch (node->kind) {
+    case PATTERN_SEQUENCE:
+        for (const struct pattern_node *child = node->child; child; child = child->next)
+            write_node(writer, child);
+        break;
+    case PATTERN_ALTERNATION:
+        write_enclosed(writer, "(?:", node);
+        break;
+    case PATTERN_CHARACTER:
+        write_case(writer, node->caseless);
+        write_character(writer, node->low);
+        break;
+    case PATTERN_REPEAT:
+        write_repeat(writer, node);
+        break;
+    case PATTERN_GROUP:
+        write_capture(writer, node);
+        break;
+    case PATTERN_ATOMIC:
+        write_atomic(writer, node->child);
+        break;
+    case PATTERN_LOOK_AHEAD:
+        write_enclosed(writer, node->negated ? "(?!" : "(?=", node->child);
+        break;
+    case PATTERN_LOOK_BEHIND:
+        write_enclosed(writer, node->negated ? "(?<!" : "(?<=", node->child);
+        break;
+    case PATTERN_ABSENT:
+        writer->failed = true;
+        break;
+    case PATTERN_BACKREFERENCE:
+        write_backreference(writer, node);
+        break;
+    case PATTERN_CONDITION:
+        write_condition(writer, node);
+        break;
+    case PATTERN_CALL:
+        writer->failed |= writer->pattern->groups[node->low].is_recursive || writer->pattern->has_backreference;
+        write_capture(writer, writer->pattern->groups[node->low].node);
+        break;
+    case PATTERN_LINE_BREAK:
+        write_text(writer, writer->utf8 ? "\\R" : "(?>\\r\\n|[\\n-\\r])");
+        break;
+    case PATTERN_GRAPHEME:
+        write_text(writer, writer->utf8 ? "\\X" : "(?>\\r\\n|.)");
+        break;
+    case PATTERN_WORD_BOUNDARY:
+        write_word_boundary(writer, node);
+        break;
+    case PATTERN_UNION:
+    case PATTERN_INTERSECTION:
+        write_set(writer, node);
+        break;
+    default:
+        write_text(writer, spellings[node->kind]);
+    }
+    writer->depth--;
+}
+
+bool translation_create(struct translation *translation, const struct pattern *pattern, const struct pattern_node *node,
+                        bool utf8)
+{
+    *translation = (struct translation){.text = malloc(INITIAL_CAPACITY)};
+    if (!translation->text)
+        return false;
+    struct writer writer = {.out = translation, .pattern = pattern, .capacity = INITIAL_CAPACITY, .utf8 = utf8};
+    write_alternatives(&writer, node);
+    return !writer.failed;
+}
+
+void translation_release(struct translation *translation)
+{
+    free(translation->text);
+    free(translation->owners);
+}

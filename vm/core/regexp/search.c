@@ -1,0 +1,241 @@
+/* Runs a regexp on a string: reconciles their encodings, and picks the program. */
+#include "vm/core/regexp/regexp.h"
+#include "vm/core/regexp/syntax/pattern.h"
+
+static const char *describe_encoding(int encoding)
+{
+    return encoding == ENCODING_BINARY ? "BINARY (ASCII-8BIT)" : encoding_name(encoding);
+}
+
+static void check_encodings(const struct regexp *regexp, value string, enum code_range range)
+{
+    int encoding = string_encoding(string);
+    if (range == CODE_RANGE_BROKEN)
+        error_raise(error_argument, "invalid byte sequence in %s", encoding_name(encoding));
+    if (encoding == regexp->encoding)
+        return;
+    bool is_fixed = regexp->options & REGEXP_FIXED_ENCODING;
+    if (!encoding_is_ascii_compatible(encoding) ||
+        (is_fixed && (range != CODE_RANGE_ASCII || !encoding_is_ascii_compatible(regexp->encoding))))
+        error_raise(constant_get(class_encoding, SYM("CompatibilityError"), CONSTANT_OWN),
+                    "incompatible encoding regexp match (%s regexp with %s string)",
+                    describe_encoding(regexp->encoding), describe_encoding(encoding));
+}
+
+static struct program *compile_program(struct regexp *regexp, unsigned mode)
+{
+    unsigned options;
+    value input = regexp_parser_input(regexp->source, regexp->options, !(mode & PROGRAM_UTF_8), &options);
+    struct program *program = program_create(string_bytes(input), string_length(input), options, mode);
+    if (!program)
+        error_raise(error_no_memory, "failed to allocate memory");
+    gc_account_external(program_size(program));
+    return regexp->programs[mode] = program;
+}
+
+static inline struct program *program_for(struct regexp *regexp, unsigned mode)
+{
+    return LIKELY(regexp->programs[mode]) ? regexp->programs[mode] : compile_program(regexp, mode);
+}
+
+static inline long *run(struct regexp *regexp, unsigned mode, value string, long base, long start)
+{
+    struct program *program = program_for(regexp, mode);
+    struct program_search search = {string_bytes(string) + base, string_length(string) - base, start - base,
+                                    regexp->timeout_ns ? regexp->timeout_ns : regexp_default_timeout_ns};
+    long *offsets;
+    enum program_result result = program_match(program, &search, &offsets);
+    if (result == PROGRAM_NO_MATCH)
+        return NULL;
+    if (UNLIKELY(result == PROGRAM_LIMIT_REACHED))
+        error_raise(regexp_error_timeout, "regexp match timeout");
+    if (UNLIKELY(result == PROGRAM_TOO_LARGE))
+        error_raise(error_regexp, "pattern too large once its repeats are written out: %I", (value)regexp);
+    for (int i = 0; base && i < 2 * regexp->group_count; i++)
+        offsets[i] += offsets[i] < 0 ? 0 : base;
+    return offsets;
+}
+
+/* Text in a multibyte encoding other than UTF-8 is matched as UTF-8. The latest is kept, or a loop over it would be
+ * quadratic. `offsets` has the offset of each character in both, as pairs. */
+static struct {
+    value original;
+    value utf8;
+    struct bytes *offsets;
+    long count;
+} transcoded;
+
+static void transcode_subject(value string)
+{
+    value original = transcoded.original;
+    if (original && string_encoding(original) == string_encoding(string) &&
+        string_length(original) == string_length(string) &&
+        (string_bytes(original) == string_bytes(string) || string_equal(original, string)))
+        return;
+    original = string_frozen(string);
+    value utf8 = string_transcode(original, ENCODING_UTF_8);
+    long count = string_character_count(original) + 1;
+    struct bytes *table = bytes_new(2 * sizeof(long) * count);
+    for (int side = 0; side < 2; side++) {
+        value text = side ? utf8 : original;
+        const char *end = string_bytes(text) + string_length(text);
+        const char *at = string_bytes(text);
+        for (long i = 0; i < count; i++) {
+            ((long *)table->data)[2 * i + side] = at - string_bytes(text);
+            at += at < end ? encoding_character_length(string_encoding(text), at, end) : 0;
+        }
+    }
+    if (!transcoded.original) {
+        gc_add_root(&transcoded.original);
+        gc_add_root(&transcoded.utf8);
+        gc_add_root(&transcoded.offsets);
+    }
+    transcoded.original = original;
+    transcoded.utf8 = utf8;
+    transcoded.offsets = table;
+    transcoded.count = count;
+}
+
+/* From an offset on one side of the transcoding (0 is the original) to the other. */
+static long convert_offset(long offset, int side)
+{
+    const long *pairs = (const long *)transcoded.offsets->data;
+    long low = 0;
+    for (long high = transcoded.count - 1; low < high;) {
+        long middle = (low + high) / 2;
+        if (pairs[2 * middle + side] < offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return offset < 0 ? offset : pairs[2 * low + !side];
+}
+
+static bool is_single_byte(value string)
+{
+    return encoding_is_ascii_compatible(string_encoding(string)) &&
+           string_character_count(string) == string_length(string);
+}
+
+static const long *run_in_other_encoding(struct regexp *regexp, unsigned mode, value string, long base, long start)
+{
+    unsigned options = 0;
+    if (!regexp->is_ascii && !regexp->programs[mode])
+        regexp_parser_input(regexp->source, regexp->options, true, &options);
+    if (!(options & PATTERN_UTF_8) && is_single_byte(string))
+        return run(regexp, mode, string, base, start);
+    program_for(regexp, mode | PROGRAM_UTF_8);
+    transcode_subject(string);
+    long *offsets =
+        run(regexp, mode | PROGRAM_UTF_8, transcoded.utf8, convert_offset(base, 0), convert_offset(start, 0));
+    for (int i = 0; offsets && i < 2 * regexp->group_count; i++)
+        offsets[i] = convert_offset(offsets[i], 1);
+    return offsets;
+}
+
+static long next_utf8_boundary(value string, long offset)
+{
+    while (offset < string_length(string) && (string_bytes(string)[offset] & 0xc0) == 0x80)
+        offset++;
+    return offset;
+}
+
+static const long *run_in_utf8(struct regexp *regexp, unsigned mode, value string, long base, long start)
+{
+    long boundary = next_utf8_boundary(string, start);
+    if (boundary != start && (mode & PROGRAM_ANCHORED))
+        return regexp->is_ascii ? run(regexp, mode, string, base, start) : NULL;
+    return run(regexp, mode | PROGRAM_UTF_8, string, next_utf8_boundary(string, base), boundary);
+}
+
+const long *regexp_execute(struct regexp *regexp, value string, long base, long start, bool anchored)
+{
+    unsigned mode = anchored ? PROGRAM_ANCHORED : 0;
+    enum code_range range = header_of(string)->flags & STRING_CODE_RANGE;
+    range = range ? range : string_code_range(string);
+    bool is_common = string_encoding(string) <= ENCODING_US_ASCII && regexp->encoding <= ENCODING_US_ASCII;
+    if (LIKELY(is_common && range == CODE_RANGE_ASCII && regexp->is_ascii))
+        return run(regexp, mode, string, base, start);
+    check_encodings(regexp, string, range);
+    int encoding = regexp->options & REGEXP_FIXED_ENCODING ? regexp->encoding : string_encoding(string);
+    if (encoding == ENCODING_UTF_8)
+        return run_in_utf8(regexp, mode, string, base, start);
+    if (encoding <= ENCODING_US_ASCII)
+        return run(regexp, mode, string, base, start);
+    return run_in_other_encoding(regexp, mode, string, base, start);
+}
+
+static int character_length_at(value string, long offset)
+{
+    const char *bytes = string_bytes(string);
+    if (offset >= string_length(string) || string_code_range(string) == CODE_RANGE_ASCII)
+        return 1;
+    int length = encoding_character_length(string_encoding(string), bytes + offset, bytes + string_length(string));
+    return length > 0 ? length : 1;
+}
+
+long regexp_next_start(value string, const long *offsets)
+{
+    return offsets[1] > offsets[0] ? offsets[1] : offsets[1] + character_length_at(string, offsets[1]);
+}
+
+/* A match of bytes counts only where a character starts. In valid UTF-8 no other can occur. */
+static const long *find_text(value text, value string, long start)
+{
+    static long offsets[2];
+    if (string_encoding(text) != string_encoding(string))
+        encoding_require_compatible(string, text);
+    if (string_code_range(text) == CODE_RANGE_BROKEN)
+        return NULL;
+    const char *bytes = string_bytes(string);
+    for (long boundary = start; boundary <= string_length(string);) {
+        const char *found =
+            memmem(bytes + boundary, string_length(string) - boundary, string_bytes(text), string_length(text));
+        if (!found)
+            break;
+        offsets[0] = found - bytes;
+        offsets[1] = offsets[0] + string_length(text);
+        if (string_encoding(string) <= ENCODING_US_ASCII)
+            return offsets;
+        while (boundary < offsets[0])
+            boundary += character_length_at(string, boundary);
+        if (boundary == offsets[0])
+            return offsets;
+    }
+    return NULL;
+}
+
+const long *regexp_find(value pattern, value string, long start)
+{
+    if (start > string_length(string))
+        return NULL;
+    return is_string(pattern) ? find_text(pattern, string, start)
+                              : regexp_execute(regexp_get(pattern), string, 0, start, false);
+}
+
+static const long *find_backwards(struct regexp *regexp, value string, long start)
+{
+    bool is_utf8 = string_encoding(string) == ENCODING_UTF_8 && string_code_range(string) == CODE_RANGE_VALID;
+    for (; start >= 0; start--) {
+        if (is_utf8 && next_utf8_boundary(string, start) != start)
+            continue;
+        const long *offsets = regexp_execute(regexp, string, 0, start, true);
+        if (offsets)
+            return offsets;
+    }
+    return NULL;
+}
+
+value regexp_search(value object, value string, long offset, bool backwards)
+{
+    struct regexp *regexp = regexp_get(object);
+    const long *offsets = NULL;
+    if (UNLIKELY(regexp->options & REGEXP_NO_ENCODING) && !(regexp->options & REGEXP_FIXED_ENCODING) &&
+        string_encoding(string) != ENCODING_BINARY && string_code_range(string) == CODE_RANGE_VALID)
+        warn_always("historical binary regexp match /.../n against %s string", encoding_name(string_encoding(string)));
+    if (offset >= 0 && offset <= string_length(string))
+        offsets = backwards ? find_backwards(regexp, string, offset) : regexp_execute(regexp, string, 0, offset, false);
+    value match = offsets ? match_new(object, string, offsets) : VALUE_NIL;
+    frame_set_last_match(match);
+    return match;
+}
