@@ -13,7 +13,7 @@ static value make_exception(int argc, const value *argv, bool keywords)
     arguments_check_count(argc, 0, 3);
     if (argc == 0) {
         value current = error_current();
-        return is_nil(current) ? error_new(error_runtime, string_from_text("unhandled exception")) : current;
+        return is_nil(current) ? error_new(error_runtime, string_from_text("")) : current;
     }
     value message = argc == 1 && !is_class(argv[0]) ? try_convert_to_string(argv[0]) : VALUE_NIL;
     if (!is_nil(message))

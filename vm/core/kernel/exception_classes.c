@@ -1,7 +1,7 @@
 /* The subclasses of Exception that carry more than a message. */
 #include "vm/core/kernel/kernel.h"
 
-#include <signal.h>
+#include "vm/core/process/process.h"
 
 static void initialize_super(int argc, const value *argv)
 {
@@ -106,20 +106,13 @@ static value system_exit_is_success(value self, int argc, const value *argv)
     return boolean(is_nil(status) || status == fixnum(EXIT_SUCCESS));
 }
 
-static value signal_module(void)
-{
-    return constant_get(class_object, SYM("Signal"), CONSTANT_OWN);
-}
-
 static void initialize_from_signal_number(value self, value number, value message)
 {
-    int signal_number = convert_to_int(number);
-    if (signal_number < 0 || signal_number > NSIG)
-        error_raise(error_argument, "invalid signal number (%d)", signal_number);
-    if (is_undefined(message)) {
-        value name = CALL(signal_module(), "signame", number);
-        message = message_format("SIG%V", is_nil(name) ? number : name);
-    }
+    int index = convert_to_int(number);
+    if (index < 0 || index > NSIG)
+        error_raise(error_argument, "invalid signal number (%d)", index);
+    if (is_undefined(message))
+        message = signal_name(index) ? message_format("SIG%s", signal_name(index)) : message_format("SIG%d", index);
     field_set(self, SYM("signo"), number);
     initialize_super(1, &message);
 }
@@ -134,8 +127,8 @@ static value signal_exception_initialize(value self, int argc, const value *argv
     arguments_check_count(argc, 1, 1);
     const char *name = string_to_text(is_symbol(argv[0]) ? symbol_name(argv[0]) : argv[0]);
     name += strncmp(name, "SIG", 3) == 0 ? 3 : 0;
-    number = hash_get(convert_to_hash(CALL(signal_module(), "list")), string_from_text(name));
-    if (is_nil(number))
+    number = fixnum(signal_number(name));
+    if (fixnum_value(number) < 0)
         error_raise(error_argument, "unsupported signal 'SIG%s'", name);
     initialize_from_signal_number(self, number, message_format("SIG%s", name));
     return self;

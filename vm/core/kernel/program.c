@@ -29,16 +29,23 @@ static const struct {
 };
 
 static value program_name;
+static value original_name;
 static value program_arguments;
 
 void program_set_name(value name)
 {
-    program_name = string_frozen(convert_to_string(name));
+    program_name = string_frozen(name);
+    original_name = program_name;
+}
+
+static value process_argv0(value self, int argc, const value *argv)
+{
+    return original_name;
 }
 
 static void assign_program_name(value name, value content)
 {
-    program_set_name(content);
+    program_name = string_frozen(convert_to_string(content));
 }
 
 static void define_fact(value module, const char *name, value content)
@@ -57,7 +64,9 @@ void kernel_define_program(void)
 
     global_define_stored("$0", &program_name, assign_program_name);
     global_alias(SYM("$PROGRAM_NAME"), SYM("$0"));
+    gc_add_root(&original_name);
     program_set_name(string_from_text("prong"));
+    define_singleton_methods(module_process, (const struct builtin[]){{"argv0", process_argv0, 0, 0, 0}, {0}});
     global_define_stored("$*", &program_arguments, NULL);
     program_arguments = array_new(0);
     constant_define(class_object, "ARGV", program_arguments);

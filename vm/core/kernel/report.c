@@ -127,7 +127,7 @@ static void append_frames(struct report *report, value exception, value backtrac
         skip_from = report_backtrace_limit + 1;
         skipped = count - skip_from;
     }
-    int width = 4 + (int)string_length(value_to_s(fixnum(count)));
+    int width = (int)string_length(value_to_s(fixnum(count)));
     for (long i = 1; i < count; i++) {
         end_line(report->text);
         if (i == skip_from) {

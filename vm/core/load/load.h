@@ -46,6 +46,13 @@ value source_read(value path);
 void source_run_file(value path, value wrapper);
 _Noreturn void source_raise_load_error(value path, value message);
 
+/* gems.c */
+
+/* Arranges for RubyGems to be loaded by a mention of `Gem` or `gem`, or by a `require` that finds nothing. */
+void gems_enable(void);
+/* Loads RubyGems if that has not been done, and returns whether it then put a gem with that file on $LOAD_PATH. */
+bool gems_activate_for(value name);
+
 /* require.c */
 
 /* The file that code came from, for __dir__ and require_relative; nil for an eval with no file name. */

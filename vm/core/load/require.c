@@ -142,6 +142,8 @@ bool feature_require(value name)
 {
     name = string_frozen(convert_to_path(name));
     struct resolution resolution = resolve(name, true);
+    if (resolution.kind == FEATURE_MISSING && gems_activate_for(name))
+        resolution = resolve(name, true);
     switch (resolution.kind) {
     case FEATURE_LOADED:
         return false;

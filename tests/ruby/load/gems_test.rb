@@ -1,0 +1,63 @@
+# Only Prong loads RubyGems lazily, so most of this does not hold on CRuby.
+require_relative "../support/check"
+require "tmpdir"
+require "fileutils"
+
+def install(home, name, version, files, extensions: [])
+  files.each do |path, text|
+    FileUtils.mkdir_p(File.dirname(target = "#{home}/gems/#{name}-#{version}/lib/#{path}"))
+    File.write(target, text)
+  end
+  FileUtils.mkdir_p("#{home}/specifications")
+  File.write("#{home}/specifications/#{name}-#{version}.gemspec", <<~RUBY)
+    # -*- encoding: utf-8 -*-
+    # stub: #{name} #{version} ruby lib
+    #{"# stub: #{extensions.first}" if extensions.any?}
+    Gem::Specification.new("#{name}", "#{version}") { |spec| spec.extensions = #{extensions} }
+  RUBY
+end
+
+test "RubyGems is loaded by the first require that needs it" do
+  Dir.mktmpdir do |home|
+    install(home, "plain", "1.0", { "plain.rb" => "p :old" })
+    install(home, "plain", "2.0", { "plain.rb" => "p :new" })
+    env = { "GEM_HOME" => home, "GEM_PATH" => home }
+    assert_equal [%("rubygems"\n:new\nnil\n), ""], run_ruby("p autoload?(:Gem); require 'plain'; p autoload?(:Gem)", env:).first(2)
+    assert_equal [":old\n", ""], run_ruby("gem 'plain', '< 2'; require 'plain'", "-w", env:).first(2)
+    assert_match "cannot load such file -- plain", run_ruby("require 'plain'", "--disable-gems", env:)[1]
+  end
+end
+
+test "a bundle that another CRuby installed is used, with its extensions put off until they are required" do
+  Dir.mktmpdir do |project|
+    home = "#{project}/vendor/bundle/ruby/3.1.0"
+    install(home, "plain", "1.0", { "plain.rb" => "p :plain" })
+    install(home, "fast", "1.0", { "fast.rb" => "require 'fast/core'", "fast/core.so" => "" }, extensions: ["extconf.rb"])
+    File.write("#{project}/Gemfile", <<~RUBY)
+      source "https://rubygems.org"
+      gem "fast", require: false
+      gem "plain", platforms: :mri
+      gem "stringio"
+    RUBY
+    File.write("#{project}/Gemfile.lock", <<~TEXT)
+      GEM
+        remote: https://rubygems.org/
+        specs:
+          fast (1.0)
+          plain (1.0)
+          stringio (3.0.1)
+
+      PLATFORMS
+        ruby
+
+      DEPENDENCIES
+        fast
+        plain
+        stringio
+    TEXT
+    env = { "BUNDLE_GEMFILE" => "#{project}/Gemfile", "BUNDLE_PATH" => "vendor/bundle", "HOME" => project }
+    out, err, = run_ruby("require 'bundler/setup'; Bundler.require; p StringIO.new('a').read; require 'fast'", env:)
+    assert_equal %(:plain\n"a"\n), out, err
+    assert_match %r{fast-1\.0/lib/fast/core\.so: Prong cannot load CRuby's C extensions}, err
+  end
+end

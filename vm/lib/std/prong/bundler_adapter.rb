@@ -1,0 +1,62 @@
+# frozen_string_literal: true
+
+module Prong
+  module Gems
+    # Extends Bundler, and prepends each module here to Bundler's class of the same name once that is defined.
+    module BundlerAdapter
+      module CurrentRuby
+        # A Gemfile's `platforms: :mri` means "not JRuby or Windows" far more often than "needs CRuby".
+        def mri? = true
+      end
+
+      module LazySpecification
+        def materialize_for_installation
+          return super unless BUILT_IN.include?(name) && source.is_a?(::Bundler::Source::Rubygems)
+
+          Gem::Specification.new(name, version).tap do |stand_in|
+            stand_in.dependencies.concat(dependencies)
+            stand_in.loaded_from = File.join(Gem.default_specifications_dir, "#{stand_in.full_name}.gemspec")
+            stand_in.source = source
+          end
+        end
+      end
+
+      module Settings
+        # A bundle's folder is named after the CRuby that installed it, which need not have been this version.
+        def path
+          super.tap { |bundle| bundle.extend(BundlePath) }
+        end
+      end
+
+      module BundlePath
+        def path
+          usual = super
+          return usual if use_system_gems? || File.directory?(File.expand_path(usual, ::Bundler.root))
+
+          parent = File.dirname(usual)
+          versions = Dir.glob("[0-9]*", base: File.expand_path(parent, ::Bundler.root))
+          versions.empty? ? usual : File.join(parent, versions.max_by { |name| name.split(".").map(&:to_i) })
+        end
+      end
+
+      ADAPTED = %i[CurrentRuby LazySpecification Settings].freeze
+
+      def self.extended(bundler)
+        ADAPTED.each { |name| adapt(bundler, name) if bundler.const_defined?(name, false) }
+      end
+
+      def self.adapt(bundler, name)
+        return unless ADAPTED.include?(name) && !bundler.autoload?(name, false)
+
+        bundler.const_get(name, false).prepend(const_get(name, false))
+      end
+
+      private
+
+      def const_added(name)
+        super
+        BundlerAdapter.adapt(self, name)
+      end
+    end
+  end
+end

@@ -1,0 +1,68 @@
+# frozen_string_literal: true
+
+# RubyGems loads this file, by the engine's name. It makes Prong use the gems that were installed for CRuby.
+module Prong
+  module Gems
+    # Gems with a C extension that Prong has its own version of. It stands in for whichever version is asked for.
+    BUILT_IN = %w[
+      bigdecimal cgi date digest erb etc fcntl io-nonblock io-wait json monitor openssl pathname psych set stringio
+      strscan zlib
+    ].freeze
+
+    # The gem folders of the `ruby` on PATH, and the ones that distributions use.
+    def self.cruby_directories
+      ruby = ENV.fetch("PATH", "").split(":").map { |folder| "#{folder}/ruby" }.find { |path| File.executable?(path) }
+      roots = [*(File.expand_path("../../lib/ruby", File.realpath(ruby)) if ruby), "/usr/local/lib/ruby", "/var/lib"]
+      roots.uniq.map { |root| "#{root}/gems/#{RbConfig::CONFIG['ruby_version']}" }.select { |path| File.directory?(path) }
+    end
+
+    module Defaults
+      # It names the folders for a user's gems and for a bundle.
+      def ruby_engine = "ruby"
+      def default_specifications_dir = Installation.specifications
+      def default_path = super + Gems.cruby_directories
+    end
+
+    module Specifications
+      # RubyGems may be loaded late, or never. So that this makes no difference, requiring a file of the standard
+      # library does not activate an installed gem of the same name.
+      def load_defaults; end
+    end
+
+    module Specification
+      # An extension is an error only when it is required.
+      def missing_extensions? = false
+      def full_require_paths = BUILT_IN.include?(name) ? [] : super
+    end
+
+    module Stub
+      # Bundler asks the stub, and ignores a gem whose extensions are not built.
+      def extensions = []
+    end
+
+    # Bundler has no hook like this file, so its parts are adapted as they are defined.
+    module BundlerWatch
+      private
+
+      def const_added(name)
+        super
+        return unless name == :Bundler && equal?(Object) && !autoload?(name)
+
+        require "prong/bundler_adapter"
+        ::Bundler.extend(BundlerAdapter)
+      end
+    end
+  end
+end
+
+Gem.singleton_class.prepend(Prong::Gems::Defaults)
+Gem::Specification.singleton_class.prepend(Prong::Gems::Specifications)
+Gem::Specification.prepend(Prong::Gems::Specification)
+Gem::StubSpecification.prepend(Prong::Gems::Specification, Prong::Gems::Stub)
+
+if defined?(Bundler)
+  require "prong/bundler_adapter"
+  Bundler.extend(Prong::Gems::BundlerAdapter)
+else
+  Object.extend(Prong::Gems::BundlerWatch)
+end
