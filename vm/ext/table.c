@@ -12,8 +12,11 @@
     X("digest/sha1", digest_sha1_initialize) \
     X("digest/sha2", digest_sha2_initialize) \
     X("erb/escape", erb_escape_initialize) \
+    X("etc", etc_initialize) \
+    X("fcntl", fcntl_initialize) \
     X("openssl", openssl_initialize) \
     X("psych", psych_initialize) \
+    X("socket", socket_initialize) \
     X("stringio", stringio_initialize) \
     X("zlib", zlib_initialize)
 

@@ -64,6 +64,9 @@ module Kernel
 
   def test(command, *paths) = FileTest::Command.run(command, paths)
 
+  # Loading the class replaces this method.
+  def Pathname(path) = Pathname === path ? path : Pathname.new(path)
+
   # The library replaces this method.
   def pp(*objects)
     require "pp"

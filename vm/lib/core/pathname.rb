@@ -1,0 +1,2 @@
+# autoload: Pathname
+require "pathname_builtin"

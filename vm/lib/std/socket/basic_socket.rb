@@ -1,0 +1,217 @@
+# frozen_string_literal: true
+
+class BasicSocket
+  # No datagram is larger, and a stream can be read again.
+  DEFAULT_MESSAGE_SIZE = 212_992
+  # Room for the 253 descriptors that one message can carry, and for the smaller control messages beside them.
+  DEFAULT_CONTROL_SIZE = 4096
+  private_constant :DEFAULT_MESSAGE_SIZE, :DEFAULT_CONTROL_SIZE
+
+  @do_not_reverse_lookup = true
+
+  class << self
+    def do_not_reverse_lookup = BasicSocket.instance_variable_get(:@do_not_reverse_lookup)
+
+    def do_not_reverse_lookup=(switch)
+      BasicSocket.instance_variable_set(:@do_not_reverse_lookup, switch ? true : false)
+    end
+
+    def for_fd(descriptor) = allocate.__send__(:adopt, descriptor)
+
+    private
+
+    def open_pair(family, type, protocol)
+      descriptors = Socket::Native.pair(Socket::Names.family(family), Socket::Names.type(type), protocol || 0)
+      sockets = descriptors.map { |descriptor| for_fd(descriptor) }
+      block_given? ? closing(sockets) { yield sockets } : sockets
+    end
+
+    def closing(sockets)
+      yield
+    ensure
+      sockets.each(&:close)
+    end
+  end
+
+  undef_method :initialize
+
+  attr_reader :do_not_reverse_lookup
+
+  def do_not_reverse_lookup=(switch)
+    @do_not_reverse_lookup = switch ? true : false
+  end
+
+  def getsockname = Socket::Native.local_address(self)
+
+  def getpeername = Socket::Native.remote_address(self)
+
+  def local_address = address_info(getsockname)
+
+  def remote_address = address_info(getpeername)
+
+  def connect_address
+    address = local_address
+    raise SocketError, "unbound IP socket" if address.ip? && address.ip_port == 0
+    raise SocketError, "unbound Unix socket" if address.unix? && address.unix_path.empty?
+
+    loopback = address.ip? && { "0.0.0.0" => "127.0.0.1", "::" => "::1" }[address.ip_address]
+    loopback ? address_info(Socket.sockaddr_in(address.ip_port, loopback)) : address
+  end
+
+  def getpeereid
+    raise ArgumentError, "Only Unix sockets are supported" unless address_family == Socket::AF_UNIX
+
+    getsockopt(Socket::SOL_SOCKET, Socket::SO_PEERCRED).unpack("x4II")
+  end
+
+  def getsockopt(level, name)
+    family = address_family
+    level = Socket::Names.level(family, level)
+    name = Socket::Names.option(family, level, name)
+    Socket::Option.new(family, level, name, Socket::Native.option(self, level, name))
+  end
+
+  def setsockopt(*arguments)
+    raise ArgumentError, "wrong number of arguments (given #{arguments.size}, expected 3)" unless [1, 3].include?(arguments.size)
+    raise TypeError, "wrong number of arguments (given 1, expected 3)" if arguments.size == 1 && !(Socket::Option === arguments[0])
+
+    level, name, data = arguments.size == 1 ? [arguments[0].level, arguments[0].optname, arguments[0].data] : arguments
+    family = address_family
+    level = Socket::Names.level(family, level)
+    data = data ? 1 : 0 if [true, false].include?(data)
+    Socket::Native.set_option(self, level, Socket::Names.option(family, level, name), Integer === data ? [data].pack("i") : data)
+  end
+
+  def shutdown(how = nil)
+    how = how.nil? ? Socket::SHUT_RDWR : Socket::Names.shutdown(how)
+    raise ArgumentError, "'how' should be either :SHUT_RD, :SHUT_WR, :SHUT_RDWR" unless how.between?(0, 2)
+
+    Socket::Native.shutdown(self, how)
+  end
+
+  def close_read = Socket::Native.close_half(self, true)
+
+  def close_write = Socket::Native.close_half(self, false)
+
+  def send(data, flags = 0, address = nil) = transmit(data, flags, address, nil, :wait, address ? "sendto(2)" : "send(2)")
+
+  def sendmsg(data, flags = nil, address = nil, *controls)
+    transmit(data, flags || 0, address, control_rows(controls), :wait, "sendmsg(2)")
+  end
+
+  def sendmsg_nonblock(data, flags = nil, address = nil, *controls, exception: true)
+    transmit(data, flags || 0, address, control_rows(controls), exception, "sendmsg(2)")
+  end
+
+  def recv(size, flags = nil, buffer = nil) = receive(size, flags, buffer, :wait) { |data| data }
+
+  def recv_nonblock(size, flags = nil, buffer = nil, exception: true) = receive(size, flags, buffer, exception) { |data| data }
+
+  def recvmsg(size = nil, flags = nil, control_size = nil, scm_rights: false)
+    receive_message(size, flags, control_size, scm_rights, :wait)
+  end
+
+  def recvmsg_nonblock(size = nil, flags = nil, control_size = nil, scm_rights: false, exception: true)
+    receive_message(size, flags, control_size, scm_rights, exception)
+  end
+
+  private
+
+  def adopt(descriptor)
+    Socket::Native.adopt(self, descriptor)
+    @do_not_reverse_lookup = BasicSocket.do_not_reverse_lookup
+    self
+  end
+
+  def address_family = Socket::Native.local_address(self).unpack1("S")
+
+  def socket_type = Socket::Native.option(self, Socket::SOL_SOCKET, Socket::SO_TYPE).unpack1("i")
+
+  def address_info(address) = Addrinfo.new(address, address.unpack1("S"), socket_type)
+
+  def packed(address) = Addrinfo === address ? address.to_sockaddr : Socket::Native.string(address)
+
+  # The block names the call.
+  def check(errno)
+    raise SystemCallError.new(yield, errno) unless errno == 0
+
+    0
+  end
+
+  # Repeats the block until it gives a result. `patience` is :wait, or the `exception` of a call that does not block.
+  def attempt(event, patience, call)
+    until (result = yield)
+      is_reading = event == IO::READABLE
+      return is_reading ? :wait_readable : :wait_writable unless patience
+      raise is_reading ? IO::EAGAINWaitReadable : IO::EAGAINWaitWritable, "#{call} would block" unless patience == :wait
+
+      Socket::Native.await(self, event)
+    end
+    result
+  end
+
+  def transmit(data, flags, address, controls, patience, call)
+    data = Socket::Native.string(data)
+    address &&= packed(address)
+    patience = true if patience == :wait && Socket::Native.integer(flags).anybits?(Socket::MSG_DONTWAIT)
+    count = attempt(IO::WRITABLE, patience, call) { Socket::Native.send_message(self, data, flags, address, controls) }
+    check(-count) { call } if Integer === count && count < 0
+    count
+  end
+
+  def control_rows(controls)
+    controls.map do |control|
+      next [control.level, control.type, control.data] unless Array === control
+      raise ArgumentError, "an argument of ancillary data should be [level, type, data]" unless control.size == 3
+
+      level = Socket::Names.level(address_family, control[0])
+      [level, Socket::Names.control(address_family, level, control[1]), control[2]]
+    end
+  end
+
+  # Yields the data, the sender's address, the flags and the control messages. Gives nil at the end of a stream.
+  def receive(size, flags, buffer, patience, control_size = 0)
+    flags = Socket::Native.integer(flags || 0)
+    patience = true if patience == :wait && flags.anybits?(Socket::MSG_DONTWAIT)
+    message = attempt(IO::READABLE, patience, "recvfrom(2)") { Socket::Native.receive(self, size, flags, control_size) }
+    return message if Symbol === message
+
+    data = message[0]
+    complete(data, size, flags) if patience == :wait && flags & (Socket::MSG_WAITALL | Socket::MSG_PEEK) == Socket::MSG_WAITALL
+    message[0] = buffer.replace(data.force_encoding(buffer.encoding)) if buffer
+    yield(*message) unless data.empty? && size != 0 && socket_type != Socket::SOCK_DGRAM
+  end
+
+  def complete(data, size, flags)
+    while socket_type == Socket::SOCK_STREAM && data.bytesize < size
+      more = recv(size - data.bytesize, flags & ~Socket::MSG_WAITALL) or break
+      data << more
+    end
+  end
+
+  def receive_message(size, flags, control_size, wants_rights, patience)
+    receive(size || DEFAULT_MESSAGE_SIZE, flags, nil, patience, control_size || DEFAULT_CONTROL_SIZE) do |data, sender, found, rows|
+      controls = rows.map { |row| Socket::AncillaryData.new(address_family, *row).__send__(:receive_rights, wants_rights) }
+      [data, address_info(sender), found, *controls]
+    end
+  end
+
+  # Yields the descriptor and the peer's address.
+  def take_connection(patience)
+    connection = attempt(IO::READABLE, patience, "accept(2)") { Socket::Native.accept(self) }
+    Symbol === connection ? connection : yield(*connection)
+  end
+
+  def connect_within(address, seconds)
+    address = packed(address)
+    description = Addrinfo.new(address).inspect_sockaddr
+    # A Unix socket whose listener's backlog is full gives no event when there is room.
+    sleep(0.01) while (errno = Socket::Native.connect(self, address)) == Errno::EAGAIN::Errno && address_family == Socket::AF_UNIX
+    if errno == Errno::EINPROGRESS::Errno || errno == Errno::EALREADY::Errno
+      raise IO::TimeoutError, "user specified timeout for #{description}" unless wait_writable(seconds)
+
+      errno = getsockopt(Socket::SOL_SOCKET, Socket::SO_ERROR).int
+    end
+    check(errno) { "connect(2) for #{description}" }
+  end
+end

@@ -1,0 +1,67 @@
+# frozen_string_literal: true
+
+class UNIXSocket < BasicSocket
+  class << self
+    def pair(type = :STREAM, protocol = 0, &) = open_pair(:UNIX, type, protocol, &)
+    alias socketpair pair
+  end
+
+  def initialize(path)
+    open_at(path) { |address| connect_within(address, nil) }
+  end
+
+  def path = (@path ||= Socket.unpack_sockaddr_un(getsockname)).dup
+
+  def addr = summary(getsockname)
+
+  def peeraddr = summary(getpeername)
+
+  def recvfrom(size, flags = nil, buffer = nil) = receive(size, flags, buffer, :wait) { |data, sender| [data, summary(sender)] }
+
+  def send_io(stream)
+    descriptor = stream.respond_to?(:fileno) ? stream.fileno : Integer.try_convert(stream)
+    raise TypeError, "neither IO nor file descriptor" unless descriptor
+
+    sendmsg("\0", 0, nil, [Socket::SOL_SOCKET, Socket::SCM_RIGHTS, [descriptor].pack("i")])
+    nil
+  end
+
+  def recv_io(stream_class = IO, mode = nil)
+    rows = receive(1, 0, nil, :wait, 64) { |*message| message.last }
+    rights = rows&.find { |level, type| level == Socket::SOL_SOCKET && type == Socket::SCM_RIGHTS }
+    descriptor, *surplus = rights ? rights[2].unpack("i*") : raise(SocketError, "file descriptor was not passed")
+    surplus.each { |each| IO.for_fd(each).close }
+    stream_class ? stream_class.for_fd(descriptor, *mode) : descriptor
+  end
+
+  private
+
+  def summary(address) = ["AF_UNIX", address.empty? ? +"" : Socket.unpack_sockaddr_un(address)]
+
+  def open_at(path)
+    address = Socket.sockaddr_un(String === path && path.start_with?("\0") ? path : File.path(path))
+    adopt(Socket::Native.open(Socket::AF_UNIX, Socket::SOCK_STREAM, 0))
+    begin
+      is_ready = yield address
+    ensure
+      close unless is_ready
+    end
+  end
+end
+
+class UNIXServer < UNIXSocket
+  def initialize(path)
+    open_at(path) do |address|
+      check(Socket::Native.bind(self, address)) { "bind(2) for #{path}" }
+      listen(Socket::SOMAXCONN)
+    end
+  end
+
+  def listen(backlog) = Socket::Native.listen(self, backlog)
+
+  def accept = take_connection(:wait) { |descriptor| UNIXSocket.for_fd(descriptor) }
+
+  def accept_nonblock(exception: true) = take_connection(exception) { |descriptor| UNIXSocket.for_fd(descriptor) }
+
+  def sysaccept = take_connection(:wait) { |descriptor| descriptor }
+end
