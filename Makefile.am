@@ -50,6 +50,7 @@ include vm/core/kernel/sources.am
 include vm/core/load/sources.am
 include vm/core/string/sources.am
 include vm/core/regexp/sources.am
+include vm/core/pack/sources.am
 include vm/core/array/sources.am
 include vm/core/time/sources.am
 include vm/core/enumerable/sources.am

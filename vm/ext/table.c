@@ -18,6 +18,7 @@
     X("psych", psych_initialize) \
     X("socket", socket_initialize) \
     X("stringio", stringio_initialize) \
+    X("strscan", strscan_initialize) \
     X("zlib", zlib_initialize)
 
 #define DECLARE(name, function) void function(void);

@@ -219,7 +219,7 @@ static value match_data_hash(value self, int argc, const value *argv)
     struct match *match = match_get(self);
     uint64_t digest = digest_combine(string_hash(match_string(match)), string_hash(match_regexp(match)->source));
     digest = digest_combine(digest, digest_bytes(match->offsets, 2 * sizeof(long) * match->group_count));
-    return fixnum((long)digest >> 1);
+    return hash_code_to_integer(digest);
 }
 
 /* A MatchData's size depends on its groups, so it cannot be allocated first and filled in later. */

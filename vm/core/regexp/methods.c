@@ -1,5 +1,6 @@
 /* The methods of Regexp. */
 #include "vm/boot.h"
+#include "vm/core/pack/pack.h"
 #include "vm/core/regexp/regexp.h"
 
 #define NANOSECONDS_PER_SECOND 1e9
@@ -157,7 +158,7 @@ static value regexp_equal(value self, int argc, const value *argv)
 static value regexp_hash(value self, int argc, const value *argv)
 {
     const struct regexp *regexp = regexp_get(self);
-    return fixnum((long)digest_combine(string_hash(regexp->source), compared_options(regexp)) >> 1);
+    return hash_code_to_integer(digest_combine(string_hash(regexp->source), compared_options(regexp)));
 }
 
 static value regexp_source(value self, int argc, const value *argv)
@@ -359,4 +360,5 @@ void regexp_initialize(void)
     match_define_methods();
     match_define_globals();
     regexp_define_string_methods();
+    pack_define_methods();
 }

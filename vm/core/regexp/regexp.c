@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "vm/core/regexp/syntax/pattern.h"
+#include "vm/core/string/encoding.h"
 
 #define SYNTAX_OPTIONS (REGEXP_IGNORE_CASE | REGEXP_EXTENDED | REGEXP_MULTILINE)
 #define NOT_FIXED (-1)
@@ -88,18 +89,15 @@ static value unescape_high_bytes(value source)
     return result;
 }
 
-value regexp_parser_input(value source, int options, bool as_bytes, unsigned *pattern_options)
+value regexp_parser_input(value source, int options, unsigned *pattern_options)
 {
     int encoding = string_encoding(source);
     *pattern_options = (options & SYNTAX_OPTIONS) | (encoding == ENCODING_UTF_8 ? PATTERN_UTF_8 : 0);
-    if (encoding <= ENCODING_US_ASCII)
+    if (encoding == ENCODING_UTF_8 || encoding_is_single_byte(encoding))
         return source;
-    bool is_ascii_compatible = encoding_is_ascii_compatible(encoding);
-    value joined = is_ascii_compatible ? unescape_high_bytes(source) : source;
+    value joined = encoding_is_ascii_compatible(encoding) ? unescape_high_bytes(source) : source;
     if (string_code_range(joined) == CODE_RANGE_BROKEN)
         raise_invalid("invalid multibyte escape", source, options);
-    if (as_bytes && is_ascii_compatible && string_character_count(joined) == string_length(joined))
-        return joined;
     *pattern_options |= PATTERN_UTF_8;
     return string_transcode(joined, ENCODING_UTF_8);
 }
@@ -130,7 +128,7 @@ static value group_names(const struct pattern *pattern, value input, int encodin
 static struct summary summarize(value source, int options)
 {
     unsigned pattern_options;
-    value input = regexp_parser_input(source, options, true, &pattern_options);
+    value input = regexp_parser_input(source, options, &pattern_options);
     struct pattern pattern;
     if (!pattern_parse(&pattern, string_bytes(input), string_length(input), pattern_options)) {
         pattern_release(&pattern);
@@ -172,8 +170,7 @@ static value with_encoding(value string, int encoding)
 
 static value checked_source(value source, int options)
 {
-    if (string_encoding(source) > ENCODING_US_ASCII &&
-        is_truthy(CALL(encoding_object(string_encoding(source)), "dummy?")))
+    if (encoding_is_dummy(string_encoding(source)))
         raise_invalid("can't make regexp with dummy encoding", source, options);
     if (string_code_range(source) == CODE_RANGE_BROKEN)
         raise_invalid("invalid multibyte character", source, options);

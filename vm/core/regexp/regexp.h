@@ -48,7 +48,7 @@ value regexp_allocate(value klass);
 void regexp_set_pattern(value object, value source, int options);
 value regexp_new(value source, int options);
 /* The source in a form that the parser reads, and the pattern_options to read it with. */
-value regexp_parser_input(value source, int options, bool as_bytes, unsigned *pattern_options);
+value regexp_parser_input(value source, int options, unsigned *pattern_options);
 /* The last group of that name (a String or Symbol) that matched, else the last; or -1 if there is none. */
 int regexp_named_group(const struct regexp *regexp, value name, const long *offsets);
 /* An Array of Strings, without repeats. */

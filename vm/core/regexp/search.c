@@ -1,31 +1,25 @@
 /* Runs a regexp on a string: reconciles their encodings, and picks the program. */
 #include "vm/core/regexp/regexp.h"
-#include "vm/core/regexp/syntax/pattern.h"
-
-static const char *describe_encoding(int encoding)
-{
-    return encoding == ENCODING_BINARY ? "BINARY (ASCII-8BIT)" : encoding_name(encoding);
-}
+#include "vm/core/string/encoding.h"
 
 static void check_encodings(const struct regexp *regexp, value string, enum code_range range)
 {
     int encoding = string_encoding(string);
     if (range == CODE_RANGE_BROKEN)
-        error_raise(error_argument, "invalid byte sequence in %s", encoding_name(encoding));
+        encoding_raise_invalid(encoding);
     if (encoding == regexp->encoding)
         return;
     bool is_fixed = regexp->options & REGEXP_FIXED_ENCODING;
     if (!encoding_is_ascii_compatible(encoding) ||
         (is_fixed && (range != CODE_RANGE_ASCII || !encoding_is_ascii_compatible(regexp->encoding))))
-        error_raise(constant_get(class_encoding, SYM("CompatibilityError"), CONSTANT_OWN),
-                    "incompatible encoding regexp match (%s regexp with %s string)",
-                    describe_encoding(regexp->encoding), describe_encoding(encoding));
+        error_raise(error_encoding_compatibility, "incompatible encoding regexp match (%s regexp with %s string)",
+                    encoding_display_name(regexp->encoding), encoding_display_name(encoding));
 }
 
 static struct program *compile_program(struct regexp *regexp, unsigned mode)
 {
     unsigned options;
-    value input = regexp_parser_input(regexp->source, regexp->options, !(mode & PROGRAM_UTF_8), &options);
+    value input = regexp_parser_input(regexp->source, regexp->options, &options);
     struct program *program = program_create(string_bytes(input), string_length(input), options, mode);
     if (!program)
         error_raise(error_no_memory, "failed to allocate memory");
@@ -111,18 +105,10 @@ static long convert_offset(long offset, int side)
     return offset < 0 ? offset : pairs[2 * low + !side];
 }
 
-static bool is_single_byte(value string)
-{
-    return encoding_is_ascii_compatible(string_encoding(string)) &&
-           string_character_count(string) == string_length(string);
-}
-
 static const long *run_in_other_encoding(struct regexp *regexp, unsigned mode, value string, long base, long start)
 {
-    unsigned options = 0;
-    if (!regexp->is_ascii && !regexp->programs[mode])
-        regexp_parser_input(regexp->source, regexp->options, true, &options);
-    if (!(options & PATTERN_UTF_8) && is_single_byte(string))
+    bool is_ascii = regexp->is_ascii && string_code_range(string) == CODE_RANGE_ASCII;
+    if (is_ascii || encoding_is_single_byte(regexp->is_ascii ? string_encoding(string) : regexp->encoding))
         return run(regexp, mode, string, base, start);
     program_for(regexp, mode | PROGRAM_UTF_8);
     transcode_subject(string);
@@ -135,7 +121,7 @@ static const long *run_in_other_encoding(struct regexp *regexp, unsigned mode, v
 
 static long next_utf8_boundary(value string, long offset)
 {
-    while (offset < string_length(string) && (string_bytes(string)[offset] & 0xc0) == 0x80)
+    while (offset < string_length(string) && is_utf8_continuation(string_bytes(string)[offset]))
         offset++;
     return offset;
 }
@@ -170,8 +156,7 @@ static int character_length_at(value string, long offset)
     const char *bytes = string_bytes(string);
     if (offset >= string_length(string) || string_code_range(string) == CODE_RANGE_ASCII)
         return 1;
-    int length = encoding_character_length(string_encoding(string), bytes + offset, bytes + string_length(string));
-    return length > 0 ? length : 1;
+    return encoding_step(string_encoding(string), bytes + offset, bytes + string_length(string));
 }
 
 long regexp_next_start(value string, const long *offsets)

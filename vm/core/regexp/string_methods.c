@@ -1,5 +1,6 @@
 /* The methods of String and Symbol that match: =~, match, match? and scan. */
 #include "vm/core/regexp/regexp.h"
+#include "vm/core/string/encoding.h"
 
 value regexp_pattern_argument(value argument)
 {
@@ -72,7 +73,7 @@ static value string_scan(value self, int argc, const value *argv)
 {
     value pattern = regexp_pattern_argument(argv[0]);
     if (string_code_range(self) == CODE_RANGE_BROKEN)
-        error_raise(error_argument, "invalid byte sequence in %s", encoding_name(string_encoding(self)));
+        encoding_raise_invalid(string_encoding(self));
     if (!block_given())
         return scan_to_array(self, pattern);
     value subject = string_frozen(self);

@@ -3,6 +3,7 @@
 
 #include "vm/core/regexp/regexp.h"
 #include "vm/core/regexp/syntax/pattern.h"
+#include "vm/core/string/encoding.h"
 
 static const struct {
     char letter;
@@ -62,8 +63,7 @@ static void append_source(value text, value source)
 static value readable(value source)
 {
     bool is_wide = !encoding_is_ascii_compatible(string_encoding(source));
-    if (is_wide && string_code_range(source) != CODE_RANGE_BROKEN &&
-        !is_truthy(CALL(encoding_object(string_encoding(source)), "dummy?")))
+    if (is_wide && string_code_range(source) != CODE_RANGE_BROKEN && !encoding_is_dummy(string_encoding(source)))
         return string_transcode(source, ENCODING_UTF_8);
     return is_wide ? string_new(string_bytes(source), string_length(source), ENCODING_BINARY) : source;
 }
@@ -84,7 +84,7 @@ value regexp_describe(value source, int options)
 static bool parses(value source, int options)
 {
     unsigned pattern_options;
-    value input = regexp_parser_input(source, options, true, &pattern_options);
+    value input = regexp_parser_input(source, options, &pattern_options);
     struct pattern pattern;
     bool is_valid = pattern_parse(&pattern, string_bytes(input), string_length(input), pattern_options);
     pattern_release(&pattern);
