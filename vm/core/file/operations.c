@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "vm/core/file/file.h"
+#include "vm/core/time/time.h"
 
 struct change {
     mode_t mode;
@@ -82,13 +83,7 @@ static value file_lchown(value self, int argc, const value *argv)
 
 static struct timespec moment(value time)
 {
-    if (is_nil(time))
-        return (struct timespec){.tv_nsec = UTIME_NOW};
-    if (is_kind_of(time, class_numeric))
-        time = CALL(class_time, "at", time);
-    if (!is_kind_of(time, class_time))
-        error_raise(error_type, "can't convert %T into time", time);
-    return (struct timespec){convert_to_long(CALL(time, "to_i")), convert_to_long(CALL(time, "nsec"))};
+    return is_nil(time) ? (struct timespec){.tv_nsec = UTIME_NOW} : time_to_timespec(time);
 }
 
 static value file_utime(value self, int argc, const value *argv)

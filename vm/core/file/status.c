@@ -3,6 +3,7 @@
 
 #include "vm/core/file/file.h"
 #include "vm/core/io/io.h"
+#include "vm/core/time/time.h"
 
 struct status {
     struct native native;
@@ -89,11 +90,6 @@ static value load(value object, value subject, int flags, const char *operation)
     return object;
 }
 
-static value time_object(struct timespec time)
-{
-    return CALL(class_time, "at", integer_from_long(time.tv_sec), fixnum(time.tv_nsec), SYM("nsec"));
-}
-
 static value type_name(mode_t mode)
 {
     const char *name = S_ISREG(mode)    ? "file"
@@ -136,9 +132,9 @@ static value status_initialize_copy(value self, int argc, const value *argv)
     X(size, integer_from_long(status->st_size)) \
     X(blksize, fixnum(status->st_blksize)) \
     X(blocks, integer_from_long(status->st_blocks)) \
-    X(atime, time_object(status->st_atim)) \
-    X(mtime, time_object(status->st_mtim)) \
-    X(ctime, time_object(status->st_ctim)) \
+    X(atime, time_from_timespec(status->st_atim)) \
+    X(mtime, time_from_timespec(status->st_mtim)) \
+    X(ctime, time_from_timespec(status->st_ctim)) \
     X(ftype, type_name(status->st_mode))
 
 #define DEFINE_READER(name, result) \
@@ -154,7 +150,7 @@ static value status_birthtime(value self, int argc, const value *argv)
     struct status *status = native_get(self, &status_type);
     if (!status->has_birth_time)
         error_raise(error_not_implemented, "birthtime() function is unimplemented on this filesystem");
-    return time_object(status->birth_time);
+    return time_from_timespec(status->birth_time);
 }
 
 static value status_compare(value self, int argc, const value *argv)
@@ -177,8 +173,8 @@ static value status_inspect(value self, int argc, const value *argv)
                           "blksize=%ld, blocks=%ld, atime=%I, mtime=%I, ctime=%I>",
                           self, status->st_dev, status->st_ino, status->st_mode, (unsigned long)status->st_nlink,
                           status->st_uid, status->st_gid, status->st_rdev, status->st_size, (long)status->st_blksize,
-                          status->st_blocks, time_object(status->st_atim), time_object(status->st_mtim),
-                          time_object(status->st_ctim));
+                          status->st_blocks, time_from_timespec(status->st_atim), time_from_timespec(status->st_mtim),
+                          time_from_timespec(status->st_ctim));
 }
 
 static value file_stat(value self, int argc, const value *argv)

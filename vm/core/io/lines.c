@@ -1,5 +1,6 @@
 /* Reading lines. A line stays in the input buffer until it is whole, so an interrupted read loses nothing. */
 #include "vm/core/io/io.h"
+#include "vm/core/string/encoding.h"
 
 enum {
     /* How far past its limit a line may run to complete a character. CRuby's figure. */
@@ -77,19 +78,17 @@ static long find_separator(const struct io *io, const struct line_format *format
 static long complete_character(struct io *io, long length)
 {
     int encoding = io_external_encoding(io);
-    long start = 0;
-    for (long end = length; end < length + LIMIT_GRACE && end <= io->input.length; end++) {
+    long longest = length + LIMIT_GRACE;
+    for (long start = 0; start < length && length <= io->input.length;) {
         const char *bytes = io_buffer_bytes(&io->input);
-        for (long next = start; next < end;) {
-            int width = encoding_character_length(encoding, bytes + next, bytes + end);
-            if (width > 0)
-                start = next + width;
-            next += width > 0 ? width : 1;
-        }
-        if (start == end || !io_fill_to(io, end + 1))
-            return end;
+        if (encoding_measure(encoding, bytes + start, bytes + length) != CHARACTER_INCOMPLETE)
+            start += encoding_step(encoding, bytes + start, bytes + length);
+        else if (length < longest && io_fill_to(io, length + 1))
+            length++;
+        else
+            break;
     }
-    return length + LIMIT_GRACE;
+    return length;
 }
 
 /* Buffers the next line, and returns its length. */

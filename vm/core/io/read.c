@@ -1,8 +1,8 @@
 /* Reading bytes and characters. */
 #include "vm/core/io/io.h"
+#include "vm/core/string/encoding.h"
 
 enum {
-    LONGEST_CHARACTER = 4,
     /* A request for more than this is met in growing steps, so that a huge length costs only what there is to read. */
     LARGEST_FIRST_STEP = 1 << 20,
 };
@@ -232,18 +232,15 @@ static value io_get_byte(value self, int argc, const value *argv)
     return fixnum(byte);
 }
 
-/* An invalid byte counts as a character. */
 static long next_character_length(struct io *io)
 {
-    for (;;) {
+    for (bool is_at_end = false; io->input.length > 0; is_at_end = !io_fill(io)) {
         const char *bytes = io_buffer_bytes(&io->input);
-        long available = io->input.length;
-        int length = encoding_character_length(io_external_encoding(io), bytes, bytes + available);
-        if (length > 0)
-            return length;
-        if (available >= LONGEST_CHARACTER || !io_fill(io))
-            return 1;
+        const char *end = bytes + io->input.length;
+        if (is_at_end || encoding_measure(io_external_encoding(io), bytes, end) != CHARACTER_INCOMPLETE)
+            return encoding_step(io_external_encoding(io), bytes, end);
     }
+    return 0;
 }
 
 static value io_get_character(value self, int argc, const value *argv)
