@@ -287,6 +287,7 @@ void io_initialize(void)
     io_define_attributes();
     io_define_encoding();
     io_define_lines();
+    io_define_memory();
     io_define_open();
     io_define_position();
     io_define_print();

@@ -194,6 +194,7 @@ void io_attach(struct io *io, int descriptor, const struct io_mode *mode);
 void io_define_attributes(void);
 void io_define_encoding(void);
 void io_define_lines(void);
+void io_define_memory(void);
 void io_define_open(void);
 void io_define_position(void);
 void io_define_print(void);
