@@ -45,6 +45,9 @@ bool vm_defer_interrupts(bool deferred);
 void vm_discard_interrupts(void);
 /* Lets the threads that wait for the GVL run first. It does not raise. */
 void vm_yield_gvl(void);
+/* If the host sets it, a thread calls it each time it has given up the GVL in order to wait: for I/O, a sleep, a lock
+ * or a queue, but not because it was preempted. It runs without the GVL and with none of the VM's locks. */
+extern void (*vm_before_blocking)(void);
 /* Whether any thread waits for the GVL. It needs no GVL. */
 bool vm_gvl_is_contended(void);
 

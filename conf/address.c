@@ -1,0 +1,90 @@
+#include "conf/address.h"
+
+#include <arpa/inet.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/un.h>
+
+static const char *after_prefix(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+static bool parse_path(struct address *address, const char *path, struct problem *problem)
+{
+    const size_t longest = sizeof((struct sockaddr_un){0}).sun_path - 1;
+    if (*path == '\0' || strlen(path) > longest) {
+        return problem_set(problem, "a socket's path has 1 to %zu bytes", longest);
+    }
+    address->kind = ADDRESS_UNIX;
+    snprintf(address->name, sizeof address->name, "%s", path);
+    return true;
+}
+
+static bool parse_host_and_port(struct address *address, const char *text, struct problem *problem)
+{
+    const char *colon = strrchr(text, ':');
+    if (colon == NULL || colon == text) {
+        return problem_set(problem, "\"%s\" is not HOST:PORT", text);
+    }
+    size_t digits = strspn(colon + 1, "0123456789");
+    unsigned long port = strtoul(colon + 1, NULL, 10);
+    if (digits == 0 || colon[1 + digits] != '\0' || port > UINT16_MAX) {
+        return problem_set(problem, "\"%s\" is not a port from 0 to 65535", colon + 1);
+    }
+    size_t length = (size_t)(colon - text);
+    if (text[0] == '[' && colon[-1] == ']') {
+        text++;
+        length -= 2;
+    } else if (memchr(text, ':', length) != NULL) {
+        return problem_set(problem, "an IPv6 address goes in brackets, as in [::1]:9292");
+    }
+    if (length == 0 || length >= sizeof address->name) {
+        return problem_set(problem, "a host has 1 to %zu bytes", sizeof address->name - 1);
+    }
+    address->kind = ADDRESS_TCP;
+    address->port = (uint16_t)port;
+    memcpy(address->name, text, length);
+    return true;
+}
+
+bool address_parse(struct address *address, const char *text, struct problem *problem)
+{
+    memset(address, 0, sizeof *address);
+    const char *rest = after_prefix(text, "unix://");
+    if (rest != NULL) {
+        return parse_path(address, rest, problem);
+    }
+    rest = after_prefix(text, "tcp://");
+    if (rest == NULL && strstr(text, "://") != NULL) {
+        return problem_set(problem, "\"%s\" is not supported: use tcp://HOST:PORT or unix://PATH", text);
+    }
+    return parse_host_and_port(address, rest != NULL ? rest : text, problem);
+}
+
+const char *address_format(const struct address *address, char text[ADDRESS_TEXT_SIZE])
+{
+    if (address->kind == ADDRESS_UNIX) {
+        snprintf(text, ADDRESS_TEXT_SIZE, "unix://%s", address->name);
+    } else if (strchr(address->name, ':') != NULL) {
+        snprintf(text, ADDRESS_TEXT_SIZE, "http://[%s]:%u", address->name, address->port);
+    } else {
+        const char *host = strcmp(address->name, "*") == 0 ? "0.0.0.0" : address->name;
+        snprintf(text, ADDRESS_TEXT_SIZE, "http://%s:%u", host, address->port);
+    }
+    return text;
+}
+
+bool address_host_is_loopback(const char *host)
+{
+    struct in_addr four;
+    struct in6_addr six;
+    if (inet_pton(AF_INET, host, &four) == 1) {
+        return ntohl(four.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    }
+    if (inet_pton(AF_INET6, host, &six) == 1) {
+        return IN6_IS_ADDR_LOOPBACK(&six);
+    }
+    return strcasecmp(host, "localhost") == 0;
+}

@@ -1,0 +1,41 @@
+/* Where a port listens, as the operator wrote it. Names are resolved later, by whoever binds or connects. */
+#ifndef CONF_ADDRESS_H
+#define CONF_ADDRESS_H
+
+#include "conf/problem.h"
+
+#include <stdint.h>
+
+enum {
+    ADDRESS_NAME_SIZE = 256,
+    ADDRESS_TEXT_SIZE = ADDRESS_NAME_SIZE + 32,
+    ADDRESS_LIST_SIZE = 16,
+};
+
+enum address_kind {
+    ADDRESS_OFF,
+    ADDRESS_TCP,
+    ADDRESS_UNIX,
+};
+
+struct address {
+    enum address_kind kind;
+    uint16_t port;
+    char name[ADDRESS_NAME_SIZE]; /* A host without brackets, "*" for all addresses, or a socket's path. */
+};
+
+struct address_list {
+    unsigned count;
+    struct address items[ADDRESS_LIST_SIZE];
+};
+
+/* Reads `tcp://HOST:PORT`, `HOST:PORT` or `unix://PATH`. */
+bool address_parse(struct address *address, const char *text, struct problem *problem);
+
+/* Writes the URL that a client would use. */
+const char *address_format(const struct address *address, char text[ADDRESS_TEXT_SIZE]);
+
+/* Whether a host, without brackets or port, can only mean this machine. */
+bool address_host_is_loopback(const char *host);
+
+#endif

@@ -1,0 +1,74 @@
+#include "conf/settings_table.h"
+
+#include <string.h>
+
+#define FIELD(name) offsetof(struct settings, name)
+
+enum {
+    MILLISECOND = 1000 * 1000,
+    /* The parser keeps 32-bit offsets into a request's head. */
+    LARGEST_HEAD = 64 * 1024 * 1024,
+};
+
+const struct setting settings_table[] = {
+    {"rackup", SETTING_TEXT, FIELD(rackup), "config.ru", .meaning = "The application's rackup file.", .least = 1},
+    {"environment", SETTING_TEXT, FIELD(environment), "production",
+     "Exported as RACK_ENV before the application loads.", .least = 1, .conventional = "RACK_ENV"},
+    {"bind", SETTING_ADDRESS_LIST, FIELD(bind), "tcp://127.0.0.1:9292",
+     "Where the application listens: tcp://HOST:PORT or unix://PATH. Port 0 picks a free one.",
+     .computed = "all addresses on $PORT"},
+    {"workers", SETTING_COUNT, FIELD(workers), NULL, "Worker processes.", .least = 1, .most = SETTINGS_MAX_WORKERS,
+     .conventional = "WEB_CONCURRENCY", .computed = "the usable processors"},
+    {"threads", SETTING_COUNT, FIELD(threads), "3", "Requests that one worker runs at a time.", .least = 1,
+     .most = 1024, .conventional = "RAILS_MAX_THREADS"},
+    {"max_streams", SETTING_COUNT, FIELD(max_streams), "1000",
+     "Streaming responses per worker that do not count against threads.", .most = 100000},
+    {"max_queue", SETTING_COUNT, FIELD(max_queue), "4096",
+     "Requests that may wait in one worker. Further ones get 503.", .least = 1},
+    {"max_requests", SETTING_COUNT, FIELD(max_requests), "0",
+     .meaning = "Requests after which a worker is replaced, gracefully. 0 means never."},
+    {"pidfile", SETTING_TEXT, FIELD(pidfile), NULL,
+     .meaning = "A file that holds the supervisor's pid, locked while it runs."},
+    {"log", SETTING_TEXT, FIELD(log), NULL,
+     .meaning = "A file that takes standard output and standard error. USR1 reopens it."},
+    {"admin", SETTING_ADDRESS, FIELD(admin), "127.0.0.1:9293",
+     .meaning = "Where the admin port listens: HOST:PORT, unix://PATH or off."},
+    {"admin.allow_plain", SETTING_BOOLEAN, FIELD(admin_allow_plain), "false",
+     .meaning = "Lets the admin port listen off loopback, where its token travels unencrypted."},
+    {"admin.token_file", SETTING_TEXT, FIELD(admin_token_file), NULL,
+     .meaning = "A file that holds the admin token. Without one, a token is generated."},
+    {"limit.head", SETTING_SIZE, FIELD(limit.head), "112KiB", "A request's line, headers and trailers. Past it: 431.",
+     .least = 256, .most = LARGEST_HEAD},
+    {"limit.target", SETTING_SIZE, FIELD(limit.target), "32KiB", "A request's path and query. Past it: 414.",
+     .least = 1, .most = LARGEST_HEAD},
+    {"limit.headers", SETTING_COUNT, FIELD(limit.headers), "1000", "Header lines in a request. Past it: 431.",
+     .least = 1},
+    {"limit.body", SETTING_SIZE, FIELD(limit.body), "1GiB",
+     .meaning = "A request's body, which goes to $TMPDIR above 128 KiB. Past it: 413."},
+    {"limit.spool", SETTING_SIZE, FIELD(limit.spool), "4GiB",
+     .meaning = "All the request bodies on disk, for the whole server. Past it: 413."},
+    {"timeout.head", SETTING_DURATION, FIELD(timeout.head), "30s", "To receive a request's head. Past it: 408.",
+     .least = MILLISECOND},
+    {"timeout.silence", SETTING_DURATION, FIELD(timeout.silence), "30s",
+     "With no progress while a body is received or a response is sent.", .least = MILLISECOND},
+    {"timeout.keep_alive", SETTING_DURATION, FIELD(timeout.keep_alive), "75s", "Between two requests on a connection.",
+     .least = MILLISECOND},
+    {"timeout.request", SETTING_DURATION, FIELD(timeout.request), "60s",
+     .meaning = "For the application to return its headers or hijack. Past it: 503, and the worker is replaced. "
+                "0 means never."},
+    {"timeout.boot", SETTING_DURATION, FIELD(timeout.boot), "120s",
+     "For the application to load, and for a worker to start.", .least = MILLISECOND},
+    {"timeout.drain", SETTING_DURATION, FIELD(timeout.drain), "30s", "For a stopping worker to finish its requests.",
+     .least = MILLISECOND},
+    {0},
+};
+
+const struct setting *setting_find(const char *key)
+{
+    for (const struct setting *setting = settings_table; setting->key != NULL; setting++) {
+        if (strcmp(setting->key, key) == 0) {
+            return setting;
+        }
+    }
+    return NULL;
+}

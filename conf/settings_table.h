@@ -1,0 +1,41 @@
+/* The table of settings, and what its readers share. Private to conf/ and its tests. */
+#ifndef CONF_SETTINGS_TABLE_H
+#define CONF_SETTINGS_TABLE_H
+
+#include "conf/settings.h"
+
+enum setting_type {
+    SETTING_TEXT,
+    SETTING_BOOLEAN,
+    SETTING_COUNT,
+    SETTING_SIZE,
+    SETTING_DURATION,
+    SETTING_ADDRESS,
+    SETTING_ADDRESS_LIST,
+};
+
+struct setting {
+    const char *key;
+    enum setting_type type;
+    size_t offset;
+    const char *initial; /* The default, as an operator would write it. NULL leaves the field zero. */
+    const char *meaning;
+    uint64_t least;
+    uint64_t most;            /* Zero for no bound of its own. */
+    const char *conventional; /* A variable that other servers read, and that replaces the default. */
+    const char *computed;     /* Describes a default that settings.c works out. */
+};
+
+/* Ends with a row whose key is NULL. */
+extern const struct setting settings_table[];
+
+const struct setting *setting_find(const char *key);
+
+/* A list gains an item; any other setting is replaced. */
+bool setting_assign(struct settings *settings, const struct setting *setting, const char *text,
+                    struct problem *problem);
+void setting_clear_list(struct settings *settings, const struct setting *setting);
+
+bool settings_read_file(struct settings *settings, const char *path, struct problem *problem);
+
+#endif

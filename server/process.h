@@ -1,0 +1,28 @@
+/* What every kind of child has in common. */
+#ifndef SERVER_PROCESS_H
+#define SERVER_PROCESS_H
+
+#include "server/monotonic.h"
+
+#include <stddef.h>
+
+/* After timeout.drain, the time that a child gets for its shutdown hooks before it is killed. */
+#define PROCESS_EXIT_GRACE_NS (5 * SECOND_NS)
+
+enum {
+    PROCESS_STATUS_SIZE = 64
+};
+
+/* After a fork, closes what an exec would have closed, except for the descriptors to keep. */
+void process_close_inherited(const int *kept, size_t count);
+
+/* Describes a status from waitpid: "exited with status 1", "was killed by SIGKILL". */
+const char *process_describe_status(int status, char text[PROCESS_STATUS_SIZE]);
+
+/* Logs how a worker ended, unless it ended well. */
+void process_report_worker(int pid, int status);
+
+/* Has the kernel kill this process after a while, whatever its threads are doing by then. */
+void process_limit_life(uint64_t nanoseconds);
+
+#endif

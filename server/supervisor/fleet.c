@@ -1,0 +1,287 @@
+#include "server/supervisor/fleet.h"
+
+#include "server/log.h"
+#include "server/loop.h"
+#include "server/process.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* A child that dies is replaced at once. If the replacement dies young too, each wait is twice the last. */
+static const uint64_t FIRST_BACKOFF_NS = 100 * MILLISECOND_NS;
+static const uint64_t LONGEST_BACKOFF_NS = 5 * SECOND_NS;
+static const uint64_t STABLE_LIFE_NS = 10 * SECOND_NS;
+
+/* Bounds the messages that wait in a mold's channel. */
+enum {
+    MOST_STARTING_WORKERS = 16
+};
+
+struct fleet fleet;
+
+void fleet_back_off(struct backoff *backoff, uint64_t started)
+{
+    uint64_t now = monotonic_now();
+    if (now - started > STABLE_LIFE_NS) {
+        backoff->delay = 0;
+    }
+    backoff->not_before = now + backoff->delay;
+    backoff->delay = MIN(MAX(backoff->delay * 2, FIRST_BACKOFF_NS), LONGEST_BACKOFF_NS);
+}
+
+static bool is_due(const struct backoff *backoff)
+{
+    if (monotonic_now() >= backoff->not_before) {
+        return true;
+    }
+    loop_arm(fleet.retry_timer, FIRST_BACKOFF_NS / 2);
+    return false;
+}
+
+struct census {
+    bool present[SETTINGS_MAX_WORKERS];
+    bool serving[SETTINGS_MAX_WORKERS];
+    unsigned serving_count;
+    unsigned starting_count;
+    unsigned total;
+};
+
+static struct census take_census(const struct generation *generation)
+{
+    struct census census = {0};
+    struct worker *worker;
+    TAILQ_FOREACH(worker, &fleet.workers, link)
+    {
+        if (worker->generation == generation) {
+            census.total++;
+            census.starting_count += worker->state == WORKER_STARTING;
+            census.serving_count += worker->state == WORKER_SERVING;
+            census.present[worker->index] |= worker->state == WORKER_STARTING || worker->state == WORKER_SERVING;
+            census.serving[worker->index] |= worker->state == WORKER_SERVING;
+        }
+    }
+    return census;
+}
+
+static bool is_wanted(const struct generation *generation)
+{
+    return generation == fleet.current || generation == fleet.next;
+}
+
+static void fill(struct generation *generation)
+{
+    if (generation->state == MOLD_ABSENT && is_due(&generation->mold_backoff)) {
+        generation_boot_mold(generation);
+    }
+    if (generation->state != MOLD_READY) {
+        return;
+    }
+    struct census census = take_census(generation);
+    for (unsigned index = 0; index < generation->release.settings.workers; index++) {
+        if (!census.present[index] && is_due(&generation->worker_backoff[index]) &&
+            census.starting_count++ < MOST_STARTING_WORKERS) {
+            worker_spawn(generation, index);
+        }
+    }
+}
+
+static void drain_surplus(struct generation *generation)
+{
+    struct census census = take_census(generation);
+    struct worker *worker;
+    TAILQ_FOREACH(worker, &fleet.workers, link)
+    {
+        if (worker->generation == generation &&
+            (!is_wanted(generation) || worker->index >= generation->release.settings.workers ||
+             (worker->state == WORKER_RETIRING && census.serving[worker->index]))) {
+            worker_drain(worker);
+        }
+    }
+}
+
+/* The mold goes last, because its exit runs the finalizers of what the workers inherited. */
+static void retire(struct generation *generation)
+{
+    if (take_census(generation).total > 0) {
+        return;
+    }
+    generation_dismiss_mold(generation);
+    if (generation->state == MOLD_ABSENT) {
+        LIST_REMOVE(generation, link);
+        free(generation);
+    }
+}
+
+static void publish_accepting(void)
+{
+    bool accepting[SETTINGS_MAX_WORKERS] = {false};
+    size_t count = 0;
+    struct worker *worker;
+    TAILQ_FOREACH(worker, &fleet.workers, link)
+    {
+        accepting[worker->index] |= worker->state == WORKER_SERVING || worker->state == WORKER_RETIRING;
+        count = worker->index + 1;
+    }
+    for (size_t index = 0; index < count; index++) {
+        fleet.board->loads[index].accepting = accepting[index];
+    }
+    fleet.board->load_count = count;
+}
+
+void fleet_reconcile(void)
+{
+    if (fleet.next != NULL && take_census(fleet.next).serving_count >= fleet.next->release.settings.workers) {
+        fleet.current = fleet.next;
+        fleet.next = NULL;
+        fleet.on_outcome(NULL);
+    }
+    struct generation *following = NULL;
+    for (struct generation *generation = LIST_FIRST(&fleet.generations); generation != NULL; generation = following) {
+        following = LIST_NEXT(generation, link);
+        drain_surplus(generation);
+        if (is_wanted(generation)) {
+            fill(generation);
+        } else {
+            retire(generation);
+        }
+    }
+    publish_accepting();
+    if (fleet.stopping && LIST_EMPTY(&fleet.generations)) {
+        fleet.on_stopped();
+    }
+}
+
+static void on_retry(evutil_socket_t unused, short what, void *data)
+{
+    fleet_reconcile();
+}
+
+void fleet_start(void)
+{
+    TAILQ_INIT(&fleet.workers);
+    fleet.retry_timer = loop_timer(fleet.base, on_retry, NULL);
+}
+
+void fleet_deploy(const struct release *release)
+{
+    struct generation *generation = calloc(1, sizeof *generation);
+    if (generation == NULL) {
+        fleet.on_outcome("out of memory");
+        return;
+    }
+    generation->release = *release;
+    generation->number = fleet.current != NULL ? fleet.current->number + 1 : 0;
+    LIST_INSERT_HEAD(&fleet.generations, generation, link);
+    fleet.next = generation;
+    fleet_reconcile();
+}
+
+void fleet_abandon_next(const char *failure)
+{
+    fleet.next = NULL;
+    fleet.on_outcome(failure);
+}
+
+void fleet_scale(int change)
+{
+    if (fleet.current == NULL) {
+        return;
+    }
+    uint64_t *workers = &fleet.current->release.settings.workers;
+    *workers = (uint64_t)MIN(MAX((int)*workers + change, 1), SETTINGS_MAX_WORKERS);
+    log_line("scaling to %d workers", (int)*workers);
+    fleet_reconcile();
+}
+
+void fleet_stop(void)
+{
+    fleet.stopping = true;
+    fleet.current = NULL;
+    fleet.next = NULL;
+    listeners_unlink(&fleet.listeners);
+    listeners_close(&fleet.listeners);
+    loop_arm(fleet.retry_timer, 0);
+}
+
+void fleet_kill(void)
+{
+    struct worker *worker;
+    TAILQ_FOREACH(worker, &fleet.workers, link)
+    {
+        if (worker->pid != 0) {
+            kill(worker->pid, SIGKILL);
+        }
+    }
+    struct generation *generation;
+    LIST_FOREACH(generation, &fleet.generations, link)
+    {
+        if (generation->state != MOLD_ABSENT) {
+            kill(generation->pid, SIGKILL);
+        }
+    }
+}
+
+void fleet_share_log(void)
+{
+    struct channel_message message = {.type = CHANNEL_LOG, .descriptor_count = 1, .descriptors = {STDERR_FILENO}};
+    struct worker *worker;
+    TAILQ_FOREACH(worker, &fleet.workers, link)
+    {
+        channel_send(worker->channel, &message);
+    }
+    struct generation *generation;
+    LIST_FOREACH(generation, &fleet.generations, link)
+    {
+        if (generation->state != MOLD_ABSENT) {
+            channel_send(generation->channel, &message);
+        }
+    }
+}
+
+static void child_ended(pid_t pid, int status)
+{
+    struct generation *generation;
+    LIST_FOREACH(generation, &fleet.generations, link)
+    {
+        if (generation->state != MOLD_ABSENT && generation->pid == pid) {
+            generation_mold_ended(generation, status);
+            return;
+        }
+    }
+    struct worker *worker;
+    TAILQ_FOREACH(worker, &fleet.workers, link)
+    {
+        if (worker->pid == pid) {
+            process_report_worker(pid, status);
+            /* The number is free for reuse now, so nothing may be sent to it. */
+            worker->pid = 0;
+            worker_ended(worker);
+            return;
+        }
+    }
+}
+
+void fleet_reap(void)
+{
+    int status;
+    for (pid_t pid = waitpid(-1, &status, WNOHANG); pid > 0; pid = waitpid(-1, &status, WNOHANG)) {
+        child_ended(pid, status);
+    }
+    fleet_reconcile();
+}
+
+struct worker *fleet_find_serving(unsigned index)
+{
+    struct worker *found = NULL;
+    struct worker *worker;
+    TAILQ_FOREACH(worker, &fleet.workers, link)
+    {
+        if (worker->index == index && (worker->state == WORKER_SERVING || worker->state == WORKER_RETIRING)) {
+            found = worker;
+        }
+    }
+    return found;
+}

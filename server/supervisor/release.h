@@ -1,0 +1,21 @@
+/* What one generation runs: the settings, and paths with their symbolic links resolved, as they were at one moment. */
+#ifndef SERVER_SUPERVISOR_RELEASE_H
+#define SERVER_SUPERVISOR_RELEASE_H
+
+#include "conf/settings.h"
+
+#include <limits.h>
+
+struct release {
+    struct settings settings;
+    char directory[PATH_MAX];
+    char rackup[PATH_MAX];
+};
+
+/*
+ * Enters the directory in which the server was started, by the name that it had then, so that a `current` link that
+ * has moved is followed. Then reads the settings, and finds the rackup file.
+ */
+bool release_resolve(struct release *release, const struct settings_sources *sources, struct problem *problem);
+
+#endif

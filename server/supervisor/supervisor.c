@@ -1,0 +1,220 @@
+#include "server/supervisor/supervisor.h"
+
+#include "server/admin/admin.h"
+#include "server/log.h"
+#include "server/loop.h"
+#include "server/supervisor/daemon.h"
+#include "server/supervisor/fleet.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+static const int HANDLED_SIGNALS[] = {SIGTERM, SIGINT,  SIGQUIT, SIGHUP,  SIGUSR1,
+                                      SIGUSR2, SIGTTIN, SIGTTOU, SIGCHLD, SIGPIPE};
+
+static const struct settings_sources *sources;
+static struct release first_release;
+static bool detached;
+static int exit_status;
+
+static void reopen_log(void)
+{
+    struct problem problem;
+    if (first_release.settings.log[0] == '\0') {
+        return;
+    }
+    if (log_open(first_release.settings.log, &problem)) {
+        fleet_share_log();
+    } else {
+        log_line("%s", problem.text);
+    }
+}
+
+static void announce(void)
+{
+    char text[ADDRESS_TEXT_SIZE];
+    const struct settings *settings = &fleet.current->release.settings;
+    for (size_t i = 0; i < fleet.listeners.count; i++) {
+        log_line("listening on %s", address_format(&fleet.listeners.addresses[i], text));
+    }
+    log_line("ready: %s in %s; workers: %d, threads in each: %d", settings->rackup, settings->environment,
+             (int)settings->workers, (int)settings->threads);
+    /* Until now the terminal had the log, so that it would show why a boot failed. */
+    if (detached) {
+        reopen_log();
+        daemon_announce_ready();
+    }
+}
+
+static void on_outcome(const char *failure)
+{
+    if (failure == NULL && fleet.current->number == 0) {
+        announce();
+    } else if (failure == NULL) {
+        log_line("reloaded: generation %u serves", fleet.current->number);
+    } else if (fleet.current != NULL) {
+        log_line("the reload failed, and generation %u goes on serving: %s", fleet.current->number, failure);
+    } else {
+        log_line("%s", failure);
+        exit_status = EXIT_FAILURE;
+        fleet_stop();
+    }
+    admin_report_reload(failure);
+}
+
+static void on_stopped(void)
+{
+    event_base_loopbreak(fleet.base);
+}
+
+static void reload(void)
+{
+    static struct release release;
+    struct problem problem;
+    if (fleet.current == NULL) {
+        admin_report_reload("the server is still booting, or is stopping");
+        log_line("not reloading: the server is still booting, or is stopping");
+    } else if (release_resolve(&release, sources, &problem)) {
+        log_line("reloading %s", release.rackup);
+        fleet_deploy(&release);
+    } else {
+        on_outcome(problem.text);
+    }
+}
+
+static void stop(void)
+{
+    if (!fleet.stopping) {
+        log_line("stopping: finishing the requests in progress");
+        fleet_stop();
+        admin_report_reload("the server is stopping");
+    }
+}
+
+static void act_on_signal(int number)
+{
+    if (number == SIGCHLD) {
+        fleet_reap();
+    } else if (number == SIGHUP) {
+        reload();
+    } else if (number == SIGUSR1) {
+        reopen_log();
+    } else if (number == SIGUSR2) {
+        log_line("ignoring USR2, which has no effect; HUP reloads");
+    } else if (number == SIGTTIN || number == SIGTTOU) {
+        fleet_scale(number == SIGTTIN ? 1 : -1);
+    } else if (number != SIGPIPE && fleet.stopping) {
+        log_line("stopping at once");
+        fleet_kill();
+    } else if (number != SIGPIPE) {
+        stop();
+    }
+}
+
+static void on_signal(evutil_socket_t descriptor, short what, void *data)
+{
+    struct signalfd_siginfo received;
+    while (read(descriptor, &received, sizeof received) == sizeof received) {
+        act_on_signal((int)received.ssi_signo);
+    }
+}
+
+static bool watch_signals(struct problem *problem)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < sizeof HANDLED_SIGNALS / sizeof *HANDLED_SIGNALS; i++) {
+        sigaddset(&signals, HANDLED_SIGNALS[i]);
+    }
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    /* If whoever started us ignores this one, the kernel would reap our children unseen. */
+    signal(SIGCHLD, SIG_DFL);
+    int descriptor = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+    if (descriptor < 0) {
+        return problem_set(problem, "signalfd: %s", strerror(errno));
+    }
+    loop_watch(fleet.base, descriptor, on_signal, NULL);
+    return true;
+}
+
+/* The usual soft limit of 1,024 exists for select(2), which nothing here uses. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static bool settle_in(const struct settings *settings, struct problem *problem)
+{
+    if (detached && settings->log[0] == '\0') {
+        return problem_set(problem, "--daemon needs --log FILE, or the log would be lost");
+    }
+    int terminal = detached ? dup(STDERR_FILENO) : -1;
+    if (settings->log[0] != '\0' && !log_open(settings->log, problem)) {
+        return false;
+    }
+    if (detached) {
+        log_redirect(terminal);
+        close(terminal);
+    }
+    return (!detached || daemon_detach(problem)) &&
+           (settings->pidfile[0] == '\0' || daemon_lock_pidfile(settings->pidfile, problem));
+}
+
+static bool open_ports(const struct settings *settings, struct problem *problem)
+{
+    for (unsigned i = 0; i < settings->bind.count; i++) {
+        if (!listeners_add(&fleet.listeners, &settings->bind.items[i], problem)) {
+            return problem_prefix(problem, "bind");
+        }
+    }
+    return admin_start(settings, &(struct admin_actions){reload, stop}, problem) || problem_prefix(problem, "admin");
+}
+
+static bool start(struct problem *problem)
+{
+    const struct settings *settings = &first_release.settings;
+    if (!release_resolve(&first_release, sources, problem) || !settle_in(settings, problem)) {
+        return false;
+    }
+    raise_descriptor_limit();
+    /* The workers of a dead mold, and the processes that write dumps, become our children. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    fleet.base = loop_new();
+    fleet.board = shared_board_new();
+    fleet.on_outcome = on_outcome;
+    fleet.on_stopped = on_stopped;
+    if (fleet.board == NULL) {
+        return problem_set(problem, "cannot map shared memory: %s", strerror(errno));
+    }
+    fleet_start();
+    return watch_signals(problem) && open_ports(settings, problem);
+}
+
+int supervisor_run(const struct settings_sources *settings_sources, bool detach)
+{
+    struct problem problem;
+    sources = settings_sources;
+    detached = detach;
+    if (start(&problem)) {
+        fleet_deploy(&first_release);
+        event_base_dispatch(fleet.base);
+        log_line("stopped");
+    } else {
+        fprintf(stderr, "prong: %s\n", problem.text);
+        listeners_unlink(&fleet.listeners);
+        exit_status = EXIT_FAILURE;
+    }
+    daemon_remove_pidfile();
+    admin_finish();
+    return exit_status;
+}

@@ -1,0 +1,161 @@
+/* The supervisor's side of a worker: asking the mold for it, hearing from it, and its end. */
+#include "server/log.h"
+#include "server/loop.h"
+#include "server/process.h"
+#include "server/supervisor/fleet.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool parent_lives(const struct worker *worker)
+{
+    return worker->generation->state != MOLD_ABSENT && worker->generation->pid == worker->parent;
+}
+
+static void mark_draining(struct worker *worker)
+{
+    if (worker->state != WORKER_DRAINING) {
+        worker->state = WORKER_DRAINING;
+        /* The worker holds itself to the same limit. This one is for a worker that never got the message. */
+        loop_arm(worker->deadline, worker->generation->release.settings.timeout.drain + PROCESS_EXIT_GRACE_NS);
+    }
+}
+
+void worker_drain(struct worker *worker)
+{
+    if (worker->state != WORKER_DRAINING) {
+        channel_tell(worker->channel, CHANNEL_DRAIN, 0);
+        mark_draining(worker);
+    }
+}
+
+static void handle(struct worker *worker, const struct channel_message *message)
+{
+    if (message->type == CHANNEL_FORKED || message->type == CHANNEL_READY) {
+        worker->pid = (pid_t)message->number;
+    }
+    if (message->type == CHANNEL_READY && worker->state == WORKER_STARTING) {
+        worker->state = WORKER_SERVING;
+        event_del(worker->deadline);
+    } else if (message->type == CHANNEL_RETIRING && worker->state == WORKER_SERVING) {
+        worker->state = WORKER_RETIRING;
+    } else if (message->type == CHANNEL_DRAINING) {
+        mark_draining(worker);
+    }
+}
+
+static void on_message(evutil_socket_t channel, short what, void *data)
+{
+    struct worker *worker = data;
+    struct channel_message message;
+    enum channel_outcome outcome;
+    while ((outcome = channel_receive(channel, &message)) == CHANNEL_RECEIVED) {
+        handle(worker, &message);
+    }
+    if (outcome == CHANNEL_CLOSED) {
+        worker_ended(worker);
+    }
+    fleet_reconcile();
+}
+
+static void on_deadline(evutil_socket_t unused, short what, void *data)
+{
+    struct worker *worker = data;
+    const char *setting = worker->state == WORKER_STARTING ? "timeout.boot" : "timeout.drain";
+    if (worker->pid != 0) {
+        log_line("killing worker %u, which is past %s", worker->index, setting);
+        kill(worker->pid, SIGKILL);
+    } else if (parent_lives(worker)) {
+        log_line("killing the mold, which has not forked worker %u within %s", worker->index, setting);
+        kill(worker->parent, SIGKILL);
+    }
+}
+
+static void enlist(struct worker *worker)
+{
+    worker->event = loop_watch(fleet.base, worker->channel, on_message, worker);
+    worker->deadline = loop_timer(fleet.base, on_deadline, worker);
+    loop_arm(worker->deadline, worker->generation->release.settings.timeout.boot);
+    struct worker *other;
+    TAILQ_FOREACH(other, &fleet.workers, link)
+    {
+        if (other->index > worker->index) {
+            TAILQ_INSERT_BEFORE(other, worker, link);
+            return;
+        }
+    }
+    TAILQ_INSERT_TAIL(&fleet.workers, worker, link);
+}
+
+static bool request_fork(struct worker *worker)
+{
+    int ends[2];
+    if (!channel_open(ends)) {
+        return false;
+    }
+    int file = shared_figures_create();
+    worker->figures = file >= 0 ? shared_figures_map(file) : NULL;
+    worker->channel = ends[0];
+    struct channel_message message = {
+        .type = CHANNEL_FORK, .number = worker->index, .descriptor_count = 2, .descriptors = {ends[1], file}};
+    bool sent = worker->figures != NULL && channel_send(worker->generation->channel, &message);
+    int error = errno;
+    channel_close_descriptors(&message);
+    errno = error;
+    return sent;
+}
+
+static void release(struct worker *worker)
+{
+    if (worker->figures != NULL) {
+        fleet.board->spool_bytes -= worker->figures->spool_bytes;
+        shared_figures_unmap(worker->figures);
+    }
+    close(worker->channel);
+    free(worker);
+}
+
+void worker_spawn(struct generation *generation, unsigned index)
+{
+    uint64_t now = monotonic_now();
+    struct worker *worker = malloc(sizeof *worker);
+    if (worker != NULL) {
+        *worker = (struct worker){
+            .generation = generation, .index = index, .parent = generation->pid, .started = now, .channel = -1};
+        if (request_fork(worker)) {
+            enlist(worker);
+            return;
+        }
+    }
+    log_sparingly("cannot start worker %u: %s", index, strerror(errno));
+    fleet_back_off(&generation->worker_backoff[index], now);
+    loop_arm(fleet.retry_timer, 0);
+    if (worker != NULL) {
+        release(worker);
+    }
+}
+
+void worker_ended(struct worker *worker)
+{
+    struct generation *generation = worker->generation;
+    if (worker->pid != 0) {
+        /* It has closed its channel, almost always by dying. The mold must not wait for one that has not. */
+        kill(worker->pid, SIGKILL);
+        if (parent_lives(worker)) {
+            channel_tell(generation->channel, CHANNEL_REAP, worker->pid);
+        }
+    }
+    if (worker->state != WORKER_DRAINING && generation == fleet.next) {
+        fleet_abandon_next("a worker died as it started");
+    } else if (worker->state != WORKER_DRAINING && generation == fleet.current) {
+        log_line("worker %u is gone; replacing it", worker->index);
+        fleet_back_off(&generation->worker_backoff[worker->index], worker->started);
+    }
+    TAILQ_REMOVE(&fleet.workers, worker, link);
+    event_free(worker->event);
+    event_free(worker->deadline);
+    release(worker);
+}

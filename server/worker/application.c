@@ -1,0 +1,178 @@
+#include "server/worker/application.h"
+
+#include "server/log.h"
+#include "server/worker/rack.h"
+
+#include <unistd.h>
+
+/* A runaway recursion has thousands of frames, and the first ones tell the story. */
+enum {
+    LONGEST_REPORT_LINES = 100
+};
+
+value application_module;
+value application_object;
+static bool vm_is_up;
+
+static struct slice slice_of_string(value string)
+{
+    return (struct slice){string_bytes(string), (size_t)string_length(string)};
+}
+
+static struct slice describe(value thrown)
+{
+    return error_is_exception(thrown) ? slice_of_string(exception_report(thrown)) : slice_of("its thread was killed");
+}
+
+void application_report(const char *context, value thrown)
+{
+    struct slice report = describe(thrown);
+    struct slice line = slice_split(&report, '\n');
+    log_line("%s: %.*s", context, (int)line.length, line.bytes);
+    for (int count = 0; report.length > 0 && count < LONGEST_REPORT_LINES; count++) {
+        line = slice_trim(slice_split(&report, '\n'));
+        log_line("    %.*s", (int)line.length, line.bytes);
+    }
+}
+
+static bool attempt(const char *context, protected_function body, void *data)
+{
+    value thrown;
+    error_protect(body, data, &thrown);
+    if (thrown != 0) {
+        application_report(context, thrown);
+    }
+    return thrown == 0;
+}
+
+static value server_log(value self, int argc, const value *argv)
+{
+    struct slice line = slice_of_string(convert_to_string(argv[0]));
+    log_line("%.*s", (int)line.length, line.bytes);
+    return VALUE_NIL;
+}
+
+static value server_report(value self, int argc, const value *argv)
+{
+    application_report(string_to_text(argv[0]), argv[1]);
+    return VALUE_NIL;
+}
+
+static const struct builtin SERVER_METHODS[] = {
+    {"log", server_log, 1, 1, 0},
+    {"report", server_report, 2, 2, 0},
+    {0},
+};
+
+struct loading {
+    const struct release *release;
+    const struct application_addresses *addresses;
+};
+
+static value url_of(const struct address *address)
+{
+    char text[ADDRESS_TEXT_SIZE];
+    return address != NULL ? string_from_text(address_format(address, text)) : VALUE_NIL;
+}
+
+static void publish_addresses(const struct application_addresses *addresses)
+{
+    value urls = array_new(0);
+    for (size_t i = 0; addresses->listeners != NULL && i < addresses->listeners->count; i++) {
+        array_push(urls, url_of(&addresses->listeners->addresses[i]));
+    }
+    CALL(application_module, "publish_addresses", urls, url_of(addresses->admin),
+         addresses->token_file != NULL ? string_from_text(addresses->token_file) : VALUE_NIL);
+}
+
+static value load(void *data)
+{
+    const struct loading *loading = data;
+    const struct release *release = loading->release;
+    application_module = module_define(module_define(class_object, "Prong"), "Server");
+    define_singleton_methods(application_module, SERVER_METHODS);
+    rack_define_handles();
+    feature_require(string_from_text("prong/server"));
+    publish_addresses(loading->addresses);
+    gc_add_root(&application_object);
+    application_object = CALL(application_module, "load_application", string_from_text(release->rackup));
+    rack_prepare_environment(&release->settings);
+    return VALUE_NIL;
+}
+
+bool application_load(const struct release *release, const struct application_addresses *addresses,
+                      struct problem *problem)
+{
+    vm_boot(&(struct vm_settings){0});
+    vm_is_up = true;
+    value thrown;
+    error_protect(load, &(struct loading){release, addresses}, &thrown);
+    if (thrown == 0) {
+        return true;
+    }
+    application_report("while loading", thrown);
+    struct slice report = describe(thrown);
+    return problem_set(problem, "%.*s", (int)slice_find(report, '\n'), report.bytes);
+}
+
+static value notify(void *method)
+{
+    return call_method(application_module, *(value *)method, ARGUMENTS());
+}
+
+bool application_notify(value method)
+{
+    return attempt(symbol_text(method), notify, &method);
+}
+
+static value seal(void *unused)
+{
+    vm_seal();
+    return VALUE_NIL;
+}
+
+void application_seal(void)
+{
+    if (!application_notify(SYM("before_fork")) || !attempt("while sealing the heap", seal, NULL)) {
+        application_exit(EXIT_FAILURE);
+    }
+}
+
+static value call_fork(void *pid)
+{
+    value result = CALL(module_process, "_fork");
+    *(pid_t *)pid = is_fixnum(result) ? (pid_t)fixnum_value(result) : -1;
+    return VALUE_NIL;
+}
+
+pid_t application_fork(void)
+{
+    pid_t mold = getpid();
+    pid_t pid = -1;
+    attempt("while forking", call_fork, &pid);
+    /* An override of _fork may fail in the child, which must not go on as a second mold. */
+    if (pid != 0 && getpid() != mold) {
+        _exit(EXIT_FAILURE);
+    }
+    return pid;
+}
+
+static value await(void *descriptor)
+{
+    thread_wait_descriptor(*(int *)descriptor, POLLIN, NO_DEADLINE);
+    return VALUE_NIL;
+}
+
+bool application_await(int descriptor)
+{
+    return attempt("in the main thread", await, &descriptor);
+}
+
+void application_exit(int status)
+{
+    if (vm_is_up) {
+        vm_finish(0);
+    }
+    /* Threads that are stuck in a request may still be running, so the C library must not be torn down. */
+    _exit(status);
+}

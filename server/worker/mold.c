@@ -1,0 +1,145 @@
+#include "server/worker/mold.h"
+
+#include "server/channel.h"
+#include "server/log.h"
+#include "server/process.h"
+#include "server/worker/application.h"
+#include "server/worker/worker.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* A terminal or a service manager sends these to every process, but the supervisor decides what they mean. */
+static const int SUPERVISOR_SIGNALS[] = {SIGTERM, SIGINT, SIGQUIT, SIGHUP, SIGUSR1, SIGUSR2, SIGPIPE};
+
+/* A handler rather than SIG_IGN, which the programs that the application runs would inherit. */
+static void ignore_signal(int number)
+{
+}
+
+static void take_over_signals(void)
+{
+    for (size_t i = 0; i < COUNT_OF(SUPERVISOR_SIGNALS); i++) {
+        sigaction(SUPERVISOR_SIGNALS[i], &(struct sigaction){.sa_handler = ignore_signal, .sa_flags = SA_RESTART},
+                  NULL);
+    }
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static bool boot(const struct release *release, const struct application_addresses *addresses, struct problem *problem)
+{
+    if (chdir(release->directory) != 0) {
+        return problem_set(problem, "cannot enter %s: %s", release->directory, strerror(errno));
+    }
+    setenv("PWD", release->directory, true);
+    setenv("RACK_ENV", release->settings.environment, true);
+    return application_load(release, addresses, problem);
+}
+
+static void fork_worker(const struct mold_context *context, const struct channel_message *request)
+{
+    int channel = request->descriptors[0];
+    struct shared_figures *figures = shared_figures_map(request->descriptors[1]);
+    if (figures == NULL) {
+        log_sparingly("cannot map a worker's figures: %s", strerror(errno));
+        return;
+    }
+    pid_t pid = application_fork();
+    if (pid == 0) {
+        close(context->channel);
+        close(request->descriptors[1]);
+        worker_run(&(struct worker_context){.settings = &context->release->settings,
+                                            .listeners = context->listeners,
+                                            .board = context->board,
+                                            .figures = figures,
+                                            .index = (unsigned)request->number,
+                                            .channel = channel});
+    }
+    shared_figures_unmap(figures);
+    if (pid > 0) {
+        channel_tell(channel, CHANNEL_FORKED, pid);
+    }
+}
+
+static void reap(void *data)
+{
+    pid_t pid = *(pid_t *)data;
+    int status;
+    pid_t reaped;
+    while ((reaped = waitpid(pid, &status, 0)) < 0 && errno == EINTR) {
+    }
+    if (reaped == pid) {
+        process_report_worker(pid, status);
+    }
+}
+
+static void handle(const struct mold_context *context, const struct channel_message *message)
+{
+    if (message->type == CHANNEL_FORK) {
+        fork_worker(context, message);
+    } else if (message->type == CHANNEL_REAP) {
+        thread_without_gvl_uninterrupted(reap, &(pid_t){(pid_t)message->number});
+    } else if (message->type == CHANNEL_LOG) {
+        log_redirect(message->descriptors[0]);
+    }
+}
+
+/* There are some only if the supervisor has died. They are draining, and our exit must not finalize what they use. */
+static void await_children(void *unused)
+{
+    while (wait(NULL) > 0 || errno == EINTR) {
+    }
+}
+
+void mold_run(const struct mold_context *context)
+{
+    struct problem problem;
+    pid_t supervisor = getppid();
+    log_set_role("mold");
+    take_over_signals();
+    /* Nobody reads the channel while the application loads, and that may take for ever. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    struct application_addresses addresses = {context->listeners, context->admin, context->token_file};
+    if (!boot(context->release, &addresses, &problem)) {
+        struct channel_message message = {.type = CHANNEL_FAILED};
+        snprintf(message.text, sizeof message.text, "%.*s", CHANNEL_TEXT_SIZE - 1, problem.text);
+        channel_send(context->channel, &message);
+        application_exit(EXIT_FAILURE);
+    }
+    application_seal();
+    prctl(PR_SET_PDEATHSIG, 0);
+    channel_tell(context->channel, CHANNEL_READY, getpid());
+
+    struct channel_message message;
+    enum channel_outcome outcome;
+    while ((outcome = channel_receive(context->channel, &message)) != CHANNEL_CLOSED) {
+        if (outcome == CHANNEL_RECEIVED) {
+            handle(context, &message);
+            channel_close_descriptors(&message);
+        } else {
+            application_await(context->channel);
+        }
+    }
+    listeners_close(context->listeners);
+    process_limit_life(context->release->settings.timeout.drain + 2 * PROCESS_EXIT_GRACE_NS);
+    if (getppid() != supervisor) {
+        thread_without_gvl_uninterrupted(await_children, NULL);
+    }
+    application_exit(EXIT_SUCCESS);
+}
+
+void mold_check(const struct release *release)
+{
+    struct problem problem;
+    if (!boot(release, &(struct application_addresses){0}, &problem)) {
+        fprintf(stderr, "prong: the application did not load: %s\n", problem.text);
+        application_exit(EXIT_FAILURE);
+    }
+    dprintf(STDOUT_FILENO, "The settings are valid, and %s loads.\n", release->settings.rackup);
+    application_exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,23 @@
+/* The mold: loads the application, seals its heap, and forks workers when the supervisor asks. It serves nothing. */
+#ifndef SERVER_WORKER_MOLD_H
+#define SERVER_WORKER_MOLD_H
+
+#include "server/admin/shared.h"
+#include "server/supervisor/listener.h"
+#include "server/supervisor/release.h"
+
+struct mold_context {
+    const struct release *release;
+    struct listeners *listeners;
+    struct shared_board *board;
+    const struct address *admin; /* NULL when it is off. */
+    const char *token_file;      /* NULL unless the token was generated. */
+    int channel;
+};
+
+_Noreturn void mold_run(const struct mold_context *context);
+
+/* Only loads the application, and exits with the outcome. */
+_Noreturn void mold_check(const struct release *release);
+
+#endif

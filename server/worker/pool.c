@@ -1,0 +1,418 @@
+#include "server/worker/pool.h"
+
+#include "server/http/response.h"
+#include "server/log.h"
+#include "server/loop.h"
+#include "server/monotonic.h"
+#include "server/worker/application.h"
+#include "server/worker/rack.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+/* How long a computing request may keep the loop unattended: one to two ticks. Each tick costs a wake-up. */
+static const uint64_t TICK_NS = 2 * MILLISECOND_NS;
+
+/* While only long requests run, the ticker has nothing to watch but their deadlines. */
+static const uint64_t SLOW_TICK_NS = 100 * MILLISECOND_NS;
+
+/* Threads that were started for streams stay this long, so that a run of short streams starts none. */
+static const uint64_t SPARE_THREAD_LIFE_NS = 10 * SECOND_NS;
+
+/* Waking a resting ticker costs a request one system call, so it rests only after this many empty ticks. */
+enum {
+    TICKS_BEFORE_REST = 10
+};
+
+enum claim {
+    CLAIM_OPEN,
+    CLAIM_ANSWERED,
+    CLAIM_EXPIRED,
+};
+
+struct pool_thread {
+    struct http_connection *connection; /* NULL between requests. */
+    struct rack_outcome outcome;
+    uint64_t started;
+    _Atomic enum claim claim;
+    bool is_stream;
+    bool is_asleep;
+    pthread_cond_t wake;
+    LIST_ENTRY(pool_thread) sleeper_link;
+    LIST_ENTRY(pool_thread) link;
+};
+
+/* The counts of running, queued and streaming requests are kept in the shared figures, under the lock. */
+static struct {
+    struct pool_context context;
+    const struct settings *settings;
+    struct shared_figures *figures;
+    pthread_mutex_t lock;
+    struct http_connection *first;
+    struct http_connection *last;
+    LIST_HEAD(, pool_thread) threads;
+    LIST_HEAD(, pool_thread) sleepers; /* The latest first: its stack is warm, and the others may retire. */
+    uint64_t thread_count;
+    uint64_t starts;
+    bool is_led;
+    bool is_stopping;
+    bool ticker_rests;
+    pthread_cond_t ticker_wake;
+    struct event *ticker_timer;
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .ticker_wake = PTHREAD_COND_INITIALIZER};
+
+static _Thread_local bool is_in_request;
+
+static void lock(void)
+{
+    pthread_mutex_lock(&pool.lock);
+}
+
+static void unlock(void)
+{
+    pthread_mutex_unlock(&pool.lock);
+}
+
+/* Returns false if the time ran out. */
+static bool wait_for(pthread_cond_t *condition, uint64_t duration)
+{
+    struct timespec deadline = monotonic_timespec(monotonic_now() + duration);
+    return pthread_cond_clockwait(condition, &pool.lock, CLOCK_MONOTONIC, &deadline) != ETIMEDOUT;
+}
+
+static void publish_load(void)
+{
+    if (!pool.context.port->draining) {
+        atomic_store_explicit(&pool.context.load->requests, pool.figures->busy_threads + pool.figures->queued,
+                              memory_order_relaxed);
+    }
+}
+
+static bool can_start_request(void)
+{
+    return pool.first != NULL && pool.figures->busy_threads < pool.settings->threads;
+}
+
+static bool has_spare_threads(void)
+{
+    return pool.thread_count > pool.settings->threads + pool.figures->streams;
+}
+
+static void rouse(struct pool_thread *thread)
+{
+    LIST_REMOVE(thread, sleeper_link);
+    thread->is_asleep = false;
+    pthread_cond_signal(&thread->wake);
+}
+
+/* Wakes a sleeper if there is something for it to do. */
+static bool recruit(void)
+{
+    if (LIST_EMPTY(&pool.sleepers) || (pool.is_led && !can_start_request())) {
+        return false;
+    }
+    rouse(LIST_FIRST(&pool.sleepers));
+    return true;
+}
+
+static void before_blocking(void)
+{
+    if (is_in_request) {
+        lock();
+        recruit();
+        unlock();
+    }
+}
+
+static void shed(struct http_connection *connection)
+{
+    log_sparingly("refused a request from %s with 503: more requests wait than max_queue", connection->peer);
+    http_response_error(&connection->output, &connection->parser.request, 503, NULL);
+    http_connection_finish(connection, HTTP_ENDING_CLOSE, connection->since);
+}
+
+void pool_enqueue(struct http_connection *connection)
+{
+    lock();
+    /* Requests for which a thread is free are not waiting for anything but the end of this turn. */
+    bool is_full =
+        pool.figures->queued + pool.figures->busy_threads >= pool.settings->max_queue + pool.settings->threads;
+    if (is_full) {
+        pool.figures->shed_requests++;
+    } else {
+        connection->next = NULL;
+        *(pool.first == NULL ? &pool.first : &pool.last->next) = connection;
+        pool.last = connection;
+        pool.figures->queued++;
+        publish_load();
+    }
+    unlock();
+    if (is_full) {
+        shed(connection);
+    }
+}
+
+static void start_request(struct pool_thread *thread, uint64_t now)
+{
+    thread->connection = pool.first;
+    pool.first = pool.first->next;
+    thread->started = now;
+    thread->is_stream = false;
+    atomic_store_explicit(&thread->claim, CLAIM_OPEN, memory_order_relaxed);
+    pool.figures->queued--;
+    pool.figures->busy_threads++;
+    pool.starts++;
+    histogram_record(&pool.figures->queue_time, now > thread->connection->since ? now - thread->connection->since : 0);
+    if (pool.ticker_rests) {
+        pool.ticker_rests = false;
+        pthread_cond_signal(&pool.ticker_wake);
+    }
+}
+
+/* Takes the lock, and keeps it. */
+static void end_request(struct pool_thread *thread, uint64_t now)
+{
+    struct http_connection *connection = thread->connection;
+    lock();
+    thread->connection = NULL;
+    pool.figures->busy_threads -= thread->is_stream ? 0 : 1;
+    pool.figures->streams -= thread->is_stream ? 1 : 0;
+    pool.figures->failed_requests += thread->outcome.failed;
+    histogram_record(&pool.figures->service_time, now - thread->started);
+    publish_load();
+    if (++pool.figures->requests == pool.settings->max_requests) {
+        pool.context.on_quota();
+    }
+    if (thread->claim == CLAIM_EXPIRED) {
+        pool.context.on_expiry(-1);
+    }
+    http_connection_finish(connection, thread->outcome.ending, now);
+}
+
+static void lead(void (*turn)(struct http_port *port))
+{
+    pool.is_led = true;
+    unlock();
+    turn(pool.context.port);
+    lock();
+    pool.is_led = false;
+}
+
+/* Returns false if the thread has slept long enough to retire. */
+static bool follow(struct pool_thread *thread)
+{
+    bool is_needed = true;
+    thread->is_asleep = true;
+    LIST_INSERT_HEAD(&pool.sleepers, thread, sleeper_link);
+    while (thread->is_asleep) {
+        if (!has_spare_threads()) {
+            pthread_cond_wait(&thread->wake, &pool.lock);
+        } else if (!wait_for(&thread->wake, SPARE_THREAD_LIFE_NS) && thread->is_asleep && has_spare_threads()) {
+            rouse(thread);
+            is_needed = false;
+        }
+    }
+    return is_needed;
+}
+
+static void leave(struct pool_thread *thread)
+{
+    LIST_REMOVE(thread, link);
+    pool.thread_count--;
+    recruit();
+}
+
+/* Without the GVL: ends the thread's request, and finds it the next one, or none if it is to end. */
+static void change_request(void *data)
+{
+    struct pool_thread *thread = data;
+    uint64_t now = monotonic_now();
+    if (thread->connection != NULL) {
+        end_request(thread, now);
+    } else {
+        lock();
+        LIST_INSERT_HEAD(&pool.threads, thread, link);
+    }
+    bool is_needed = thread->outcome.kill == 0;
+    while (is_needed && !pool.is_stopping && !can_start_request()) {
+        if (pool.is_led) {
+            is_needed = follow(thread);
+        } else {
+            lead(http_port_turn);
+        }
+        now = monotonic_now();
+    }
+    if (is_needed && !pool.is_stopping) {
+        start_request(thread, now);
+    } else {
+        leave(thread);
+    }
+    unlock();
+}
+
+static bool add_thread(void);
+
+static void run_thread(void *unused)
+{
+    struct pool_thread thread = {.wake = PTHREAD_COND_INITIALIZER};
+    vm_defer_interrupts(true);
+    thread_without_gvl_uninterrupted(change_request, &thread);
+    while (thread.connection != NULL) {
+        is_in_request = true;
+        thread.outcome = rack_serve(thread.connection, &thread);
+        is_in_request = false;
+        thread_without_gvl_uninterrupted(change_request, &thread);
+    }
+    if (thread.outcome.kill != 0) {
+        if (!pool.is_stopping && !add_thread()) {
+            log_fatal("cannot replace a request thread");
+        }
+        error_rethrow(thread.outcome.kill);
+    }
+}
+
+static value spawn(void *unused)
+{
+    return vm_start_thread("prong request", run_thread, NULL);
+}
+
+static bool add_thread(void)
+{
+    value thrown;
+    error_protect(spawn, NULL, &thrown);
+    lock();
+    pool.thread_count += thrown == 0;
+    unlock();
+    return thrown == 0;
+}
+
+bool pool_claim_response(struct pool_thread *thread)
+{
+    enum claim expected = CLAIM_OPEN;
+    return atomic_compare_exchange_strong(&thread->claim, &expected, CLAIM_ANSWERED) || expected == CLAIM_ANSWERED;
+}
+
+void pool_begin_stream(struct pool_thread *thread)
+{
+    lock();
+    bool is_allowed = !thread->is_stream && pool.figures->streams < pool.settings->max_streams;
+    if (is_allowed) {
+        thread->is_stream = true;
+        pool.figures->busy_threads--;
+        pool.figures->streams++;
+        publish_load();
+    }
+    bool is_short = pool.thread_count < pool.settings->threads + pool.figures->streams;
+    unlock();
+    if (is_allowed && is_short && !add_thread()) {
+        log_sparingly("cannot start a thread to stand in for a streaming response");
+    }
+}
+
+/* The request's thread keeps the connection, so the answer goes straight to the socket. */
+static void expire(const struct http_connection *connection)
+{
+    const struct http_request *request = &connection->parser.request;
+    struct slice method = http_request_text(request, request->method);
+    struct slice path = http_request_text(request, request->path);
+    log_line("answered 503 to %.*s %.*s, which ran past timeout.request; asking to be replaced", (int)method.length,
+             method.bytes, (int)path.length, path.bytes);
+    struct buffer answer = {0};
+    http_response_error(&answer, request, 503, NULL);
+    send(connection->socket, answer.bytes, buffer_length(&answer), MSG_NOSIGNAL);
+    shutdown(connection->socket, SHUT_WR);
+    buffer_free(&answer);
+    pool.context.on_expiry(1);
+}
+
+static void check_deadlines(uint64_t now)
+{
+    uint64_t limit = pool.settings->timeout.request;
+    struct pool_thread *thread;
+    LIST_FOREACH(thread, &pool.threads, link)
+    {
+        enum claim expected = CLAIM_OPEN;
+        if (limit != 0 && thread->connection != NULL && now > thread->started + limit &&
+            atomic_compare_exchange_strong(&thread->claim, &expected, CLAIM_EXPIRED)) {
+            expire(thread->connection);
+        }
+    }
+}
+
+static void on_ticker_timer(evutil_socket_t unused, short what, void *data)
+{
+}
+
+/* The timer only bounds the turn, so that the ticker gets back to the deadlines. */
+static void turn_briefly(struct http_port *port)
+{
+    loop_arm(pool.ticker_timer, SLOW_TICK_NS);
+    http_port_turn(port);
+    event_del(pool.ticker_timer);
+}
+
+static void wait_for_tick(bool may_rest)
+{
+    pool.ticker_rests = may_rest && pool.is_led && !can_start_request();
+    if (pool.ticker_rests && pool.figures->busy_threads == 0) {
+        pthread_cond_wait(&pool.ticker_wake, &pool.lock);
+    } else {
+        wait_for(&pool.ticker_wake, pool.ticker_rests ? SLOW_TICK_NS : TICK_NS);
+    }
+}
+
+static void *run_ticker(void *unused)
+{
+    uint64_t seen_starts = 0;
+    uint64_t empty_ticks = 0;
+    uint64_t checked = 0;
+    lock();
+    while (!pool.is_stopping) {
+        uint64_t now = monotonic_now();
+        if (now - checked >= SLOW_TICK_NS) {
+            check_deadlines(now);
+            checked = now;
+        }
+        empty_ticks = pool.starts == seen_starts ? empty_ticks + 1 : 0;
+        seen_starts = pool.starts;
+        if (empty_ticks > 0 && !recruit() && !pool.is_led) {
+            lead(turn_briefly);
+        } else {
+            wait_for_tick(empty_ticks > TICKS_BEFORE_REST);
+        }
+    }
+    unlock();
+    return NULL;
+}
+
+void pool_start(const struct pool_context *context)
+{
+    pool.context = *context;
+    pool.settings = context->port->settings;
+    pool.figures = context->figures;
+    pool.ticker_timer = loop_timer(context->port->base, on_ticker_timer, NULL);
+    publish_load();
+    vm_before_blocking = before_blocking;
+    for (uint64_t i = 0; i < pool.settings->threads; i++) {
+        if (!add_thread()) {
+            log_fatal("cannot start the request threads");
+        }
+    }
+    pthread_t ticker;
+    int error = pthread_create(&ticker, NULL, run_ticker, NULL);
+    if (error != 0) {
+        log_fatal("cannot start the ticker: %s", strerror(error));
+    }
+    pthread_setname_np(ticker, "prong ticker");
+}
+
+void pool_stop(void)
+{
+    lock();
+    pool.is_stopping = true;
+    while (!LIST_EMPTY(&pool.sleepers)) {
+        rouse(LIST_FIRST(&pool.sleepers));
+    }
+    unlock();
+    http_port_wake(pool.context.port);
+}

@@ -1,0 +1,41 @@
+/*
+ * A worker's request threads, its one fair queue, and the ticker.
+ *
+ * At most one thread leads the loop. A thread takes a queued request if fewer than `threads` are running, else leads
+ * if nobody does, else sleeps. A leader that takes a request wakes nobody, so a quick request costs no thread switch.
+ * If the request blocks, or the ticker sees it run for a whole tick, a sleeper is woken to take over; if there is none
+ * the ticker leads. The pool's lock is never held while waiting for the GVL, the loop or a client.
+ */
+#ifndef SERVER_WORKER_POOL_H
+#define SERVER_WORKER_POOL_H
+
+#include "server/admin/shared.h"
+#include "server/http/port.h"
+
+struct pool_context {
+    struct http_port *port;
+    struct shared_figures *figures;
+    struct shared_load *load;
+    /* These run on any thread, with the pool's lock. */
+    void (*on_quota)(void);        /* max_requests have been served. */
+    void (*on_expiry)(int change); /* +1 when a request passes timeout.request, and -1 if it then returns. */
+};
+
+/* These two need the GVL. */
+void pool_start(const struct pool_context *context);
+void pool_stop(void);
+
+/* On the loop. */
+void pool_enqueue(struct http_connection *connection);
+
+/* For the thread that runs a request, with the GVL. */
+
+struct pool_thread;
+
+/* Ends timeout.request. False if that has passed, and the client has had a 503 instead. */
+bool pool_claim_response(struct pool_thread *thread);
+
+/* Stops counting the request against `threads`, if max_streams allows. */
+void pool_begin_stream(struct pool_thread *thread);
+
+#endif

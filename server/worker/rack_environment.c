@@ -1,0 +1,203 @@
+/* Builds a request's Rack environment: a copy of a template that has every usual key, then the request's own values. */
+#include "server/worker/application.h"
+#include "server/worker/exchange.h"
+
+#define WORDS(X) \
+    X(REQUEST_METHOD, "REQUEST_METHOD") \
+    X(REQUEST_URI, "REQUEST_URI") \
+    X(PATH_INFO, "PATH_INFO") \
+    X(QUERY_STRING, "QUERY_STRING") \
+    X(SERVER_NAME, "SERVER_NAME") \
+    X(SERVER_PORT, "SERVER_PORT") \
+    X(SERVER_PROTOCOL, "SERVER_PROTOCOL") \
+    X(REMOTE_ADDR, "REMOTE_ADDR") \
+    X(CONTENT_LENGTH, "CONTENT_LENGTH") \
+    X(CONTENT_TYPE, "CONTENT_TYPE") \
+    X(HTTP_HOST, "HTTP_HOST") \
+    X(INPUT, "rack.input") \
+    X(HIJACK, "rack.hijack") \
+    X(EARLY_HINTS, "rack.early_hints") \
+    X(RESPONSE_FINISHED, "rack.response_finished") \
+    X(PROTOCOL, "rack.protocol") \
+    X(HTTP_1_0, "HTTP/1.0")
+
+enum word {
+#define DECLARE_WORD(name, text) WORD_##name,
+    WORDS(DECLARE_WORD)
+#undef DECLARE_WORD
+    WORD_COUNT
+};
+
+static const char *const WORD_TEXTS[] = {
+#define SPELL_WORD(name, text) text,
+    WORDS(SPELL_WORD)
+#undef SPELL_WORD
+};
+
+/* The key of any ordinary header fits on the stack. */
+enum {
+    SHORT_KEY_SIZE = 128
+};
+
+static const char HEADER_PREFIX[] = "HTTP_";
+
+static value words[WORD_COUNT];
+static value template;
+
+void rack_prepare_environment(const struct settings *settings)
+{
+    for (size_t i = 0; i < WORD_COUNT; i++) {
+        gc_add_root(&words[i]);
+        words[i] = string_intern(WORD_TEXTS[i], (long)strlen(WORD_TEXTS[i]), ENCODING_UTF_8);
+    }
+    gc_add_root(&template);
+    template = CALL(application_module, "environment_template", boolean(settings->threads > 1));
+}
+
+static value text_value(struct slice text)
+{
+    return string_new(text.bytes, (long)text.length, ENCODING_BINARY);
+}
+
+static void set_text(value environment, enum word key, struct slice text)
+{
+    hash_set(environment, words[key], text_value(text));
+}
+
+static value header_key(struct slice name)
+{
+    if (slice_equals_folded(name, "content-type")) {
+        return words[WORD_CONTENT_TYPE];
+    }
+    char short_key[SHORT_KEY_SIZE];
+    size_t prefix = strlen(HEADER_PREFIX);
+    char *key = prefix + name.length <= sizeof short_key ? short_key : scratch_bytes(prefix + name.length);
+    memcpy(key, HEADER_PREFIX, prefix);
+    for (size_t i = 0; i < name.length; i++) {
+        char letter = name.bytes[i];
+        key[prefix + i] = (char)(letter == '-' ? '_' : letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter);
+    }
+    return string_intern(key, (long)(prefix + name.length), ENCODING_UTF_8);
+}
+
+/* The server sets these itself, from what it parsed. The body arrives decoded, so its coding is no news. */
+static bool is_framing(struct slice name)
+{
+    return slice_equals_folded(name, "host") || slice_equals_folded(name, "content-length") ||
+           slice_equals_folded(name, "transfer-encoding");
+}
+
+static void add_header(value environment, struct slice name, struct slice content)
+{
+    value key = header_key(name);
+    value earlier = hash_find(environment, key);
+    if (is_undefined(earlier)) {
+        hash_set(environment, key, text_value(content));
+    } else {
+        string_append_text(earlier, slice_equals_folded(name, "cookie") ? "; " : ", ");
+        string_append_bytes(earlier, content.bytes, (long)content.length);
+    }
+}
+
+/* A proxy vouches for X-Forwarded-For, and lets X_Forwarded_For through. Both have one key, so the proxy's wins. */
+static void add_underscored_header(value environment, struct slice name, struct slice content)
+{
+    value key = header_key(name);
+    struct slice spelling = exchange_slice(key);
+    if (is_undefined(hash_find(environment, key)) && !slice_equals(spelling, "HTTP_CONTENT_LENGTH") &&
+        !slice_equals(spelling, "HTTP_CONTENT_TYPE") && !slice_equals(spelling, "HTTP_TRANSFER_ENCODING")) {
+        hash_set(environment, key, text_value(content));
+    }
+}
+
+static value split_list(struct slice list)
+{
+    value items = array_new(1);
+    while (list.length > 0) {
+        array_push(items, text_value(slice_trim(slice_split(&list, ','))));
+    }
+    return items;
+}
+
+static void add_headers(value environment, const struct http_request *request)
+{
+    const struct http_header *headers = http_request_headers(request);
+    size_t count = http_request_header_count(request);
+    bool has_underscores = false;
+    for (size_t i = 0; i < count; i++) {
+        struct slice name = http_request_text(request, headers[i].name);
+        struct slice content = http_request_text(request, headers[i].value);
+        if (slice_find(name, '_') < name.length) {
+            has_underscores = true;
+        } else if (!is_framing(name)) {
+            add_header(environment, name, content);
+        }
+        if (slice_equals_folded(name, "upgrade")) {
+            hash_set(environment, words[WORD_PROTOCOL], split_list(content));
+        }
+    }
+    for (size_t i = 0; has_underscores && i < count; i++) {
+        struct slice name = http_request_text(request, headers[i].name);
+        if (slice_find(name, '_') < name.length) {
+            add_underscored_header(environment, name, http_request_text(request, headers[i].value));
+        }
+    }
+}
+
+static void add_target(value environment, const struct http_request *request)
+{
+    struct slice method = http_request_text(request, request->method);
+    if (!slice_equals(method, "GET")) {
+        set_text(environment, WORD_REQUEST_METHOD, method);
+    }
+    set_text(environment, WORD_REQUEST_URI, http_request_text(request, request->target));
+    set_text(environment, WORD_PATH_INFO,
+             request->path.length > 0 ? http_request_text(request, request->path) : slice_of("/"));
+    set_text(environment, WORD_QUERY_STRING, http_request_text(request, request->query));
+    if (request->is_http_1_0) {
+        hash_set(environment, words[WORD_SERVER_PROTOCOL], words[WORD_HTTP_1_0]);
+    }
+    if (request->host.length > 0) {
+        set_text(environment, WORD_HTTP_HOST, http_request_text(request, request->authority));
+        set_text(environment, WORD_SERVER_NAME, http_request_text(request, request->host));
+    } else {
+        hash_delete(environment, words[WORD_HTTP_HOST]);
+    }
+    if (request->port.length > 0) {
+        set_text(environment, WORD_SERVER_PORT, http_request_text(request, request->port));
+    }
+}
+
+static void add_body(value environment, struct exchange *exchange)
+{
+    struct http_body *body = &exchange->connection->body;
+    char length[24];
+    snprintf(length, sizeof length, "%llu", (unsigned long long)body->length);
+    set_text(environment, WORD_CONTENT_LENGTH, slice_of(length));
+    if (body->file >= 0) {
+        exchange->spooled_input = CALL(application_module, "file_input", fixnum(body->file));
+        body->file = -1;
+        hash_set(environment, words[WORD_INPUT], exchange->spooled_input);
+    } else if (body->length > 0) {
+        value contents = text_value(buffer_contents(&body->memory));
+        hash_set(environment, words[WORD_INPUT], CALL(application_module, "string_input", contents));
+    }
+}
+
+value rack_build_environment(struct exchange *exchange)
+{
+    const struct http_request *request = &exchange->connection->parser.request;
+    value environment = hash_copy(template);
+    add_target(environment, request);
+    set_text(environment, WORD_REMOTE_ADDR, slice_of(exchange->connection->peer));
+    hash_set(environment, words[WORD_HIJACK], rack_handle(exchange, HANDLE_HIJACK));
+    hash_set(environment, words[WORD_EARLY_HINTS], rack_handle(exchange, HANDLE_EARLY_HINTS));
+    value callbacks = array_new(0);
+    hash_set(environment, words[WORD_RESPONSE_FINISHED], callbacks);
+    add_headers(environment, request);
+    if (request->has_content_length || request->is_chunked) {
+        add_body(environment, exchange);
+    }
+    exchange->finished_callbacks = callbacks;
+    return environment;
+}

@@ -1,0 +1,114 @@
+/* Sends a response from its request's thread: without waiting while little is unsent, and as a stream beyond that. */
+#include "server/log.h"
+#include "server/monotonic.h"
+#include "server/worker/exchange.h"
+
+#include <errno.h>
+#include <sys/param.h>
+#include <sys/sendfile.h>
+
+enum {
+    /* What a slow client may cost in memory before it costs a thread instead. */
+    MOST_UNSENT = 1024 * 1024,
+    /* A large string is copied a piece at a time, so that it is never held twice. */
+    PIECE_SIZE = 256 * 1024,
+};
+
+static _Noreturn void lose_client(struct exchange *exchange)
+{
+    exchange->is_lost = true;
+    error_raise_errno(EPIPE, "the client has gone");
+}
+
+void rack_output_flush(struct exchange *exchange)
+{
+    exchange->is_committed = true;
+    if (exchange->is_lost || !http_connection_flush(exchange->connection)) {
+        lose_client(exchange);
+    }
+}
+
+static void await_client(struct exchange *exchange)
+{
+    const struct http_connection *connection = exchange->connection;
+    const struct handle *writer = (const struct handle *)rack_handle(exchange, HANDLE_WRITER);
+    pool_begin_stream(exchange->thread);
+    int events = thread_wait_descriptor(connection->socket, POLLOUT,
+                                        monotonic_now() + connection->port->settings->timeout.silence);
+    /* This may be a thread of the application's, and the request may have ended while it waited. */
+    if (writer->exchange == NULL) {
+        error_raise(error_io, "the response has ended");
+    }
+    if (events == 0) {
+        log_sparingly("dropped %s: it read nothing for timeout.silence", connection->peer);
+        lose_client(exchange);
+    }
+}
+
+void rack_output_drain(struct exchange *exchange, size_t allowed)
+{
+    rack_output_flush(exchange);
+    while (buffer_length(&exchange->connection->output) > allowed) {
+        await_client(exchange);
+        rack_output_flush(exchange);
+    }
+}
+
+void rack_output_part(struct exchange *exchange, value string)
+{
+    /* The string is looked at afresh after each wait, because another thread may have changed it. */
+    for (long offset = 0; is_string(string) && offset < string_length(string); offset += PIECE_SIZE) {
+        size_t length = (size_t)MIN(string_length(string) - offset, PIECE_SIZE);
+        http_response_body(&exchange->response, (struct slice){string_bytes(string) + offset, length});
+        if (buffer_length(&exchange->connection->output) >= PIECE_SIZE) {
+            rack_output_drain(exchange, MOST_UNSENT);
+        }
+    }
+}
+
+struct transfer {
+    int socket;
+    int file;
+    size_t length;
+    ssize_t sent;
+};
+
+static void transfer_piece(void *data)
+{
+    struct transfer *transfer = data;
+    transfer->sent = sendfile(transfer->socket, transfer->file, NULL, transfer->length);
+}
+
+void rack_output_file(struct exchange *exchange, int file)
+{
+    struct http_response *response = &exchange->response;
+    rack_output_drain(exchange, 0);
+    while (response->remaining > 0) {
+        struct transfer transfer = {exchange->connection->socket, file, MIN(response->remaining, SSIZE_MAX), 0};
+        /* The socket never blocks, but the disk may. */
+        thread_without_gvl_uninterrupted(transfer_piece, &transfer);
+        if (transfer.sent > 0) {
+            response->remaining -= (uint64_t)transfer.sent;
+        } else if (transfer.sent == 0) {
+            return;
+        } else if (errno == EAGAIN || errno == EINTR) {
+            await_client(exchange);
+        } else if (errno == EPIPE || errno == ECONNRESET) {
+            lose_client(exchange);
+        } else {
+            error_raise_errno(errno, "sendfile");
+        }
+    }
+}
+
+void rack_output_end(struct exchange *exchange)
+{
+    if (exchange->is_complete) {
+        return;
+    }
+    exchange->is_complete = true;
+    if (!http_response_end(&exchange->response)) {
+        log_sparingly("closing a connection: the body's length differs from the application's content-length");
+    }
+    rack_output_flush(exchange);
+}

@@ -1,0 +1,225 @@
+#include "server/worker/worker.h"
+
+#include "server/channel.h"
+#include "server/log.h"
+#include "server/loop.h"
+#include "server/process.h"
+#include "server/worker/application.h"
+#include "server/worker/heap_dump.h"
+#include "server/worker/pool.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum {
+    /* Kept-alive connections stay where they land, so workers share them out. The margin spares needless delays. */
+    CONNECTION_MARGIN = 2,
+    MAIN_END = 0,
+    LOOP_END = 1,
+};
+
+static struct worker_context worker;
+static struct http_port port;
+static struct event *channel_event;
+static int jobs[2];
+static int stop_descriptor;
+static atomic_size_t expired_requests;
+static bool is_copy;
+
+bool worker_is_copy(void)
+{
+    return is_copy;
+}
+
+/* The supervisor sees a worker's death as the end of its channel, so no other process may hold that open. */
+static void disown_descriptors(void)
+{
+    if (!is_copy) {
+        is_copy = true;
+        close(worker.channel);
+        listeners_close(worker.listeners);
+    }
+}
+
+static void check_drained(void)
+{
+    /* An expired request has had its answer, and may never return. */
+    if (port.draining && port.connection_count <= expired_requests) {
+        channel_tell(jobs[LOOP_END], CHANNEL_DRAINED, 0);
+    }
+}
+
+static void on_drain_deadline(evutil_socket_t unused, short what, void *data)
+{
+    log_line("timeout.drain has passed; connections cut: %zu", port.connection_count);
+    channel_tell(jobs[LOOP_END], CHANNEL_DRAINED, 0);
+}
+
+static void drain(void)
+{
+    if (port.draining) {
+        return;
+    }
+    channel_tell(worker.channel, CHANNEL_DRAINING, 0);
+    http_port_drain(&port);
+    listeners_close(worker.listeners);
+    loop_arm(loop_timer(port.base, on_drain_deadline, NULL), worker.settings->timeout.drain);
+    process_limit_life(worker.settings->timeout.drain + PROCESS_EXIT_GRACE_NS);
+    check_drained();
+}
+
+static void on_channel(evutil_socket_t channel, short what, void *data)
+{
+    struct channel_message message;
+    enum channel_outcome outcome = channel_receive(channel, &message);
+    if (outcome == CHANNEL_CLOSED) {
+        log_line("the supervisor is gone; draining");
+        event_del(channel_event);
+        drain();
+    } else if (outcome == CHANNEL_RECEIVED && message.type == CHANNEL_DRAIN) {
+        drain();
+    } else if (outcome == CHANNEL_RECEIVED && message.type == CHANNEL_LOG) {
+        log_redirect(message.descriptors[0]);
+    } else if (outcome == CHANNEL_RECEIVED) {
+        channel_send(jobs[LOOP_END], &message);
+    }
+    channel_close_descriptors(&message);
+}
+
+static void on_stop_signal(int number)
+{
+    if (is_copy) {
+        signal(number, SIG_DFL);
+        raise(number);
+        return;
+    }
+    int error = errno;
+    eventfd_write(stop_descriptor, 1);
+    errno = error;
+}
+
+static void on_stop_descriptor(evutil_socket_t descriptor, short what, void *data)
+{
+    eventfd_t count;
+    eventfd_read(descriptor, &count);
+    drain();
+    check_drained();
+}
+
+static void on_count(size_t connections)
+{
+    worker.figures->connections = connections;
+    if (!port.draining) {
+        worker.board->loads[worker.index].connections = connections;
+    }
+    check_drained();
+}
+
+static bool should_defer(void)
+{
+    size_t requests = worker.figures->busy_threads + worker.figures->queued;
+    size_t count = worker.board->load_count;
+    for (size_t index = 0; index < count; index++) {
+        const struct shared_load *other = &worker.board->loads[index];
+        size_t theirs = other->requests;
+        if (index != worker.index && other->accepting &&
+            (theirs < requests ||
+             (theirs == requests && other->connections + CONNECTION_MARGIN <= port.connection_count))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void on_quota(void)
+{
+    log_line("served max_requests (%" PRIu64 "); asking to be replaced", worker.settings->max_requests);
+    channel_tell(worker.channel, CHANNEL_RETIRING, 0);
+}
+
+static void on_expiry(int change)
+{
+    expired_requests += (size_t)change;
+    if (change > 0) {
+        channel_tell(jobs[LOOP_END], CHANNEL_EXPIRED, 0);
+        channel_tell(worker.channel, CHANNEL_RETIRING, 0);
+    }
+    if (port.draining) {
+        eventfd_write(stop_descriptor, 1);
+    }
+}
+
+static void open_port(void)
+{
+    const char *folder = getenv("TMPDIR");
+    port.base = loop_new();
+    port.settings = worker.settings;
+    port.spool = (struct http_spool){.folder = strdup(folder != NULL && *folder != '\0' ? folder : P_tmpdir),
+                                     .limit = worker.settings->limit.spool,
+                                     .server_bytes = &worker.board->spool_bytes,
+                                     .process_bytes = &worker.figures->spool_bytes};
+    port.on_request = pool_enqueue;
+    port.on_count = on_count;
+    port.should_defer = should_defer;
+    http_port_start(&port, worker.listeners->sockets, worker.listeners->count);
+    channel_event = loop_watch(port.base, worker.channel, on_channel, NULL);
+    loop_watch(port.base, stop_descriptor, on_stop_descriptor, NULL);
+    on_count(0);
+}
+
+static void start(void)
+{
+    stop_descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    if (stop_descriptor < 0 || !channel_open(jobs)) {
+        log_fatal("cannot start: %s", strerror(errno));
+    }
+    pthread_atfork(NULL, NULL, disown_descriptors);
+    struct sigaction action = {.sa_handler = on_stop_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGQUIT, &action, NULL);
+    vm_move_statistics(&worker.figures->vm);
+    if (!application_notify(SYM("after_fork"))) {
+        application_exit(EXIT_FAILURE);
+    }
+    open_port();
+    pool_start(&(struct pool_context){.port = &port,
+                                      .figures = worker.figures,
+                                      .load = &worker.board->loads[worker.index],
+                                      .on_quota = on_quota,
+                                      .on_expiry = on_expiry});
+    channel_tell(worker.channel, CHANNEL_READY, getpid());
+}
+
+static void run_jobs(void)
+{
+    struct channel_message job = {0};
+    while (job.type != CHANNEL_DRAINED) {
+        if (channel_receive(jobs[MAIN_END], &job) != CHANNEL_RECEIVED) {
+            /* What would end a Ruby program, such as `exit` in a trap, ends the worker gracefully. */
+            if (!application_await(jobs[MAIN_END])) {
+                eventfd_write(stop_descriptor, 1);
+            }
+        } else if (job.type == CHANNEL_DUMP) {
+            heap_dump_fork(job.descriptors[0], job.number != 0);
+        } else if (job.type == CHANNEL_EXPIRED) {
+            application_notify(SYM("log_backtraces"));
+        }
+        channel_close_descriptors(&job);
+    }
+}
+
+void worker_run(const struct worker_context *context)
+{
+    worker = *context;
+    log_set_role("worker %u", worker.index);
+    start();
+    run_jobs();
+    pool_stop();
+    application_notify(SYM("on_shutdown"));
+    application_exit(EXIT_SUCCESS);
+}

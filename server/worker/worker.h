@@ -1,0 +1,26 @@
+/*
+ * A worker process. Its main thread serves no requests: it runs the hooks, and whatever the supervisor asks that
+ * needs the VM. The channel itself is read on the loop, so a worker can be drained while the GVL is stuck.
+ */
+#ifndef SERVER_WORKER_WORKER_H
+#define SERVER_WORKER_WORKER_H
+
+#include "server/admin/shared.h"
+#include "server/supervisor/listener.h"
+
+struct worker_context {
+    const struct settings *settings;
+    struct listeners *listeners;
+    struct shared_board *board;
+    struct shared_figures *figures;
+    unsigned index;
+    int channel;
+};
+
+/* Called in the child of the mold's fork, with the GVL. */
+_Noreturn void worker_run(const struct worker_context *context);
+
+/* Whether this process is a fork that the application made of a worker. */
+bool worker_is_copy(void);
+
+#endif

@@ -1,0 +1,30 @@
+# frozen_string_literal: true
+
+# What the server offers an application. Hooks are registered while it loads, and each kind runs in that order.
+module Prong
+  HOOKS = { before_fork: [], after_fork: [], on_shutdown: [] }.freeze
+  private_constant :HOOKS
+
+  class << self
+    # Where the server listens. The token's file is nil unless the server generated the token.
+    attr_reader :urls, :admin_url, :admin_token_file
+
+    # Runs once in the mold, after the application has loaded and before the first worker is forked.
+    def before_fork(&hook) = add_hook(:before_fork, hook)
+
+    # Runs in each worker, before it accepts a connection.
+    def after_fork(&hook) = add_hook(:after_fork, hook)
+
+    # Runs in each worker, after its last request.
+    def on_shutdown(&hook) = add_hook(:on_shutdown, hook)
+
+    private
+
+    def add_hook(event, hook)
+      raise ArgumentError, "Prong.#{event} needs a block" unless hook
+
+      HOOKS[event] << hook
+      nil
+    end
+  end
+end
