@@ -14,6 +14,7 @@
     X("erb/escape", erb_escape_initialize) \
     X("etc", etc_initialize) \
     X("fcntl", fcntl_initialize) \
+    X("io/console", console_initialize) \
     X("openssl", openssl_initialize) \
     X("psych", psych_initialize) \
     X("socket", socket_initialize) \
