@@ -15,6 +15,8 @@
     X("etc", etc_initialize) \
     X("fcntl", fcntl_initialize) \
     X("io/console", console_initialize) \
+    X("json/ext/generator", json_generator_initialize) \
+    X("json/ext/parser", json_parser_initialize) \
     X("openssl", openssl_initialize) \
     X("psych", psych_initialize) \
     X("socket", socket_initialize) \
