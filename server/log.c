@@ -101,11 +101,26 @@ void log_redirect(int file)
     dup2(file, STDERR_FILENO);
 }
 
-bool log_open(const char *path, struct problem *problem)
+static int open_file(const char *path, struct problem *problem)
 {
     int file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0640);
     if (file < 0) {
-        return problem_set(problem, "log: cannot open %s: %s", path, strerror(errno));
+        problem_set(problem, "log: cannot open %s: %s", path, strerror(errno));
+    }
+    return file;
+}
+
+bool log_check(const char *path, struct problem *problem)
+{
+    int file = open_file(path, problem);
+    return file >= 0 && close(file) == 0;
+}
+
+bool log_open(const char *path, struct problem *problem)
+{
+    int file = open_file(path, problem);
+    if (file < 0) {
+        return false;
     }
     log_redirect(file);
     close(file);

@@ -18,6 +18,9 @@ void log_sparingly(const char *format, ...) __attribute__((format(printf, 1, 2))
 /* Ends the process, for a failure that it cannot serve through. */
 _Noreturn void log_fatal(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Whether log_open would work. */
+bool log_check(const char *path, struct problem *problem);
+
 /* Points standard output and standard error at the end of a file. */
 bool log_open(const char *path, struct problem *problem);
 

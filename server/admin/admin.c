@@ -185,11 +185,18 @@ bool admin_start(const struct settings *settings, const struct admin_actions *gi
     port.settings = &port_settings;
     port.on_request = on_request;
     http_port_start(&port, listeners.sockets, listeners.count);
+    return true;
+}
+
+void admin_announce(void)
+{
+    if (listeners.count == 0) {
+        return;
+    }
     char text[ADDRESS_TEXT_SIZE];
     const char *path = token_generated_path();
     log_line("admin port on %s%s%s", address_format(&listeners.addresses[0], text),
              path != NULL ? " with its token in " : "", path != NULL ? path : "");
-    return true;
 }
 
 const struct address *admin_address(void)

@@ -12,6 +12,9 @@ struct admin_actions {
 /* Does nothing if the port is off. */
 bool admin_start(const struct settings *settings, const struct admin_actions *actions, struct problem *problem);
 
+/* Logs where the port and its token are. */
+void admin_announce(void);
+
 /* As it was bound, or NULL if the port is off. */
 const struct address *admin_address(void);
 

@@ -48,6 +48,7 @@ static void announce(void)
     /* Until now the terminal had the log, so that it would show why a boot failed. */
     if (detached) {
         reopen_log();
+        log_line("running as a daemon");
         daemon_announce_ready();
     }
 }
@@ -158,13 +159,8 @@ static bool settle_in(const struct settings *settings, struct problem *problem)
     if (detached && settings->log[0] == '\0') {
         return problem_set(problem, "--daemon needs --log FILE, or the log would be lost");
     }
-    int terminal = detached ? dup(STDERR_FILENO) : -1;
-    if (settings->log[0] != '\0' && !log_open(settings->log, problem)) {
+    if (settings->log[0] != '\0' && !log_check(settings->log, problem)) {
         return false;
-    }
-    if (detached) {
-        log_redirect(terminal);
-        close(terminal);
     }
     return (!detached || daemon_detach(problem)) &&
            (settings->pidfile[0] == '\0' || daemon_lock_pidfile(settings->pidfile, problem));
@@ -206,6 +202,10 @@ int supervisor_run(const struct settings_sources *settings_sources, bool detach)
     sources = settings_sources;
     detached = detach;
     if (start(&problem)) {
+        if (!detached) {
+            reopen_log();
+        }
+        admin_announce();
         fleet_deploy(&first_release);
         event_base_dispatch(fleet.base);
         log_line("stopped");

@@ -4,6 +4,7 @@
 #include "server/log.h"
 #include "server/process.h"
 #include "server/worker/application.h"
+#include "server/worker/signals.h"
 #include "server/worker/worker.h"
 
 #include <errno.h>
@@ -11,25 +12,6 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-/* A terminal or a service manager sends these to every process, but the supervisor decides what they mean. */
-static const int SUPERVISOR_SIGNALS[] = {SIGTERM, SIGINT, SIGQUIT, SIGHUP, SIGUSR1, SIGUSR2, SIGPIPE};
-
-/* A handler rather than SIG_IGN, which the programs that the application runs would inherit. */
-static void ignore_signal(int number)
-{
-}
-
-static void take_over_signals(void)
-{
-    for (size_t i = 0; i < COUNT_OF(SUPERVISOR_SIGNALS); i++) {
-        sigaction(SUPERVISOR_SIGNALS[i], &(struct sigaction){.sa_handler = ignore_signal, .sa_flags = SA_RESTART},
-                  NULL);
-    }
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-}
 
 static bool boot(const struct release *release, const struct application_addresses *addresses, struct problem *problem)
 {
@@ -101,7 +83,7 @@ void mold_run(const struct mold_context *context)
     struct problem problem;
     pid_t supervisor = getppid();
     log_set_role("mold");
-    take_over_signals();
+    signals_enter_mold();
     /* Nobody reads the channel while the application loads, and that may take for ever. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     struct application_addresses addresses = {context->listeners, context->admin, context->token_file};

@@ -7,11 +7,11 @@
 #include "server/worker/application.h"
 #include "server/worker/heap_dump.h"
 #include "server/worker/pool.h"
+#include "server/worker/signals.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -90,18 +90,6 @@ static void on_channel(evutil_socket_t channel, short what, void *data)
     channel_close_descriptors(&message);
 }
 
-static void on_stop_signal(int number)
-{
-    if (is_copy) {
-        signal(number, SIG_DFL);
-        raise(number);
-        return;
-    }
-    int error = errno;
-    eventfd_write(stop_descriptor, 1);
-    errno = error;
-}
-
 static void on_stop_descriptor(evutil_socket_t descriptor, short what, void *data)
 {
     eventfd_t count;
@@ -178,10 +166,7 @@ static void start(void)
         log_fatal("cannot start: %s", strerror(errno));
     }
     pthread_atfork(NULL, NULL, disown_descriptors);
-    struct sigaction action = {.sa_handler = on_stop_signal, .sa_flags = SA_RESTART};
-    sigaction(SIGTERM, &action, NULL);
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGQUIT, &action, NULL);
+    signals_enter_worker(stop_descriptor);
     vm_move_statistics(&worker.figures->vm);
     if (!application_notify(SYM("after_fork"))) {
         application_exit(EXIT_FAILURE);

@@ -83,6 +83,17 @@ class ProcessTest < ServerTest
     eventually { [first, mold, *old].none? { File.exist?("/proc/#{_1}") } }
   end
 
+  def test_a_process_that_the_application_forks_is_no_part_of_the_server
+    server = start("routes.ru")
+    assert_equal Signal.list["TERM"].to_s, server.request("/fork").body
+    orphan = Integer(server.request("/orphan").body)
+    worker = server.worker["pid"]
+    Process.kill(:KILL, worker)
+    eventually { (server.serving_pids - [worker]).any? }
+    Process.kill(:KILL, orphan)
+    eventually("the orphan to be reaped") { !File.exist?("/proc/#{orphan}") }
+  end
+
   def test_a_crash_loop_backs_off_and_recovers
     server = start_with(application('"up"', 'Prong.after_fork { raise "no database" if File.exist?("outage") }'))
     server.write("outage", "")

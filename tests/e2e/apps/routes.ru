@@ -80,6 +80,12 @@ routes = {
     Thread.main[:hijack] = env["rack.hijack"]
     text(earlier ? earlier.call.inspect : "kept")
   },
+  "/fork" => lambda { |_env|
+    child = fork { sleep }
+    Process.kill(:TERM, child)
+    text(Process.wait2(child).last.termsig.to_s)
+  },
+  "/orphan" => ->(_env) { text(fork { sleep }.to_s) },
   "/raise" => ->(_env) { raise "secret detail" },
   "/overflow" => ->(_env) { recurse },
   "/exit" => ->(_env) { exit },

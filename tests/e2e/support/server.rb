@@ -29,12 +29,13 @@ class Server
   APPS = File.expand_path("../apps", __dir__)
   FOREIGN_VARIABLES = %w[PORT WEB_CONCURRENCY RAILS_MAX_THREADS RACK_ENV BUNDLE_GEMFILE PRONG_ADMIN_TOKEN].freeze
 
+  SHARED = {}
+
   attr_reader :pid, :folder
 
   # One that the tests of a file share, started on first use.
   def self.shared(*arguments, **options)
-    @shared ||= {}
-    @shared[[arguments, options]] ||= new.start(*arguments, **options).tap { |server| Minitest.after_run { server.destroy } }
+    SHARED[[arguments, options]] ||= new.start(*arguments, **options).tap { |server| Minitest.after_run { server.destroy } }
   end
 
   def initialize
@@ -136,7 +137,8 @@ class ServerTest < Minitest::Test
 
   def teardown
     @clients&.each(&:close)
-    @servers&.each { warn _1.log if !passed? && File.exist?(_1.path("log")) }
+    logs = [*@servers, *Server::SHARED.values].select { File.exist?(_1.path("log")) }.map(&:log)
+    logs.each { warn _1.lines.grep_v(/\sfrom /).last(20).join } unless passed?
   ensure
     @servers&.each(&:destroy)
   end
