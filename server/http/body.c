@@ -64,7 +64,7 @@ const struct http_refusal *http_body_append(struct http_body *body, const struct
     }
     uint64_t charge = body->length - body->charged;
     body->charged = body->length;
-    uint64_t total = *spool->server_bytes += charge;
+    uint64_t total = atomic_fetch_add(spool->server_bytes, charge) + charge;
     *spool->process_bytes += charge;
     if (total > spool->limit) {
         return &SPOOL_FULL;
