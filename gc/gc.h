@@ -158,6 +158,9 @@ static inline void gc_barrier(void *cell)
     gc_barrier_range(cell, NULL, 0);
 }
 
+/* The barrier of whichever cell contains `slot`, if one does. */
+void gc_barrier_within(const void *slot);
+
 /* Tracing */
 
 static inline bool gc_is_reference(uintptr_t word)

@@ -86,6 +86,13 @@ static void *find_cell(uintptr_t address)
     return page_start(page) + index * page_slot_size(page);
 }
 
+void gc_barrier_within(const void *slot)
+{
+    void *cell = find_cell((uintptr_t)slot);
+    if (cell)
+        gc_barrier_range(cell, slot, sizeof(uintptr_t));
+}
+
 /* It reads the gaps between a C stack's variables, and the stacks of threads that run without the embedder's lock. */
 __attribute__((no_sanitize("address", "thread"))) void gc_visit_conservatively(struct gc_visitor *visitor,
                                                                                const void *start, const void *end)

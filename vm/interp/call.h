@@ -76,7 +76,7 @@ struct evaluation {
 };
 
 /* Runs a string inside the heap environment `*environment`. If it declares variables, `*environment` becomes the
- * environment that has them; the caller applies its barrier. */
+ * environment that has them. The slot is in a cell or on the C stack. */
 value eval_in_environment(struct evaluation evaluation, struct environment **environment);
 /* instance_eval and class_eval of a string, inside the caller's environment. */
 value eval_in_instance(struct evaluation evaluation, value self);

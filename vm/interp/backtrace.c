@@ -1,0 +1,109 @@
+/* Backtraces. A captured one is a vector: its length, and then an entry for each frame that shows. */
+#include "vm/interp/internal.h"
+
+struct entry {
+    /* Where it is. A native or builtin method is where its caller is. */
+    struct code *code;
+    value offset;
+    struct method *method;
+    value is_native;
+};
+
+enum {
+    ENTRY_SLOTS = sizeof(struct entry) / sizeof(value)
+};
+
+static struct entry *entry_at(value captured, long index)
+{
+    return (struct entry *)(((struct vector *)captured)->slots + 1) + index;
+}
+
+static bool runs_application_code(const struct frame *frame)
+{
+    return frame->environment.code && !frame->environment.code->builtin;
+}
+
+static bool shows(const struct frame *frame)
+{
+    return runs_application_code(frame) || frame->environment.method;
+}
+
+value backtrace_capture_frames(const struct frame *innermost, const struct frame *end)
+{
+    /* With no Ruby code further out, a native frame has nowhere to be. */
+    while (end > innermost && !runs_application_code(end - 1))
+        end--;
+    long count = 0;
+    for (const struct frame *frame = innermost; frame < end; frame++)
+        count += shows(frame);
+    struct vector *captured = vector_new(1 + (size_t)count * ENTRY_SLOTS);
+    captured->slots[0] = fixnum(count);
+
+    struct entry place = {0};
+    for (const struct frame *frame = end - 1; frame >= innermost; frame--) {
+        if (!shows(frame))
+            continue;
+        place.is_native = boolean(!runs_application_code(frame));
+        place.method = environment_method(&frame->environment);
+        if (runs_application_code(frame)) {
+            place.code = frame->environment.code;
+            place.offset = fixnum(frame_offset(frame));
+        }
+        *entry_at((value)captured, --count) = place;
+    }
+    return (value)captured;
+}
+
+value backtrace_capture(void)
+{
+    return backtrace_capture_frames(current_frame, frames_end);
+}
+
+long backtrace_length(value captured)
+{
+    return fixnum_value(((struct vector *)captured)->slots[0]);
+}
+
+static value qualified_name(const struct method *method, value name)
+{
+    const struct module *owner = method->position ? method->position->module : method->owner;
+    bool is_singleton = owner && module_has(owner, MODULE_SINGLETON);
+    if (is_singleton)
+        owner = is_module(owner->attached) ? module_of(owner->attached) : NULL;
+    if (!owner || !module_has(owner, MODULE_PERMANENT_NAME))
+        return string_copy(symbol_name(name));
+    return message_format("%V%s%V", owner->name, is_singleton ? "." : "#", name);
+}
+
+struct backtrace_location backtrace_location_at(value captured, long index)
+{
+    const struct entry *entry = entry_at(captured, index);
+    const struct code *code = entry->code;
+    const struct method *method = entry->method;
+    uint32_t offset = (uint32_t)fixnum_value(entry->offset);
+    value name = entry->is_native ? method->original_name : code->name;
+    value label = method && (entry->is_native || method->kind == METHOD_BYTECODE) ? qualified_name(method, name)
+                                                                                  : string_copy(symbol_name(name));
+    if (!entry->is_native && code->block_depth == 1)
+        label = message_format("block in %V", label);
+    else if (!entry->is_native && code->block_depth > 1)
+        label = message_format("block (%d levels) in %V", code->block_depth, label);
+    int line = offset ? code_line_at(code, offset - 1) : code->first_line;
+    return (struct backtrace_location){code->path, code->real_path, line, label, symbol_name(name)};
+}
+
+value backtrace_line_at(value captured, long index)
+{
+    struct backtrace_location location = backtrace_location_at(captured, index);
+    return message_format("%V:%d:in '%V'", location.path, location.line, location.label);
+}
+
+value backtrace_lines(value captured, long start, long count)
+{
+    long available = backtrace_length(captured) - start;
+    count = count < 0 || count > available ? available : count;
+    value lines = array_new(count > 0 ? count : 0);
+    for (long i = 0; i < count; i++)
+        array_push(lines, backtrace_line_at(captured, start + i));
+    return lines;
+}

@@ -1,0 +1,704 @@
+/* The interpreter's loop. Its whole state is the frame, the program counter and the registers. Each instruction does
+ * its common case here and leaves the rest to a function.
+ *
+ * While an instruction runs, `pc` is at its opcode. SAVE puts the address of the next one in the frame, and must come
+ * before anything that can raise, call or switch threads. */
+#include "vm/compile/compile.h"
+#include "vm/interp/fast_path.h"
+#include "vm/interp/internal.h"
+
+#define OPERAND_LENGTH(operands, i) \
+    (sizeof(operands) <= (i) + 1 ? 0 : OPERAND_KIND_LENGTH((operands "\0\0\0\0\0\0")[i]))
+#define OPERAND_KIND_LENGTH(kind) ((kind) == 'r' || (kind) == 'n' ? 1 : (kind) == 'v' ? 4 : 2)
+#define LENGTH_OF(name, operands) \
+    static const size_t length_##name __attribute__((unused)) = \
+        1 + OPERAND_LENGTH(operands, 0) + OPERAND_LENGTH(operands, 1) + OPERAND_LENGTH(operands, 2) + \
+        OPERAND_LENGTH(operands, 3) + OPERAND_LENGTH(operands, 4) + OPERAND_LENGTH(operands, 5);
+INSTRUCTIONS(LENGTH_OF)
+
+/* Operands, by their position in 16-bit units after the opcode. */
+#define REGISTER(position) registers[pc[position]]
+#define WORD(position) operand_word(pc + (position))
+#define CACHE(type) ((struct type *)(cache_arena + WORD(1)))
+#define LITERAL(position) frame->environment.code->literals[WORD(position)]
+#define CHILD(position) frame->environment.code->children[WORD(position)]
+
+#define DISPATCH() goto *dispatch_table[*pc]
+#define SAVE(name) (frame->pc = pc + length_##name)
+#define NEXT(name) \
+    do { \
+        pc += length_##name; \
+        DISPATCH(); \
+    } while (0)
+/* Sets the destination, which is the last operand, and goes on. */
+#define PRODUCE(name, expression) \
+    do { \
+        value produced = (expression); \
+        REGISTER(length_##name - 1) = produced; \
+        NEXT(name); \
+    } while (0)
+#define SAVE_AND_PRODUCE(name, expression) \
+    do { \
+        SAVE(name); \
+        PRODUCE(name, expression); \
+    } while (0)
+/* Goes on, or jumps by the operand at `position`. */
+#define BRANCH(name, condition, position) \
+    do { \
+        if (condition) { \
+            pc += length_##name + (int32_t)WORD(position); \
+            DISPATCH(); \
+        } \
+        NEXT(name); \
+    } while (0)
+
+#define OPERATOR(name, expression, slow) \
+    op_##name: \
+    SAVE(name); \
+    result = (expression); \
+    if (UNLIKELY(is_undefined(result))) \
+        goto slow; \
+    PRODUCE(name, result)
+
+/* Also does the conditional jump that follows it. */
+#define COMPARISON(name) \
+    OPERATOR(name, fast_##name(REGISTER(3), REGISTER(4)), call_binary); \
+    op_##name##_branch: \
+    result = fast_##name(REGISTER(3), REGISTER(4)); \
+    if (UNLIKELY(is_undefined(result))) \
+        goto call_binary; \
+    REGISTER(5) = result; \
+    pc += length_##name; \
+    BRANCH(jump_if, (result != VALUE_FALSE) == (*pc == OP_jump_if), 2)
+
+static const void *dispatch_table[OPCODE_COUNT];
+static const void *const *slow_paths;
+
+void interpreter_disable_fast_path(enum opcode opcode)
+{
+    dispatch_table[opcode] = slow_paths[opcode];
+}
+
+void interpreter_initialize(void)
+{
+    interpret();
+}
+
+FAST_PATH struct environment *outer_environment(struct frame *frame, unsigned depth)
+{
+    struct environment *environment = &frame->environment;
+    for (; depth > 0; depth--)
+        environment = environment->outer;
+    return environment;
+}
+
+FAST_PATH value method_block(const struct frame *frame)
+{
+    const struct environment *environment = &frame->environment;
+    while (UNLIKELY(environment->outer))
+        environment = environment->outer;
+    return environment->block;
+}
+
+FAST_PATH value literal_block(struct frame *frame, struct code *code)
+{
+    frame->block_code = code;
+    frame->block_proc = VALUE_FALSE;
+    return block_handle_of(frame);
+}
+
+static value passed_block(value operand, const struct call_cache *cache)
+{
+    return cache->passes_handle ? operand : block_from_object(operand);
+}
+
+static value block_parameter_handle(struct environment *environment, unsigned index)
+{
+    value parameter = environment->locals[index];
+    return is_undefined(parameter) ? environment->block : block_from_object(parameter);
+}
+
+static value copy_string(value literal, bool chilled)
+{
+    value string = string_copy(literal);
+    header_of(string)->flags |= chilled ? STRING_CHILLED : 0;
+    return string;
+}
+
+/* A Hash that compares by identity must get a string of its own. */
+FAST_PATH value fast_index_string(value receiver, value key)
+{
+    bool by_value = has_shape(receiver, SHAPE_HASH) && !(header_of(receiver)->flags & HASH_BY_IDENTITY);
+    value found = by_value ? hash_find(receiver, key) : VALUE_UNDEFINED;
+    if (by_value && is_undefined(found) && !(header_of(receiver)->flags & HASH_DEFAULT_PROC))
+        return hash_get(receiver, key);
+    return found;
+}
+
+FAST_PATH bool fast_set_field(value self, const struct field_cache *cache, value content)
+{
+    if (shape_of(self) != cache->shape || (header_of(self)->flags & FLAG_FROZEN))
+        return false;
+    const struct vector *overflow = ((struct object *)self)->overflow;
+    if (UNLIKELY(cache->place < 0) && (!overflow || (size_t)~cache->place >= vector_capacity(overflow)))
+        return false;
+    void *holder;
+    value *slot = fast_field_slot(self, cache->place, &holder);
+    STORE(holder, *slot, content);
+    if (cache->next_shape != cache->shape)
+        header_of(self)->shape = cache->next_shape;
+    return true;
+}
+
+static native_function find_primitive(struct frame *frame, struct variable_cache *cache)
+{
+    cache->primitive = primitive_find(site_of(frame, cache)->name);
+    if (!cache->primitive)
+        error_raise(error_not_implemented, "unknown primitive %V", site_of(frame, cache)->name);
+    cache->guard = true;
+    return cache->primitive;
+}
+
+static void append_pairs(value hash, unsigned count, const value *keys_and_values)
+{
+    for (unsigned i = 0; i < count; i += 2)
+        hash_set(hash, keys_and_values[i], keys_and_values[i + 1]);
+}
+
+static void concatenate(value array, value source)
+{
+    value items = operation_splat(source, false);
+    array_append_values(array, array_length(items), array_items(items));
+}
+
+/* One function, so that the state stays in machine registers and each instruction jumps straight to the next. */
+/* NOLINTNEXTLINE(readability-function-size) */
+value interpret(void)
+{
+#define LABEL_ADDRESS(name, operands) &&op_##name,
+    static const void *const labels[OPCODE_COUNT] = {INSTRUCTIONS(LABEL_ADDRESS)};
+    static const void *const ordinary_calls[OPCODE_COUNT] = {
+        [OP_add... OP_index] = &&call_binary,
+        [OP_index_set] = &&call_index_set,
+        [OP_add_integer... OP_subtract_integer] = &&call_with_integer,
+        [OP_index_string] = &&call_with_string,
+        [OP_negate... OP_test_empty] = &&call_unary,
+        [OP_test_block] = &&call_on_self,
+        [OP_less_branch... OP_not_equal_branch] = &&call_binary,
+    };
+    if (UNLIKELY(!slow_paths)) {
+        memcpy(dispatch_table, labels, sizeof labels);
+        slow_paths = ordinary_calls;
+        return VALUE_NIL;
+    }
+
+    struct frame *frame;
+    value *registers;
+    const uint16_t *pc;
+
+    /* The state of a call that is being made. */
+    struct call_cache *cache;
+    struct method *method;
+    struct code *code;
+    struct environment *outer;
+    value *base;
+    int count;
+    value block;
+    uint8_t flags;
+    value result;
+
+resume:
+    frame = current_frame;
+    registers = frame->environment.locals;
+    pc = frame->pc;
+    DISPATCH();
+
+    /* Loading */
+op_move:
+    PRODUCE(move, REGISTER(1));
+op_load_immediate:
+    memcpy(&result, pc + 1, sizeof result);
+    PRODUCE(load_immediate, result);
+op_load_literal:
+    PRODUCE(load_literal, LITERAL(1));
+op_load_string:
+    SAVE_AND_PRODUCE(load_string, copy_string(LITERAL(1), pc[3]));
+op_load_object_class:
+    PRODUCE(load_object_class, class_object);
+op_once_get:
+    if (!is_undefined(LITERAL(1)))
+        REGISTER(5) = LITERAL(1);
+    BRANCH(once_get, !is_undefined(LITERAL(1)), 3);
+op_once_set:
+    STORE(frame->environment.code, LITERAL(1), REGISTER(3));
+    NEXT(once_set);
+
+    /* Variables */
+op_get_outer:
+    PRODUCE(get_outer, outer_environment((struct frame *)frame->environment.outer, pc[1] - 1U)->locals[pc[2]]);
+op_set_outer:
+    outer = outer_environment((struct frame *)frame->environment.outer, pc[1] - 1U);
+    STORE(outer, outer->locals[pc[2]], REGISTER(3));
+    NEXT(set_outer);
+op_get_block_parameter:
+    SAVE_AND_PRODUCE(get_block_parameter, environment_block_parameter(outer_environment(frame, pc[1]), pc[2]));
+op_pass_block_parameter:
+    SAVE_AND_PRODUCE(pass_block_parameter, block_parameter_handle(outer_environment(frame, pc[1]), pc[2]));
+op_get_field: {
+    struct field_cache *field = CACHE(field_cache);
+    void *holder;
+    if (UNLIKELY(shape_of(registers[0]) != field->shape))
+        SAVE_AND_PRODUCE(get_field, variable_get_field(frame, field));
+    if (UNLIKELY(field->place < 0) && field->place == PLACE_ABSENT)
+        PRODUCE(get_field, VALUE_NIL);
+    PRODUCE(get_field, *fast_field_slot(registers[0], field->place, &holder));
+}
+op_set_field:
+    if (UNLIKELY(!fast_set_field(registers[0], CACHE(field_cache), REGISTER(3)))) {
+        SAVE(set_field);
+        variable_set_field(frame, CACHE(field_cache), REGISTER(3));
+    }
+    NEXT(set_field);
+op_get_class_variable:
+    if (LIKELY(CACHE(variable_cache)->guard == class_variable_state))
+        PRODUCE(get_class_variable, CACHE(variable_cache)->class_variable->content);
+    SAVE_AND_PRODUCE(get_class_variable, variable_get_class_variable(frame, CACHE(variable_cache)));
+op_set_class_variable: {
+    struct variable_cache *site = CACHE(variable_cache);
+    struct class_variable *variable = site->class_variable;
+    if (LIKELY(site->guard == class_variable_state && !(variable->owner->object.header.flags & FLAG_FROZEN))) {
+        STORE(variable->owner, variable->content, REGISTER(3));
+    } else {
+        SAVE(set_class_variable);
+        variable_set_class_variable(frame, site, REGISTER(3));
+    }
+    NEXT(set_class_variable);
+}
+op_get_global:
+    SAVE_AND_PRODUCE(get_global, global_read(variable_find_global(frame, CACHE(variable_cache)),
+                                             site_of(frame, CACHE(variable_cache))->name));
+op_set_global:
+    SAVE(set_global);
+    global_write(variable_find_global(frame, CACHE(variable_cache)), site_of(frame, CACHE(variable_cache))->name,
+                 REGISTER(3));
+    NEXT(set_global);
+op_get_match_group:
+    SAVE_AND_PRODUCE(get_match_group, match_group(frame_last_match(), (int32_t)WORD(1)));
+op_get_constant:
+    result = CACHE(variable_cache)->constant;
+    if (LIKELY(!is_undefined(result)))
+        PRODUCE(get_constant, result);
+    SAVE_AND_PRODUCE(get_constant, variable_get_constant(frame, CACHE(variable_cache)));
+op_get_constant_in:
+    if (LIKELY(is_module(REGISTER(3)) && module_of(REGISTER(3))->serial == CACHE(variable_cache)->guard))
+        PRODUCE(get_constant_in, CACHE(variable_cache)->constant);
+    SAVE_AND_PRODUCE(get_constant_in, variable_get_constant_in(frame, CACHE(variable_cache), REGISTER(3)));
+op_set_constant:
+    SAVE(set_constant);
+    constant_set((value)frame->environment.code->scope->module, LITERAL(1), REGISTER(3));
+    NEXT(set_constant);
+op_set_constant_in:
+    SAVE(set_constant_in);
+    variable_set_constant_in(REGISTER(3), LITERAL(1), REGISTER(4));
+    NEXT(set_constant_in);
+
+    /* Control */
+op_loop:
+    if (UNLIKELY(atomic_load_explicit(&thread_poll_word, memory_order_relaxed))) {
+        SAVE(loop);
+        thread_handle_poll();
+    }
+    BRANCH(loop, true, 1);
+op_jump:
+    BRANCH(jump, true, 1);
+op_jump_if:
+    BRANCH(jump_if, is_truthy(REGISTER(1)), 2);
+op_jump_unless:
+    BRANCH(jump_unless, !is_truthy(REGISTER(1)), 2);
+op_jump_if_nil:
+    BRANCH(jump_if_nil, is_nil(REGISTER(1)), 2);
+op_jump_if_given:
+    if (!is_undefined(REGISTER(1)))
+        BRANCH(jump_if_given, true, 2);
+    REGISTER(1) = VALUE_NIL;
+    NEXT(jump_if_given);
+op_jump_table:
+    SAVE(jump_table);
+    result = operation_jump_table(LITERAL(2), REGISTER(1));
+    if (!is_fixnum(result))
+        BRANCH(jump_table, is_nil(result), 4);
+    pc = frame->environment.code->instructions + fixnum_value(result);
+    DISPATCH();
+op_leave:
+    result = REGISTER(1);
+    flags = frame->environment.header.extra;
+    if (UNLIKELY(flags & (FRAME_ESCAPED | FRAME_ENTRY | FRAME_CONSTRUCTOR))) {
+        if (flags & FRAME_ESCAPED)
+            frame_close(frame);
+        if (flags & FRAME_CONSTRUCTOR)
+            result = registers[0];
+        if (flags & FRAME_ENTRY) {
+            current_frame = frame + 1;
+            return result;
+        }
+    }
+    current_frame = ++frame;
+    registers = frame->environment.locals;
+    pc = frame->pc;
+    REGISTER(-1) = result;
+    DISPATCH();
+op_throw_break:
+    SAVE(throw_break);
+    unwind_break(frame, REGISTER(1));
+op_throw_return:
+    SAVE(throw_return);
+    unwind_return(frame, REGISTER(1));
+op_rethrow:
+    SAVE(rethrow);
+    error_rethrow(REGISTER(1));
+
+    /* Calls */
+op_call_pass:
+    SAVE(call_pass);
+    block = passed_block(REGISTER(6), CACHE(call_cache));
+    goto call_with_operands;
+op_call_block:
+    SAVE(call_block);
+    block = literal_block(frame, CHILD(6));
+    goto call_with_operands;
+op_call:
+    SAVE(call);
+    block = NO_BLOCK;
+call_with_operands:
+    base = &REGISTER(4);
+    base[0] = REGISTER(3);
+    count = pc[5];
+call: {
+    cache = CACHE(call_cache);
+    pc = frame->pc;
+    uint32_t shape = shape_of(base[0]);
+    size_t entry = cache->shapes[0] != shape;
+    if (UNLIKELY(entry) && cache->shapes[1] != shape) {
+        method = NULL;
+        goto call_generally;
+    }
+    method = cache->methods[entry];
+    if (method->kind == METHOD_FIELD_READER && count == 0 && cache->places[entry] != PLACE_UNKNOWN) {
+        void *holder;
+        REGISTER(-1) = *fast_field_slot(base[0], cache->places[entry], &holder);
+        DISPATCH();
+    }
+    if (method->kind == METHOD_FIELD_WRITER && count == 1 && cache->is_plain && cache->places[entry] != PLACE_UNKNOWN &&
+        !(header_of(base[0])->flags & FLAG_FROZEN)) {
+        void *holder;
+        value *slot = fast_field_slot(base[0], cache->places[entry], &holder);
+        STORE(holder, *slot, base[1]);
+        REGISTER(-1) = base[1];
+        DISPATCH();
+    }
+}
+call_method:
+    if (UNLIKELY(!cache->is_plain))
+        goto call_generally;
+    if (LIKELY(method->kind == METHOD_BYTECODE)) {
+        code = method->body.code;
+        if (UNLIKELY(code->simple_arity != count))
+            goto call_generally;
+        outer = NULL;
+        flags = 0;
+        goto enter_code;
+    }
+    if (method->kind == METHOD_NATIVE) {
+        if (UNLIKELY(count < method->minimum_arguments || (unsigned)count > (unsigned)method->maximum_arguments))
+            goto call_generally;
+        frame_push(base, (size_t)count + 1, block)->environment.method = method;
+        result = method->body.function(base[0], count, base + 1);
+        current_frame = frame;
+        REGISTER(-1) = result;
+        DISPATCH();
+    }
+    if (method->kind == METHOD_MEMBER_READER && count == 0 && has_type(base[0], TYPE_STRUCT) &&
+        method->body.member < ((struct struct_object *)base[0])->length) {
+        REGISTER(-1) = ((struct struct_object *)base[0])->members[method->body.member];
+        DISPATCH();
+    }
+    if (method->kind == METHOD_PROC_CALL && proc_of(base[0])->code && proc_of(base[0])->code->simple_arity == count &&
+        !(count == 1 && proc_of(base[0])->code->spreads_argument)) {
+        const struct proc *proc = proc_of(base[0]);
+        code = proc->code;
+        outer = proc->environment;
+        method = NULL;
+        flags = proc->object.header.flags & PROC_LAMBDA ? FRAME_LAMBDA : 0;
+        base[0] = proc->self;
+        goto enter_code;
+    }
+    /* Only a class that can be instantiated has an instance shape. */
+    if (method->kind == METHOD_NEW && module_of(base[0])->instance_shape &&
+        module_of(base[0])->allocator == object_allocate_plain) {
+        struct method *initialize = method_find(module_of(base[0]), SYM("initialize"));
+        uint32_t shape = module_of(base[0])->instance_shape;
+        size_t size = sizeof(struct plain_object) + shapes[shape].inline_capacity * sizeof(value);
+        if (initialize && initialize->kind == METHOD_BYTECODE && initialize->body.code->simple_arity == count) {
+            base[0] = (value)cell_new(TYPE_OBJECT, shape, size);
+            method = initialize;
+            code = initialize->body.code;
+            outer = NULL;
+            flags = FRAME_CONSTRUCTOR;
+            goto enter_code;
+        }
+        if (initialize && count == 0 && initialize->builtin && (value)initialize->owner == class_basic_object) {
+            REGISTER(-1) = (value)cell_new(TYPE_OBJECT, shape, size);
+            DISPATCH();
+        }
+    }
+call_generally:
+    result = dispatch_call(frame, cache, method, base, count, block);
+after_general_call:
+    if (result == FRAME_IS_READY) {
+        thread_poll();
+        goto resume;
+    }
+    REGISTER(-1) = result;
+    DISPATCH();
+
+    /* The first `count` parameters are in place. */
+enter_code:
+    if (UNLIKELY(!frame_fits(frame - 1, base, code->register_count)))
+        error_raise_stack_overflow();
+    frame--;
+    memcpy(&frame->environment.header, &code->frame_header, sizeof code->frame_header);
+    frame->environment.header.extra = flags;
+    frame->environment.locals = base;
+    frame->environment.code = code;
+    frame->environment.outer = outer;
+    frame->environment.method = method;
+    frame->environment.block = block;
+    for (value *local = base + count + 1, *end = base + code->local_count; local < end; local++)
+        *(volatile value *)local = VALUE_NIL; /* Volatile, since a vectorised loop is slower for so few. */
+    current_frame = frame;
+    registers = base;
+    pc = code->instructions;
+    frame->pc = pc;
+    thread_poll();
+    DISPATCH();
+
+op_super_pass:
+    SAVE(super_pass);
+    block = passed_block(REGISTER(5), CACHE(call_cache));
+    goto call_super;
+op_super_block:
+    SAVE(super_block);
+    block = literal_block(frame, CHILD(5));
+    goto call_super;
+op_super:
+    SAVE(super);
+    block = method_block(frame);
+call_super:
+    cache = CACHE(call_cache);
+    base = &REGISTER(3);
+    base[0] = registers[0];
+    count = pc[4];
+    pc = frame->pc;
+    method = dispatch_find_super(frame, cache);
+    if (LIKELY(method))
+        goto call_method;
+    result = dispatch_super(frame, cache, base, count, block);
+    goto after_general_call;
+
+op_yield:
+    SAVE(yield);
+    cache = CACHE(call_cache);
+    base = &REGISTER(3);
+    count = pc[4];
+    block = method_block(frame);
+    if (LIKELY(is_fixnum(block))) {
+        code = block_owner(block)->block_code;
+        outer = &block_owner(block)->environment;
+        base[0] = outer->locals[0];
+    } else if (is_heap(block) && proc_of(block)->code && !(header_of(block)->flags & PROC_LAMBDA)) {
+        code = proc_of(block)->code;
+        outer = proc_of(block)->environment;
+        base[0] = proc_of(block)->self;
+    } else {
+        goto yield_generally;
+    }
+    if (UNLIKELY(code->simple_arity < 0 || !cache->is_plain))
+        goto yield_generally;
+    if (code->spreads_argument && count == 1) {
+        if (!is_array(base[1]) || !frame_fits(frame - 1, base, code->register_count))
+            goto yield_generally;
+        value array = base[1];
+        for (count = 0; count < code->simple_arity; count++)
+            base[count + 1] = array_at(array, count);
+    }
+    count = count < code->simple_arity ? count : code->simple_arity;
+    method = NULL;
+    block = NO_BLOCK;
+    flags = 0;
+    goto enter_code;
+yield_generally:
+    pc = frame->pc;
+    result = dispatch_yield(frame, cache, base, count, block);
+    goto after_general_call;
+
+op_primitive: {
+    struct variable_cache *site = CACHE(variable_cache);
+    SAVE(primitive);
+    native_function primitive = LIKELY(site->guard) ? site->primitive : find_primitive(frame, site);
+    PRODUCE(primitive, primitive(registers[0], pc[4], &REGISTER(3) + 1));
+}
+op_support:
+    SAVE_AND_PRODUCE(support, compile_support_functions[pc[1]](registers[0], pc[3], &REGISTER(2)));
+
+    /* Operators */
+    OPERATOR(add, fast_add(REGISTER(3), REGISTER(4)), call_binary);
+    OPERATOR(subtract, fast_subtract(REGISTER(3), REGISTER(4)), call_binary);
+    OPERATOR(multiply, fast_multiply(REGISTER(3), REGISTER(4)), call_binary);
+    OPERATOR(divide, fast_divide(REGISTER(3), REGISTER(4)), call_binary);
+    OPERATOR(modulo, fast_modulo(REGISTER(3), REGISTER(4)), call_binary);
+    OPERATOR(bit_and, fast_bit_and(REGISTER(3), REGISTER(4)), call_binary);
+    OPERATOR(bit_or, fast_bit_or(REGISTER(3), REGISTER(4)), call_binary);
+    OPERATOR(shift_left, fast_shift_left(REGISTER(3), REGISTER(4)), call_binary);
+    OPERATOR(shift_right, fast_shift_right(REGISTER(3), REGISTER(4)), call_binary);
+    OPERATOR(case_equal, fast_equal(REGISTER(3), REGISTER(4)), call_binary);
+    OPERATOR(index, fast_index(REGISTER(3), REGISTER(4)), call_binary);
+    OPERATOR(index_set, fast_index_set(REGISTER(3), REGISTER(4), REGISTER(5)), call_index_set);
+    OPERATOR(add_integer, fast_add(REGISTER(3), fixnum((int32_t)WORD(4))), call_with_integer);
+    OPERATOR(subtract_integer, fast_subtract(REGISTER(3), fixnum((int32_t)WORD(4))), call_with_integer);
+    OPERATOR(index_string, fast_index_string(REGISTER(3), LITERAL(4)), call_with_string);
+    OPERATOR(negate, fast_negate(REGISTER(3)), call_unary);
+    OPERATOR(test_nil, fast_test_nil(REGISTER(3)), call_unary);
+    OPERATOR(length, fast_length(REGISTER(3)), call_unary);
+    OPERATOR(test_empty, fast_test_empty(REGISTER(3)), call_unary);
+    COMPARISON(less);
+    COMPARISON(less_equal);
+    COMPARISON(greater);
+    COMPARISON(greater_equal);
+    COMPARISON(equal);
+    COMPARISON(not_equal);
+op_test_block:
+    PRODUCE(test_block, boolean(method_block(frame) != NO_BLOCK));
+op_array_length:
+    PRODUCE(array_length, fixnum(array_length(registers[0])));
+op_array_at:
+    PRODUCE(array_at, array_at(registers[0], fixnum_value(REGISTER(1))));
+
+    /* An operator's ordinary call goes above the frame's registers, where STACK_SLACK keeps room for it. */
+call_index_set:
+    SAVE(index_set);
+    base = frame_top(frame);
+    base[1] = REGISTER(4);
+    base[2] = REGISTER(5);
+    count = 2;
+    goto call_operator;
+call_with_integer:
+    SAVE(add_integer);
+    result = fixnum((int32_t)WORD(4));
+    goto call_with_result;
+call_with_string:
+    SAVE(index_string);
+    result = string_copy(LITERAL(4));
+    goto call_with_result;
+call_binary:
+    SAVE(add);
+    result = REGISTER(4);
+call_with_result:
+    base = frame_top(frame);
+    base[1] = result;
+    count = 1;
+    goto call_operator;
+call_on_self:
+    SAVE(test_block);
+    base = frame_top(frame);
+    base[0] = registers[0];
+    count = 0;
+    block = NO_BLOCK;
+    goto call;
+call_unary:
+    SAVE(negate);
+    base = frame_top(frame);
+    count = 0;
+call_operator:
+    base[0] = REGISTER(3);
+    block = NO_BLOCK;
+    goto call;
+
+    /* Building values */
+op_new_array:
+    SAVE_AND_PRODUCE(new_array, array_from_values(pc[2], &REGISTER(1)));
+op_array_append:
+    SAVE(array_append);
+    array_append_values(REGISTER(3), pc[2], &REGISTER(1));
+    NEXT(array_append);
+op_splat:
+    SAVE_AND_PRODUCE(splat, operation_splat(REGISTER(1), pc[2]));
+op_array_concat:
+    SAVE(array_concat);
+    concatenate(REGISTER(2), REGISTER(1));
+    NEXT(array_concat);
+op_new_hash:
+    SAVE_AND_PRODUCE(new_hash, hash_from_pairs(pc[2], &REGISTER(1)));
+op_hash_append:
+    SAVE(hash_append);
+    append_pairs(REGISTER(3), pc[2], &REGISTER(1));
+    NEXT(hash_append);
+op_to_hash:
+    SAVE_AND_PRODUCE(to_hash, operation_to_hash(REGISTER(1)));
+op_hash_merge:
+    SAVE(hash_merge);
+    result = operation_to_hash(REGISTER(1));
+    hash_update(REGISTER(2), result);
+    NEXT(hash_merge);
+op_new_range:
+    SAVE_AND_PRODUCE(new_range, range_new(REGISTER(1), REGISTER(2), pc[3]));
+op_to_string:
+    if (is_string(REGISTER(3)))
+        PRODUCE(to_string, REGISTER(3));
+    SAVE_AND_PRODUCE(to_string, dispatch_to_string(frame, REGISTER(3)));
+op_interpolate:
+    SAVE_AND_PRODUCE(interpolate, string_interpolate(pc[2], &REGISTER(1)));
+op_new_regexp:
+    SAVE_AND_PRODUCE(new_regexp, operation_new_regexp(pc[2], &REGISTER(1), pc[3]));
+op_new_lambda:
+    SAVE_AND_PRODUCE(new_lambda, proc_new(CHILD(1), frame, PROC_LAMBDA));
+op_destructure:
+    SAVE(destructure);
+    operation_destructure(REGISTER(1), pc[2], pc[3], pc[4], &REGISTER(5));
+    NEXT(destructure);
+
+    /* Definitions */
+op_define_method:
+    SAVE_AND_PRODUCE(define_method, definition_method(frame, CHILD(1)));
+op_define_singleton_method:
+    SAVE_AND_PRODUCE(define_singleton_method, definition_singleton_method(frame, REGISTER(1), CHILD(2)));
+op_open_class:
+    SAVE(open_class);
+    definition_push_body(frame, definition_open_class(frame, LITERAL(1), REGISTER(3), REGISTER(4), pc[5]), CHILD(6));
+    goto resume;
+op_open_module:
+    SAVE(open_module);
+    definition_push_body(frame, definition_open_module(frame, LITERAL(1), REGISTER(3), pc[4]), CHILD(5));
+    goto resume;
+op_open_singleton_class:
+    SAVE(open_singleton_class);
+    definition_push_body(frame, singleton_class_of(REGISTER(1)), CHILD(2));
+    goto resume;
+op_alias_method:
+    SAVE(alias_method);
+    method_alias(environment_definee(&frame->environment), REGISTER(1), REGISTER(2));
+    NEXT(alias_method);
+op_alias_global:
+    SAVE(alias_global);
+    global_alias(LITERAL(1), LITERAL(3));
+    NEXT(alias_global);
+op_undefine_method:
+    SAVE(undefine_method);
+    method_undefine(environment_definee(&frame->environment), REGISTER(1));
+    NEXT(undefine_method);
+
+    /* Tests */
+op_defined:
+    SAVE_AND_PRODUCE(defined, boolean(variable_is_defined(frame, pc[1], LITERAL(2), REGISTER(4))));
+op_match:
+    SAVE_AND_PRODUCE(match, boolean(operation_match(pc[1], REGISTER(2), REGISTER(3))));
+}

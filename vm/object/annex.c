@@ -1,0 +1,143 @@
+/* The annex holds what few objects have and none has room for: an id, and the fields of a String, Array or Hash.
+ * An annexed object never moves, and its entry goes when it is cleaned up. */
+#include "vm/object/internal.h"
+
+enum {
+    INITIAL_BUCKETS = 64,
+    ID_STEP = 8, /* Keeps ids apart from those of fixnums, which are odd. */
+};
+
+struct annex {
+    value object;
+    value id;
+    struct vector *fields;
+    bool death_is_watched;
+    struct annex *next_by_object;
+    struct annex *next_by_id;
+};
+
+struct bucket {
+    struct annex *by_object;
+    struct annex *by_id;
+};
+
+static struct bucket *buckets;
+static size_t bucket_count;
+static size_t annex_count;
+static long last_id = ID_STEP;
+
+static struct bucket *bucket_for(value key)
+{
+    return &buckets[(key * 0x9e3779b97f4a7c15 >> 32) & (bucket_count - 1)];
+}
+
+static void link_by_object(struct annex *annex)
+{
+    annex->next_by_object = bucket_for(annex->object)->by_object;
+    bucket_for(annex->object)->by_object = annex;
+}
+
+static void link_by_id(struct annex *annex)
+{
+    annex->next_by_id = bucket_for(annex->id)->by_id;
+    bucket_for(annex->id)->by_id = annex;
+}
+
+static void grow(void)
+{
+    struct bucket *old = buckets;
+    size_t old_count = bucket_count;
+    size_t count = old_count ? old_count * 2 : INITIAL_BUCKETS;
+    buckets = memory_allocate_zeroed(count, sizeof *buckets);
+    bucket_count = count;
+    for (size_t i = 0; i < old_count; i++) {
+        for (struct annex *annex = old[i].by_object, *next; annex; annex = next) {
+            next = annex->next_by_object;
+            link_by_object(annex);
+            if (annex->id)
+                link_by_id(annex);
+        }
+    }
+    free(old);
+}
+
+static struct annex **find(value object)
+{
+    struct annex **link = &bucket_for(object)->by_object;
+    while ((*link)->object != object)
+        link = &(*link)->next_by_object;
+    return link;
+}
+
+static struct annex *annex_of(value object)
+{
+    if (header_of(object)->flags & FLAG_ANNEXED)
+        return *find(object);
+    if (annex_count == bucket_count)
+        grow();
+    struct annex *annex = memory_allocate_zeroed(1, sizeof *annex);
+    annex->object = object;
+    link_by_object(annex);
+    annex_count++;
+    header_of(object)->flags |= FLAG_ANNEXED;
+    gc_fix((void *)object);
+    gc_request_cleanup((void *)object);
+    return annex;
+}
+
+struct vector **annex_fields(value object)
+{
+    return &annex_of(object)->fields;
+}
+
+void annex_forget(value object)
+{
+    struct annex **link = find(object);
+    struct annex *annex = *link;
+    *link = annex->next_by_object;
+    if (annex->id) {
+        link = &bucket_for(annex->id)->by_id;
+        while (*link != annex)
+            link = &(*link)->next_by_id;
+        *link = annex->next_by_id;
+    }
+    if (annex->death_is_watched)
+        finalizer_note_death(annex->id);
+    annex_count--;
+    free(annex);
+}
+
+value object_id(value object)
+{
+    if (is_fixnum(object))
+        return integer_from_long((long)object);
+    if (!is_heap(object))
+        return integer_from_unsigned(is_nil(object) ? ID_STEP : object);
+    struct annex *annex = annex_of(object);
+    if (!annex->id) {
+        last_id += ID_STEP;
+        annex->id = fixnum(last_id);
+        link_by_id(annex);
+    }
+    return annex->id;
+}
+
+value annex_existing_id(value object)
+{
+    return header_of(object)->flags & FLAG_ANNEXED ? (*find(object))->id : 0;
+}
+
+value annex_watch_death(value object)
+{
+    annex_of(object)->death_is_watched = true;
+    return object_id(object);
+}
+
+value object_find_by_id(value id)
+{
+    for (const struct annex *annex = buckets ? bucket_for(id)->by_id : NULL; annex; annex = annex->next_by_id) {
+        if (annex->id == id)
+            return gc_is_live((void *)annex->object) ? annex->object : VALUE_UNDEFINED;
+    }
+    return VALUE_UNDEFINED;
+}

@@ -1,0 +1,81 @@
+/* Cells without a class, and memory outside the heap. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "vm/object/internal.h"
+
+_Noreturn void vm_panic(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("prong: internal error: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    abort();
+}
+
+struct vector *vector_new(size_t capacity)
+{
+    if (capacity > UINT32_MAX - GC_GRANULE)
+        vm_embedder.out_of_memory();
+    size_t size = sizeof(struct vector) + capacity * sizeof(value);
+    struct vector *vector = gc_allocate(GC_SPACE_TRACED, size);
+    size = size <= GC_LARGEST_INLINE ? (size + GC_GRANULE - 1) & ~(size_t)(GC_GRANULE - 1) : gc_cell_size(vector);
+    vector->header = (struct header){
+        .shape = (uint32_t)((size - sizeof(struct vector)) / sizeof(value)),
+        .gc_bits = GC_BIT_VECTOR,
+        .type = TYPE_VECTOR,
+    };
+    return vector;
+}
+
+struct bytes *bytes_new(size_t capacity)
+{
+    if (capacity > LONG_MAX)
+        vm_embedder.out_of_memory();
+    struct bytes *bytes = gc_allocate(GC_SPACE_LEAF, sizeof *bytes + capacity);
+    bytes->header = (struct header){.type = TYPE_BYTES};
+    return bytes;
+}
+
+void *scratch_bytes(size_t size)
+{
+    /* One spare byte keeps a pointer just past the end inside the cell. */
+    const size_t padding = GC_GRANULE - sizeof(struct bytes);
+    return bytes_new(size > LONG_MAX ? size : padding + size + 1)->data + padding;
+}
+
+static void *accounted(void *memory, size_t size)
+{
+    if (!memory)
+        vm_embedder.out_of_memory();
+    gc_account_external(size);
+    return memory;
+}
+
+void *memory_allocate(size_t size)
+{
+    return accounted(malloc(size ? size : 1), size);
+}
+
+void *memory_allocate_zeroed(size_t count, size_t size)
+{
+    return accounted(calloc(count ? count : 1, size ? size : 1), count * size);
+}
+
+void *memory_resize(void *memory, size_t size)
+{
+    /* Growth is geometric, so about half of it is new. */
+    return accounted(realloc(memory, size ? size : 1), size / 2);
+}
+
+void *memory_reserve(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        vm_panic("cannot reserve %zu bytes of addresses: %m", size);
+    madvise(memory, size, MADV_NOHUGEPAGE);
+    return memory;
+}

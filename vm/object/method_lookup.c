@@ -1,0 +1,158 @@
+/* Finding methods, and the cache that stands behind the inline ones. */
+#include "vm/interp/assumption.h"
+#include "vm/interp/cache.h"
+#include "vm/object/internal.h"
+
+enum {
+    CACHE_BITS = 12, /* 96 KiB: room for the megamorphic calls of a large framework's request. */
+};
+
+/* It holds methods weakly: one cannot leave a live class without changing its name's version. */
+static struct cached_lookup {
+    uint64_t serial;
+    uint32_t name;
+    uint32_t version;
+    struct method *method;
+} cache[1 << CACHE_BITS];
+
+static bool is_in_class(const struct ancestor *position)
+{
+    return module_has(position->host, MODULE_CLASS);
+}
+
+static struct ancestor *find_module(struct ancestor *start, const struct module *module)
+{
+    while (start && start->module != module)
+        start = ancestor_next(start);
+    return start;
+}
+
+/* A copy of `origin` as it is seen from `ancestor`, made once. */
+static struct method *resolve(struct ancestor *ancestor, const struct method *entry, struct method *origin)
+{
+    struct method *copy = (struct method *)symbol_table_get(&ancestor->resolved, entry->name);
+    if (copy && copy->origin == origin && copy->visibility == entry->visibility)
+        return copy;
+    copy = method_copy(origin);
+    copy->origin = origin;
+    copy->owner = entry->owner;
+    copy->visibility = entry->visibility;
+    if (!is_in_class(origin->position)) {
+        struct ancestor *position = find_module(ancestor, origin->position->module);
+        copy->position = position ? position : ancestor;
+    }
+    gc_barrier(ancestor->host);
+    symbol_table_set(&ancestor->resolved, entry->name, (uintptr_t)copy);
+    return copy;
+}
+
+struct method *method_find_from(struct ancestor *start, value name)
+{
+    for (struct ancestor *ancestor = start; ancestor; ancestor = ancestor_next(ancestor)) {
+        struct method *entry = (struct method *)symbol_table_get(&ancestor->module->methods, name);
+        if (!entry)
+            continue;
+        if (entry->kind == METHOD_UNDEFINED)
+            return NULL;
+        if (entry->kind == METHOD_VISIBILITY) {
+            struct method *inherited = method_find_from(ancestor_next(ancestor), name);
+            if (!inherited && !is_in_class(ancestor))
+                inherited = method_find_from(module_of(class_object)->ancestors, name);
+            return inherited ? resolve(ancestor, entry, inherited) : NULL;
+        }
+        return ancestor->module == ancestor->host ? entry : resolve(ancestor, entry, entry);
+    }
+    return NULL;
+}
+
+static inline struct cached_lookup *cache_entry(uint64_t serial, value name)
+{
+    return &cache[(serial * 0x9e3779b97f4a7c15 + name * 0xff51afd7ed558ccd) >> (64 - CACHE_BITS)];
+}
+
+static inline bool is_hit(const struct cached_lookup *entry, uint64_t serial, value name)
+{
+    return entry->serial == serial && entry->name == symbol_index(name) &&
+           entry->version == symbol_entry_of(name)->method_version;
+}
+
+static struct method *fill(uint64_t serial, struct module *host, struct ancestor *start, value name)
+{
+    struct method *method = method_find_from(start, name);
+    if (!module_has(host, MODULE_LOOKED_UP))
+        host->object.header.flags |= MODULE_LOOKED_UP;
+    *cache_entry(serial, name) =
+        (struct cached_lookup){serial, symbol_index(name), symbol_entry_of(name)->method_version, method};
+    vm_statistics->counters.method_cache_misses++;
+    return method;
+}
+
+struct method *method_find(struct module *module, value name)
+{
+    if (UNLIKELY(!module))
+        return NULL;
+    const struct cached_lookup *entry = cache_entry(module->serial, name);
+    if (LIKELY(is_hit(entry, module->serial, name)))
+        return entry->method;
+    return fill(module->serial, module, module->ancestors, name);
+}
+
+/* `super` in a refinement goes on with its own mixins, and then with the module that it refines. */
+static struct method *find_super_of_refinement(const struct method *method, struct module *klass)
+{
+    struct method *found = method_find_from(ancestor_next(method->position), method->original_name);
+    struct module *refined = module_of(method->position->host->attached);
+    if (found || module_has(refined, MODULE_CLASS))
+        return found ? found : method_find(refined, method->original_name);
+    return method_find_from(find_module(klass->ancestors, refined->ancestors->module), method->original_name);
+}
+
+struct method *method_find_super(const struct method *method, struct module *klass)
+{
+    struct ancestor *position = method->position;
+    value name = method->original_name;
+    if (UNLIKELY(!position))
+        return NULL;
+    if (UNLIKELY(!is_in_class(position))) {
+        if (module_has(position->host, MODULE_REFINEMENT))
+            return find_super_of_refinement(method, klass);
+        /* A module's method that was bound to an object directly. */
+        position = find_module(klass->ancestors, position->module);
+        if (!position)
+            return method_find(klass, name);
+    }
+    const struct cached_lookup *entry = cache_entry(position->serial, name);
+    if (LIKELY(is_hit(entry, position->serial, name)))
+        return entry->method;
+    return fill(position->serial, position->host, ancestor_next(position), name);
+}
+
+bool method_is_builtin(value object, value name)
+{
+    const struct method *method = method_find(dispatch_class_of(object), name);
+    return method && method->builtin;
+}
+
+void method_invalidate(struct module *module, value name)
+{
+    if (vm_booted)
+        assumptions_check_method(module, name);
+    /* No cache can know a class that nothing has been looked up in or through, such as a new singleton class. */
+    if (!module_has(module, MODULE_LOOKED_UP) && list_is_empty(&module->subclasses) && list_is_empty(&module->uses) &&
+        !module_has(module, MODULE_REFINEMENT))
+        return;
+    symbol_entry_of(name)->method_version++;
+    caches_forget_method(name);
+    vm_statistics->counters.method_cache_invalidations++;
+}
+
+void method_call_hook(value receiver, value name, value argument)
+{
+    if (!vm_booted)
+        return;
+    struct method *hook = method_find_from(dispatch_class_of(receiver)->ancestors, name);
+    if (hook)
+        call_resolved(hook, receiver, ARGUMENTS(argument));
+    else
+        call_method(receiver, name, ARGUMENTS(argument));
+}

@@ -1,0 +1,83 @@
+/* Allocating, freezing and identifying objects. */
+#include "vm/object/internal.h"
+
+value object_allocate_plain(value klass)
+{
+    struct module *module = module_of(klass);
+    if (UNLIKELY(!module->instance_shape)) {
+        uint32_t inherited = module->superclass ? shapes[module->superclass->instance_shape].inline_capacity : 0;
+        module->instance_shape = shape_root(module, inherited);
+    }
+    size_t size = sizeof(struct plain_object) + shapes[module->instance_shape].inline_capacity * sizeof(value);
+    return (value)cell_new(TYPE_OBJECT, module->instance_shape, size);
+}
+
+value object_allocate(value klass)
+{
+    const struct module *module = module_of(klass);
+    if (LIKELY(module->allocator && !module_has(module, MODULE_SINGLETON)))
+        return module->allocator(klass);
+    if (module_has(module, MODULE_SINGLETON))
+        error_raise(error_type, "can't create instance of singleton class");
+    if (module_has(module, MODULE_UNINITIALIZED))
+        error_raise(error_type, "can't instantiate uninitialized class");
+    error_raise(error_type, "allocator undefined for %V", module_display_name(klass));
+}
+
+value object_new(value klass, int argc, const value *argv)
+{
+    value object = object_allocate(klass);
+    call_method(object, SYM("initialize"), (struct arguments){.count = argc, .values = argv});
+    return object;
+}
+
+value object_freeze(value object)
+{
+    if (is_frozen(object))
+        return object;
+    header_of(object)->flags |= FLAG_FROZEN;
+    if (is_string(object))
+        header_of(object)->flags &= (uint8_t)~STRING_CHILLED;
+    struct module *klass = dispatch_class_of(object);
+    if (klass && module_has(klass, MODULE_SINGLETON) && klass->attached == object)
+        klass->object.header.flags |= FLAG_FROZEN;
+    return object;
+}
+
+static value inspect_unless_recursive(value object, value other, void *data, bool recursive)
+{
+    return recursive ? string_from_text("...") : value_inspect(object);
+}
+
+_Noreturn void error_raise_frozen(value object)
+{
+    value description = recursion_guard(SYM("frozen"), object, VALUE_UNDEFINED, inspect_unless_recursive, NULL);
+    struct module *klass = dispatch_class_of(object);
+    value shown = klass->attached == object ? (value)klass : class_of(object);
+    value exception = error_new(error_frozen, message_format("can't modify frozen %V: %V", shown, description));
+    field_set(exception, SYM("receiver"), object);
+    error_raise_exception(exception);
+}
+
+uint64_t object_identity_hash(value object)
+{
+    /* The address is the identity, so the object must keep it. */
+    if (is_heap(object) && !(header_of(object)->gc_bits & GC_BIT_FIXED))
+        gc_fix((void *)object);
+    return digest_word(object);
+}
+
+void *native_new(value klass, const struct native_type *type, size_t size)
+{
+    struct native *native = cell_new(TYPE_NATIVE, is_nil(klass) ? SHAPE_NONE : shape_for_class(klass), size);
+    native->object.header.gc_bits = GC_BIT_FIXED;
+    native->type = type;
+    if (type->cleanup)
+        gc_request_cleanup(native);
+    return native;
+}
+
+_Noreturn void native_raise_mismatch(value object, const struct native_type *type)
+{
+    error_raise(error_type, "wrong argument type %K (expected %s)", object, type->name);
+}

@@ -1,0 +1,156 @@
+/* The tree of shapes. A class's roots, one for each inline capacity, are siblings of its `root_shape`. */
+#include "vm/interp/cache.h"
+#include "vm/object/internal.h"
+
+enum {
+    SHAPE_LIMIT = 1 << 25,
+    /* An inline cache may still hold a dead shape's id. Finding those takes a walk of all the caches, so ids are
+     * reused only in batches of this many. */
+    RECYCLING_BATCH = 16384,
+    /* Past this many fields a shape gets a table, rather than a walk up its parents. */
+    LONGEST_WALK = 16,
+};
+
+struct shape *shapes;
+static uint32_t shapes_used = SHAPE_FIRST_DYNAMIC;
+/* Both lists are linked through next_sibling. */
+static uint32_t free_shapes;
+static uint32_t dead_shapes;
+static size_t dead_count;
+
+#define NUMBER_TAGS(first) first, SHAPE_INTEGER, SHAPE_FLOAT, SHAPE_INTEGER
+
+const uint8_t immediate_shapes[64] = {
+    NUMBER_TAGS(SHAPE_FALSE), NUMBER_TAGS(SHAPE_NIL),  NUMBER_TAGS(0), NUMBER_TAGS(SHAPE_SYMBOL),
+    NUMBER_TAGS(0),           NUMBER_TAGS(SHAPE_TRUE), NUMBER_TAGS(0), NUMBER_TAGS(0),
+    NUMBER_TAGS(0),           NUMBER_TAGS(SHAPE_NIL),  NUMBER_TAGS(0), NUMBER_TAGS(0),
+    NUMBER_TAGS(0),           NUMBER_TAGS(0),          NUMBER_TAGS(0), NUMBER_TAGS(0),
+};
+
+void shapes_initialize(void)
+{
+    shapes = memory_reserve(SHAPE_LIMIT * sizeof *shapes);
+}
+
+static uint32_t shape_new(struct shape shape)
+{
+    if (!free_shapes && dead_count >= RECYCLING_BATCH) {
+        caches_forget_dead_shapes();
+        free_shapes = dead_shapes;
+        dead_shapes = 0;
+        dead_count = 0;
+    }
+    uint32_t id = free_shapes;
+    if (id) {
+        free_shapes = shapes[id].next_sibling;
+    } else {
+        if (shapes_used == SHAPE_LIMIT)
+            vm_embedder.out_of_memory();
+        id = shapes_used++;
+        vm_statistics->counters.next_shape_id = shapes_used;
+    }
+    shapes[id] = shape;
+    return id;
+}
+
+void shape_set_fixed_root(struct module *klass, enum fixed_shape shape)
+{
+    shapes[shape] = (struct shape){.klass = klass};
+    klass->root_shape = shape;
+}
+
+uint32_t shape_root(struct module *klass, uint32_t inline_capacity)
+{
+    if (!klass->root_shape)
+        klass->root_shape = shape_new((struct shape){.klass = klass});
+    uint32_t id = klass->root_shape;
+    while (shapes[id].inline_capacity != inline_capacity) {
+        if (!shapes[id].next_sibling)
+            shapes[id].next_sibling = shape_new((struct shape){.klass = klass, .inline_capacity = inline_capacity});
+        id = shapes[id].next_sibling;
+    }
+    return id;
+}
+
+uint32_t shape_for_class(value klass)
+{
+    return LIKELY(module_of(klass)->root_shape) ? module_of(klass)->root_shape : shape_root(module_of(klass), 0);
+}
+
+uint32_t shape_transition(uint32_t id, value name)
+{
+    struct shape *parent = &shapes[id];
+    for (uint32_t child = parent->first_child; child; child = shapes[child].next_sibling) {
+        if (shapes[child].name == name)
+            return child;
+    }
+    symbol_make_permanent(name);
+    uint32_t child = shape_new((struct shape){
+        .klass = parent->klass,
+        .name = name,
+        .parent = id,
+        .next_sibling = parent->first_child,
+        .field_count = parent->field_count + 1,
+        .inline_capacity = parent->inline_capacity,
+    });
+    parent->first_child = child;
+    /* The table moves down with a growing object, so that adding n fields takes time and memory in n. */
+    shapes[child].index = parent->index;
+    parent->index = NULL;
+    if (shapes[child].index)
+        symbol_table_set(shapes[child].index, name, shapes[child].field_count);
+    return child;
+}
+
+int32_t shape_find_field(uint32_t id, value name)
+{
+    struct shape *shape = &shapes[id];
+    if (shape->field_count > LONGEST_WALK && !shape->index && !shape->first_child) {
+        shape->index = memory_allocate_zeroed(1, sizeof *shape->index);
+        for (const struct shape *field = shape; field->name; field = &shapes[field->parent])
+            symbol_table_set(shape->index, field->name, field->field_count);
+    }
+    if (shape->index)
+        return (int32_t)symbol_table_get(shape->index, name) - 1;
+    while (shape->name && shape->name != name)
+        shape = &shapes[shape->parent];
+    return (int32_t)shape->field_count - 1;
+}
+
+uint32_t shape_rebuild(uint32_t id, struct module *klass, value omitted)
+{
+    uint32_t count = shapes[id].field_count;
+    uint32_t rebuilt = shape_root(klass, shapes[id].inline_capacity);
+    if (count == 0)
+        return rebuilt;
+    value *names = scratch_bytes(count * sizeof *names);
+    for (uint32_t i = count; i > 0; i--, id = shapes[id].parent)
+        names[i - 1] = shapes[id].name;
+    for (uint32_t i = 0; i < count; i++) {
+        if (names[i] != omitted)
+            rebuilt = shape_transition(rebuilt, names[i]);
+    }
+    return rebuilt;
+}
+
+void shapes_release(struct module *klass)
+{
+    uint32_t id = klass->root_shape;
+    while (id) {
+        struct shape *shape = &shapes[id];
+        uint32_t child = shape->first_child;
+        if (child) {
+            shape->first_child = 0;
+            id = child;
+            continue;
+        }
+        uint32_t next = shape->next_sibling ? shape->next_sibling : shape->parent;
+        if (shape->index)
+            symbol_table_free(shape->index);
+        free(shape->index);
+        *shape = (struct shape){.next_sibling = dead_shapes};
+        dead_shapes = id;
+        dead_count++;
+        id = next;
+    }
+}

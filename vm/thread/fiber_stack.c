@@ -1,0 +1,107 @@
+/* A fiber's stacks: one mapping with a guard page, the native stack and then the VM stack. */
+#include <sys/mman.h>
+
+#include "vm/thread/internal.h"
+
+enum {
+    GUARD_SIZE = 64 << 10,
+    /* A call takes some 150 bytes of VM stack, so a thread can go about as deep as on CRuby. */
+    THREAD_VM_STACK_SIZE = 2 << 20,
+    FIBER_VM_STACK_SIZE = 512 << 10,
+    FIBER_NATIVE_STACK_SIZE = 2 << 20,
+    /* What a builtin, a library or a collection may use below the last stack_check. */
+    NATIVE_STACK_MARGIN = 256 << 10,
+    POOL_SIZE = 64,
+};
+
+static char *pool[POOL_SIZE];
+static size_t pooled;
+
+static size_t mapping_size(const struct fiber_stacks *stacks)
+{
+    return GUARD_SIZE + stacks->native_size + stacks->vm_size;
+}
+
+static char *map_stacks(size_t size)
+{
+    char *mapping =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (mapping == MAP_FAILED)
+        return NULL;
+    madvise(mapping, size, MADV_NOHUGEPAGE);
+    if (mprotect(mapping, GUARD_SIZE, PROT_NONE) == 0)
+        return mapping;
+    munmap(mapping, size);
+    return NULL;
+}
+
+struct fiber_stacks fiber_stacks_acquire(bool for_thread)
+{
+    struct fiber_stacks stacks = {NULL, for_thread ? 0 : FIBER_NATIVE_STACK_SIZE,
+                                  for_thread ? THREAD_VM_STACK_SIZE : FIBER_VM_STACK_SIZE};
+    stacks.mapping = !for_thread && pooled > 0 ? pool[--pooled] : map_stacks(mapping_size(&stacks));
+    if (!stacks.mapping) {
+        gc_collect_major(true);
+        stacks.mapping = map_stacks(mapping_size(&stacks));
+    }
+    if (!stacks.mapping)
+        error_raise(for_thread ? error_thread : error_fiber, "can't allocate a stack: out of memory or of mappings");
+    /* The few pages that every fiber touches, so that abandoned ones bring on a collection. */
+    gc_account_external(GUARD_SIZE / 4);
+    return stacks;
+}
+
+void fiber_stacks_release(struct fiber_stacks *stacks)
+{
+    if (!stacks->mapping)
+        return;
+    if (stacks->native_size > 0 && pooled < POOL_SIZE)
+        pool[pooled++] = stacks->mapping;
+    else
+        munmap(stacks->mapping, mapping_size(stacks));
+    stacks->mapping = NULL;
+}
+
+void fiber_prepare(struct fiber *fiber, const char *native_bottom, const char *native_top)
+{
+    char *vm_stack = fiber->stacks.mapping + GUARD_SIZE + fiber->stacks.native_size;
+    if (!native_top) {
+        native_bottom = fiber->stacks.mapping + GUARD_SIZE;
+        native_top = vm_stack;
+    }
+    fiber->native_top = native_top;
+    fiber->context.stack_bottom = native_bottom;
+    fiber->context.stack_size = (size_t)(native_top - native_bottom);
+    fiber->execution = (struct execution){
+        .fiber = (value)fiber,
+        .native_stack_limit = (char *)native_bottom + NATIVE_STACK_MARGIN,
+        .root_code = is_proc(fiber->proc) ? proc_of(fiber->proc)->code : NULL,
+    };
+    /* There is always a frame, for calls from C to go above. */
+    fiber->frames_end = (struct frame *)(vm_stack + fiber->stacks.vm_size);
+    fiber->frame = fiber->frames_end - 1;
+    *fiber->frame = (struct frame){.environment = {.header.shape = 1, .locals = (value *)vm_stack}};
+    fiber->frame->environment.locals[0] = main_object;
+}
+
+void fiber_save(struct fiber *fiber)
+{
+    fiber->execution = running;
+    fiber->frame = current_frame;
+}
+
+void fiber_restore(const struct fiber *fiber)
+{
+    running = fiber->execution;
+    current_frame = fiber->frame;
+    frames_end = fiber->frames_end;
+}
+
+void fiber_trace_stacks(const struct fiber *fiber, struct gc_visitor *visitor)
+{
+    if (!fiber->frame)
+        return;
+    frames_trace(fiber->frame, fiber->frames_end, visitor);
+    gc_visit_conservatively(visitor, &fiber->context, &fiber->context + 1);
+    gc_visit_conservatively(visitor, fiber->context.stack_pointer, fiber->native_top);
+}
