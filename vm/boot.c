@@ -2,6 +2,7 @@
 #include "vm/boot.h"
 
 #include "vm/compile/compile.h"
+#include "vm/core/load/load.h"
 #include "vm/embedded.h"
 #include "vm/interp/assumption.h"
 #include "vm/thread/internal.h"
@@ -103,7 +104,8 @@ static int read_choice(const char *name, const char *const *choices, const char 
 static void apply_debugging_switches(void)
 {
     static const char *const modes[] = {"mixed", "minor", "major", "incremental", "compact", NULL};
-    class_variable_cache_enabled = !read_choice("PRONG_VM_CVAR_CACHE", (const char *[]){"on", "off", NULL}, "on or off");
+    class_variable_cache_enabled =
+        !read_choice("PRONG_VM_CVAR_CACHE", (const char *[]){"on", "off", NULL}, "on or off");
     gc_settings.verify = read_choice("PRONG_GC_VERIFY", (const char *[]){"0", "1", NULL}, "0 or 1");
 
     const char *interval = getenv("PRONG_GC_STRESS");
@@ -123,7 +125,7 @@ void vm_boot(const struct vm_settings *settings)
     gc_settings.disabled = true;
     gvl_configure(settings->gvl_quantum_ns, settings->gvl_tick_ns);
 
-    digest_initialize();
+    digest_choose_secrets();
     symbols_initialize();
     shapes_initialize();
     caches_initialize();
@@ -141,8 +143,11 @@ void vm_boot(const struct vm_settings *settings)
     value thrown;
     error_protect(define_core_library, NULL, &thrown);
     if (thrown)
-        vm_panic("the core library failed to load: %s", string_to_text(message_format("%V", field_get(thrown, SYM("message")))));
+        vm_panic("the core library failed to load: %s",
+                 string_to_text(message_format("%V", field_get(thrown, SYM("message")))));
     vm_booted = true;
+    if (!settings->disable_gems)
+        gems_enable();
     gc_settings.disabled = false;
     apply_debugging_switches();
 }

@@ -17,6 +17,8 @@
     X("io/console", console_initialize) \
     X("json/ext/generator", json_generator_initialize) \
     X("json/ext/parser", json_parser_initialize) \
+    X("monitor", monitor_initialize) \
+    X("objspace", objspace_initialize) \
     X("openssl", openssl_initialize) \
     X("psych", psych_initialize) \
     X("socket", socket_initialize) \

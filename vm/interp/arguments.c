@@ -91,7 +91,8 @@ static _Noreturn void raise_arity(const struct code *code, int given, bool keywo
     if (parameters->required_keywords == 0 || keywords_given)
         error_raise_arity(given, minimum, maximum);
     value range = maximum == minimum ? string_from_text("") : message_format(maximum < 0 ? "+" : "..%d", maximum);
-    value names = array_from_values(parameters->required_keywords, code->local_names + first_keyword_register(parameters));
+    value names =
+        array_from_values(parameters->required_keywords, code->local_names + first_keyword_register(parameters));
     error_raise(error_argument, "wrong number of arguments (given %d, expected %d%V; required keyword%s: %V)", given,
                 minimum, range, array_length(names) > 1 ? "s" : "", array_join(names, string_from_text(", ")));
 }
@@ -181,6 +182,10 @@ static void bind_positionals_checked(struct call *call, const struct code *code,
             raise_arity(code, call->count, keywords_given);
     } else if (call->count == 1 && code->spreads_argument && !keywords_given) {
         spread_lone_argument(call, parameters);
+    } else if (call->count > 1 && code->packs_arguments) {
+        value packed = array_from_values(call->count, arguments_of(call));
+        arguments_of(call)[0] = packed;
+        call->count = 1;
     }
     if (call->frame->environment.header.shape < code->register_count)
         frame_resize(call->frame, code->register_count);

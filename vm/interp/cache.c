@@ -130,7 +130,7 @@ void caches_forget_constant(value name)
 /* After a compaction. Among the variable caches only a constant's is ever on a list of watchers. */
 void caches_forget_constants(void)
 {
-    EACH_CACHE(struct variable_cache, cache, CACHE_VARIABLE) {
+    EACH_CACHE (struct variable_cache, cache, CACHE_VARIABLE) {
         if (cache->watched.previous_watcher != NOT_WATCHING && is_heap(cache->constant)) {
             cache->constant = VALUE_UNDEFINED;
             cache->guard = 0;
@@ -146,10 +146,10 @@ static void forget_if_dead(uint32_t *shape)
 
 void caches_forget_dead_shapes(void)
 {
-    EACH_CACHE(struct call_cache, cache, CACHE_CALL) {
+    EACH_CACHE (struct call_cache, cache, CACHE_CALL) {
         for (size_t i = 0; i < CALL_CACHE_ENTRIES; i++)
             forget_if_dead(&cache->shapes[i]);
     }
-    EACH_CACHE(struct field_cache, cache, CACHE_FIELD)
+    EACH_CACHE (struct field_cache, cache, CACHE_FIELD)
         forget_if_dead(&cache->shape);
 }

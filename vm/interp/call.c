@@ -82,7 +82,8 @@ value block_module_exec(value block, value module, struct arguments arguments)
 
 value yield_values(int argc, const value *argv)
 {
-    return block_call(environment_block(&current_frame->environment), (struct arguments){.count = argc, .values = argv});
+    return block_call(environment_block(&current_frame->environment),
+                      (struct arguments){.count = argc, .values = argv});
 }
 
 value yield_value(value argument)

@@ -116,6 +116,7 @@ void code_link(struct code *code)
     bool is_simple = parameters_register_count(parameters) == parameters->required && !parameters->rejects_keywords;
     code->simple_arity = is_simple ? parameters->required : -1;
     code->spreads_argument = positional + parameters->has_rest > 1 || parameters->trailing_comma;
+    code->packs_arguments = code->builtin && code->simple_arity == 1 && code->local_names[1] == SYM("packed");
     struct header header = {.shape = code->register_count};
     memcpy(&code->frame_header, &header, sizeof header);
     code->entry = interpreter_run;

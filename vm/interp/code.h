@@ -97,6 +97,8 @@ struct code {
     bool spreads_argument;               /* As a block, it unpacks a lone Array. */
     value (*entry)(struct frame *frame); /* Runs a frame that has been pushed for this code. */
     struct scope *scope;
+    /* A builtin's block whose one parameter is called `packed` gets several yielded values as an Array. */
+    bool packs_arguments;
     bool linked;
     uint32_t resume_offset; /* Of a block: where its parent goes on after the call that it is attached to. */
 

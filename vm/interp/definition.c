@@ -59,8 +59,8 @@ static value find_existing(value outer, value name, unsigned flags, bool wants_c
     value message = message_format("%V is not a %s", name, wants_class ? "class" : "module");
     constant = constant_entry((value)owner, name, CONSTANT_OWN);
     if (constant && !is_nil(constant->path))
-        string_append(message,
-                      message_format("\n%V:%d: previous definition of %V was here", constant->path, constant->line, name));
+        string_append(message, message_format("\n%V:%d: previous definition of %V was here", constant->path,
+                                              constant->line, name));
     error_raise_exception(error_new(error_type, message));
 }
 

@@ -33,7 +33,8 @@ struct method *dispatch_lookup(struct frame *frame, struct call_cache *cache, va
                                enum missing_reason *reason)
 {
     const struct site *site = site_of(frame, cache);
-    struct method *method = method_find_in_scope(frame->environment.code->scope, dispatch_class_of(receiver), site->name);
+    struct method *method =
+        method_find_in_scope(frame->environment.code->scope, dispatch_class_of(receiver), site->name);
     if (!method) {
         *reason = site->flags & CALL_VARIABLE ? MISSING_VARIABLE : MISSING_METHOD;
         return NULL;
@@ -66,7 +67,8 @@ struct method *dispatch_find_super(struct frame *frame, const struct call_cache 
     if (own->kind == METHOD_PROC && (site_of(frame, cache)->flags & CALL_IMPLICIT_SUPER))
         error_raise(error_runtime, "implicit argument passing of super from method defined by define_method() is not "
                                    "supported. Specify all arguments explicitly.");
-    if (frame->environment.outer && is_class((value)own->position->host) && !is_kind_of(self, (value)own->position->host))
+    if (frame->environment.outer && is_class((value)own->position->host) &&
+        !is_kind_of(self, (value)own->position->host))
         error_raise(error_type, "self has wrong type to call super in this context: %T (expected %V)", self,
                     own->position->host);
     return method_find_super(own, dispatch_class_of(self));
@@ -89,7 +91,8 @@ value dispatch_to_string(struct frame *frame, value object)
 {
     if ((is_fixnum(object) || is_symbol(object)) && assumption_holds(ASSUME_TO_STRING))
         return object;
-    struct method *method = method_find_in_scope(frame->environment.code->scope, dispatch_class_of(object), SYM("to_s"));
+    struct method *method =
+        method_find_in_scope(frame->environment.code->scope, dispatch_class_of(object), SYM("to_s"));
     value string = method ? call_resolved(method, object, ARGUMENTS()) : CALL(object, "to_s");
     return is_string(string) ? string : value_default_to_s(object);
 }

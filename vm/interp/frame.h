@@ -48,7 +48,7 @@ struct environment {
 
 struct frame {
     struct environment environment;
-    const uint16_t *pc; /* Just past the instruction being run. */
+    const uint16_t *pc;      /* Just past the instruction being run. */
     struct code *block_code; /* The literal block of the pending call, and its Proc once one has been made. */
     value block_proc;
     struct heap_environment *twin;

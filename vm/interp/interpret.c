@@ -53,8 +53,7 @@ INSTRUCTIONS(LENGTH_OF)
     } while (0)
 
 #define OPERATOR(name, expression, slow) \
-    op_##name: \
-    SAVE(name); \
+    op_##name : SAVE(name); \
     result = (expression); \
     if (UNLIKELY(is_undefined(result))) \
         goto slow; \
@@ -63,8 +62,7 @@ INSTRUCTIONS(LENGTH_OF)
 /* Also does the conditional jump that follows it. */
 #define COMPARISON(name) \
     OPERATOR(name, fast_##name(REGISTER(3), REGISTER(4)), call_binary); \
-    op_##name##_branch: \
-    result = fast_##name(REGISTER(3), REGISTER(4)); \
+    op_##name##_branch : result = fast_##name(REGISTER(3), REGISTER(4)); \
     if (UNLIKELY(is_undefined(result))) \
         goto call_binary; \
     REGISTER(5) = result; \
@@ -244,7 +242,7 @@ op_get_block_parameter:
     SAVE_AND_PRODUCE(get_block_parameter, environment_block_parameter(outer_environment(frame, pc[1]), pc[2]));
 op_pass_block_parameter:
     SAVE_AND_PRODUCE(pass_block_parameter, block_parameter_handle(outer_environment(frame, pc[1]), pc[2]));
-op_get_field: {
+op_get_field : {
     struct field_cache *field = CACHE(field_cache);
     void *holder;
     if (UNLIKELY(shape_of(registers[0]) != field->shape))
@@ -263,7 +261,7 @@ op_get_class_variable:
     if (LIKELY(CACHE(variable_cache)->guard == class_variable_state))
         PRODUCE(get_class_variable, CACHE(variable_cache)->class_variable->content);
     SAVE_AND_PRODUCE(get_class_variable, variable_get_class_variable(frame, CACHE(variable_cache)));
-op_set_class_variable: {
+op_set_class_variable : {
     struct variable_cache *site = CACHE(variable_cache);
     struct class_variable *variable = site->class_variable;
     if (LIKELY(site->guard == class_variable_state && !(variable->owner->object.header.flags & FLAG_FROZEN))) {
@@ -373,7 +371,7 @@ call_with_operands:
     base = &REGISTER(4);
     base[0] = REGISTER(3);
     count = pc[5];
-call: {
+call : {
     cache = CACHE(call_cache);
     pc = frame->pc;
     uint32_t shape = shape_of(base[0]);
@@ -531,7 +529,11 @@ op_yield:
         for (count = 0; count < code->simple_arity; count++)
             base[count + 1] = array_at(array, count);
     }
-    count = count < code->simple_arity ? count : code->simple_arity;
+    if (count > code->simple_arity) {
+        if (code->packs_arguments)
+            goto yield_generally;
+        count = code->simple_arity;
+    }
     method = NULL;
     block = NO_BLOCK;
     flags = 0;
@@ -541,7 +543,7 @@ yield_generally:
     result = dispatch_yield(frame, cache, base, count, block);
     goto after_general_call;
 
-op_primitive: {
+op_primitive : {
     struct variable_cache *site = CACHE(variable_cache);
     SAVE(primitive);
     native_function primitive = LIKELY(site->guard) ? site->primitive : find_primitive(frame, site);

@@ -10,7 +10,8 @@ void missing_set_reason(enum missing_reason reason)
 
 static value module_label(value module)
 {
-    value name = method_is_builtin(module, SYM("name")) ? VALUE_NIL : call_if_responds(module, SYM("name"), ARGUMENTS());
+    value name =
+        method_is_builtin(module, SYM("name")) ? VALUE_NIL : call_if_responds(module, SYM("name"), ARGUMENTS());
     return is_string(name) ? name : module_display_name(module);
 }
 
@@ -55,8 +56,8 @@ _Noreturn void call_raise_missing(value receiver, int argc, const value *argv)
 static struct method *find_override(value object, value name)
 {
     struct method *method = method_find(dispatch_class_of(object), name);
-    bool is_default =
-        method && method->builtin && ((value)method->owner == module_kernel || (value)method->owner == class_basic_object);
+    bool is_default = method && method->builtin &&
+                      ((value)method->owner == module_kernel || (value)method->owner == class_basic_object);
     return is_default ? NULL : method;
 }
 
@@ -107,7 +108,8 @@ value call_if_responds(value receiver, value name, struct arguments arguments)
     if (!find_override(receiver, SYM("method_missing")))
         return VALUE_UNDEFINED;
     value exception;
-    value result = error_rescue(attempt_call, &(struct attempt){receiver, name, arguments}, error_no_method, &exception);
+    value result =
+        error_rescue(attempt_call, &(struct attempt){receiver, name, arguments}, error_no_method, &exception);
     if (is_nil(exception))
         return result;
     if (missing)

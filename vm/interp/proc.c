@@ -88,9 +88,10 @@ value block_from_object(value object)
     if (is_proc(object) || (is_symbol(object) && method_is_builtin(object, SYM("to_proc"))))
         return object;
     const struct frame *caller = frame_find_caller();
-    struct method *method =
-        method_find_in_scope(caller ? caller->environment.code->scope : NULL, dispatch_class_of(object), SYM("to_proc"));
-    value proc = method ? call_resolved(method, object, ARGUMENTS()) : call_if_responds(object, SYM("to_proc"), ARGUMENTS());
+    struct method *method = method_find_in_scope(caller ? caller->environment.code->scope : NULL,
+                                                 dispatch_class_of(object), SYM("to_proc"));
+    value proc =
+        method ? call_resolved(method, object, ARGUMENTS()) : call_if_responds(object, SYM("to_proc"), ARGUMENTS());
     if (is_undefined(proc) || is_nil(proc))
         error_raise(error_type, "wrong argument type %T (expected Proc)", object);
     if (!is_proc(proc))

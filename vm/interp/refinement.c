@@ -5,7 +5,8 @@ static struct method *find_refined(value refinements, const struct module *modul
 {
     for (long i = 0; i < array_length(refinements); i++) {
         const struct module *refinement = module_of(array_at(refinements, i));
-        struct method *method = refinement->attached == (value)module ? method_find_from(refinement->ancestors, name) : NULL;
+        struct method *method =
+            refinement->attached == (value)module ? method_find_from(refinement->ancestors, name) : NULL;
         if (method)
             return method;
     }

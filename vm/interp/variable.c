@@ -166,7 +166,8 @@ static bool lexical_constant_is_defined(const struct scope *innermost, value nam
 
 static bool method_is_defined(const struct frame *frame, value receiver, value name, bool has_receiver)
 {
-    const struct method *method = method_find_in_scope(frame->environment.code->scope, dispatch_class_of(receiver), name);
+    const struct method *method =
+        method_find_in_scope(frame->environment.code->scope, dispatch_class_of(receiver), name);
     if (method)
         return !has_receiver || method_is_callable_from(method, frame->environment.locals[0]);
     struct method *missing = method_find(dispatch_class_of(receiver), SYM("respond_to_missing?"));

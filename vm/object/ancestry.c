@@ -48,9 +48,9 @@ static void insert(struct module *host, struct ancestor **link, struct module *m
     ancestor->next_in_host = *link;
     gc_barrier(host);
     *link = ancestor;
-    SYMBOL_TABLE_EACH(&module->methods, entry)
+    SYMBOL_TABLE_EACH (&module->methods, entry)
         method_invalidate(host, entry->name);
-    SYMBOL_TABLE_EACH(&module->constants, entry)
+    SYMBOL_TABLE_EACH (&module->constants, entry)
         constant_invalidate(entry->name);
     if (module->class_variables.used > 0)
         class_variables_invalidate();
@@ -88,7 +88,7 @@ void module_include(value target, value module)
     check_mixin(target, module, "include");
     struct module *self = module_of(target);
     splice(self, &self->own->next_in_host, module_of(module), NULL);
-    LIST_EACH(&self->uses, node) {
+    LIST_EACH (&self->uses, node) {
         struct ancestor *use = LIST_OWNER(node, struct ancestor, use);
         if (gc_is_live(use->host))
             splice(use->host, &use->next_in_host, module_of(module), NULL);
@@ -110,7 +110,7 @@ void module_prepend(value target, value module)
     struct module *self = module_of(target);
     const struct module *first = self->ancestors->module;
     splice(self, &self->ancestors, module_of(module), self->own);
-    LIST_EACH(&self->uses, node) {
+    LIST_EACH (&self->uses, node) {
         struct ancestor *use = LIST_OWNER(node, struct ancestor, use);
         if (gc_is_live(use->host))
             splice(use->host, start_of_run(use, first), module_of(module), use);

@@ -28,7 +28,7 @@ struct module *module_allocate(uint32_t shape, unsigned flags)
 
 static void trace_methods(struct symbol_table *methods, struct gc_visitor *visitor)
 {
-    SYMBOL_TABLE_EACH(methods, entry)
+    SYMBOL_TABLE_EACH (methods, entry)
         gc_visit(visitor, &entry->content);
 }
 
@@ -43,20 +43,20 @@ void module_trace(struct module *module, struct gc_visitor *visitor)
             gc_visit(visitor, &ancestor->module);
         trace_methods(&ancestor->resolved, visitor);
     }
-    SYMBOL_TABLE_EACH(&module->constants, entry) {
+    SYMBOL_TABLE_EACH (&module->constants, entry) {
         struct constant *constant = (struct constant *)entry->content;
         gc_visit(visitor, &constant->content);
         gc_visit(visitor, &constant->autoload);
         gc_visit(visitor, &constant->loader);
         gc_visit(visitor, &constant->path);
     }
-    SYMBOL_TABLE_EACH(&module->class_variables, entry)
+    SYMBOL_TABLE_EACH (&module->class_variables, entry)
         gc_visit(visitor, &((struct class_variable *)entry->content)->content);
 }
 
 static void free_with_contents(struct symbol_table *table)
 {
-    SYMBOL_TABLE_EACH(table, entry)
+    SYMBOL_TABLE_EACH (table, entry)
         free((void *)entry->content);
     symbol_table_free(table);
 }
@@ -220,7 +220,7 @@ value module_define(value outer, const char *name)
 void class_set_allocator(value klass, allocator_function allocator)
 {
     struct module *module = module_of(klass);
-    LIST_EACH(&module->subclasses, node) {
+    LIST_EACH (&module->subclasses, node) {
         struct module *subclass = LIST_OWNER(node, struct module, sibling);
         if (subclass->allocator == module->allocator)
             class_set_allocator((value)subclass, allocator);
@@ -231,7 +231,7 @@ void class_set_allocator(value klass, allocator_function allocator)
 value class_subclasses(value klass)
 {
     size_t count = 0;
-    LIST_EACH(&module_of(klass)->subclasses, node)
+    LIST_EACH (&module_of(klass)->subclasses, node)
         count++;
     /* Nothing is allocated during the second walk, so no subclass can be cleaned up under it. */
     value subclasses = array_new((long)count);

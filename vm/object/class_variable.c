@@ -105,7 +105,7 @@ value class_variable_remove(value module, value name)
 
 static void collect_names(value seen, const struct module *module)
 {
-    SYMBOL_TABLE_EACH(&module->class_variables, entry)
+    SYMBOL_TABLE_EACH (&module->class_variables, entry)
         hash_set(seen, entry->name, VALUE_TRUE);
 }
 
@@ -121,7 +121,7 @@ value class_variable_names(value module, bool inherited)
 
 void class_variables_copy(struct module *copy, const struct module *source)
 {
-    SYMBOL_TABLE_EACH(&source->class_variables, entry) {
+    SYMBOL_TABLE_EACH (&source->class_variables, entry) {
         if (!own_variable(copy, entry->name))
             define(copy, entry->name, ((const struct class_variable *)entry->content)->content);
     }

@@ -221,7 +221,7 @@ static void give_name(struct module *outer, value name, value content)
         return;
     module->object.header.flags |= MODULE_PERMANENT_NAME;
     stack_check();
-    SYMBOL_TABLE_EACH(&module->constants, entry)
+    SYMBOL_TABLE_EACH (&module->constants, entry)
         give_name(module, entry->name, ((struct constant *)entry->content)->content);
 }
 
@@ -260,8 +260,9 @@ void constant_store(value module, value name, value content)
         int old_line = old->line;
         warn_always("already initialized constant %V", qualified_name(module_of(module), name));
         if (!is_nil(old_path))
-            warning_emit(message_format("%V:%d: warning: previous definition of %V was here\n", old_path, old_line, name),
-                         VALUE_NIL);
+            warning_emit(
+                message_format("%V:%d: warning: previous definition of %V was here\n", old_path, old_line, name),
+                VALUE_NIL);
     }
     record_location(module_of(module), store(module_of(module), name, content));
 }
@@ -300,7 +301,7 @@ value constant_remove(value module, value name)
 
 void constants_copy(struct module *copy, const struct module *source)
 {
-    SYMBOL_TABLE_EACH(&source->constants, entry) {
+    SYMBOL_TABLE_EACH (&source->constants, entry) {
         struct constant *constant = own_entry(copy, entry->name);
         constant = constant ? constant : add_entry(copy, entry->name);
         gc_barrier(copy);

@@ -90,7 +90,8 @@ value convert_to_symbol(value object)
     if (is_nil(string))
         error_raise(error_type, "%I is not a symbol nor a string", object);
     if (string_code_range(string) == CODE_RANGE_BROKEN)
-        error_raise(error_encoding, "invalid symbol in encoding %s :%I", encoding_name(string_encoding(string)), string);
+        error_raise(error_encoding, "invalid symbol in encoding %s :%I", encoding_name(string_encoding(string)),
+                    string);
     return symbol_from_string(string);
 }
 

@@ -5,7 +5,7 @@
 
 static uint64_t secrets[4];
 
-void digest_initialize(void)
+void digest_choose_secrets(void)
 {
     if (getrandom(secrets, sizeof secrets, 0) != sizeof secrets)
         vm_panic("getrandom: %m");

@@ -12,7 +12,7 @@ static pid_t sealing_process;
 static value *dead_ids;
 static size_t dead_count;
 static size_t dead_capacity;
-static bool running;
+static bool is_running;
 
 void finalizers_initialize(void)
 {
@@ -105,15 +105,15 @@ static void finalize(value id)
 
 void object_run_finalizers(void)
 {
-    if (running)
+    if (is_running)
         return;
-    running = true;
+    is_running = true;
     /* A finalizer interrupts whatever was running, and must not swallow an exception meant for that. */
     bool deferred = vm_defer_interrupts(true);
     while (dead_count > 0)
         finalize(dead_ids[--dead_count]);
     vm_defer_interrupts(deferred);
-    running = false;
+    is_running = false;
 }
 
 void finalizers_mark_inherited(void)
@@ -125,7 +125,7 @@ void finalizers_mark_inherited(void)
 
 void finalizers_run_at_exit(void)
 {
-    running = false;
+    is_running = false;
     object_run_finalizers();
     if (getpid() == sealing_process)
         hash_update(finalizers, inherited_finalizers);

@@ -97,7 +97,7 @@ void global_alias(value new_name, value old_name)
 value global_names(void)
 {
     value names = array_new(globals.used);
-    SYMBOL_TABLE_EACH(&globals, entry)
+    SYMBOL_TABLE_EACH (&globals, entry)
         array_push(names, entry->name);
     return names;
 }

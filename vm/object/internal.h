@@ -10,7 +10,7 @@ extern bool vm_booted;
 
 /* Addresses that cost no memory until they are touched, so that a table can grow without moving. */
 void *memory_reserve(size_t size);
-void digest_initialize(void);
+void digest_choose_secrets(void);
 
 /* Symbols */
 
@@ -18,8 +18,8 @@ struct symbol_entry {
     const char *text; /* NULL in a free entry. */
     uint32_t length;
     uint32_t hash;
-    uint32_t method_version;   /* Changes whenever a method of this name does. */
-    uint32_t method_watchers;  /* The inline caches to clear then. */
+    uint32_t method_version;  /* Changes whenever a method of this name does. */
+    uint32_t method_watchers; /* The inline caches to clear then. */
     uint32_t constant_watchers;
     uint8_t encoding;
     bool dynamic;

@@ -67,7 +67,8 @@ static void warn_about_redefinition(value module, value name, const struct metho
     const struct method *old = (struct method *)symbol_table_get(&module_of(module)->methods, name);
     bool replaces = old && old->kind != METHOD_UNDEFINED && old->kind != METHOD_VISIBILITY;
     /* `extra` marks a method that has an alias, which is how a program says that it means to replace it. */
-    if (replaces && !old->header.extra && old->name == old->original_name && old->body.identity != method->body.identity)
+    if (replaces && !old->header.extra && old->name == old->original_name &&
+        old->body.identity != method->body.identity)
         warn_verbose("method redefined; discarding old %V", name);
     if (is_essential(name) && method->kind == METHOD_BYTECODE && method_find_from(module_of(module)->ancestors, name))
         warn_always("redefining '%V' may cause serious problems", name);
@@ -164,7 +165,7 @@ static struct scope *replace_in_scope(struct scope *scope, const struct module *
 
 void methods_copy(struct module *copy, struct module *source)
 {
-    SYMBOL_TABLE_EACH(&source->methods, entry) {
+    SYMBOL_TABLE_EACH (&source->methods, entry) {
         struct method *method = method_copy((struct method *)entry->content);
         if (method->position == source->own)
             method->position = NULL;

@@ -59,8 +59,8 @@ static uint32_t *find_bucket(const struct symbol_entry *key)
     for (size_t i = key->hash;; i++) {
         uint32_t *bucket = &buckets[i & (bucket_count - 1)];
         const struct symbol_entry *entry = &symbol_entries[*bucket];
-        if (!*bucket || (entry->hash == key->hash && entry->length == key->length &&
-                         entry->encoding == key->encoding && memcmp(entry->text, key->text, key->length) == 0))
+        if (!*bucket || (entry->hash == key->hash && entry->length == key->length && entry->encoding == key->encoding &&
+                         memcmp(entry->text, key->text, key->length) == 0))
             return bucket;
     }
 }

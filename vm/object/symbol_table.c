@@ -49,14 +49,14 @@ static void append(struct symbol_table *table, struct symbol_table_entry entry)
 static void grow(struct symbol_table *table)
 {
     size_t live = 0;
-    SYMBOL_TABLE_EACH(table, entry)
+    SYMBOL_TABLE_EACH (table, entry)
         live++;
     uint32_t capacity = SMALLEST_CAPACITY;
     while (capacity <= live + live / 2)
         capacity *= 2;
     size_t index_size = capacity > LARGEST_UNINDEXED ? 2 * sizeof(uint32_t) : 0;
     struct symbol_table larger = {memory_allocate_zeroed(capacity, sizeof *table->entries + index_size), 0, capacity};
-    SYMBOL_TABLE_EACH(table, entry)
+    SYMBOL_TABLE_EACH (table, entry)
         append(&larger, *entry);
     free(table->entries);
     *table = larger;

@@ -121,7 +121,7 @@ static void trace(void *cell, struct gc_visitor *visitor)
         return;
     }
     /* The classes of the fixed shapes are roots. */
-    if (header->shape >= SHAPE_FIRST_DYNAMIC) 
+    if (header->shape >= SHAPE_FIRST_DYNAMIC)
         gc_visit(visitor, &shapes[header->shape].klass);
     if (header->type >= TYPE_OBJECT) {
         trace_object(cell, visitor);

@@ -193,7 +193,7 @@ int thread_wait_descriptor(int descriptor, int events, uint64_t deadline)
 
 void thread_descriptor_closing(int descriptor)
 {
-    EACH_THREAD(thread) {
+    EACH_THREAD (thread) {
         if (thread->awaited_descriptor == descriptor) {
             thread->descriptor_closed = true;
             thread_alert(thread);
@@ -205,7 +205,7 @@ void threads_check_deadlock(void)
 {
     if (main_thread->status != THREAD_STUCK || deadlock_is_ignored || thread_has_pending_signal())
         return;
-    EACH_THREAD(thread) {
+    EACH_THREAD (thread) {
         if (thread->status != THREAD_STUCK || thread->alerted || thread->host_function)
             return;
     }
@@ -302,7 +302,7 @@ void wait_queue_wake_all(struct wait_queue *queue)
 size_t wait_queue_length(struct wait_queue *queue)
 {
     size_t length = 0;
-    LIST_EACH(sleepers_of(queue), node)
+    LIST_EACH (sleepers_of(queue), node)
         length++;
     return length;
 }

@@ -79,8 +79,8 @@ value fiber_run_proc(void *data)
 {
     struct fiber *fiber = data;
     value list = take_message(fiber);
-    return block_call(fiber->proc,
-                      (struct arguments){(int)array_length(list), array_items(list), fiber->message_has_keywords, NO_BLOCK});
+    return block_call(fiber->proc, (struct arguments){(int)array_length(list), array_items(list),
+                                                      fiber->message_has_keywords, NO_BLOCK});
 }
 
 static void release_ended_fiber(void)
@@ -308,7 +308,8 @@ static value fiber_inspect(value self, int argc, const value *argv)
 {
     static const char *const statuses[] = {"created", "created", "resumed", "suspended", "terminated"};
     const struct fiber *fiber = native_get(self, &fiber_type);
-    const struct code *code = is_proc(fiber->proc) && fiber != fiber->thread->root_fiber ? proc_of(fiber->proc)->code : NULL;
+    const struct code *code =
+        is_proc(fiber->proc) && fiber != fiber->thread->root_fiber ? proc_of(fiber->proc)->code : NULL;
     value origin = code ? message_format(" %V:%d", code->path, code->first_line) : VALUE_NIL;
     return message_format("#<%T:0x%016lx%V (%s)>", self, (unsigned long)self, origin, statuses[fiber->status]);
 }

@@ -87,8 +87,9 @@ static void release(struct mutex *mutex)
 void mutex_unlock(value self)
 {
     if (!mutex_is_owned(self))
-        error_raise(error_thread, mutex_is_locked(self) ? "Attempt to unlock a mutex which is locked by another thread/fiber"
-                                                        : "Attempt to unlock a mutex which is not locked");
+        error_raise(error_thread, mutex_is_locked(self)
+                                      ? "Attempt to unlock a mutex which is locked by another thread/fiber"
+                                      : "Attempt to unlock a mutex which is not locked");
     release(mutex_of(self));
 }
 

@@ -59,8 +59,10 @@ static struct patience read_patience(int argc, const value *argv, int skipped)
     if (!blocks)
         error_raise(error_argument, "can't set a timeout if non_block is enabled");
     if (!is_kind_of(timeout, class_numeric))
-        error_raise(error_type, is_string(timeout) ? "no implicit conversion to float from string"
-                                                   : "no implicit conversion to float from %K", timeout);
+        error_raise(error_type,
+                    is_string(timeout) ? "no implicit conversion to float from string"
+                                       : "no implicit conversion to float from %K",
+                    timeout);
     return (struct patience){true, convert_to_double(timeout) <= 0 ? 0 : deadline_from_interval(timeout)};
 }
 

@@ -38,7 +38,7 @@ __attribute__((noinline)) static void trace_threads(struct gc_visitor *visitor)
         fiber_save(running_thread->fiber);
         running_thread->fiber->context.stack_pointer = __builtin_frame_address(0);
     }
-    EACH_THREAD(thread) {
+    EACH_THREAD (thread) {
         struct thread *root = thread;
         gc_visit(visitor, &root);
         fiber_trace_stacks(thread->fiber, visitor);
@@ -210,7 +210,7 @@ value vm_start_thread(const char *name, void (*function)(void *data), void *data
 
 static struct thread *find_other_thread(void)
 {
-    EACH_THREAD(thread) {
+    EACH_THREAD (thread) {
         if (thread != running_thread && !thread->host_function)
             return thread;
     }
@@ -221,7 +221,7 @@ void threads_kill_others(void)
 {
     deadlock_is_ignored = true;
     for (struct thread *other; (other = find_other_thread());) {
-        EACH_THREAD(thread) {
+        EACH_THREAD (thread) {
             if (thread != running_thread && !thread->host_function && !thread->is_being_killed &&
                 array_length(thread->interrupts) == 0)
                 thread_interrupt(thread, INTERRUPT_KILL);
@@ -245,7 +245,8 @@ int thread_fork(void)
         main_thread->native_id = gettid();
         main_thread->host_function = NULL;
         while (living_threads.next->next != &living_threads) {
-            struct list_node *node = living_threads.next == &main_thread->living ? living_threads.previous : living_threads.next;
+            struct list_node *node =
+                living_threads.next == &main_thread->living ? living_threads.previous : living_threads.next;
             retire(LIST_OWNER(node, struct thread, living));
         }
         timings_end(main_thread);

@@ -62,7 +62,7 @@ static value thread_class_main(value self, int argc, const value *argv)
 static value thread_class_list(value self, int argc, const value *argv)
 {
     value list = array_new(0);
-    EACH_THREAD(thread)
+    EACH_THREAD (thread)
         array_push(list, (value)thread);
     return list;
 }
@@ -223,7 +223,8 @@ DEFINE_SWITCH(ignore_deadlock, deadlock_is_ignored)
 
 value backtrace_capture_thread(value thread)
 {
-    return thread_of(thread)->status == THREAD_DEAD ? VALUE_NIL : backtrace_capture_fiber((value)thread_of(thread)->fiber);
+    return thread_of(thread)->status == THREAD_DEAD ? VALUE_NIL
+                                                    : backtrace_capture_fiber((value)thread_of(thread)->fiber);
 }
 
 static value thread_backtrace(value self, int argc, const value *argv)
@@ -358,8 +359,8 @@ static const struct builtin singleton_methods[] = {
 };
 
 static const struct builtin primitives[] = {
-    {"thread_locals", locals_of, 0, 0, 0},   {"thread_variables", variables_of, 0, 0, 0},
-    {"thread_key", variable_name, 1, 1, 0},  {"thread_group", get_group, 0, 0, 0},
+    {"thread_locals", locals_of, 0, 0, 0},    {"thread_variables", variables_of, 0, 0, 0},
+    {"thread_key", variable_name, 1, 1, 0},   {"thread_group", get_group, 0, 0, 0},
     {"thread_group_add", set_group, 1, 1, 0}, {0},
 };
 

@@ -37,7 +37,9 @@ void timings_describe(struct thread *thread)
     row->native_id = thread->native_id;
     row->priority = thread->priority;
     snprintf(row->name, sizeof row->name, "%.*s", is_named ? (int)string_length(thread->name) : 4,
-             is_named ? string_bytes(thread->name) : thread == main_thread ? "main" : "");
+             is_named                ? string_bytes(thread->name)
+             : thread == main_thread ? "main"
+                                     : "");
 }
 
 static struct thread_statistics *find_row(struct thread *thread)
@@ -94,9 +96,10 @@ void vm_move_statistics(struct vm_statistics *place)
 {
     if (place == vm_statistics)
         return;
-    memcpy(place, vm_statistics, (size_t)((char *)&vm_statistics->threads[vm_statistics->thread_rows_used] - (char *)vm_statistics));
+    memcpy(place, vm_statistics,
+           (size_t)((char *)&vm_statistics->threads[vm_statistics->thread_rows_used] - (char *)vm_statistics));
     gc_move_statistics(&place->gc);
-    EACH_THREAD(thread) {
+    EACH_THREAD (thread) {
         if (thread->timings != &thread->own_timings)
             thread->timings = place->threads + (thread->timings - vm_statistics->threads);
     }

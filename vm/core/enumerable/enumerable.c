@@ -1,0 +1,116 @@
+/* What Enumerable and Enumerator, which are written in Ruby, need from C. */
+#include "vm/boot.h"
+#include "vm/runtime.h"
+
+/* `size` is nil, a Proc to run with the receiver as self, or a C function's Proc. */
+static value enumerator_new(value receiver, value name, struct arguments arguments, value size)
+{
+    value enumerator = object_allocate_plain(class_enumerator);
+    value keywords = arguments.keywords ? arguments.values[--arguments.count] : VALUE_NIL;
+    field_set(enumerator, SYM("@receiver"), receiver);
+    field_set(enumerator, SYM("@method"), name);
+    field_set(enumerator, SYM("@arguments"), array_from_values(arguments.count, arguments.values));
+    field_set(enumerator, SYM("@keywords"), keywords);
+    field_set(enumerator, SYM("@size"), size);
+    return enumerator;
+}
+
+static value call_size_function(value data, struct arguments arguments)
+{
+    native_function size = (native_function)(uintptr_t)fixnum_value(array_at(data, 1));
+    return size(array_at(data, 0), arguments.count, arguments.values);
+}
+
+value enumerator_for_current_method(value self, int argc, const value *argv, native_function size)
+{
+    value name = environment_method(&current_frame->environment)->original_name;
+    value sizer = size ? proc_new_native(call_size_function, ARRAY(self, fixnum((long)(uintptr_t)size)), 0, ANY_COUNT)
+                       : VALUE_NIL;
+    return enumerator_new(self, name, forwarded_arguments(argc, argv), sizer);
+}
+
+static value kernel_to_enum(value self, int argc, const value *argv)
+{
+    bool is_named = argc > (keywords_given() ? 1 : 0);
+    value name = is_named ? convert_to_symbol(argv[0]) : SYM("each");
+    return enumerator_new(self, name, forwarded_arguments(argc - is_named, argv + is_named),
+                          block_to_proc(current_block()));
+}
+
+static value collection_size(value self, int argc, const value *argv)
+{
+    value size = call_if_responds(self, SYM("size"), ARGUMENTS());
+    return is_undefined(size) ? VALUE_NIL : size;
+}
+
+static value sized_enumerator(value self, int argc, const value *argv)
+{
+    return enumerator_for_current_method(self, argc, argv, collection_size);
+}
+
+static value to_long(value self, int argc, const value *argv)
+{
+    return integer_from_long(convert_to_long(argv[0]));
+}
+
+static value to_integer(value self, int argc, const value *argv)
+{
+    return convert_to_integer(argv[0]);
+}
+
+static value compare(value self, int argc, const value *argv)
+{
+    return fixnum(argc == 2 ? values_compare(argv[0], argv[1]) : comparison_result(argv[2], argv[0], argv[1]));
+}
+
+static value equal(value self, int argc, const value *argv)
+{
+    return boolean(values_equal(argv[0], argv[1]));
+}
+
+static value sort_by_keys(value self, int argc, const value *argv)
+{
+    return array_sorted_by_keys(argv[0], argv[1]);
+}
+
+static value inspect_parts(value object, value other, void *data, bool recursive)
+{
+    return recursive ? message_format("#<%T: ...>", object) : CALL(object, "inspect_source");
+}
+
+static value guarded_inspect(value self, int argc, const value *argv)
+{
+    return recursion_guard(SYM("inspect"), self, VALUE_UNDEFINED, inspect_parts, NULL);
+}
+
+static value set_stop_result(value self, int argc, const value *argv)
+{
+    field_set(argv[0], SYM("result"), argv[1]);
+    return argv[1];
+}
+
+static const struct builtin kernel_methods[] = {
+    {"to_enum", kernel_to_enum, 0, ANY_COUNT, 0},
+    {"enum_for", kernel_to_enum, 0, ANY_COUNT, 0},
+    {0},
+};
+
+static const struct builtin primitives[] = {
+    {"enumerable_enumerator", sized_enumerator, 0, ANY_COUNT, 0},
+    {"enumerable_size", collection_size, 0, 0, 0},
+    {"enumerable_long", to_long, 1, 1, 0},
+    {"enumerable_integer", to_integer, 1, 1, 0},
+    {"enumerable_compare", compare, 2, 3, 0},
+    {"enumerable_equal", equal, 2, 2, 0},
+    {"enumerable_sort_by_keys", sort_by_keys, 2, 2, 0},
+    {"enumerator_set_result", set_stop_result, 2, 2, 0},
+    {"enumerator_inspect", guarded_inspect, 0, 0, 0},
+    {0},
+};
+
+void enumerable_initialize(void)
+{
+    module_include(class_enumerator, module_enumerable);
+    define_methods(module_kernel, kernel_methods);
+    define_primitives(primitives);
+}

@@ -1,0 +1,470 @@
+/* Struct and Data. Instances keep their members in their own cells; the class keeps the names in a hidden field. */
+#include "vm/boot.h"
+#include "vm/runtime.h"
+
+static struct struct_object *structure_of(value self)
+{
+    if (!has_type(self, TYPE_STRUCT))
+        error_raise(error_type, "uninitialized struct");
+    return (struct struct_object *)self;
+}
+
+static value inherited_field(value klass, value name)
+{
+    for (const struct module *module = module_of(klass); module; module = module->superclass) {
+        value content = field_find((value)module, name);
+        if (!is_undefined(content))
+            return content;
+    }
+    error_raise(error_type, "uninitialized struct");
+}
+
+static value names_of(value self)
+{
+    return inherited_field(class_of(self), SYM("members"));
+}
+
+static value allocate(value klass)
+{
+    size_t length = (size_t)array_length(inherited_field(klass, SYM("members")));
+    struct struct_object *object =
+        cell_new(TYPE_STRUCT, shape_for_class(klass), sizeof *object + length * sizeof(value));
+    object->length = length;
+    for (size_t i = 0; i < length; i++)
+        object->members[i] = VALUE_NIL;
+    return (value)object;
+}
+
+static void define_accessor(value klass, value name, enum method_kind kind, long index)
+{
+    struct method *method = method_new(kind);
+    method->body.member = (size_t)index;
+    method_add(klass, name, method, VISIBILITY_PUBLIC);
+}
+
+static value class_members(value self, int argc, const value *argv)
+{
+    return array_copy(inherited_field(self, SYM("members")));
+}
+
+static value class_is_keyword_init(value self, int argc, const value *argv)
+{
+    return inherited_field(self, SYM("keyword_init"));
+}
+
+static value class_inspect(value self, int argc, const value *argv)
+{
+    value name = module_display_name(self);
+    if (is_truthy(class_is_keyword_init(self, 0, NULL)))
+        string_append_text(name, "(keyword_init: true)");
+    return name;
+}
+
+static value data_class_new(value self, int argc, const value *argv);
+
+static value checked_names(int argc, const value *argv, bool is_data)
+{
+    value seen = hash_new(argc);
+    for (int i = 0; i < argc; i++) {
+        value name = convert_to_symbol(argv[i]);
+        if (is_data && symbol_length(name) > 0 && symbol_text(name)[symbol_length(name) - 1] == '=')
+            error_raise(error_argument, "invalid data member: %V", name);
+        if (!is_undefined(hash_find(seen, name)))
+            error_raise(error_argument, "duplicate member: %V", name);
+        hash_set(seen, name, VALUE_TRUE);
+    }
+    return object_freeze(hash_keys(seen));
+}
+
+static value finish_class(value superclass, value klass, value names, bool is_data)
+{
+    static const struct builtin struct_rows[] = {
+        {"members", class_members, 0, 0, 0},
+        {"keyword_init?", class_is_keyword_init, 0, 0, 0},
+        {"inspect", class_inspect, 0, 0, 0},
+        {0},
+    };
+    static const struct builtin data_rows[] = {
+        {"members", class_members, 0, 0, 0},
+        {"new", data_class_new, 0, ANY_COUNT, 0},
+        {"[]", data_class_new, 0, ANY_COUNT, 0},
+        {0},
+    };
+    field_set(klass, SYM("members"), names);
+    class_set_allocator(klass, allocate);
+    define_singleton_methods(klass, is_data ? data_rows : struct_rows);
+    if (is_data) {
+        method_undefine(singleton_class_of(klass), SYM("define"));
+    } else {
+        method_add(singleton_class_of(klass), SYM("new"), method_new(METHOD_NEW), VISIBILITY_PUBLIC);
+        method_add(singleton_class_of(klass), SYM("[]"), method_new(METHOD_NEW), VISIBILITY_PUBLIC);
+    }
+    for (long i = 0; i < array_length(names); i++) {
+        define_accessor(klass, array_at(names, i), METHOD_MEMBER_READER, i);
+        if (!is_data)
+            define_accessor(klass, convert_to_symbol(message_format("%V=", array_at(names, i))), METHOD_MEMBER_WRITER,
+                            i);
+    }
+    CALL(superclass, "inherited", klass);
+    if (block_given())
+        block_module_exec(current_block(), klass, ARGUMENTS(klass));
+    return klass;
+}
+
+static void name_class(value outer, value name, value klass)
+{
+    name = convert_to_string(name);
+    if (is_truthy(CALL(outer, "const_defined?", name, VALUE_FALSE))) {
+        warn_always("redefining constant %V::%V", outer, name);
+        constant_remove(outer, convert_to_symbol(name));
+    }
+    constant_set(outer, convert_to_symbol(name), klass);
+}
+
+static value struct_define(value self, int argc, const value *argv)
+{
+    value keyword_init;
+    keywords_extract(keywords_take(&argc, argv), 1, (value[]){SYM("keyword_init")}, &keyword_init);
+    keyword_init = is_undefined(keyword_init) || is_nil(keyword_init) ? VALUE_NIL : boolean(is_truthy(keyword_init));
+    bool has_name = argc > 0 && !is_symbol(argv[0]);
+    value names = checked_names(argc - has_name, argv + has_name, false);
+    value klass = class_new(self);
+    if (has_name && !is_nil(argv[0]))
+        name_class(self, argv[0], klass);
+    field_set(klass, SYM("keyword_init"), keyword_init);
+    return finish_class(self, klass, names, false);
+}
+
+static value data_define(value self, int argc, const value *argv)
+{
+    return finish_class(self, class_new(self), checked_names(argc, argv, true), true);
+}
+
+/* -1 when a name is no member's, or an index is out of range. */
+static long find_member(value self, value key)
+{
+    long length = (long)structure_of(self)->length;
+    if (!is_symbol(key) && !is_string(key)) {
+        long index = convert_to_long(key);
+        return index < -length || index >= length ? -1 : index < 0 ? index + length : index;
+    }
+    value name = is_symbol(key) ? key : symbol_find(key);
+    value names = names_of(self);
+    for (long i = 0; i < length; i++) {
+        if (array_at(names, i) == name)
+            return i;
+    }
+    return -1;
+}
+
+static long require_member(value self, value key)
+{
+    key = is_symbol(key) || is_string(key) ? key : integer_from_long(convert_to_long(key));
+    long index = find_member(self, key);
+    if (index < 0 && !is_integer(key))
+        error_raise_name(error_name, self, key, "no member '%V' in struct", key);
+    if (index < 0)
+        error_raise(error_index, "offset %V too %s for struct(size:%zu)", key,
+                    convert_to_long(key) < 0 ? "small" : "large", structure_of(self)->length);
+    return index;
+}
+
+static void set_member(value self, long index, value content)
+{
+    STORE(self, structure_of(self)->members[index], content);
+}
+
+/* Returns the keys that name no member. */
+static value assign_keywords(value self, value keywords)
+{
+    value unknown = array_new(0);
+    value key, content;
+    for (long cursor = 0; hash_next(keywords, &cursor, &key, &content);) {
+        long index = find_member(self, key);
+        if (index < 0)
+            array_push(unknown, key);
+        else
+            set_member(self, index, content);
+    }
+    return unknown;
+}
+
+static value struct_initialize(value self, int argc, const value *argv)
+{
+    long length = (long)structure_of(self)->length;
+    object_check_frozen(self);
+    value keyword_init = argc > 0 ? inherited_field(class_of(self), SYM("keyword_init")) : VALUE_FALSE;
+    bool by_keywords = is_nil(keyword_init) ? argc == 1 && keywords_given() : is_truthy(keyword_init);
+    if (by_keywords && (argc != 1 || !is_hash(argv[0])))
+        error_raise_arity(argc, 0, 0);
+    if (!by_keywords && argc > length)
+        error_raise(error_argument, "struct size differs");
+    for (long i = 0; i < length; i++)
+        set_member(self, i, i < argc && !by_keywords ? argv[i] : VALUE_NIL);
+    value unknown = by_keywords ? assign_keywords(self, argv[0]) : VALUE_NIL;
+    if (by_keywords && array_length(unknown) > 0)
+        error_raise(error_argument, "unknown keywords: %V", array_join(unknown, string_from_text(", ")));
+    return VALUE_NIL;
+}
+
+static _Noreturn void raise_keywords(const char *adjective, value keys)
+{
+    value list = value_inspect(keys);
+    error_raise(error_argument, "%s keyword%s: %V", adjective, array_length(keys) > 1 ? "s" : "",
+                string_byte_slice(list, 1, string_length(list) - 2));
+}
+
+static value data_initialize(value self, int argc, const value *argv)
+{
+    object_check_frozen(self);
+    if (argc > 1 || (argc == 1 && !is_hash(argv[0])))
+        error_raise_arity(argc, 0, 0);
+    value keywords = argc > 0 ? argv[0] : hash_new(0);
+    value names = names_of(self);
+    if (hash_size(keywords) < array_length(names)) {
+        value missing = array_new(0);
+        for (long i = 0; i < array_length(names); i++) {
+            value name = array_at(names, i);
+            if (is_undefined(hash_find(keywords, name)) && is_undefined(hash_find(keywords, symbol_name(name))))
+                array_push(missing, name);
+        }
+        raise_keywords("missing", missing);
+    }
+    value unknown = assign_keywords(self, keywords);
+    object_freeze(self);
+    if (array_length(unknown) > 0)
+        raise_keywords("unknown", unknown);
+    return VALUE_NIL;
+}
+
+static value data_class_new(value self, int argc, const value *argv)
+{
+    value object = object_allocate(self);
+    value names = names_of(object);
+    value keywords = keywords_given() && argc == 1 ? argv[0] : VALUE_NIL;
+    if (is_nil(keywords) && argc > array_length(names))
+        error_raise_arity(argc, array_length(names) > 0 ? 0 : (int)array_length(names), (int)array_length(names));
+    if (is_nil(keywords) && argc == array_length(names) && method_is_builtin(object, SYM("initialize"))) {
+        for (int i = 0; i < argc; i++)
+            set_member(object, i, argv[i]);
+        return object_freeze(object);
+    }
+    if (is_nil(keywords)) {
+        keywords = hash_new(argc);
+        for (int i = 0; i < argc; i++)
+            hash_set(keywords, array_at(names, i), argv[i]);
+    }
+    call_method(object, SYM("initialize"), (struct arguments){1, &keywords, true, current_block()});
+    return object;
+}
+
+static value initialize_copy(value self, int argc, const value *argv)
+{
+    if (self == argv[0])
+        return self;
+    object_check_frozen(self);
+    if (class_of(self) != class_of(argv[0]))
+        error_raise(error_type, "initialize_copy should take same class object");
+    for (size_t i = 0; i < structure_of(self)->length; i++)
+        set_member(self, (long)i, structure_of(argv[0])->members[i]);
+    return is_kind_of(self, class_data) ? object_freeze(self) : self;
+}
+
+static value get(value self, int argc, const value *argv)
+{
+    return structure_of(self)->members[require_member(self, argv[0])];
+}
+
+static value set(value self, int argc, const value *argv)
+{
+    long index = require_member(self, argv[0]);
+    object_check_frozen(self);
+    set_member(self, index, argv[1]);
+    return argv[1];
+}
+
+static value dig(value self, int argc, const value *argv)
+{
+    long index = is_symbol(argv[0]) || is_string(argv[0]) ? require_member(self, argv[0]) : find_member(self, argv[0]);
+    return index < 0 ? VALUE_NIL : array_dig_into(structure_of(self)->members[index], argc - 1, argv + 1);
+}
+
+static value to_a(value self, int argc, const value *argv)
+{
+    return array_from_values((long)structure_of(self)->length, structure_of(self)->members);
+}
+
+static value members(value self, int argc, const value *argv)
+{
+    return array_copy(names_of(self));
+}
+
+static value size(value self, int argc, const value *argv)
+{
+    return fixnum((long)structure_of(self)->length);
+}
+
+static value to_hash(value self)
+{
+    value names = names_of(self);
+    value hash = hash_new(array_length(names));
+    for (long i = 0; i < array_length(names); i++)
+        hash_set(hash, array_at(names, i), structure_of(self)->members[i]);
+    return hash;
+}
+
+static value to_h(value self, int argc, const value *argv)
+{
+    return block_given() ? call_method(to_hash(self), SYM("to_h"), forwarded_arguments(0, NULL)) : to_hash(self);
+}
+
+static value deconstruct_keys(value self, int argc, const value *argv)
+{
+    if (is_nil(argv[0]))
+        return to_hash(self);
+    if (!is_array(argv[0]))
+        error_raise(error_type, "wrong argument type %T (expected Array or nil)", argv[0]);
+    value hash = hash_new(0);
+    for (long i = 0; i < array_length(argv[0]) && array_length(argv[0]) <= (long)structure_of(self)->length; i++) {
+        value key = array_at(argv[0], i);
+        long index = find_member(self, key);
+        if (index < 0)
+            break;
+        hash_set(hash, key, structure_of(self)->members[index]);
+    }
+    return hash;
+}
+
+static value data_with(value self, int argc, const value *argv)
+{
+    value changes = keywords_take(&argc, argv);
+    arguments_check_count(argc, 0, 0);
+    if (is_nil(changes))
+        return self;
+    value keywords = to_hash(self);
+    hash_update(keywords, changes);
+    value copy = object_allocate(class_of(self));
+    call_method(copy, SYM("initialize"), (struct arguments){1, &keywords, true, NO_BLOCK});
+    return copy;
+}
+
+typedef bool (*equivalence)(value left, value right);
+
+static value compare_members(value left, value right, void *data, bool recursive)
+{
+    for (size_t i = 0; !recursive && i < structure_of(left)->length; i++) {
+        if (!(*(equivalence *)data)(structure_of(left)->members[i], structure_of(right)->members[i]))
+            return VALUE_FALSE;
+    }
+    return VALUE_TRUE;
+}
+
+static value compare(value self, value other, value name, equivalence same)
+{
+    if (self == other || class_of(self) != class_of(other))
+        return boolean(self == other);
+    return recursion_guard(name, self, other, compare_members, &same);
+}
+
+static value equal(value self, int argc, const value *argv)
+{
+    return compare(self, argv[0], SYM("=="), values_equal);
+}
+
+static value eql(value self, int argc, const value *argv)
+{
+    return compare(self, argv[0], SYM("eql?"), values_eql);
+}
+
+static uint64_t combine_members(value self)
+{
+    uint64_t code = object_identity_hash(class_of(self));
+    for (size_t i = 0; i < structure_of(self)->length; i++)
+        code = digest_combine(code, hash_code_of(structure_of(self)->members[i]));
+    return code;
+}
+
+static value hash(value self, int argc, const value *argv)
+{
+    return hash_code_to_integer(hash_code_of_container(self, combine_members));
+}
+
+static value describe(value self, value other, void *data, bool recursive)
+{
+    value text = string_from_text(is_kind_of(self, class_data) ? "#<data " : "#<struct ");
+    value class_name = module_display_name(class_of(self));
+    bool is_named = string_bytes(class_name)[0] != '#';
+    if (is_named || recursive)
+        string_append(text, class_name);
+    for (size_t i = 0; !recursive && i < structure_of(self)->length; i++) {
+        value name = array_at(names_of(self), (long)i);
+        value literal = symbol_inspect(name);
+        bool is_plain = (size_t)string_length(literal) == symbol_length(name) + 1 &&
+                        !strpbrk(symbol_text(name), "@$?!=+-*/%<>&|^~[`");
+        string_append_text(text, i > 0 ? ", " : is_named ? " " : "");
+        string_append(text, is_plain ? symbol_name(name) : literal);
+        string_append_text(text, "=");
+        string_append(text, value_inspect(structure_of(self)->members[i]));
+    }
+    string_append_text(text, recursive ? ":...>" : ">");
+    return text;
+}
+
+static value inspect(value self, int argc, const value *argv)
+{
+    return recursion_guard(SYM("inspect"), self, VALUE_UNDEFINED, describe, NULL);
+}
+
+static const struct builtin shared_methods[] = {
+    {"initialize_copy", initialize_copy, 1, 1, 0},
+    {"==", equal, 1, 1, 0},
+    {"eql?", eql, 1, 1, 0},
+    {"hash", hash, 0, 0, 0},
+    {"inspect", inspect, 0, 0, 0},
+    {"to_s", inspect, 0, 0, 0},
+    {"members", members, 0, 0, 0},
+    {"to_h", to_h, 0, 0, 0},
+    {"deconstruct", to_a, 0, 0, 0},
+    {"deconstruct_keys", deconstruct_keys, 1, 1, 0},
+    {0},
+};
+
+static const struct builtin struct_methods[] = {
+    {"initialize", struct_initialize, 0, ANY_COUNT, 0},
+    {"[]", get, 1, 1, 0},
+    {"[]=", set, 2, 2, 0},
+    {"dig", dig, 1, ANY_COUNT, 0},
+    {"to_a", to_a, 0, 0, 0},
+    {"values", to_a, 0, 0, 0},
+    {"size", size, 0, 0, BUILTIN_PURE},
+    {"length", size, 0, 0, BUILTIN_PURE},
+    {0},
+};
+
+static const struct builtin data_methods[] = {
+    {"initialize", data_initialize, 0, ANY_COUNT, 0},
+    {"with", data_with, 0, ANY_COUNT, 0},
+    {0},
+};
+
+static const struct builtin primitives[] = {
+    {"struct_get", get, 1, 1, 0},
+    {"struct_values", to_a, 0, 0, 0},
+    {"struct_members", members, 0, 0, 0},
+    {0},
+};
+
+void structure_initialize(void)
+{
+    module_include(class_struct, module_enumerable);
+    class_set_allocator(class_struct, NULL);
+    class_set_allocator(class_data, NULL);
+    define_singleton_methods(class_struct, (const struct builtin[]){{"new", struct_define, 0, ANY_COUNT, 0}, {0}});
+    define_singleton_methods(class_data, (const struct builtin[]){{"define", data_define, 0, ANY_COUNT, 0}, {0}});
+    method_undefine(singleton_class_of(class_data), SYM("new"));
+    define_methods(class_struct, shared_methods);
+    define_methods(class_struct, struct_methods);
+    define_methods(class_data, shared_methods);
+    define_methods(class_data, data_methods);
+    define_primitives(primitives);
+}

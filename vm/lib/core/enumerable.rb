@@ -1,0 +1,491 @@
+# A block whose one parameter is called `packed` gets several yielded values as one Array.
+module Enumerable
+  def to_a(*arguments, **keywords)
+    result = []
+    each(*arguments, **keywords) { |packed| result << packed }
+    result
+  end
+  alias entries to_a
+
+  def map
+    return Primitive.enumerable_enumerator unless block_given?
+
+    result = []
+    each { |*values| result << (values.length == 1 ? yield(values[0]) : yield(*values)) }
+    result
+  end
+  alias collect map
+
+  def flat_map
+    return Primitive.enumerable_enumerator unless block_given?
+
+    result = []
+    each do |*values|
+      mapped = yield(*values)
+      items = Array.try_convert(mapped)
+      items ? result.concat(items) : result << mapped
+    end
+    result
+  end
+  alias collect_concat flat_map
+
+  def select
+    return Primitive.enumerable_enumerator unless block_given?
+
+    result = []
+    each { |packed| result << packed if yield packed }
+    result
+  end
+  alias filter select
+  alias find_all select
+
+  def filter_map
+    return Primitive.enumerable_enumerator unless block_given?
+
+    result = []
+    each do |packed|
+      mapped = yield packed
+      result << mapped if mapped
+    end
+    result
+  end
+
+  def reject
+    return Primitive.enumerable_enumerator unless block_given?
+
+    result = []
+    each { |packed| result << packed unless yield packed }
+    result
+  end
+
+  def compact = reject { |item| nil.equal?(item) }
+
+  def grep(pattern, &block) = Enumerable.__send__(:matching, self, pattern, true, block)
+  def grep_v(pattern, &block) = Enumerable.__send__(:matching, self, pattern, false, block)
+
+  def self.matching(items, pattern, wanted, block)
+    result = []
+    quietly = !block && pattern.instance_of?(Regexp)
+    items.__send__(:each) do |packed|
+      matches = quietly && (String === packed || Symbol === packed) ? pattern.match?(packed) : pattern === packed
+      result << (block ? block.yield(packed) : packed) if matches ? wanted : !wanted
+    end
+    result
+  end
+  private_class_method :matching
+
+  def find(if_none = nil)
+    return to_enum(:find, *(nil.equal?(if_none) ? [] : [if_none])) unless block_given?
+
+    each { |packed| return packed if yield packed }
+    if_none&.call
+  end
+  alias detect find
+
+  def find_index(item = (no_item = true))
+    return to_enum(:find_index) if no_item && !block_given?
+
+    warn("given block not used", uplevel: 0) if !no_item && block_given?
+    index = -1
+    if no_item
+      each { |*values| return index if (index += 1) && yield(*values) }
+    else
+      each { |packed| return index if (index += 1) && Primitive.enumerable_equal(packed, item) }
+    end
+    nil
+  end
+
+  def include?(item)
+    each { |packed| return true if Primitive.enumerable_equal(packed, item) }
+    false
+  end
+  alias member? include?
+
+  def count(item = (no_item = true))
+    warn("given block not used", uplevel: 0) if !no_item && block_given?
+    count = 0
+    if !no_item
+      each { |packed| count += 1 if Primitive.enumerable_equal(packed, item) }
+    elsif block_given?
+      each { |*values| count += 1 if yield(*values) }
+    else
+      each { count += 1 }
+    end
+    count
+  end
+
+  def all?(pattern = (no_pattern = true), &block)
+    Enumerable.__send__(:test_each, self, no_pattern, pattern, block) { |passed| return false unless passed }
+    true
+  end
+
+  def any?(pattern = (no_pattern = true), &block)
+    Enumerable.__send__(:test_each, self, no_pattern, pattern, block) { |passed| return true if passed }
+    false
+  end
+
+  def none?(pattern = (no_pattern = true), &block)
+    Enumerable.__send__(:test_each, self, no_pattern, pattern, block) { |passed| return false if passed }
+    true
+  end
+
+  def one?(pattern = (no_pattern = true), &block)
+    count = 0
+    Enumerable.__send__(:test_each, self, no_pattern, pattern, block) { |passed| return false if passed && (count += 1) > 1 }
+    count == 1
+  end
+
+  def self.test_each(items, no_pattern, pattern, block)
+    if !no_pattern
+      warn("given block not used", uplevel: 0) if block
+      items.__send__(:each) { |packed| yield pattern === packed }
+    elsif block
+      items.__send__(:each) { |*values| yield block.yield(*values) }
+    else
+      items.__send__(:each) { |packed| yield packed }
+    end
+  end
+  private_class_method :test_each
+
+  def first(count = (no_count = true))
+    return take(count) unless no_count
+
+    each { |packed| return packed }
+    nil
+  end
+
+  def take(count)
+    count = Primitive.enumerable_long(count)
+    raise ArgumentError, "attempt to take negative size" if count < 0
+
+    result = []
+    each { |packed| break if (result << packed).length >= count } if count > 0
+    result
+  end
+
+  def take_while
+    return to_enum(:take_while) unless block_given?
+
+    result = []
+    each do |*values|
+      break unless yield(*values)
+
+      result << (values.length > 1 ? values : values[0])
+    end
+    result
+  end
+
+  def drop(count)
+    count = Primitive.enumerable_long(count)
+    raise ArgumentError, "attempt to drop negative size" if count < 0
+
+    result = []
+    each { |packed| count > 0 ? count -= 1 : result << packed }
+    result
+  end
+
+  def drop_while
+    return to_enum(:drop_while) unless block_given?
+
+    result = []
+    each { |packed| result << packed unless result.empty? && yield(packed) }
+    result
+  end
+
+  def each_with_index(*arguments)
+    return Primitive.enumerable_enumerator if !block_given? && arguments.empty?
+    return to_enum(:each_with_index, *arguments) { Primitive.enumerable_size } unless block_given?
+
+    index = -1
+    each(*arguments) { |packed| yield packed, index += 1 }
+    self
+  end
+
+  def each_with_object(memo)
+    return Primitive.enumerable_enumerator(memo) unless block_given?
+
+    each { |packed| yield packed, memo }
+    memo
+  end
+
+  def each_entry(*arguments)
+    return to_enum(:each_entry, *arguments) { Primitive.enumerable_size } unless block_given?
+
+    each(*arguments) { |packed| yield packed }
+    self
+  end
+
+  def reverse_each(*arguments, &block)
+    return to_enum(:reverse_each, *arguments) { Primitive.enumerable_size } unless block
+
+    items = []
+    each(*arguments) { |packed| items << packed }
+    items.reverse_each(&block)
+    self
+  end
+
+  def each_slice(length)
+    length = Primitive.enumerable_long(length)
+    raise ArgumentError, "invalid slice size" if length <= 0
+
+    unless block_given?
+      return to_enum(:each_slice, length) do
+        size = Primitive.enumerable_size
+        size && (size == Float::INFINITY ? size : (size + length - 1).div(length))
+      end
+    end
+    slice = []
+    each do |packed|
+      next if (slice << packed).length < length
+
+      full = slice
+      slice = []
+      yield full
+    end
+    yield slice unless slice.empty?
+    self
+  end
+
+  def each_cons(length)
+    length = Primitive.enumerable_long(length)
+    raise ArgumentError, "invalid size" if length <= 0
+    return to_enum(:each_cons, length) { (size = Primitive.enumerable_size) && [size - length + 1, 0].max } unless block_given?
+
+    window = []
+    each do |packed|
+      window.shift if window.length == length
+      yield window.dup if (window << packed).length == length
+    end
+    self
+  end
+
+  def cycle(count = nil)
+    unless block_given?
+      return to_enum(:cycle, *[count].compact) do
+        size = Primitive.enumerable_size
+        next size if size.nil? || size == 0
+
+        count.nil? ? Float::INFINITY : size * [Primitive.enumerable_long(count), 0].max
+      end
+    end
+    count = Primitive.enumerable_long(count) unless count.nil?
+    return if count && count <= 0
+
+    items = []
+    each do |packed|
+      items << packed
+      yield packed
+    end
+    items.each { |item| yield item } until items.empty? || (count && (count -= 1) == 0)
+    nil
+  end
+
+  def inject(first = (no_first = true), operator = (no_operator = true))
+    if no_operator && !block_given?
+      raise ArgumentError, "wrong number of arguments (given 0, expected 1..2)" if no_first
+
+      operator = first
+      no_first = true
+    elsif !no_operator && block_given? && $VERBOSE
+      warn("given block not used", uplevel: 0)
+    end
+    by_block = no_operator && block_given?
+    result = no_first ? nil : first
+    each do |packed|
+      if no_first
+        no_first = false
+        result = packed
+      else
+        result = by_block ? yield(result, packed) : result.__send__(operator, packed)
+      end
+    end
+    result
+  end
+  alias reduce inject
+
+  def sum(initial = 0)
+    terms = []
+    each do |packed|
+      terms << (block_given? ? yield(packed) : packed)
+      # Integers add up exactly. Anything else waits for Array#sum, which compensates for rounding.
+      initial += terms.pop if terms.length == 1 && Integer === initial && Integer === terms[0]
+    end
+    terms.sum(initial)
+  end
+
+  def partition
+    return Primitive.enumerable_enumerator unless block_given?
+
+    chosen = []
+    others = []
+    each { |packed| (yield(packed) ? chosen : others) << packed }
+    [chosen, others]
+  end
+
+  def group_by
+    return Primitive.enumerable_enumerator unless block_given?
+
+    groups = {}
+    each { |packed| (groups[yield(packed)] ||= []) << packed }
+    groups
+  end
+
+  def tally(counts = {})
+    counts = Hash.try_convert(counts) || raise(TypeError, "no implicit conversion of #{counts.class} into Hash")
+    raise FrozenError.new("can't modify frozen Hash: #{counts.inspect}", receiver: counts) if counts.frozen?
+
+    each do |packed|
+      count = counts.fetch(packed, 0)
+      raise TypeError, "wrong argument type #{count.class} (expected Integer)" unless Integer === count
+
+      counts[packed] = count + 1
+    end
+    counts
+  end
+
+  def uniq
+    seen = {}
+    each do |*values|
+      item = values.length > 1 ? values : values[0]
+      key = block_given? ? yield(*values) : item
+      seen[key] = item unless seen.key?(key)
+    end
+    seen.values
+  end
+
+  def to_h(*arguments)
+    result = {}
+    each(*arguments) do |*values|
+      item = block_given? ? yield(*values) : (values.length > 1 ? values : values[0])
+      pair = Array.try_convert(item) || raise(TypeError, "wrong element type #{item.class} (expected array)")
+      raise ArgumentError, "element has wrong array length (expected 2, was #{pair.length})" if pair.length != 2
+
+      result[pair[0]] = pair[1]
+    end
+    result
+  end
+
+  def zip(*others)
+    arrays = others.map { |other| Array.try_convert(other) || break }
+    sources = arrays || others.map do |other|
+      other.respond_to?(:each) or raise TypeError, "wrong argument type #{other.class} (must respond to :each)"
+      other.to_enum(:each)
+    end
+    result = [] unless block_given?
+    index = -1
+    each do |packed|
+      index += 1
+      row = sources.map do |source|
+        arrays ? source[index] : source.next
+      rescue StopIteration
+        nil
+      end
+      result ? result << row.unshift(packed) : yield(row.unshift(packed))
+    end
+    result
+  end
+
+  def sort(&)
+    items = []
+    each { |packed| items << packed }
+    items.sort!(&)
+  end
+
+  def sort_by
+    return Primitive.enumerable_enumerator unless block_given?
+
+    items = []
+    keys = []
+    each do |packed|
+      keys << yield(packed)
+      items << packed
+    end
+    Primitive.enumerable_sort_by_keys(items, keys)
+  end
+
+  def min(count = nil, &block) = Enumerable.__send__(:extreme, self, count, -1, block)
+  def max(count = nil, &block) = Enumerable.__send__(:extreme, self, count, 1, block)
+
+  def self.extreme(items, count, direction, block)
+    return outermost(count, direction) { instance_method(:sort).bind_call(items, &block) } unless count.nil?
+
+    best = nil
+    empty = true
+    items.__send__(:each) do |packed|
+      best = packed if empty || direction == (
+        block ? Primitive.enumerable_compare(packed, best, block.call(packed, best)) : Primitive.enumerable_compare(packed, best)
+      )
+      empty = false
+    end
+    best
+  end
+
+  def self.outermost(count, direction)
+    count = Primitive.enumerable_long(count)
+    raise ArgumentError, "negative size (#{count})" if count < 0
+
+    direction < 0 ? yield.first(count) : yield.last(count).reverse!
+  end
+
+  def self.extreme_by(items, count, direction, &)
+    return outermost(count, direction) { instance_method(:sort_by).bind_call(items, &) } unless count.nil?
+
+    best = best_key = nil
+    empty = true
+    items.__send__(:each) do |packed|
+      key = yield packed
+      if empty || Primitive.enumerable_compare(key, best_key) == direction
+        best = packed
+        best_key = key
+      end
+      empty = false
+    end
+    best
+  end
+  private_class_method :extreme, :outermost, :extreme_by
+
+  def min_by(count = nil, &)
+    return count ? Primitive.enumerable_enumerator(count) : Primitive.enumerable_enumerator unless block_given?
+
+    Enumerable.__send__(:extreme_by, self, count, -1, &)
+  end
+
+  def max_by(count = nil, &)
+    return count ? Primitive.enumerable_enumerator(count) : Primitive.enumerable_enumerator unless block_given?
+
+    Enumerable.__send__(:extreme_by, self, count, 1, &)
+  end
+
+  def minmax(&)
+    items = []
+    each { |packed| items << packed }
+    [items.min(&), items.max(&)]
+  end
+
+  def minmax_by
+    return Primitive.enumerable_enumerator unless block_given?
+
+    pairs = []
+    each { |packed| pairs << [yield(packed), packed] }
+    [pairs.min_by(&:first)&.last, pairs.max_by(&:first)&.last]
+  end
+
+  def chunk(&block) = block ? Enumerator::Slicing.chunk(self, block) : Primitive.enumerable_enumerator
+
+  def slice_when(&block)
+    raise ArgumentError, "tried to create Proc object without a block" unless block
+
+    Enumerator::Slicing.between(self, block)
+  end
+
+  def chunk_while(&block)
+    raise ArgumentError, "no block given" unless block
+
+    Enumerator::Slicing.between(self, proc { |left, right| !block.call(left, right) })
+  end
+
+  def slice_before(*pattern, &block) = Enumerator::Slicing.before(self, pattern, block)
+  def slice_after(*pattern, &block) = Enumerator::Slicing.after(self, pattern, block)
+  def chain(*others) = Enumerator::Chain.new(self, *others)
+  def lazy = Enumerator::Lazy.allocate.__send__(:attach, self, :each, [], nil, proc { Primitive.enumerable_size })
+end

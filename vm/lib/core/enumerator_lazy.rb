@@ -1,0 +1,171 @@
+# autoload: Enumerator::Lazy
+class Enumerator::Lazy < Enumerator
+  # The methods that are lazy here. `to_enum` means their eager forms.
+  EAGER = %i[map collect flat_map collect_concat select find_all filter filter_map reject grep grep_v zip take take_while
+             drop drop_while uniq with_index].to_h { |name| [name, Enumerator.instance_method(name)] }.freeze
+  private_constant :EAGER
+
+  def initialize(source, size = nil, &block)
+    raise ArgumentError, "tried to call lazy new without a block" unless block
+
+    super(size) { |yielder, *arguments| source.each(*arguments) { |*values| block.call(yielder, *values) } }
+    @origin = [source, :each, []]
+    self
+  end
+
+  alias force to_a
+  def lazy = self
+  def eager = Enumerator.allocate.__send__(:attach, self, :each, [], nil, proc { size })
+
+  def to_enum(method = :each, *arguments, **keywords, &size)
+    call = EAGER[method]&.bind(self) or
+      return Enumerator::Lazy.allocate.__send__(:attach, self, method, arguments, keywords, size)
+
+    Enumerator::Lazy.allocate.__send__(:attach, call, :call, arguments, keywords, size && proc { size.call(*arguments) })
+  end
+  alias enum_for to_enum
+
+  def map(&block)
+    need(block, :map)
+    stage(:map, size: -> { size }) { |out| each { |*values| out << yield(*values) } }
+  end
+  alias collect map
+
+  def select(&block)
+    need(block, :select)
+    stage(:select) { |out| each { |packed| out << packed if yield packed } }
+  end
+  alias filter select
+  alias find_all select
+
+  def reject(&block)
+    need(block, :reject)
+    stage(:reject) { |out| each { |packed| out << packed unless yield packed } }
+  end
+
+  def filter_map(&block)
+    need(block, :filter_map)
+    stage(:filter_map) { |out| each { |*values| (mapped = yield(*values)) && (out << mapped) } }
+  end
+
+  def flat_map(&block)
+    need(block, :flat_map)
+    stage(:flat_map) do |out|
+      each do |*values|
+        mapped = yield(*values)
+        items = mapped.respond_to?(:force) && mapped.respond_to?(:each) ? mapped : Array.try_convert(mapped)
+        items ? items.each { |item| out << item } : out << mapped
+      end
+    end
+  end
+  alias collect_concat flat_map
+
+  def grep(pattern)
+    stage(:grep, pattern) { |out| each { |packed| out << (block_given? ? yield(packed) : packed) if pattern === packed } }
+  end
+
+  def grep_v(pattern)
+    stage(:grep_v, pattern) do |out|
+      each { |packed| out << (block_given? ? yield(packed) : packed) unless pattern === packed }
+    end
+  end
+
+  def compact = stage(:compact) { |out| each { |packed| out << packed unless nil.equal?(packed) } }
+
+  def zip(*others, &block)
+    return super if block
+
+    others = others.map do |other|
+      Array.try_convert(other) ||
+        (other.respond_to?(:each) ? other : raise(TypeError, "wrong argument type #{other.class} (must respond to :each)"))
+    end
+    stage(:zip, *others, size: -> { size }) { |out| EAGER[:zip].bind_call(self, *others) { |row| out << row } }
+  end
+
+  def take(count)
+    count = Primitive.enumerable_long(count)
+    raise ArgumentError, "attempt to take negative size" if count < 0
+
+    stage(:take, count, size: -> { size&.then { |all| [all, count].min } }) do |out|
+      left = count
+      next if left == 0
+
+      each do |*values|
+        out.yield(*values)
+        break if (left -= 1) == 0
+      end
+    end
+  end
+
+  def take_while(&block)
+    need(block, :take_while)
+    stage(:take_while) { |out| each { |*values| yield(*values) ? out.yield(*values) : break } }
+  end
+
+  def drop(count)
+    count = Primitive.enumerable_long(count)
+    raise ArgumentError, "attempt to drop negative size" if count < 0
+
+    stage(:drop, count, size: -> { size&.then { |all| [all - count, 0].max } }) do |out|
+      left = count
+      each { |*values| left > 0 ? left -= 1 : out.yield(*values) }
+    end
+  end
+
+  def drop_while(&block)
+    need(block, :drop_while)
+    stage(:drop_while) do |out|
+      dropping = true
+      each { |*values| out.yield(*values) unless (dropping &&= yield(*values)) }
+    end
+  end
+
+  def uniq
+    stage(:uniq) do |out|
+      seen = {}
+      each do |packed|
+        key = block_given? ? yield(packed) : packed
+        seen.fetch(key) { seen[key] = out << packed }
+      end
+    end
+  end
+
+  def with_index(offset = 0)
+    stage(:with_index, offset, size: -> { size }) do |out|
+      index = (offset.nil? ? 0 : Primitive.enumerable_integer(offset)) - 1
+      each do |packed|
+        index += 1
+        yield packed, index if block_given?
+        out << (block_given? ? packed : [packed, index])
+      end
+    end
+  end
+
+  def each_with_index(*, &) = with_index(0, &)
+  def chunk(...) = super.lazy
+  def chunk_while(...) = super.lazy
+  def slice_before(...) = super.lazy
+  def slice_after(...) = super.lazy
+  def slice_when(...) = super.lazy
+  def chain(...) = super.lazy
+  def +(other) = super.lazy
+
+  private
+
+  def need(block, name)
+    raise ArgumentError, "tried to call lazy #{name} without a block" unless block
+  end
+
+  def stage(name, *arguments, size: nil, &)
+    next_stage = Enumerator::Lazy.allocate
+    next_stage.__send__(:attach, Generator.new(&), :each, [], nil, size && proc { size.call })
+    next_stage.instance_variable_set(:@origin, [self, name, arguments])
+    next_stage
+  end
+
+  def inspect_source
+    return "#<#{self.class}: #{@origin[0].inspect}:#{describe_call(@origin[1], @origin[2], nil)}>" if @origin
+
+    @method == :each && @arguments.empty? ? "#<#{self.class}: #{@receiver.inspect}>" : super
+  end
+end

@@ -1,0 +1,38 @@
+module GC
+  def garbage_collect(**) = GC.start(**)
+
+  class << self
+    def count = stat(:count)
+    def total_time = stat(:total_pause_ns)
+    def measure_total_time = @measure_total_time != false
+
+    # Pauses are always timed, since they pace the collector.
+    def measure_total_time=(wanted)
+      @measure_total_time = wanted ? true : false
+    end
+
+    def latest_gc_info(request = nil) = pick(Primitive.gc_latest_collection, request)
+
+    def stat_heap(index = nil, request = nil)
+      all = Primitive.gc_size_classes
+      return pick(all, request) if index.nil?
+      raise TypeError, "heap_name must be nil or an Integer" unless Integer === index
+
+      pick(all.fetch(index) { raise ArgumentError, "size pool index out of range" }, request)
+    end
+
+    private def pick(figures, request)
+      case request
+      when nil then figures
+      when Symbol then figures.fetch(request) { raise ArgumentError, "unknown key: #{request}" }
+      when Hash then request.update(figures)
+      else raise TypeError, "non-hash or symbol given"
+      end
+    end
+  end
+end
+
+module ObjectSpace
+  def garbage_collect(**) = GC.start(**)
+  module_function :garbage_collect
+end
