@@ -21,6 +21,7 @@ enum {
 };
 
 bool deadlock_is_ignored;
+void (*vm_before_blocking)(void);
 
 static void ignore_signal(int number)
 {
@@ -103,6 +104,12 @@ void thread_wake(struct thread *thread)
     }
 }
 
+static void tell_host(void)
+{
+    if (vm_before_blocking)
+        vm_before_blocking();
+}
+
 struct outside_call {
     void (*function)(void *data);
     void *data;
@@ -116,6 +123,7 @@ static void make_call(struct thread *thread, void *data)
     thread->status = THREAD_SLEEPING;
     gvl_release(thread);
     if (call->interruptible) {
+        tell_host();
         thread->blocking_call = CALL_RUNNING;
         if (thread->alerted)
             nudge(thread);
@@ -216,6 +224,7 @@ static void await_alert(struct thread *thread, void *data)
 {
     uint64_t deadline = *(uint64_t *)data;
     gvl_release(thread);
+    tell_host();
     while (!thread->alerted && (deadline == NO_DEADLINE || clock_now() < deadline))
         futex_wait(&thread->alerted, false, deadline);
     gvl_acquire(thread);
