@@ -30,6 +30,15 @@ value coercion_operate(value left, value operator_name, value right)
     return operate(coerce(left, right, true), operator_name);
 }
 
+value coercion_operate_on_bits(value left, value operator_name, value right)
+{
+    value pair = coerce(left, right, true);
+    value result = call_if_responds(array_at(pair, 0), operator_name, ARGUMENTS(array_at(pair, 1)));
+    if (is_undefined(result) || is_nil(result))
+        raise_not_coercible(left, right);
+    return result;
+}
+
 value coercion_compare(value left, value right)
 {
     return operate(coerce(left, right, false), SYM("<=>"));

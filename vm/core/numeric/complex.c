@@ -161,6 +161,12 @@ static value complex_fdiv(value self, int argc, const value *argv)
 
 static value complex_abs(value self, int argc, const value *argv)
 {
+    if (!is_float(real_of(self)) && !is_float(imaginary_of(self))) {
+        if (numeric_is_zero(real_of(self)))
+            return CALL(imaginary_of(self), "abs");
+        if (numeric_is_zero(imaginary_of(self)))
+            return CALL(real_of(self), "abs");
+    }
     return float_new(hypot(convert_to_double(real_of(self)), convert_to_double(imaginary_of(self))));
 }
 
@@ -204,7 +210,7 @@ static value complex_raised_to(value self, int argc, const value *argv)
         return complex_new(fixnum(0), fixnum(0));
     if (is_fixnum(exponent))
         return power_by_squaring(self, exponent);
-    double magnitude = float_value(complex_abs(self, 0, NULL));
+    double magnitude = convert_to_double(complex_abs(self, 0, NULL));
     double angle = float_value(complex_angle(self, 0, NULL));
     if (!is_complex(exponent)) {
         double times = convert_to_double(exponent);

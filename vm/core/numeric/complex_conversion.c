@@ -82,7 +82,7 @@ static value scan_real(const char **cursor, const char *end)
     const char *start = parse_skip_sign(*cursor, end, &negative);
     const char *whole_end = parse_skip_digits(start, end);
     const char *stop = parse_skip_float(start, end, 10);
-    if (whole_end == start)
+    if (stop == start)
         return VALUE_NIL;
     value number = stop == whole_end ? integer_parse(*cursor, stop - *cursor, 10, false)
                                      : float_parse(*cursor, stop - *cursor, false);
@@ -134,6 +134,8 @@ static value scan_complex(const char **cursor, const char *end)
 static value parse_complex(value string, bool strict)
 {
     conversion_check_encoding(string);
+    if (strict && memchr(string_bytes(string), '\0', string_length(string)))
+        error_raise(error_argument, "string contains null byte");
     const char *end = string_bytes(string) + string_length(string);
     const char *cursor = parse_skip_spaces(string_bytes(string), end);
     value number = scan_complex(&cursor, end);

@@ -70,9 +70,9 @@ void conversion_check_encoding(value string)
 
 void conversion_raise_invalid(value string, const char *function)
 {
-    if (memchr(string_bytes(string), '\0', string_length(string)))
-        error_raise(error_argument, strcmp(function, "Float") == 0 ? "string for Float contains null byte"
-                                                                   : "string contains null byte");
+    bool is_for_float = strcmp(function, "Float") == 0;
+    if (is_for_float && memchr(string_bytes(string), '\0', string_length(string)))
+        error_raise(error_argument, "string for Float contains null byte");
     error_raise(error_argument, "invalid value for %s(): %V", function, string_inspect(string));
 }
 

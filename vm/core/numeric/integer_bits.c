@@ -5,7 +5,7 @@ static value combine(value (*operation)(value, value), value left, value operato
 {
     if (is_integer(right))
         return operation(left, right);
-    return coercion_operate(left, operator_name, right);
+    return coercion_operate_on_bits(left, operator_name, right);
 }
 
 static value bits_and(value self, int argc, const value *argv)

@@ -84,6 +84,7 @@ _Noreturn void numeric_raise_zero_division(void);
 
 /* coercion.c: each retries the operation on the pair that `right.coerce(left)` gives. */
 value coercion_operate(value left, value operator_name, value right);
+value coercion_operate_on_bits(value left, value operator_name, value right);
 value coercion_compare(value left, value right);
 value coercion_relate(value left, value operator_name, value right);
 

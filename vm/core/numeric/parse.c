@@ -117,7 +117,7 @@ value integer_parse(const char *text, long length, int base, bool strict)
 const char *parse_skip_float(const char *start, const char *end, int base)
 {
     const char *cursor = skip_digits(start, end, base);
-    if (cursor < end && *cursor == '.' && (cursor > start || (base == 10 && has_digit(cursor + 1, end, base))))
+    if (cursor < end && *cursor == '.' && (cursor > start || has_digit(cursor + 1, end, base)))
         cursor = skip_digits(cursor + 1, end, base);
     if (cursor == start || cursor == end || (*cursor | 0x20) != (base == 16 ? 'p' : 'e'))
         return cursor;

@@ -51,8 +51,10 @@ static void set_seed(struct random *random, value seed)
     uint32_t *key = scratch_bytes(length * sizeof *key);
     for (long index = 0; index < length; index++)
         key[index] = integer_word(seed, index);
-    /* CRuby drops a top word of 1, which it once used as a guard. */
-    twister_seed(&random->twister, key, length > 1 && key[length - 1] == 1 ? length - 1 : length);
+    if (length == 1)
+        twister_seed_with_word(&random->twister, key[0]);
+    else /* CRuby leaves out a top word of 1. */
+        twister_seed_with_key(&random->twister, key, key[length - 1] == 1 ? length - 1 : length);
     STORE(random, random->seed, seed);
 }
 

@@ -71,6 +71,9 @@ static double round_scaled(double number, double scale, enum rounding mode)
     double halfway = (below + 0.5) / scale;
     if (mode == ROUND_HALF_UP)
         return halfway <= number ? below + 1 : round(number * scale);
+    double fraction = (number - floor(number)) * scale;
+    if (mode == ROUND_HALF_EVEN && fraction - floor(fraction) > 0.5)
+        return floor(number) * scale + ceil(fraction);
     if (halfway == number)
         return mode == ROUND_HALF_EVEN ? below + fmod(below, 2) : below;
     return halfway < number ? below + 1 : below;

@@ -7,8 +7,10 @@ static uint32_t diffuse(uint32_t word, uint32_t multiplier)
     return (word ^ (word >> 30)) * multiplier;
 }
 
-static void seed_with_word(uint32_t *state, uint32_t word)
+void twister_seed_with_word(struct twister *twister, uint32_t word)
 {
+    uint32_t *state = twister->state;
+    twister->unread = 0;
     state[0] = word;
     for (uint32_t index = 1; index < TWISTER_WORDS; index++)
         state[index] = diffuse(state[index - 1], 1812433253) + index;
@@ -22,13 +24,10 @@ static uint32_t advance(uint32_t *state, uint32_t index)
     return 1;
 }
 
-void twister_seed(struct twister *twister, const uint32_t *key, size_t length)
+void twister_seed_with_key(struct twister *twister, const uint32_t *key, size_t length)
 {
     uint32_t *state = twister->state;
-    twister->unread = 0;
-    seed_with_word(state, length > 1 ? 19650218 : key[0]);
-    if (length == 1)
-        return;
+    twister_seed_with_word(twister, 19650218);
     uint32_t index = 1;
     for (size_t step = 0; step < length || step < TWISTER_WORDS; step++) {
         uint32_t position = step % length;

@@ -14,7 +14,8 @@ struct twister {
     uint32_t unread; /* How many words at the end of the state have not been used. */
 };
 
-void twister_seed(struct twister *twister, const uint32_t *key, size_t length);
+void twister_seed_with_word(struct twister *twister, uint32_t word);
+void twister_seed_with_key(struct twister *twister, const uint32_t *key, size_t length);
 uint32_t twister_next(struct twister *twister);
 
 #endif

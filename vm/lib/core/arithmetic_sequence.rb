@@ -54,7 +54,7 @@ class Enumerator::ArithmeticSequence < Enumerator
   def inspect
     receiver, name, arguments, keywords = @origin
     shown = arguments.map(&:inspect) + keywords.to_h.map { |key, argument| "#{key}: #{argument.inspect}" }
-    subject = Range === receiver ? "(#{receiver.inspect})" : receiver.inspect
+    subject = Range === receiver ? "(#{receiver})" : receiver
     "(#{subject}.#{name}#{"(#{shown.join(", ")})" unless shown.empty?})"
   end
   alias to_s inspect
