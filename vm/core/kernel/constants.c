@@ -51,6 +51,8 @@ static bool resolve(value module, int argc, const value *argv, bool required, st
         reference->name = path_segment(module, path, start, end);
         if (end == string_length(path))
             return true;
+        if (end + 2 == string_length(path))
+            path_segment(module, path, end + 2, end + 2);
         if (!required && !constant_is_defined(reference->module, reference->name, reference->search))
             return false;
         reference->module = constant_get(reference->module, reference->name, reference->search | CONSTANT_PUBLIC_ONLY);

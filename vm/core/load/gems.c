@@ -17,6 +17,13 @@ bool gems_activate_for(value name)
     return is_truthy(CALL(constant_get(class_object, SYM("Gem"), CONSTANT_OWN), "try_activate", name));
 }
 
+void gems_prepare_for(value name)
+{
+    const char *text = string_to_text(name);
+    if (enabled && strncmp(text, "rubygems/", strlen("rubygems/")) == 0 && !feature_is_provided(rubygems_feature()))
+        feature_require(rubygems_feature());
+}
+
 static value kernel_gem(value self, int argc, const value *argv)
 {
     feature_require(rubygems_feature());

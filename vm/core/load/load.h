@@ -50,6 +50,8 @@ _Noreturn void source_raise_load_error(value path, value message);
 
 /* Arranges for RubyGems to be loaded by a mention of `Gem` or `gem`, or by a `require` that finds nothing. */
 void gems_enable(void);
+/* A part of RubyGems expects the whole to be there already, and must not start it from the middle. */
+void gems_prepare_for(value name);
 /* Loads RubyGems if that has not been done, and returns whether it then put a gem with that file on $LOAD_PATH. */
 bool gems_activate_for(value name);
 

@@ -141,6 +141,7 @@ static _Noreturn void raise_missing(value name)
 bool feature_require(value name)
 {
     name = string_frozen(convert_to_path(name));
+    gems_prepare_for(name);
     struct resolution resolution = resolve(name, true);
     if (resolution.kind == FEATURE_MISSING && gems_activate_for(name))
         resolution = resolve(name, true);
