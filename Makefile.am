@@ -51,6 +51,7 @@ include vm/core/load/sources.am
 include vm/core/string/sources.am
 include vm/core/regexp/sources.am
 include vm/core/pack/sources.am
+include vm/core/marshal/sources.am
 include vm/core/array/sources.am
 include vm/core/time/sources.am
 include vm/core/enumerable/sources.am

@@ -1,5 +1,6 @@
 /* The methods of Regexp. */
 #include "vm/boot.h"
+#include "vm/core/marshal/marshal.h"
 #include "vm/core/pack/pack.h"
 #include "vm/core/regexp/regexp.h"
 
@@ -361,4 +362,5 @@ void regexp_initialize(void)
     match_define_globals();
     regexp_define_string_methods();
     pack_define_methods();
+    marshal_define_module();
 }
