@@ -52,6 +52,8 @@ static struct {
     struct http_connection *last;
     LIST_HEAD(, pool_thread) threads;
     LIST_HEAD(, pool_thread) sleepers; /* The latest first: its stack is warm, and the others may retire. */
+    /* The thread whose request may yet prove quick. While there is one, others would only queue for the GVL. */
+    struct pool_thread *sprinter;
     uint64_t thread_count;
     uint64_t starts;
     bool is_led;
@@ -61,7 +63,7 @@ static struct {
     struct event *ticker_timer;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .ticker_wake = PTHREAD_COND_INITIALIZER};
 
-static _Thread_local bool is_in_request;
+static _Thread_local struct pool_thread *serving_thread;
 
 static void lock(void)
 {
@@ -90,7 +92,19 @@ static void publish_load(void)
 
 static bool can_start_request(void)
 {
-    return pool.first != NULL && pool.figures->busy_threads < pool.settings->threads;
+    return pool.first != NULL && pool.sprinter == NULL && pool.figures->busy_threads < pool.settings->threads;
+}
+
+static bool can_lead(void)
+{
+    return !pool.is_led && pool.sprinter == NULL;
+}
+
+static void end_sprint(const struct pool_thread *thread)
+{
+    if (pool.sprinter == thread) {
+        pool.sprinter = NULL;
+    }
 }
 
 static bool has_spare_threads(void)
@@ -108,7 +122,7 @@ static void rouse(struct pool_thread *thread)
 /* Wakes a sleeper if there is something for it to do. */
 static bool recruit(void)
 {
-    if (LIST_EMPTY(&pool.sleepers) || (pool.is_led && !can_start_request())) {
+    if (LIST_EMPTY(&pool.sleepers) || (!can_lead() && !can_start_request())) {
         return false;
     }
     rouse(LIST_FIRST(&pool.sleepers));
@@ -117,8 +131,9 @@ static bool recruit(void)
 
 static void before_blocking(void)
 {
-    if (is_in_request) {
+    if (serving_thread != NULL) {
         lock();
+        end_sprint(serving_thread);
         recruit();
         unlock();
     }
@@ -162,6 +177,7 @@ static void start_request(struct pool_thread *thread, uint64_t now)
     pool.figures->queued--;
     pool.figures->busy_threads++;
     pool.starts++;
+    pool.sprinter = thread;
     histogram_record(&pool.figures->queue_time, now > thread->connection->since ? now - thread->connection->since : 0);
     if (pool.ticker_rests) {
         pool.ticker_rests = false;
@@ -175,6 +191,7 @@ static void end_request(struct pool_thread *thread, uint64_t now)
     struct http_connection *connection = thread->connection;
     lock();
     thread->connection = NULL;
+    end_sprint(thread);
     pool.figures->busy_threads -= thread->is_stream ? 0 : 1;
     pool.figures->streams -= thread->is_stream ? 1 : 0;
     pool.figures->failed_requests += thread->outcome.failed;
@@ -235,10 +252,10 @@ static void change_request(void *data)
     }
     bool is_needed = thread->outcome.kill == 0;
     while (is_needed && !pool.is_stopping && !can_start_request()) {
-        if (pool.is_led) {
-            is_needed = follow(thread);
-        } else {
+        if (can_lead()) {
             lead(http_port_turn);
+        } else {
+            is_needed = follow(thread);
         }
         now = monotonic_now();
     }
@@ -258,9 +275,9 @@ static void run_thread(void *unused)
     vm_defer_interrupts(true);
     thread_without_gvl_uninterrupted(change_request, &thread);
     while (thread.connection != NULL) {
-        is_in_request = true;
+        serving_thread = &thread;
         thread.outcome = rack_serve(thread.connection, &thread);
-        is_in_request = false;
+        serving_thread = NULL;
         thread_without_gvl_uninterrupted(change_request, &thread);
     }
     if (thread.outcome.kill != 0) {
@@ -375,6 +392,7 @@ static void *run_ticker(void *unused)
         }
         empty_ticks = pool.starts == seen_starts ? empty_ticks + 1 : 0;
         seen_starts = pool.starts;
+        pool.sprinter = empty_ticks > 0 ? NULL : pool.sprinter;
         if (empty_ticks > 0 && !recruit() && !pool.is_led) {
             lead(turn_briefly);
         } else {

@@ -4,7 +4,8 @@
  * At most one thread leads the loop. A thread takes a queued request if fewer than `threads` are running, else leads
  * if nobody does, else sleeps. A leader that takes a request wakes nobody, so a quick request costs no thread switch.
  * If the request blocks, or the ticker sees it run for a whole tick, a sleeper is woken to take over; if there is none
- * the ticker leads. The pool's lock is never held while waiting for the GVL, the loop or a client.
+ * the ticker leads. Until then the others stand back, so a worker with quick requests settles on one thread.
+ * The pool's lock is never held while waiting for the GVL, the loop or a client.
  */
 #ifndef SERVER_WORKER_POOL_H
 #define SERVER_WORKER_POOL_H
