@@ -118,7 +118,7 @@ bool values_eql(value left, value right)
     if (left == right)
         return true;
     if (!is_heap(left))
-        return false;
+        return is_flonum(left) && is_float(right) && float_value(left) == float_value(right);
     if (shape_of(left) == SHAPE_STRING)
         return is_string(right) && string_equal(left, right);
     return is_truthy(CALL(left, "eql?", right));

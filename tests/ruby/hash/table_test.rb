@@ -66,6 +66,12 @@ test "an object that forwards hash and eql? finds the key that it stands for" do
   end
 end
 
+test "the two zeros are one key" do
+  [{}, (1..20).to_h { |number| [number, number] }].product([[0.0, -0.0], [-0.0, 0.0]]) do |hash, (stored, asked)|
+    assert_equal :zero, hash.merge(stored => :zero)[asked]
+  end
+end
+
 test "keys are still found after compaction" do
   objects = Array.new(50) { Object.new }
   hashes = [objects.to_h { |object| [object, 1] }, objects.each_with_object({}.compare_by_identity) { |object, hash| hash[object] = 1 }]

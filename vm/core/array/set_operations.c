@@ -10,7 +10,7 @@ static bool includes_eql(value array, value item)
 {
     for (long i = 0; i < array_length(array); i++) {
         value member = array_items(array)[i];
-        if (member == item || (is_heap(item) && values_eql(item, member)))
+        if (member == item || ((is_heap(item) || is_flonum(item)) && values_eql(item, member)))
             return true;
     }
     return false;

@@ -34,6 +34,8 @@ static uint64_t full_code(value key)
     case SHAPE_INTEGER:
         return bignum_hash(key);
     case SHAPE_FLOAT:
+        if (float_value(key) == 0)
+            return digest_word(float_new(0));
         return digest_bytes(&((struct boxed_float *)key)->number, sizeof(double));
     default:
         return code_by_method(key);

@@ -57,6 +57,12 @@ static inline void hash_set_flag(value hash, enum hash_flags flag, bool state)
     header_of(hash)->flags = (header_of(hash)->flags & ~flag) | (state ? flag : 0);
 }
 
+/* Whether no other object is eql? to it. Of the immediates only 0.0 has a twin, which is -0.0. */
+static inline bool hash_key_is_unique(value key)
+{
+    return !is_heap(key) && key != flonum_encode(FLONUM_ZERO_STAND_IN);
+}
+
 /* The first entry at or after a position, or -1. */
 static inline long hash_seek(const struct hash *hash, long position)
 {

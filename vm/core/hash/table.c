@@ -81,7 +81,7 @@ static inline value code_for(const struct hash *hash, value key)
 
 static inline bool matches_only_itself(const struct hash *hash, value key)
 {
-    return !is_heap(key) || hash_has((value)hash, HASH_BY_IDENTITY);
+    return hash_key_is_unique(key) || hash_has((value)hash, HASH_BY_IDENTITY);
 }
 
 static inline long scan_for_identical(const struct hash *hash, value key)
@@ -125,7 +125,7 @@ static inline enum verdict judge(struct hash *hash, long position, value key, va
         return KEY_DIFFERS;
     if (entry->key == key)
         return KEY_MATCHES;
-    if (header_of(key)->shape == SHAPE_STRING && is_string(entry->key))
+    if (shape_of(key) == SHAPE_STRING && is_string(entry->key))
         return string_equal(key, entry->key) ? KEY_MATCHES : KEY_DIFFERS;
     return judge_by_eql(hash, position, key);
 }
