@@ -389,8 +389,8 @@ value integer_shift(value integer, long left_by)
             return fixnum((long)((unsigned long)number << left_by));
     }
     if (left_by > 0) {
-        check_size(left_by);
-        check_size(left_by + integer_magnitude_bits(integer));
+        if (left_by >= MAXIMUM_BITS - integer_magnitude_bits(integer))
+            error_raise(error_range, "shift width too big");
         mpz_mul_2exp(result, VIEW(integer), left_by);
     } else {
         mpz_fdiv_q_2exp(result, VIEW(integer), -(mp_bitcnt_t)left_by);

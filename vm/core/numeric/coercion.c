@@ -7,8 +7,7 @@ static _Noreturn void raise_not_coercible(value left, value right)
     error_raise(error_type, literal ? "%I can't be coerced into %T" : "%T can't be coerced into %T", right, left);
 }
 
-/* The pair, or nil when `right` declines and the pair is not required. */
-static value coerce(value left, value right, bool required)
+value coercion_pair(value left, value right, bool required)
 {
     value pair = call_if_responds(right, SYM("coerce"), ARGUMENTS(left));
     if (is_undefined(pair) && required)
@@ -27,12 +26,12 @@ static value operate(value pair, value operator_name)
 
 value coercion_operate(value left, value operator_name, value right)
 {
-    return operate(coerce(left, right, true), operator_name);
+    return operate(coercion_pair(left, right, true), operator_name);
 }
 
 value coercion_operate_on_bits(value left, value operator_name, value right)
 {
-    value pair = coerce(left, right, true);
+    value pair = coercion_pair(left, right, true);
     value result = call_if_responds(array_at(pair, 0), operator_name, ARGUMENTS(array_at(pair, 1)));
     if (is_undefined(result) || is_nil(result))
         raise_not_coercible(left, right);
@@ -41,12 +40,12 @@ value coercion_operate_on_bits(value left, value operator_name, value right)
 
 value coercion_compare(value left, value right)
 {
-    return operate(coerce(left, right, false), SYM("<=>"));
+    return operate(coercion_pair(left, right, false), SYM("<=>"));
 }
 
 value coercion_relate(value left, value operator_name, value right)
 {
-    value result = operate(coerce(left, right, false), operator_name);
+    value result = operate(coercion_pair(left, right, false), operator_name);
     if (is_nil(result))
         error_raise_comparison(left, right);
     return result;

@@ -228,7 +228,8 @@ static value integer_chr(value self, int argc, const value *argv)
     if (argc == 0 && code <= UCHAR_MAX)
         return string_new(&(char){(char)code}, 1, code < 0x80 ? ENCODING_US_ASCII : ENCODING_BINARY);
     int encoding = argc > 0 ? encoding_from_value(argv[0]) : encoding_default_internal();
-    if (encoding < 0 || (encoding == ENCODING_US_ASCII && code >= 0x80))
+    if (encoding < 0 || (encoding == ENCODING_US_ASCII && code >= 0x80) ||
+        (encoding == ENCODING_UTF_8 && code > INT32_MAX))
         error_raise(error_range, "%ld out of char range", code);
     value string = string_new("", 0, encoding);
     string_append_codepoint(string, (uint32_t)code);

@@ -86,6 +86,8 @@ _Noreturn void numeric_raise_zero_division(void);
 value coercion_operate(value left, value operator_name, value right);
 value coercion_operate_on_bits(value left, value operator_name, value right);
 value coercion_compare(value left, value right);
+/* That pair, or nil when `right` declines and the pair is not required. */
+value coercion_pair(value left, value right, bool required);
 value coercion_relate(value left, value operator_name, value right);
 
 /* numeric.c */

@@ -129,8 +129,11 @@ static value numeric_divmod(value self, int argc, const value *argv)
 static value numeric_remainder(value self, int argc, const value *argv)
 {
     value divisor = argv[0];
-    if (!is_numeric(divisor))
-        return coercion_operate(self, SYM("remainder"), divisor);
+    if (!is_numeric(divisor)) {
+        value pair = coercion_pair(self, divisor, true);
+        self = array_at(pair, 0);
+        divisor = array_at(pair, 1);
+    }
     value modulo = CALL(self, "%", divisor);
     if (values_equal(modulo, fixnum(0)))
         return modulo;

@@ -239,10 +239,7 @@ static void convert(struct formatter *formatter, const struct directive *directi
 {
     char conversion = directive->conversion;
     if (conversion < '!' || conversion > '~')
-        error_raise(error_argument,
-                    conversion == ' ' || conversion == '\n' || conversion == '\0' ? "malformed format string - %%%c"
-                                                                                  : "malformed format string",
-                    conversion);
+        error_raise(error_argument, "malformed format string");
     if (!strchr("sdfxpciuoXbBeEgGaA{", conversion))
         error_raise(error_argument, "malformed format string - %%%c", conversion);
     if (is_undefined(argument))
@@ -274,7 +271,9 @@ static void run_directive(struct formatter *formatter)
     const char *start = formatter->cursor;
     do {
         if (formatter->cursor == formatter->end)
-            error_raise(error_argument, "incomplete format specifier; use %%%% (double %%) instead");
+            error_raise(error_argument, "%s",
+                        formatter->cursor == start ? "incomplete format specifier; use %% (double %) instead"
+                                                   : "malformed format string");
         directive.conversion = *formatter->cursor++;
     } while (read_modifier(formatter, &directive, &progress, directive.conversion));
     if (directive.conversion != '%')

@@ -79,6 +79,8 @@ static value range_include(value self, int argc, const value *argv)
     value end = range_end(self);
     if (is_on_a_line(begin) || is_on_a_line(end))
         return boolean(covers(self, argv[0]));
+    if (is_nil(begin) && is_nil(end) && is_on_a_line(argv[0]))
+        return VALUE_TRUE;
     if (is_nil(begin) || is_nil(end))
         error_raise(error_type, "cannot determine inclusion in beginless/endless ranges");
     if (!is_string(begin) || !is_string(end))
@@ -136,7 +138,7 @@ static value range_max(value self, int argc, const value *argv)
     if (argc > 0 && !is_nil(argv[0]) && !block_given() && is_integer(end) && (is_nil(begin) || is_integer(begin)))
         return CALL(CALL(self, "reverse_each"), "first", argv[0]);
     if (block_given() || argc > 0 || (range_is_exclusive(self) && !is_numeric(end))) {
-        if (is_nil(begin))
+        if (is_nil(begin) && (argc == 0 || block_given()))
             error_raise(error_range, "cannot get the maximum of beginless range with custom comparison method");
         return call_super(forwarded_arguments(argc, argv));
     }

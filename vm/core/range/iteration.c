@@ -126,6 +126,8 @@ static value range_last(value self, int argc, const value *argv)
         error_raise(error_range, "cannot get the last element of endless range");
     if (argc == 0)
         return range_end(self);
+    if (is_nil(range_begin(self)))
+        return CALL(CALL(CALL(self, "reverse_each"), "first", argv[0]), "reverse");
     if (!iterates_plainly(self))
         return CALL(CALL(self, "to_a"), "last", argv[0]);
     long count = count_taken(self, argv[0]);

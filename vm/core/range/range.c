@@ -36,13 +36,14 @@ static value fill(value self, value begin, value end, bool exclusive)
     STORE(self, range_of(self)->begin, begin);
     STORE(self, range_of(self)->end, end);
     range_of(self)->exclusive = boolean(exclusive);
-    return class_of(self) == class_range ? object_freeze(self) : self;
+    return self;
 }
 
 static value range_initialize_method(value self, int argc, const value *argv)
 {
     check_ends(argv[0], argv[1]);
-    return fill(self, argv[0], argv[1], argc > 2 && is_truthy(argv[2]));
+    fill(self, argv[0], argv[1], argc > 2 && is_truthy(argv[2]));
+    return class_of(self) == class_range ? object_freeze(self) : self;
 }
 
 static value range_initialize_copy(value self, int argc, const value *argv)

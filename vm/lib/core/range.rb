@@ -37,7 +37,7 @@ class Range
     unless block_given?
       return enum_for(:reverse_each) do
         next Float::INFINITY if first.nil? && Integer === item
-        raise TypeError, "can't iterate from #{item.class}" if first.nil? || item.nil? || (Integer === first && !(Numeric === item))
+        raise TypeError, "can't iterate from #{item.class}" if first.nil? || item.nil? || (Integer === item && !(Integer === first))
 
         Primitive.range_size
       end

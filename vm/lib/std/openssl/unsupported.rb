@@ -47,6 +47,7 @@ module OpenSSL
     Unsupported.define_errors(self, :AttributeError, :CRLError, :CertificateError, :ExtensionError, :NameError,
                               :RequestError, :RevokedError, :StoreError)
     Unsupported.define_functions(Certificate, :load)
+    Name::OBJECT_TYPE_TEMPLATE = {}.freeze
 
     # The gem makes one as it loads, and points it at the system's certificates.
     class Store
