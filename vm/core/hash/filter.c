@@ -93,7 +93,8 @@ static value hash_compact_in_place(value self, int argc, const value *argv)
 
 static value hash_compact(value self, int argc, const value *argv)
 {
-    value result = hash_copy(self);
+    value result = hash_new(0);
+    hash_replace(result, self);
     hash_compact_in_place(result, 0, NULL);
     return result;
 }

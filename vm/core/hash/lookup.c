@@ -104,7 +104,7 @@ static value hash_assoc(value self, int argc, const value *argv)
     long position = hash_position(hash_of(self), argv[0]);
     if (position >= 0 && hash_next(self, &position, &key, &content))
         return ARRAY(key, content);
-    for (long cursor = 0; !hash_has(self, HASH_BY_IDENTITY) && hash_next(self, &cursor, &key, &content);) {
+    for (long cursor = 0; hash_next(self, &cursor, &key, &content);) {
         if (values_equal(argv[0], key))
             return ARRAY(key, content);
     }

@@ -3,7 +3,7 @@
 
 static value in_same_zone(value time, struct instant instant)
 {
-    return time_new(class_of(time), instant, time_get(time)->zone);
+    return time_new(class_time, instant, time_get(time)->zone);
 }
 
 static value time_plus(value self, int argc, const value *argv)

@@ -113,7 +113,7 @@ static void append_offset(const struct formatter *formatter, struct directive di
     /* RFC 3339 writes UTC as -00:00 where the local offset is unknown. */
     bool negative = formatter->subject->offset < 0 || (formatter->subject->is_utc && directive.unpadded);
     long width = directive.width - parts * (directive.colons ? 3 : 2);
-    long least = directive.unpadded && !formatter->subject->is_utc ? 2 : 3;
+    long least = directive.unpadded && is_nil(formatter->subject->time) ? 2 : 3;
     append_digits(formatter->output, negative ? '-' : '+', (unsigned long)(offset / SECONDS_PER_HOUR),
                   width > least ? width : least, directive.padding == ' ' ? ' ' : '0');
     for (int part = 0; part < parts; part++) {
