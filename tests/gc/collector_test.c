@@ -1,0 +1,309 @@
+/* Each of the collector's mechanisms, on a heap small enough to reason about. */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "tests/gc/embedder.h"
+
+static void every_size_gets_a_zeroed_aligned_cell_that_fits(void **state)
+{
+    for (size_t size = sizeof(struct node); size < (size_t)3 * GC_PAGE_SIZE; size += size / 16 + 1) {
+        for (int round = 0; round < 2; round++) {
+            unsigned char *cell = gc_allocate(GC_SPACE_TRACED, size);
+            assert_int_equal((uintptr_t)cell % GC_GRANULE, 0);
+            assert_int_equal(gc_cell_size(cell), gc_rounded_size(size));
+            assert_in_range(gc_cell_size(cell), size, size + size / 8 + GC_GRANULE);
+            assert_int_equal(cell[0] | memcmp(cell, cell + 1, gc_cell_size(cell) - 1), 0);
+            memset(cell + sizeof(struct node), 0xff, gc_cell_size(cell) - sizeof(struct node));
+            gc_collect_minor();
+        }
+    }
+}
+
+static void a_cell_is_old_after_three_collections(void **state)
+{
+    roots[0] = node_new(1);
+    for (unsigned age = 0; age < GC_OLD_AGE + 2; age++) {
+        assert_int_equal(gc_age(roots[0]), age < GC_OLD_AGE ? age : GC_OLD_AGE);
+        if (age % 2)
+            gc_collect_major(true);
+        else
+            gc_collect_minor();
+    }
+    assert_int_equal(statistic("old_objects"), 1);
+}
+
+static void only_a_major_collection_frees_old_cells(void **state)
+{
+    roots[0] = node_new(1);
+    gc_request_cleanup(roots[0]);
+    gc_request_cleanup(node_new(2));
+    age_everything();
+    assert_int_equal(cleanup_count, 1);
+    roots[0] = NULL;
+    age_everything();
+    assert_int_equal(cleanup_count, 1);
+    gc_collect_major(true);
+    assert_int_equal(cleanup_count, 2);
+    assert_int_equal(statistic("heap_live_slots"), 0);
+}
+
+static void an_old_cell_is_remembered_until_its_child_is_old(void **state)
+{
+    roots[0] = node_new(1);
+    age_everything();
+    struct node *child = node_new(2);
+    node_link(roots[0], 0, child);
+    for (int age = 1; age <= GC_OLD_AGE; age++) {
+        gc_collect_minor();
+        assert_int_equal(child->cell.embedder_word, 2);
+        assert_int_equal(statistic("remembered_objects"), age < GC_OLD_AGE);
+    }
+}
+
+static void a_cell_promoted_with_a_young_child_is_remembered(void **state)
+{
+    roots[0] = node_new(1);
+    gc_collect_minor();
+    gc_collect_minor();
+    struct node *child = node_new(2);
+    node_link(roots[0], 0, child);
+    age_everything();
+    assert_true(gc_is_live(child));
+}
+
+static size_t verify_quietly(void)
+{
+    int saved = dup(STDERR_FILENO);
+    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    dup2(nowhere, STDERR_FILENO);
+    size_t faults = gc_verify();
+    dup2(saved, STDERR_FILENO);
+    close(saved);
+    close(nowhere);
+    return faults;
+}
+
+static void the_verifier_finds_a_missing_barrier(void **state)
+{
+    struct node *old = roots[0] = node_new(1);
+    struct test_vector *vector = roots[1] = test_vector_new(10000);
+    age_everything();
+    old->edges[0] = node_new(2);
+    assert_int_equal(verify_quietly(), 1);
+    gc_barrier(old);
+    assert_int_equal(verify_quietly(), 0);
+
+    test_vector_store(vector, 0, node_new(3));
+    vector->slots[9000] = node_new(4);
+    assert_int_equal(verify_quietly(), 1);
+}
+
+static void the_verifier_finds_a_black_cell_that_hides_a_white_one(void **state)
+{
+    struct node *black = roots[0] = node_new(1);
+    struct node *white = roots[1] = node_new(2);
+    age_everything();
+    roots[1] = NULL;
+    gc_start_major();
+    gc_step();
+    black->edges[0] = white;
+    assert_int_equal(verify_quietly(), 1);
+}
+
+static void marking_sees_what_is_moved_behind_it(void **state)
+{
+    enum {
+        LENGTH = 20000
+    };
+    struct node *last = roots[0] = node_new(0);
+    roots[1] = node_new(1);
+    for (uint32_t id = 0; id < LENGTH; id++) {
+        struct node *head = node_new(id);
+        head->edges[0] = roots[0];
+        roots[0] = head;
+    }
+    node_link(last, 0, node_new(7));
+    node_link(last, 1, node_new(8));
+    age_everything();
+    gc_start_major();
+    assert_true(gc_step() && gc_is_marking());
+
+    /* One goes into a black cell and one into a root, and the only white path to them is cut. */
+    node_link(roots[1], 0, last->edges[0]);
+    roots[2] = last->edges[1];
+    last->edges[0] = last->edges[1] = NULL;
+    finish_major();
+    assert_int_equal(((struct node *)roots[1])->edges[0]->cell.embedder_word, 7);
+    assert_int_equal(((struct node *)roots[2])->cell.embedder_word, 8);
+}
+
+static void a_large_vector_is_marked_in_pieces(void **state)
+{
+    struct test_vector *vector = roots[0] = test_vector_new(1000000);
+    test_vector_store(vector, 999999, node_new(5));
+    age_everything();
+    gc_start_major();
+    int slices = 0;
+    while (gc_step() && gc_is_marking())
+        slices++;
+    assert_true(slices > 10);
+    finish_major();
+    assert_int_equal(vector->slots[999999]->cell.embedder_word, 5);
+}
+
+static void sweeping_is_lazy_and_the_dead_stay_dead(void **state)
+{
+    struct node *doomed = roots[0] = node_new(1);
+    roots[1] = node_new(2);
+    gc_request_cleanup(doomed);
+    age_everything();
+    roots[0] = NULL;
+    gc_collect_major(false);
+    assert_int_equal(cleanup_count, 0);
+    assert_false(gc_is_live(doomed));
+    ambiguous_roots[0] = (uintptr_t)doomed;
+    gc_collect_minor();
+    finish_major();
+    assert_int_equal(cleanup_count, 1);
+}
+
+static void an_ambiguous_word_keeps_and_pins_what_it_points_into(void **state)
+{
+    struct node *small = node_new(1);
+    struct node *large = node_new_sized(2, (size_t)3 * GC_PAGE_SIZE);
+    ambiguous_roots[0] = (uintptr_t)small + 13;
+    ambiguous_roots[1] = (uintptr_t)large + (size_t)2 * GC_PAGE_SIZE + 1;
+    ambiguous_roots[2] = (uintptr_t)small + 1000;
+    ambiguous_roots[3] = UINTPTR_MAX;
+    struct node *movable = roots[0] = node_new(3);
+    struct node *fixed = roots[1] = node_new(4);
+    gc_fix(fixed);
+    gc_set_stress(1, GC_STRESS_COMPACT);
+    node_new(5);
+    assert_int_equal(small->cell.embedder_word, 1);
+    assert_int_equal(large->cell.embedder_word, 2);
+    assert_ptr_equal(roots[1], fixed);
+    assert_ptr_not_equal(roots[0], movable);
+    assert_ptr_equal(((struct node *)roots[0])->self, roots[0]);
+}
+
+static void fill_sparsely(size_t length, size_t step)
+{
+    roots[0] = test_vector_new(length);
+    for (size_t i = 0; i < length; i++) {
+        struct node *node = node_new((uint32_t)i);
+        test_vector_store(roots[0], i, node);
+    }
+    for (size_t i = 0; i < length; i++) {
+        if (i % step)
+            test_vector_store(roots[0], i, NULL);
+    }
+}
+
+static void compaction_empties_sparse_pages(void **state)
+{
+    fill_sparsely(50000, 10);
+    gc_collect_major(true);
+    uint64_t before = statistic("heap_eden_pages");
+    gc_compact();
+    assert_true(statistic("heap_eden_pages") < before / 3);
+    for (size_t i = 0; i < 50000; i += 10)
+        assert_int_equal(((struct test_vector *)roots[0])->slots[i]->cell.embedder_word, i);
+}
+
+static void protect_page_of(void *cell, int protection)
+{
+    assert_int_equal(mprotect((void *)((uintptr_t)cell & ~(uintptr_t)(GC_PAGE_SIZE - 1)), GC_PAGE_SIZE, protection), 0);
+}
+
+static void no_collection_writes_to_a_sealed_page(void **state)
+{
+    fill_sparsely(1000, 2);
+    gc_seal();
+    struct node *sealed = ((struct test_vector *)roots[0])->slots[0];
+    assert_true(gc_is_sealed(sealed) && gc_age(sealed) == GC_OLD_AGE);
+    protect_page_of(sealed, PROT_READ);
+    protect_page_of(roots[0], PROT_READ);
+    for (uint32_t id = 0; id < 5000; id++)
+        roots[1] = node_new(id);
+    gc_fix(sealed);
+    gc_start_major();
+    finish_major();
+    gc_compact();
+    assert_false(gc_is_sealed(roots[1]));
+}
+
+static void a_written_sealed_cell_is_a_root_of_every_major_collection(void **state)
+{
+    roots[0] = node_new(1);
+    roots[1] = node_new(2);
+    gc_request_cleanup(roots[1]);
+    gc_seal();
+    struct node *child = node_new(3);
+    node_link(roots[0], 0, child);
+    roots[1] = NULL;
+    for (int round = 0; round < 3; round++) {
+        age_everything();
+        gc_start_major();
+        finish_major();
+    }
+    assert_true(gc_is_live(child));
+    assert_int_equal(statistic("dirty_sealed_objects"), 1);
+    assert_int_equal(cleanup_count, 0);
+    gc_collect_major(true);
+    assert_int_equal(cleanup_count, 1);
+}
+
+static void churn_needs_no_major_collection_and_no_more_pages(void **state)
+{
+    gc_settings.verify = false;
+    uint64_t pages = 0;
+    for (uint32_t id = 0; id < 3000000; id++) {
+        roots[id % 16] = node_new(id);
+        if (id == 300000)
+            pages = statistic("heap_allocated_pages");
+    }
+    assert_int_equal(statistic("major_gc_count"), 0);
+    assert_true(statistic("heap_allocated_pages") <= pages + 1);
+    assert_int_equal(statistic("total_allocated_objects"), 3000000);
+}
+
+static void old_garbage_is_collected_unasked_and_pages_go_back(void **state)
+{
+    gc_settings.verify = false;
+    roots[0] = test_vector_new(20000);
+    for (uint32_t id = 0; id < 300000; id++) {
+        struct node *node = node_new_sized(id, 1024);
+        test_vector_store(roots[0], id % 20000, node);
+    }
+    assert_true(statistic("major_gc_count") > 0);
+    assert_true(statistic("heap_bytes") < (uint64_t)3 * 20000 * 1024);
+    roots[0] = NULL;
+    gc_collect_major(true);
+    assert_true(statistic("heap_bytes") <= 8 << 20);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        GC_TEST(every_size_gets_a_zeroed_aligned_cell_that_fits),
+        GC_TEST(a_cell_is_old_after_three_collections),
+        GC_TEST(only_a_major_collection_frees_old_cells),
+        GC_TEST(an_old_cell_is_remembered_until_its_child_is_old),
+        GC_TEST(a_cell_promoted_with_a_young_child_is_remembered),
+        GC_TEST(the_verifier_finds_a_missing_barrier),
+        GC_TEST(the_verifier_finds_a_black_cell_that_hides_a_white_one),
+        GC_TEST(marking_sees_what_is_moved_behind_it),
+        GC_TEST(a_large_vector_is_marked_in_pieces),
+        GC_TEST(sweeping_is_lazy_and_the_dead_stay_dead),
+        GC_TEST(an_ambiguous_word_keeps_and_pins_what_it_points_into),
+        GC_TEST(compaction_empties_sparse_pages),
+        GC_TEST(no_collection_writes_to_a_sealed_page),
+        GC_TEST(a_written_sealed_cell_is_a_root_of_every_major_collection),
+        GC_TEST(churn_needs_no_major_collection_and_no_more_pages),
+        GC_TEST(old_garbage_is_collected_unasked_and_pages_go_back),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
