@@ -34,7 +34,8 @@ int embedder_set_up(void **state)
     memset(roots, 0, sizeof roots);
     memset(ambiguous_roots, 0, sizeof ambiguous_roots);
     cleanup_count = 0;
-    gc_initialize(&(struct gc_embedder){.trace = trace, .trace_roots = trace_roots, .cleanup = cleanup, .moved = moved});
+    gc_initialize(
+        &(struct gc_embedder){.trace = trace, .trace_roots = trace_roots, .cleanup = cleanup, .moved = moved});
     gc_settings.verify = true;
     return 0;
 }

@@ -79,7 +79,7 @@ end
 test "weak maps let go of dead keys" do
   weak = ObjectSpace::WeakMap.new
   by_value = ObjectSpace::WeakKeyMap.new
-  Thread.new { 200.times { |number| weak[Object.new] = by_value["key #{number}"] = 1 } }.join
+  Thread.new { 200.times { |number| weak[Object.new] = by_value["key #{number}"] = Comparable } }.join
   GC.start
   assert weak.size < 50
   assert (0...200).count { |number| by_value.key?("key #{number}") } < 50

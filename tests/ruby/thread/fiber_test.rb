@@ -63,10 +63,10 @@ test "suspended fibers keep their locals through collections, also those written
 end
 
 test "deep recursion raises in a fiber and in a thread, through Ruby and through C" do
-  def plain = plain
-  def native = [1].sort_by! { native }
+  def plain = plain + 1
+  def native = [1, 2].sort { native }
   %i[plain native].each do |name|
-    body = proc { send(name) rescue nil }
+    body = proc { __send__(name) }
     assert_raises(SystemStackError) { Fiber.new(&body).resume }
     assert_raises(SystemStackError) { Thread.new { Thread.current.report_on_exception = false; body.call }.join }
   end

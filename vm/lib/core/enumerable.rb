@@ -148,20 +148,23 @@ module Enumerable
   private_class_method :test_each
 
   def first(count = (no_count = true))
-    return take(count) unless no_count
+    return Enumerable.__send__(:leading, self, count) unless no_count
 
     each { |packed| return packed }
     nil
   end
 
-  def take(count)
+  def take(count) = Enumerable.__send__(:leading, self, count)
+
+  def self.leading(items, count)
     count = Primitive.enumerable_long(count)
     raise ArgumentError, "attempt to take negative size" if count < 0
 
     result = []
-    each { |packed| break if (result << packed).length >= count } if count > 0
+    items.__send__(:each) { |packed| break if (result << packed).length >= count } if count > 0
     result
   end
+  private_class_method :leading
 
   def take_while
     return to_enum(:take_while) unless block_given?
