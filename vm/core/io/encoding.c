@@ -95,6 +95,9 @@ static unsigned parse_names(struct io_encodings *encodings, const char *names)
     if (*colon)
         internal = strcmp(colon + 1, "-") == 0 ? NO_CONVERSION : find_or_warn(colon + 1, strlen(colon + 1));
     resolve(encodings, external, internal);
+    /* The mark may yet change the external encoding. */
+    if (flags && internal >= 0)
+        encodings->internal = internal;
     return flags;
 }
 
@@ -182,6 +185,8 @@ bool io_detect_bom(struct io *io)
         resolve(&io->encodings, encoding_find(marks[i].encoding, strlen(marks[i].encoding)), io->encodings.internal);
         return true;
     }
+    if (io->encodings.internal == io->encodings.external)
+        io->encodings.internal = NO_ENCODING;
     return false;
 }
 

@@ -25,7 +25,7 @@ static value memory_map(value self, int argc, const value *argv)
 {
     long length = convert_to_long(argv[1]);
     long offset = convert_to_long(argv[2]);
-    struct mapping *mapping = native_new(VALUE_NIL, &mapping_type, sizeof *mapping);
+    struct mapping *mapping = native_new(class_object, &mapping_type, sizeof *mapping);
     struct io *io = io_opened(argv[0]);
     mapping->bytes = mmap(NULL, length, PROT_READ | (is_truthy(argv[3]) ? PROT_WRITE : 0),
                           is_truthy(argv[4]) ? MAP_PRIVATE : MAP_SHARED, io->descriptor, offset);

@@ -33,8 +33,6 @@ class BasicSocket
     end
   end
 
-  undef_method :initialize
-
   attr_reader :do_not_reverse_lookup
 
   def do_not_reverse_lookup=(switch)
