@@ -78,6 +78,11 @@ static value report_ending(void *data)
         ending->status = convert_to_int(CALL(ending->exception, "status"));
         return VALUE_NIL;
     }
+    value quiet_signal = field_get(ending->exception, SYM("ending_signal"));
+    if (is_fixnum(quiet_signal)) {
+        ending->signal = (int)fixnum_value(quiet_signal);
+        return VALUE_NIL;
+    }
     if (is_kind_of(ending->exception, error_signal))
         ending->signal = convert_to_int(CALL(ending->exception, "signo"));
     if (class_of(ending->exception) != error_signal)

@@ -5,6 +5,7 @@
 #include "vm/compile/compile.h"
 #include "vm/core/kernel/kernel.h"
 #include "vm/core/load/load.h"
+#include "vm/core/process/process.h"
 #include "vm/vm.h"
 
 struct script {
@@ -169,6 +170,7 @@ static value run(void *data)
 int main(int argc, char **argv)
 {
     static struct options options;
+    process_make_room_for_title(argc, argv);
     options_parse(&options, argv + (argc > 0));
     vm_boot(&(struct vm_settings){.disable_gems = options.disable_gems});
     signal_install_defaults();

@@ -11,6 +11,8 @@ void file_raise(const char *operation, value path)
     value exception = errno_exception(number, VALUE_NIL);
     value message = message_format("%s @ %s - ", strerror(number), operation);
     string_append_bytes(message, string_bytes(path), string_length(path));
+    if (string_code_range(path) != CODE_RANGE_ASCII)
+        string_set_encoding(message, string_encoding(path));
     field_set(exception, SYM("message"), message);
     error_raise_exception(exception);
 }

@@ -149,7 +149,7 @@ static value status_birthtime(value self, int argc, const value *argv)
 {
     struct status *status = native_get(self, &status_type);
     if (!status->has_birth_time)
-        error_raise(error_not_implemented, "birthtime() function is unimplemented on this filesystem");
+        error_raise(error_not_implemented, "birthtime is unimplemented on this filesystem");
     return time_from_timespec(status->birth_time);
 }
 

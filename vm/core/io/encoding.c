@@ -152,7 +152,8 @@ unsigned io_parse_conversion(struct io_encodings *encodings, unsigned flags, val
     if (is_decorated && flags & IO_BINARY)
         error_raise(error_argument, "newline decorator with binary mode");
     if (flags & IO_READABLE && !(flags & IO_BINARY) && encodings->internal == NO_ENCODING &&
-        encodings->external != NO_ENCODING && !encoding_is_ascii_compatible(encodings->external))
+        !encoding_is_ascii_compatible(encodings->external == NO_ENCODING ? encoding_default_external()
+                                                                         : encodings->external))
         error_raise(error_argument, "ASCII incompatible encoding needs binmode");
     encodings->options = options;
     return is_universal || (flags & IO_TEXT && !is_decorated) ? flags | IO_UNIVERSAL_NEWLINE : flags;

@@ -112,7 +112,11 @@ long io_check(const struct io *io, long result)
     if (result >= 0)
         return result;
     int number = errno;
-    error_raise_exception(errno_exception(number, io->path));
+    value exception = errno_exception(number, io->path);
+    /* Left uncaught, it ends the process quietly, as `program | head` expects. */
+    if (number == EPIPE && io->flags & IO_STANDARD)
+        field_set(exception, SYM("ending_signal"), fixnum(SIGPIPE));
+    error_raise_exception(exception);
 }
 
 bool io_reclaim_descriptors(int *attempts)

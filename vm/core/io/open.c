@@ -258,7 +258,7 @@ static value read_file(int argc, const value *argv, bool is_binary)
     if (!is_nil(offset))
         offset = integer_from_long(convert_to_long(offset));
     if (!is_binary && is_fixnum(offset) && fixnum_value(offset) < 0)
-        error_raise(error_argument, "negative offset");
+        error_raise(error_argument, "negative offset %V given", offset);
     struct io *io = open_for_operation(argv[0], options, O_RDONLY);
     return operate((struct file_operation){io, io_read_method, io_argument(argc, argv, 1), offset}, is_binary);
 }

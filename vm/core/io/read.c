@@ -12,12 +12,18 @@ void io_raise_end(void)
     error_raise(error_end_of_file, "end of file reached");
 }
 
-bool io_fill(struct io *io)
+/* By at most `size` bytes, which is at most a chunk. */
+static bool fill_by(struct io *io, long size)
 {
     char chunk[IO_CHUNK_SIZE];
-    long count = io_read_some(io, chunk, sizeof chunk);
+    long count = io_read_some(io, chunk, size);
     io_buffer_append(&io->input, chunk, count);
     return count > 0;
+}
+
+bool io_fill(struct io *io)
+{
+    return fill_by(io, IO_CHUNK_SIZE);
 }
 
 bool io_fill_to(struct io *io, long length)
@@ -64,7 +70,9 @@ static long first_step(struct io *io, long limit)
 static value read_up_to(struct io *io, long limit)
 {
     if (limit <= IO_CHUNK_SIZE || limit <= io->input.length) {
-        io_fill_to(io, limit);
+        /* It reads nothing ahead: the rest may be meant for sysread, recv or another process. */
+        while (io->input.length < limit && fill_by(io, limit - io->input.length))
+            continue;
         return io_take(io, limit);
     }
     value string = io_take(io, io->input.length);

@@ -1,5 +1,6 @@
 /* Duplicating a stream, and pointing one at another file. */
 #include "vm/core/io/io.h"
+#include "vm/object/internal.h"
 
 static void settle(struct io *io)
 {
@@ -70,6 +71,9 @@ static void reopen_stream(struct io *io, struct io *source)
     settle(source);
     io_check(source, redirect(io, source->descriptor));
     copy_state(io, source, io->flags & (IO_STANDARD | IO_BORROWED));
+    struct header *header = header_of((value)io);
+    header->shape = shape_rebuild(header->shape, module_of(class_of((value)source)), 0);
+    gc_barrier(io);
 }
 
 static struct io_mode current_mode(const struct io *io)

@@ -172,7 +172,7 @@ static value io_append(value self, int argc, const value *argv)
 
 static value io_system_write(value self, int argc, const value *argv)
 {
-    value string = printable(io_initialized(self), argv[0]);
+    value string = value_to_s(argv[0]);
     struct io *io = io_writable(self);
     if (io->output.length > 0)
         warn_always("syswrite for buffered IO");

@@ -1,5 +1,6 @@
 /* What is running: the RUBY_ constants, $0 and ARGV. */
 #include "vm/core/kernel/kernel.h"
+#include "vm/core/process/process.h"
 
 #include "config.h"
 
@@ -46,6 +47,7 @@ static value process_argv0(value self, int argc, const value *argv)
 static void assign_program_name(value name, value content)
 {
     program_name = string_frozen(convert_to_string(content));
+    process_set_title(program_name);
 }
 
 static void define_fact(value module, const char *name, value content)

@@ -4,6 +4,9 @@
 #include "vm/core/file/file.h"
 #include "vm/core/process/process.h"
 
+/* The encoding that the process started with. */
+static int locale;
+
 static const char *checked_text(value object, const char *role)
 {
     value string = convert_to_string(object);
@@ -17,7 +20,7 @@ static const char *checked_text(value object, const char *role)
 
 static value frozen_string(const char *text)
 {
-    return object_freeze(file_system_string(text, encoding_default_external()));
+    return object_freeze(file_system_string(text, locale));
 }
 
 static value environment_get(value self, int argc, const value *argv)
@@ -75,6 +78,7 @@ static const struct builtin methods[] = {
 
 void process_define_environment(void)
 {
+    locale = encoding_default_external();
     value environment = object_allocate_plain(class_object);
     module_include(singleton_class_of(environment), module_enumerable);
     define_singleton_methods(environment, methods);

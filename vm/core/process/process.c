@@ -2,7 +2,6 @@
 #include "vm/core/process/process.h"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "vm/core/io/io.h"
@@ -150,22 +149,26 @@ static value process_fork(value self, int argc, const value *argv)
     _exit(vm_finish(thrown));
 }
 
-static bool is_switched_on(int argc, const value *argv, int index)
+static bool is_switched_on(value argument, const char *name)
 {
-    return is_truthy(io_argument(argc, argv, index));
+    if (is_truthy(argument) && argument != VALUE_TRUE)
+        error_raise(error_argument, "expected true or false as %s: %I", name, argument);
+    return is_truthy(argument);
 }
 
 static value process_daemon(value self, int argc, const value *argv)
 {
+    bool keeps_directory = is_switched_on(io_argument(argc, argv, 0), "nochdir");
+    bool keeps_streams = is_switched_on(io_argument(argc, argv, 1), "noclose");
     if (fork_with_threads() != 0)
         _exit(EXIT_SUCCESS);
     process_check(setsid());
     /* Only a session's leader can acquire a terminal. */
     if (fork_with_threads() != 0)
         _exit(EXIT_SUCCESS);
-    if (!is_switched_on(argc, argv, 0))
+    if (!keeps_directory)
         process_check(chdir("/"));
-    if (is_switched_on(argc, argv, 1))
+    if (keeps_streams)
         return fixnum(0);
     int null = (int)process_check(open("/dev/null", O_RDWR));
     for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
@@ -181,13 +184,6 @@ static value process_exit_at_once(value self, int argc, const value *argv)
     if (argc == 0 || argv[0] == VALUE_FALSE)
         _exit(EXIT_FAILURE);
     _exit(argv[0] == VALUE_TRUE ? EXIT_SUCCESS : convert_to_int(argv[0]));
-}
-
-/* The kernel keeps 15 bytes of it, which `top` and `ps -o comm` show. */
-static value process_set_title(value self, int argc, const value *argv)
-{
-    process_check(prctl(PR_SET_NAME, string_to_text(argv[0])));
-    return argv[0];
 }
 
 static value get_pid(value name)
@@ -208,7 +204,6 @@ static const struct builtin functions[] = {
     {"waitpid2", process_wait_with_status, 0, 2, 0},
     {"waitall", process_wait_all, 0, 0, 0},
     {"daemon", process_daemon, 0, 2, 0},
-    {"setproctitle", process_set_title, 1, 1, 0},
     {0},
 };
 
@@ -248,4 +243,5 @@ void process_initialize(void)
     process_define_resources();
     process_define_signal();
     process_define_spawn();
+    process_define_title();
 }

@@ -20,6 +20,11 @@ long process_check(long result);
 /* waitpid(2), which also sets `$?`. Returns -1 with errno set, or 0 if WNOHANG found nothing. */
 int process_wait(int pid, int flags);
 
+/* Moves the arguments to the heap, so that a title can take their place in `ps`. It needs no VM. */
+void process_make_room_for_title(int argc, char **argv);
+/* Sets the title, cut to the room that there is. */
+void process_set_title(value title);
+
 /* The number for a name, with or without "SIG"; -1 if there is none. */
 int signal_number(const char *name);
 /* Without "SIG"; NULL if it has none. */
@@ -36,5 +41,6 @@ void process_define_identity(void);
 void process_define_resources(void);
 void process_define_signal(void);
 void process_define_spawn(void);
+void process_define_title(void);
 
 #endif

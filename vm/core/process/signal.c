@@ -7,15 +7,13 @@ enum {
 
 /* Of two names for a number, the usual one is first. */
 static const struct named_number names[] = {
-    {"EXIT", EXIT_TRAP},   {"HUP", SIGHUP},     {"INT", SIGINT},   {"QUIT", SIGQUIT},
-    {"ILL", SIGILL},       {"TRAP", SIGTRAP},   {"ABRT", SIGABRT}, {"IOT", SIGIOT},
-    {"FPE", SIGFPE},       {"KILL", SIGKILL},   {"BUS", SIGBUS},   {"SEGV", SIGSEGV},
-    {"SYS", SIGSYS},       {"PIPE", SIGPIPE},   {"ALRM", SIGALRM}, {"TERM", SIGTERM},
-    {"URG", SIGURG},       {"STOP", SIGSTOP},   {"TSTP", SIGTSTP}, {"CONT", SIGCONT},
-    {"CHLD", SIGCHLD},     {"CLD", SIGCLD},     {"TTIN", SIGTTIN}, {"TTOU", SIGTTOU},
-    {"IO", SIGIO},         {"XCPU", SIGXCPU},   {"XFSZ", SIGXFSZ}, {"VTALRM", SIGVTALRM},
-    {"PROF", SIGPROF},     {"WINCH", SIGWINCH}, {"USR1", SIGUSR1}, {"USR2", SIGUSR2},
-    {"STKFLT", SIGSTKFLT}, {"PWR", SIGPWR},     {"POLL", SIGPOLL}, {0},
+    {"EXIT", EXIT_TRAP}, {"HUP", SIGHUP},   {"INT", SIGINT},       {"QUIT", SIGQUIT}, {"ILL", SIGILL},
+    {"TRAP", SIGTRAP},   {"ABRT", SIGABRT}, {"IOT", SIGIOT},       {"FPE", SIGFPE},   {"KILL", SIGKILL},
+    {"BUS", SIGBUS},     {"SEGV", SIGSEGV}, {"SYS", SIGSYS},       {"PIPE", SIGPIPE}, {"ALRM", SIGALRM},
+    {"TERM", SIGTERM},   {"URG", SIGURG},   {"STOP", SIGSTOP},     {"TSTP", SIGTSTP}, {"CONT", SIGCONT},
+    {"CHLD", SIGCHLD},   {"CLD", SIGCLD},   {"TTIN", SIGTTIN},     {"TTOU", SIGTTOU}, {"IO", SIGIO},
+    {"XCPU", SIGXCPU},   {"XFSZ", SIGXFSZ}, {"VTALRM", SIGVTALRM}, {"PROF", SIGPROF}, {"WINCH", SIGWINCH},
+    {"USR1", SIGUSR1},   {"USR2", SIGUSR2}, {"PWR", SIGPWR},       {"POLL", SIGPOLL}, {0},
 };
 
 static const int raising_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGALRM, SIGTERM, SIGUSR1, SIGUSR2};
@@ -23,7 +21,6 @@ static const int raising_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGALRM, SIGTERM,
 static atomic_uint arrivals[NSIG];
 /* By number: what `trap` last installed, as it reports it. A signal that was never trapped has no entry. */
 static value handlers;
-static bool is_running_handler;
 
 int signal_number(const char *name)
 {
@@ -122,9 +119,9 @@ static int first_pending(void)
     return 0;
 }
 
+/* A handler that raises leaves the others for the next poll. */
 static value end_dispatch(void *data)
 {
-    is_running_handler = false;
     if (first_pending())
         thread_post_signal();
     return VALUE_NIL;
@@ -132,10 +129,8 @@ static value end_dispatch(void *data)
 
 void signal_run_pending(void)
 {
-    /* Handlers do not nest: a signal that arrives during one waits for its end. */
-    for (int number; !is_running_handler && (number = first_pending());) {
+    for (int number; (number = first_pending());) {
         atomic_fetch_sub(&arrivals[number], 1);
-        is_running_handler = true;
         error_ensure(dispatch, end_dispatch, &number);
     }
 }
@@ -156,7 +151,7 @@ static int number_from_name(value signal)
 {
     value name = is_symbol(signal) ? symbol_name(signal) : try_convert_to_string(signal);
     if (is_nil(name))
-        error_raise(error_argument, "bad signal type: '%T'", signal);
+        error_raise(error_argument, "bad signal type %T", signal);
     const char *text = string_to_text(name);
     bool is_negative = *text == '-';
     text += is_negative;
@@ -204,7 +199,9 @@ static value name_of_action(int number, sighandler_t action)
 {
     if (action == SIG_IGN)
         return string_from_text("IGNORE");
-    bool is_systems = action == discard || (action == SIG_DFL && number != EXIT_TRAP && number != SIGCHLD);
+    if (action == discard)
+        return VALUE_NIL;
+    bool is_systems = action == SIG_DFL && number != EXIT_TRAP && number != SIGCHLD;
     return string_from_text(is_systems ? "SYSTEM_DEFAULT" : "DEFAULT");
 }
 

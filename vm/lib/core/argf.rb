@@ -45,6 +45,7 @@ argument_files = Class.new do
 
   def binmode
     @binary = true
+    @file.binmode if @is_current
     self
   end
 

@@ -11,7 +11,8 @@ module Dir::Visit
 
   def self.during(place)
     check_thread
-    origin = Dir.pwd
+    origin = Dir.new(".") if Integer === place
+    origin_path = Dir.pwd unless origin
     outer_visitor = @visitor
     Primitive.directory_enter(place)
     begin
@@ -19,7 +20,8 @@ module Dir::Visit
       yield
     ensure
       @visitor = outer_visitor
-      Primitive.directory_enter(origin)
+      Primitive.directory_enter(origin&.fileno || origin_path)
+      origin&.close
     end
   end
 

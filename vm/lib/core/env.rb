@@ -18,7 +18,7 @@ class << ENV
   end
 
   def each_pair
-    return to_enum(__method__) { size } unless block_given?
+    return to_enum(:each_pair) { size } unless block_given?
 
     to_hash.each_pair { |name, value| yield [name, value] }
     self

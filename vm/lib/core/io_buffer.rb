@@ -70,7 +70,7 @@ class IO::Buffer
     def format_of(type) = FORMATS.fetch(type) { raise ArgumentError, "Invalid type name!" }
 
     def quantity(number, name)
-      raise TypeError, "not an integer" unless Integer === number
+      raise TypeError, "not an Integer" unless Integer === number
       raise ArgumentError, "#{name} can't be negative!" if number < 0
 
       number
@@ -138,7 +138,7 @@ class IO::Buffer
 
   def resize(new_size)
     new_size = quantity(new_size, "Size")
-    raise LockedError, "Buffer is locked!" if locked?
+    raise LockedError, "Cannot resize locked buffer!" if locked?
     return initialize(new_size) if null?
     raise AccessError, "Cannot resize external buffer!" if external?
     return free if new_size == 0

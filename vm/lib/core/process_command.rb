@@ -13,8 +13,8 @@ class Process::Command
     @allows_exception = allows_exception
     @plan = { limits: [] }
     @sources = {}
-    options = hash_from(arguments.last) && hash_from(arguments.pop)
-    @variables = hash_from(arguments.first) ? parse_variables(hash_from(arguments.shift)) : {}
+    options = hash_from(arguments.last)&.tap { arguments.pop }
+    @variables = parse_variables(hash_from(arguments.first)&.tap { arguments.shift } || {})
     raise ArgumentError, "wrong number of arguments (given 0, expected 1+)" if arguments.empty?
 
     parse_command(arguments)

@@ -25,6 +25,7 @@ class Process::Pipe
     end
 
     @command, @mode = arguments
+    @mode = Integer.try_convert(@mode) || Primitive.io_convert_string(@mode) if @mode
     @stream_options = options.slice(*STREAM_OPTIONS)
     @spawn_options = options.except(*STREAM_OPTIONS)
     @access = Primitive.io_mode_flags(@mode, @stream_options) & (File::WRONLY | File::RDWR)
