@@ -128,13 +128,12 @@ static value report_failure(void *data)
 
 static void record_failure(struct thread *thread, value exception)
 {
-    if (is_kind_of(exception, error_system_exit))
-        return;
+    bool is_exit = is_kind_of(exception, error_system_exit);
     value ignored;
     STORE(thread, thread->failure, exception);
-    if (thread->report_on_exception)
+    if (thread->report_on_exception && !is_exit)
         error_protect(report_failure, thread, &ignored);
-    if (thread->abort_on_exception || threads_abort_on_exception || is_truthy(warning_debug))
+    if (is_exit || thread->abort_on_exception || threads_abort_on_exception || is_truthy(warning_debug))
         thread_interrupt(main_thread, exception);
 }
 

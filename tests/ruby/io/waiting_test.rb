@@ -79,3 +79,10 @@ test "writing to a pipe that nobody reads raises" do
     assert_raises(Errno::EPIPE) { writer.write("x") }
   end
 end
+
+test "a read of so many bytes leaves the rest in the descriptor" do
+  IO.pipe do |reader, writer|
+    writer.write("abcdef")
+    assert_equal %w[ab cdef], [reader.read(2), reader.sysread(10)]
+  end
+end

@@ -36,3 +36,12 @@ test "the EXIT trap runs before at_exit, and a fatal signal ends the process as 
   RUBY
   assert_equal ["first second", Signal.list["TERM"]], [output, status.termsig]
 end
+
+test "exit in any thread ends the process" do
+  assert_equal 3, run_ruby("Thread.new { exit 3 }; sleep", "--disable-gems")[2].exitstatus
+end
+
+test "a program whose reader has gone ends quietly" do
+  _, errors, status = run_ruby("IO.pipe { |_, writer| STDOUT.reopen(writer) }; loop { p 1 }", "--disable-gems")
+  assert_equal ["", Signal.list["PIPE"]], [errors, status.termsig]
+end
