@@ -39,7 +39,7 @@ test "a reader gives the header, lines, and what follows the member" do
   writer.finish
   reader = Zlib::GzipReader.new(StringIO.new("#{io.string}rest"), external_encoding: "UTF-8")
   assert_equal [Time.at(1234), "notes.txt"], [reader.mtime, reader.orig_name]
-  assert_equal ["é", "1\n", "two", nil, "rest"], [reader.getc, reader.gets, reader.gets("\n", chomp: true), reader.gets, reader.unused]
+  assert_equal ["é", "1\n", "two", nil, "rest"], [reader.getc, reader.gets, reader.gets.chomp, reader.gets, reader.unused]
   assert_equal "ab", Zlib::GzipReader.zcat(StringIO.new(Zlib.gzip("a") + Zlib.gzip("b")))
 end
 

@@ -298,6 +298,9 @@ void integer_divide_with_modulo(value left, value right, value *quotient, value 
 
 value integer_divide(value left, value right)
 {
+    /* Reducing a fraction usually divides by one. */
+    if (right == fixnum(1))
+        return left;
     check_divisor(right);
     if (!is_fixnum(left & right))
         return apply(mpz_fdiv_q, left, right);

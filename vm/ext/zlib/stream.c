@@ -1,12 +1,17 @@
 /* Zlib::ZStream: the buffering that compression and decompression share. */
 #include "vm/ext/zlib/stream.h"
 
+#include <malloc.h>
+
 enum {
     /* The size of the pieces given to a block. As the input of one step, it is under a millisecond of work. */
     CHUNK_SIZE = 16384,
     /* The most output of one step, which a small input could otherwise make enormous. */
     LARGEST_ROOM = 1 << 18,
     SMALLEST_ROOM = 512,
+    TABLE_SIZE = 1 << 16,
+    /* Enough for two compressors. */
+    SPARE_TABLE_LIMIT = 8,
 };
 
 static const struct {
@@ -55,15 +60,25 @@ static void cleanup(void *native)
 
 const struct native_type zlib_stream_type = {.name = "Zlib::ZStream", .trace = trace, .cleanup = cleanup};
 
-/* A compressor holds a quarter of a megabyte, which should count towards the next collection. */
+/* A compressor holds four tables of 64 KiB, and a server makes one for each response. A few tables are kept for the
+ * next, because malloc would give their pages back to the kernel each time, which triples the cost of a small body.
+ * New memory counts towards the next collection, which frees the streams that nobody closed. */
+static void *spare_tables[SPARE_TABLE_LIMIT];
+static int spare_table_count;
+
 static void *allocate_counted(void *opaque, uInt count, uInt size)
 {
+    if ((size_t)count * size == TABLE_SIZE && spare_table_count > 0)
+        return spare_tables[--spare_table_count];
     return memory_allocate((size_t)count * size);
 }
 
 static void release(void *opaque, void *memory)
 {
-    free(memory);
+    if (malloc_usable_size(memory) / TABLE_SIZE == 1 && spare_table_count < SPARE_TABLE_LIMIT)
+        spare_tables[spare_table_count++] = memory;
+    else
+        free(memory);
 }
 
 value zlib_stream_allocate(value klass)

@@ -307,13 +307,17 @@ module Enumerable
   alias reduce inject
 
   def sum(initial = 0)
-    terms = []
+    terms = nil
     each do |packed|
-      terms << (block_given? ? yield(packed) : packed)
+      term = block_given? ? yield(packed) : packed
       # Integers add up exactly. Anything else waits for Array#sum, which compensates for rounding.
-      initial += terms.pop if terms.length == 1 && Integer === initial && Integer === terms[0]
+      if !terms && Integer === term && Integer === initial
+        initial += term
+      else
+        (terms ||= []) << term
+      end
     end
-    terms.sum(initial)
+    terms ? terms.sum(initial) : initial
   end
 
   def partition

@@ -45,12 +45,12 @@ class Numeric
     unless block_given?
       arguments = [*([limit] unless no_limit), *([step] unless no_step)]
       keywords = { **({ by: } unless no_by), **({ to: } unless no_to) }
-      return enum_for(:step, *arguments, **keywords) { 0 > unit } unless Numeric === unit
+      return enum_for(:step, *arguments, **keywords) { unit > 0 } unless Numeric === unit
 
       return Primitive.range_arithmetic_sequence([self, to, unit, false], [self, :step, arguments, keywords])
     end
 
-    ascending = Numeric === unit ? unit > 0 : !(0 > unit)
+    ascending = unit > 0
     return self if Primitive.range_step_floats(self, to, unit, false)
 
     number = self
