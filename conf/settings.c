@@ -32,12 +32,33 @@ static bool assign_variable(struct settings *settings, const struct setting *set
     return true;
 }
 
-static bool apply_defaults(struct settings *settings, struct problem *problem)
+static bool is_runtime(const struct setting *setting)
+{
+    return setting->offset - offsetof(struct settings, runtime) < sizeof(struct settings_runtime);
+}
+
+/* For a variable that holds only part of a setting's text. */
+static bool assign_affixed(struct settings *settings, const char *key, const char *before, const char *name,
+                           const char *after, struct problem *problem)
+{
+    const char *value = variable(name);
+    if (value == NULL) {
+        return true;
+    }
+    char text[SETTINGS_TEXT_SIZE];
+    snprintf(text, sizeof text, "%s%s%s", before, value, after);
+    return assign_variable(settings, setting_find(key), name, text, problem);
+}
+
+static bool apply_defaults(struct settings *settings, bool runtime_only, struct problem *problem)
 {
     memset(settings, 0, sizeof *settings);
-    unsigned processors = processors_usable();
+    unsigned processors = runtime_only ? 1 : processors_usable();
     settings->workers = MIN(processors, SETTINGS_MAX_WORKERS);
     for (const struct setting *setting = settings_table; setting->key != NULL; setting++) {
+        if (runtime_only && !is_runtime(setting)) {
+            continue;
+        }
         if (setting->initial != NULL && !setting_assign(settings, setting, setting->initial, problem)) {
             return false;
         }
@@ -48,16 +69,11 @@ static bool apply_defaults(struct settings *settings, struct problem *problem)
             return false;
         }
     }
-    const char *port = variable("PORT");
-    if (port == NULL) {
-        return true;
-    }
-    char everywhere[ADDRESS_TEXT_SIZE];
-    snprintf(everywhere, sizeof everywhere, "*:%s", port);
-    return assign_variable(settings, setting_find("bind"), "PORT", everywhere, problem);
+    return assign_affixed(settings, "gvl.quantum", "", "RUBY_THREAD_TIMESLICE", "ms", problem) &&
+           (runtime_only || assign_affixed(settings, "bind", "*:", "PORT", "", problem));
 }
 
-static bool apply_environment(struct settings *settings, struct problem *problem)
+static bool apply_environment(struct settings *settings, bool runtime_only, struct problem *problem)
 {
     for (const struct setting *setting = settings_table; setting->key != NULL; setting++) {
         char name[64];
@@ -65,7 +81,7 @@ static bool apply_environment(struct settings *settings, struct problem *problem
         for (char *letter = name; *letter != '\0'; letter++) {
             *letter = (char)(*letter == '.' ? '_' : toupper(*letter));
         }
-        const char *value = variable(name);
+        const char *value = runtime_only && !is_runtime(setting) ? NULL : variable(name);
         if (value != NULL && !assign_variable(settings, setting, name, value, problem)) {
             return false;
         }
@@ -109,7 +125,16 @@ static bool check(const struct settings *settings, struct problem *problem)
 
 bool settings_load(struct settings *settings, const struct settings_sources *sources, struct problem *problem)
 {
-    return apply_defaults(settings, problem) &&
+    return apply_defaults(settings, false, problem) &&
            (sources->file == NULL || settings_read_file(settings, sources->file, problem)) &&
-           apply_environment(settings, problem) && apply_flags(settings, sources, problem) && check(settings, problem);
+           apply_environment(settings, false, problem) && apply_flags(settings, sources, problem) &&
+           check(settings, problem);
+}
+
+bool settings_load_runtime(struct settings_runtime *runtime, struct problem *problem)
+{
+    struct settings settings;
+    bool loaded = apply_defaults(&settings, true, problem) && apply_environment(&settings, true, problem);
+    *runtime = settings.runtime;
+    return loaded;
 }

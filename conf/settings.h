@@ -35,6 +35,13 @@ struct settings_timeouts {
     uint64_t drain;
 };
 
+/* Those that prong-ruby reads too. */
+struct settings_runtime {
+    uint64_t gc_pause_target;
+    uint64_t gvl_quantum;
+    uint64_t gvl_tick;
+};
+
 struct settings {
     char rackup[SETTINGS_TEXT_SIZE];
     char environment[SETTINGS_TEXT_SIZE];
@@ -51,6 +58,7 @@ struct settings {
     char admin_token_file[SETTINGS_TEXT_SIZE];
     struct settings_limits limit;
     struct settings_timeouts timeout;
+    struct settings_runtime runtime;
 };
 
 struct settings_assignment {
@@ -67,6 +75,9 @@ struct settings_sources {
 
 /* Applies the defaults, then the file, then the environment, then the flags. */
 bool settings_load(struct settings *settings, const struct settings_sources *sources, struct problem *problem);
+
+/* Applies the defaults, then the environment, and looks at no setting of the server's. */
+bool settings_load_runtime(struct settings_runtime *runtime, struct problem *problem);
 
 void settings_print_help(FILE *stream);
 void settings_print_reference(FILE *stream);

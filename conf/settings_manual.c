@@ -20,6 +20,7 @@ static const char INTRODUCTION[] =
     "Relative paths start from the directory in which the server is started.\n"
     "\n"
     "A reload reads every source again. `bind`, `pidfile`, `log` and the `admin` settings need a restart.\n"
+    "`prong-ruby` reads the `gc` and `gvl` settings, from the environment.\n"
     "\n"
     "| Setting | Default | Meaning |\n"
     "|---|---|---|\n";

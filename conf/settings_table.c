@@ -4,8 +4,14 @@
 
 #define FIELD(name) offsetof(struct settings, name)
 
+/* An hour, which can be scaled by any priority without overflow. */
+#define LONGEST_QUANTUM (UINT64_C(3600000) * MILLISECOND)
+
 enum {
-    MILLISECOND = 1000 * 1000,
+    MICROSECOND = 1000,
+    MILLISECOND = 1000 * MICROSECOND,
+    /* Below the kernel's timer slack, waiting threads would only spin. */
+    SHORTEST_TICK = 50 * MICROSECOND,
     /* The parser keeps 32-bit offsets into a request's head. */
     LARGEST_HEAD = 64 * 1024 * 1024,
 };
@@ -60,6 +66,13 @@ const struct setting settings_table[] = {
      "For the application to load, and for a worker to start.", .least = MILLISECOND},
     {"timeout.drain", SETTING_DURATION, FIELD(timeout.drain), "30s", "For a stopping worker to finish its requests.",
      .least = MILLISECOND},
+    {"gc.pause_target", SETTING_DURATION, FIELD(runtime.gc_pause_target), "500us",
+     "The pause that the collector sizes its work for.", .least = MICROSECOND},
+    {"gvl.quantum", SETTING_DURATION, FIELD(runtime.gvl_quantum), "100ms",
+     "How long a thread keeps the GVL while others wait, times 2 to the power of its priority.", .least = MICROSECOND,
+     .most = LONGEST_QUANTUM, .computed = "$RUBY_THREAD_TIMESLICE milliseconds"},
+    {"gvl.tick", SETTING_DURATION, FIELD(runtime.gvl_tick), "10ms", "How often the quantum is checked.",
+     .least = SHORTEST_TICK, .most = LONGEST_QUANTUM},
     {0},
 };
 

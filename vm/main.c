@@ -1,6 +1,7 @@
 /* prong-ruby: the runtime alone, with the common flags of `ruby`. */
 #include <unistd.h>
 
+#include "conf/settings.h"
 #include "vm/command/options.h"
 #include "vm/compile/compile.h"
 #include "vm/core/kernel/kernel.h"
@@ -172,7 +173,16 @@ int main(int argc, char **argv)
     static struct options options;
     process_make_room_for_title(argc, argv);
     options_parse(&options, argv + (argc > 0));
-    vm_boot(&(struct vm_settings){.disable_gems = options.disable_gems});
+    struct settings_runtime runtime;
+    struct problem problem;
+    if (!settings_load_runtime(&runtime, &problem)) {
+        fprintf(stderr, "prong-ruby: %s\n", problem.text);
+        return EXIT_FAILURE;
+    }
+    vm_boot(&(struct vm_settings){.gc_pause_target_ns = runtime.gc_pause_target,
+                                  .gvl_quantum_ns = runtime.gvl_quantum,
+                                  .gvl_tick_ns = runtime.gvl_tick,
+                                  .disable_gems = options.disable_gems});
     signal_install_defaults();
     value thrown;
     error_protect(run, &options, &thrown);

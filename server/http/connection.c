@@ -94,8 +94,9 @@ void http_connection_open(struct http_port *port, int socket, const struct socka
     connection->event = event_new(port->base, socket, 0, on_ready, connection);
     if (connection->event == NULL) {
         destroy(connection);
-    } else {
-        watch(connection, EV_READ);
+    } else if (watch(connection, EV_READ)) {
+        /* A proxy's request is usually here already. Reading it now saves a turn, and shows how busy we are. */
+        on_ready(socket, EV_READ, connection);
     }
 }
 

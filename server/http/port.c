@@ -60,10 +60,17 @@ static void accept_batch(struct http_port *port, int listener, size_t batch)
 static void on_listener(evutil_socket_t listener, short what, void *data)
 {
     struct http_port *port = data;
-    if (port->should_defer != NULL && port->should_defer()) {
-        pause_accepting(port, DEFERRAL_NS);
-    } else {
-        accept_batch(port, listener, fair_batch(port));
+    for (size_t accepted = 0; accepted < LARGEST_ACCEPT_BATCH; accepted++) {
+        if (port->should_defer != NULL && port->should_defer()) {
+            /* After an accept there may be nothing left to defer, and the next turn will tell. */
+            if (accepted == 0) {
+                pause_accepting(port, DEFERRAL_NS);
+            }
+            return;
+        }
+        if (!accept_one(port, listener)) {
+            return;
+        }
     }
 }
 
@@ -182,11 +189,12 @@ void http_port_start(struct http_port *port, const int *sockets, size_t count)
 
 void http_port_drain(struct http_port *port)
 {
-    port->draining = true;
     /* These clients believe that they are connected, and would be reset if no other process remains. */
     for (size_t i = 0; i < port->listener_count; i++) {
         accept_batch(port, event_get_fd(port->listeners[i]), LARGEST_ACCEPT_BATCH);
     }
+    /* Only now, so that an owner who waits for the last connection cannot see it go before the rest have come. */
+    port->draining = true;
     event_del(port->pause_timer);
     while (port->listener_count > 0) {
         event_free(port->listeners[--port->listener_count]);

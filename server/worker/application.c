@@ -103,7 +103,10 @@ static value load(void *data)
 bool application_load(const struct release *release, const struct application_addresses *addresses,
                       struct problem *problem)
 {
-    vm_boot(&(struct vm_settings){0});
+    const struct settings_runtime *runtime = &release->settings.runtime;
+    vm_boot(&(struct vm_settings){.gc_pause_target_ns = runtime->gc_pause_target,
+                                  .gvl_quantum_ns = runtime->gvl_quantum,
+                                  .gvl_tick_ns = runtime->gvl_tick});
     vm_is_up = true;
     value thrown;
     error_protect(load, &(struct loading){release, addresses}, &thrown);

@@ -104,6 +104,22 @@ static void each_source_beats_the_one_before(void **state)
     assert_int_equal(settings.bind.items[0].port, 4);
 }
 
+static void the_runtime_reads_only_its_own_settings(void **state)
+{
+    struct settings_runtime runtime;
+    setenv("PORT", "none", true);
+    setenv("WEB_CONCURRENCY", "0", true);
+    setenv("PRONG_THREADS", "many", true);
+    setenv("RUBY_THREAD_TIMESLICE", "10", true);
+    setenv("PRONG_GVL_TICK", "1ms", true);
+    assert_true(settings_load_runtime(&runtime, &problem));
+    assert_int_equal(runtime.gvl_quantum, SECOND / 100);
+    assert_int_equal(runtime.gvl_tick, SECOND / 1000);
+    assert_int_equal(runtime.gc_pause_target, SECOND / 2000);
+    setenv("PRONG_GC_PAUSE_TARGET", "0", true);
+    expect_problem(settings_load_runtime(&runtime, &problem), "$PRONG_GC_PAUSE_TARGET");
+}
+
 static void reads_files_as_people_save_them(void **state)
 {
     assert_true(load("\xEF\xBB\xBF# It's a comment\r\n\tlimit.body\t=\t1.5GiB # more\r\nlog = \"a #b\"\r\n"
@@ -224,6 +240,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(has_safe_defaults, clear_environment),
         cmocka_unit_test_setup(each_source_beats_the_one_before, clear_environment),
+        cmocka_unit_test_setup(the_runtime_reads_only_its_own_settings, clear_environment),
         cmocka_unit_test_setup(reads_files_as_people_save_them, clear_environment),
         cmocka_unit_test_setup(names_the_source_of_an_error, clear_environment),
         cmocka_unit_test_setup(refuses_bad_values, clear_environment),
