@@ -145,16 +145,19 @@ static value array_sort_by_in_place(value self, int argc, const value *argv)
 }
 
 /* `sign` is -1 for the least and 1 for the greatest. */
-static value extreme(value array, int sign)
+static inline __attribute__((always_inline)) value extreme(value array, int sign)
 {
     value block = current_block();
     value best = array_at(array, 0);
-    for (long i = 1; i < array_length(array); i++) {
+    long i = 1;
+    for (; block == NO_BLOCK && i < array_length(array) && is_fixnum(array_items(array)[i] & best); i++) {
+        long item = (long)array_items(array)[i];
+        if (UNLIKELY(sign < 0 ? item < (long)best : item > (long)best))
+            best = (value)item;
+    }
+    for (; i < array_length(array); i++) {
         value item = array_items(array)[i];
-        if (block == NO_BLOCK && is_fixnum(item & best)) {
-            if (sign < 0 ? (long)item < (long)best : (long)item > (long)best)
-                best = item;
-        } else if (block == NO_BLOCK && is_float(item) && is_float(best)) {
+        if (block == NO_BLOCK && is_float(item) && is_float(best)) {
             double held = float_value(best);
             if (__builtin_isnan(held) || float_value(item) * sign > held * sign)
                 best = item;
@@ -179,7 +182,7 @@ static value best_first(value candidates, long count, int sign)
 static value extremes(value array, int argc, const value *argv, int sign)
 {
     if (argc == 0 || is_nil(argv[0]))
-        return extreme(array, sign);
+        return sign < 0 ? extreme(array, -1) : extreme(array, 1);
     long count = convert_to_long(argv[0]);
     if (count < 0)
         error_raise(error_argument, "negative size (%ld)", count);

@@ -30,10 +30,23 @@ static value add_floats(value array, long *index, double total, value *term)
     return float_new(total + lost);
 }
 
+static value add_leading_fixnums(value array, long *index, long total)
+{
+    const value *items = array_items(array);
+    long length = array_length(array);
+    long count = 0;
+    for (; count < length && is_fixnum(items[count]) && fits_fixnum(total); count++)
+        total += fixnum_value(items[count]);
+    *index = count;
+    return integer_from_long(total);
+}
+
 static value array_sum(value self, int argc, const value *argv)
 {
     value total = argc > 0 ? argv[0] : fixnum(0);
     long index = 0;
+    if (is_fixnum(total) && !block_given())
+        total = add_leading_fixnums(self, &index, fixnum_value(total));
     value term = next_term(self, &index);
     while (!is_undefined(term)) {
         if (is_fixnum(total & term)) {

@@ -13,6 +13,16 @@ static value primitive_add(value self, int argc, const value *argv)
     return boolean(hash_size(table) > size);
 }
 
+/* Takes the Set's Hash and an Array. */
+static value primitive_add_all(value self, int argc, const value *argv)
+{
+    value table = convert_to_hash(argv[0]);
+    value items = convert_to_array(argv[1]);
+    for (long i = 0; i < array_length(items); i++)
+        primitive_add(self, 2, (value[]){table, array_at(items, i)});
+    return self;
+}
+
 static value inspect_keys(value hash, value other, void *data, bool recursive)
 {
     if (recursive)
@@ -30,6 +40,7 @@ static value primitive_inspect_keys(value self, int argc, const value *argv)
 
 const struct builtin hash_set_primitives[] = {
     {"hash_add_for_set", primitive_add, 2, 2, 0},
+    {"hash_add_all_for_set", primitive_add_all, 2, 2, 0},
     {"hash_inspect_keys", primitive_inspect_keys, 1, 1, 0},
     {0},
 };

@@ -10,7 +10,7 @@ class Set
     if block && !source.nil?
       each_of(source) { |item| add(yield(item)) }
     elsif !source.nil?
-      merge(source)
+      instance_of?(Set) ? add_all(source) : merge(source)
     end
   end
 
@@ -103,13 +103,7 @@ class Set
 
   def merge(*sources, **nil)
     check_frozen
-    sources.each do |source|
-      if source.instance_of?(self.class)
-        @hash.update(source.table)
-      else
-        each_of(source) { |item| add(item) }
-      end
-    end
+    sources.each { |source| add_all(source) }
     self
   end
 
@@ -169,13 +163,14 @@ class Set
   alias difference -
 
   def &(other)
-    result = self.class.new
+    common = []
     if other.is_a?(Set) && other.size >= size
-      each { |item| result << item if other.include?(item) }
+      members = other.table
+      common = @hash.keys.select { |item| members.key?(item) }
     else
-      each_of(other) { |item| result << item if include?(item) }
+      each_of(other) { |item| common << item if @hash.key?(item) }
     end
-    result
+    self.class.new(common)
   end
   alias intersection &
 
@@ -190,8 +185,8 @@ class Set
   end
   alias eql? ==
 
-  def subset?(other) = size <= require_set(other).size && all? { |item| other.include?(item) }
-  def proper_subset?(other) = size < require_set(other).size && subset?(other)
+  def subset?(other) = @hash <= require_set(other).table
+  def proper_subset?(other) = @hash < require_set(other).table
   def superset?(other) = require_set(other).subset?(self)
   def proper_superset?(other) = require_set(other).proper_subset?(self)
   alias <= subset?
@@ -254,6 +249,17 @@ class Set
   def check_frozen = Primitive.array_check_frozen
   def empty_copy = compare_by_identity? ? Set.new.compare_by_identity : Set.new
   def require_set(object) = object.is_a?(Set) ? object : raise(ArgumentError, "value must be a set")
+
+  # A subclass sees each item go through its `add`.
+  def add_all(source)
+    if source.instance_of?(Array) && instance_of?(Set)
+      Primitive.hash_add_all_for_set(@hash, source)
+    elsif source.instance_of?(self.class)
+      @hash.update(source.table)
+    else
+      each_of(source) { |item| add(item) }
+    end
+  end
 
   def each_of(source, &)
     if source.instance_of?(Array) || (!source.respond_to?(:each_entry) && source.respond_to?(:each))

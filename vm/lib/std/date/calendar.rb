@@ -12,12 +12,14 @@ class Date
 
     module_function
 
-    # Years are counted from March here, which puts the leap day last.
+    # Years are counted from March here, which puts the leap day last. It is nil for a day that the reform skipped.
     def day_number(year, month, day, start)
       year += 4800 - (month <= 2 ? 1 : 0)
       julian = day + (153 * ((month + 9) % 12) + 2) / 5 + 365 * year + year / 4 - 32_083
       gregorian = julian - year / 100 + year / 400 + 38
-      gregorian < start ? julian : gregorian
+      return gregorian unless gregorian < start
+
+      julian if julian < start
     end
 
     def civil(number, start)
@@ -38,13 +40,15 @@ class Date
       return unless month >= 1 && month <= 12 && day >= -31 && day <= 31
 
       number = day < 0 ? month_start(year + month / 12, month % 12 + 1, start) + day : day_number(year, month, day, start)
+      return number if number.nil? || (day > 0 && day <= 28)
+
       found_year, found_month, found_day = civil(number, start)
       number if found_year == year && found_month == month && (day < 0 || found_day == day)
     end
 
     # A reform may have skipped the first days of the month.
     def month_start(year, month, start)
-      find_civil(year, month, 1, start) || start.to_i
+      day_number(year, month, 1, start) || start.to_i
     end
 
     def find_ordinal(year, day, start)

@@ -67,7 +67,11 @@ class Date
     end
   end
 
-  attr_reader :jd, :year, :month, :day
+  attr_reader :jd
+
+  def year = civil_parts[0]
+  def month = civil_parts[1]
+  def day = civil_parts[2]
   alias mon month
   alias mday day
 
@@ -79,7 +83,7 @@ class Date
   def amjd = ajd - Rational(4_800_001, 2)
   def mjd = @jd - 2_400_001
   def ld = @jd - 2_299_160
-  def yday = @jd - Calendar.month_start(@year, 1, @start) + 1
+  def yday = @jd - Calendar.month_start(year, 1, @start) + 1
   def wday = (@jd + 1) % 7
   def cwyear = Calendar.commercial(@jd, @start)[0]
   def cweek = Calendar.commercial(@jd, @start)[1]
@@ -91,7 +95,7 @@ class Date
   def start = @start.to_f
   def julian? = @jd < @start
   def gregorian? = !julian?
-  def leap? = gregorian? ? Date.gregorian_leap?(@year) : !Calendar.find_civil(@year, 2, 29, @start).nil?
+  def leap? = gregorian? ? Date.gregorian_leap?(year) : !Calendar.find_civil(year, 2, 29, @start).nil?
   def new_start(start = ITALY) = self.class.allocate.place(@jd, @seconds, @offset, Calendar.checked_start(start))
   def italy = new_start(ITALY)
   def england = new_start(ENGLAND)
@@ -116,8 +120,8 @@ class Date
   def >>(other)
     raise TypeError, "expected numeric" unless other.is_a?(Numeric)
 
-    year, month = (@year * 12 + @month - 1 + other).floor.divmod(12)
-    day = @day
+    year, month = (civil_parts[0] * 12 + civil_parts[1] - 1 + other).floor.divmod(12)
+    day = civil_parts[2]
     day -= 1 until (number = Calendar.find_civil(year, month + 1, day, @start)) || day == 1
     moved_to(number)
   end
@@ -188,7 +192,7 @@ class Date
 
   def jisx0301
     initial, _, base = ERAS.find { |_, first_day, _| @jd >= first_day }
-    ascii(initial ? "#{initial}#{(@year - base).to_s.rjust(2, '0')}.%m.%d" : "%F")
+    ascii(initial ? "#{initial}#{(year - base).to_s.rjust(2, '0')}.%m.%d" : "%F")
   end
 
   def inspect
@@ -228,12 +232,15 @@ class Date
   def place(number, seconds, offset, start)
     raise Error, "invalid date" unless number
 
-    seconds = seconds.numerator if seconds.denominator == 1
-    @jd = number + seconds.div(Calendar::SECONDS_PER_DAY)
-    @seconds = seconds % Calendar::SECONDS_PER_DAY
+    @jd = number
+    @seconds = seconds
+    unless seconds == 0 && seconds.is_a?(Integer)
+      @jd += seconds.div(Calendar::SECONDS_PER_DAY)
+      @seconds = (seconds.denominator == 1 ? seconds.numerator : seconds) % Calendar::SECONDS_PER_DAY
+    end
     @offset = offset
     @start = start
-    @year, @month, @day = Calendar.civil(@jd, start)
+    @civil = []
     self
   end
 
@@ -245,13 +252,20 @@ class Date
   def place_civil(year = -4712, month = 1, day = 1, start = ITALY)
     start = Calendar.checked_start(start)
     number = Calendar.find_civil(Calendar.whole(year, "year"), Calendar.whole(month, "month"), Calendar.whole(day, "day"), start)
-    place(number, Calendar.seconds_in(day % 1, Calendar::SECONDS_PER_DAY), 0, start)
+    place(number, day.is_a?(Integer) ? 0 : Calendar.seconds_in(day % 1, Calendar::SECONDS_PER_DAY), 0, start)
+  end
+
+  # Worked out on first use, and kept in an Array so that a frozen date can keep them too.
+  def civil_parts
+    return @civil unless @civil.empty?
+
+    @civil.frozen? ? Calendar.civil(@jd, @start) : @civil.replace(Calendar.civil(@jd, @start))
   end
 
   def moved_to(number) = self.class.allocate.place(number, @seconds, @offset, @start)
   def at_offset(offset) = self.class.allocate.place(@jd, @seconds - @offset + offset, offset, @start)
   def unix_seconds = utc_seconds - Calendar::UNIX_EPOCH * Calendar::SECONDS_PER_DAY
-  def formatted(pattern) = Formatter.format(pattern, @year, @month, @day, yday, unix_seconds, @offset)
+  def formatted(pattern) = Formatter.format(pattern, *civil_parts, yday, unix_seconds, @offset)
 
   def hour = @seconds.div(3600)
   def min = @seconds.div(60) % 60

@@ -4,9 +4,10 @@ class Date
   # Makes a day and a time out of what a parser found. Missing leading parts are today's, and trailing ones the first.
   class Fragments
     CLOCK = %i[hour min sec].freeze
+    CIVIL = %i[year mon mday].freeze
     # Each way of naming a day, with its parts. The one with most parts present is used; of equals, the first.
     SCHEMES = [
-      [:clock, []], [:ordinal, %i[year yday]], [:civil, %i[year mon mday]], [:commercial, %i[cwyear cweek cwday]],
+      [:clock, []], [:ordinal, %i[year yday]], [:civil, CIVIL], [:commercial, %i[cwyear cweek cwday]],
       [:weekday, %i[wday]], [:sunday_week, %i[year wnum0 wday]], [:monday_week, %i[year wnum1 wday]],
       [:commercial, %i[cwyear cweek wday]], [:sunday_week, %i[year wnum0 cwday]], [:monday_week, %i[year wnum1 cwday]]
     ].freeze
@@ -20,6 +21,7 @@ class Date
     # nil when the parts name no day.
     def day_number(today_by_default: false)
       return @found[:jd] if @found[:jd]
+      return Calendar.find_civil(*@found.values_at(*CIVIL), @start) if CIVIL.all? { |key| @found[key] }
 
       scheme, parts = SCHEMES.max_by { |_, keys| keys.count { |key| @found[key] } }
       return __send__(scheme, parts) unless scheme == :clock

@@ -5,7 +5,7 @@ class Date
   class Strptime
     DIRECTIVE = /%[-0^#_]?(?:E(?=[cCxXyY])|O(?=[deHImMSuUVwWy])|:{1,3}(?=z))?(.)|(.)/m
     # A number that another follows at once takes only its usual count of digits.
-    NUMBER_NEXT = /\A(?:\d|%[EO]?[CDdeFGgHIjkLlMmNQRrSsTUuVvWwXxYy])/
+    NUMBER_NEXT = /\G(?:\d|%[EO]?[CDdeFGgHIjkLlMmNQRrSsTUuVvWwXxYy])/
     COMPOSITES = {
       "c" => "%a %b %e %H:%M:%S %Y", "D" => "%m/%d/%y", "x" => "%m/%d/%y", "F" => "%Y-%m-%d", "R" => "%H:%M",
       "r" => "%I:%M:%S %p", "T" => "%H:%M:%S", "X" => "%H:%M:%S", "v" => "%e-%b-%Y", "+" => "%a %b %e %H:%M:%S %Z %Y"
@@ -22,9 +22,24 @@ class Date
       "w" => [:wday, /\G\d/, 0..6]
     }.freeze
 
+    SIGNED_DIGITS = [2, 3, 4, 9].to_h { |count| [count, /\G[-+]?\d{1,#{count}}/] }.freeze
     WEEKDAY = /\G(?:#{(DAYNAMES + ABBR_DAYNAMES).join('|')})/i
     MONTH = /\G(?:#{(MONTHNAMES + ABBR_MONTHNAMES).compact.join('|')})/i
     ZONE = /\G(?:(?:gmt|utc?)?[-+]\d+(?:[,.:]\d+(?::\d+)?)?|[[:alpha:].\s]+(?:standard|daylight)\s+time\b|[[:alpha:]]+(?:\s+dst)?\b)/i
+
+    # A program uses few patterns, unless they come from its input.
+    MOST_PATTERNS_KEPT = 64
+    @steps = {}
+
+    # For each directive or literal character: its conversion or nil, its text, and whether a number follows it.
+    def self.steps(pattern)
+      @steps.fetch(pattern) do
+        steps = []
+        pattern.scan(DIRECTIVE) { |conversion, _| steps << [conversion, $&, NUMBER_NEXT.match?(pattern, $~.end(0))] }
+        @steps.shift if @steps.size >= MOST_PATTERNS_KEPT
+        @steps[pattern] = steps
+      end
+    end
 
     def initialize(text)
       @text = text
@@ -47,11 +62,7 @@ class Date
     private
 
     def follow(pattern)
-      pattern.scan(DIRECTIVE) do |conversion, character|
-        match = Regexp.last_match
-        return false unless conversion ? directive(conversion, match) : literal(character)
-      end
-      true
+      Strptime.steps(pattern).all? { |conversion, text, number_next| conversion ? directive(conversion, text, number_next) : literal(text) }
     end
 
     def scan(pattern)
@@ -66,25 +77,25 @@ class Date
       @position += text.size if @text[@position, text.size] == text
     end
 
-    def directive(conversion, match)
+    def directive(conversion, text, number_next)
       return follow(COMPOSITES[conversion]) if COMPOSITES.key?(conversion)
       return bounded_number(conversion) if NUMBERS.key?(conversion)
 
       case conversion
       when "A", "a" then name(:wday, WEEKDAY, ABBR_DAYNAMES)
       when "B", "b", "h" then name(:mon, MONTH, ABBR_MONTHNAMES)
-      when "C" then @century = digits(match, 2)&.to_i
-      when "Y" then year(:year, match)
-      when "G" then year(:cwyear, match)
-      when "L" then decimals(digits(match, 3))
-      when "N" then decimals(digits(match, 9))
-      when "P", "p" then @meridian = scan(/\G[ap](?:m|\.m\.)/i)&.then { |text| text.start_with?("a", "A") ? 0 : 12 }
+      when "C" then @century = digits(number_next, 2)&.to_i
+      when "Y" then year(:year, number_next)
+      when "G" then year(:cwyear, number_next)
+      when "L" then decimals(digits(number_next, 3))
+      when "N" then decimals(digits(number_next, 9))
+      when "P", "p" then @meridian = scan(/\G[ap](?:m|\.m\.)/i)&.then { |word| word.start_with?("a", "A") ? 0 : 12 }
       when "s" then @found[:seconds] = scan(/\G-?\d+/)&.to_i
-      when "Q" then @found[:seconds] = scan(/\G-?\d+/)&.then { |text| Rational(text.to_i, 1000) }
+      when "Q" then @found[:seconds] = scan(/\G-?\d+/)&.then { |count| Rational(count.to_i, 1000) }
       when "Z", "z" then zone
       when "n", "t" then literal(" ")
       when "%" then literal("%")
-      else literal(match[0])
+      else literal(text)
       end
     end
 
@@ -98,17 +109,17 @@ class Date
       @found[key] = number
     end
 
-    def digits(match, usual_count)
-      scan(NUMBER_NEXT.match?(match.post_match) ? /\G[-+]?\d{1,#{usual_count}}/ : /\G[-+]?\d+/)
+    def digits(number_next, usual_count)
+      scan(number_next ? SIGNED_DIGITS[usual_count] : /\G[-+]?\d+/)
     end
 
     def name(key, pattern, names)
       @found[key] = scan(pattern)&.then { |text| names.index(text[0, 3].capitalize) }
     end
 
-    def year(key, match)
+    def year(key, number_next)
       @century = nil
-      @found[key] = digits(match, 4)&.to_i
+      @found[key] = digits(number_next, 4)&.to_i
     end
 
     def decimals(text)
