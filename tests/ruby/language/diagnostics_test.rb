@@ -48,7 +48,7 @@ end
 
 if PRONG
   test "nesting past the limit is an error, also on a fiber's small stack" do
-    ["#{"[" * 5000}#{"]" * 5000}", "#{"-> { " * 5000}#{"}" * 5000}", "1#{"+1" * 100_000}"].each do |source|
+    ["#{"[" * 20_000}#{"]" * 20_000}", "#{"-> { " * 20_000}#{"}" * 20_000}", "1#{"+1" * 100_000}"].each do |source|
       attempt = lambda do
         eval(source)
       rescue SyntaxError, SystemStackError
