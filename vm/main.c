@@ -157,6 +157,7 @@ static value run(void *data)
         apply_encodings(options->encodings);
     apply_warnings(options);
     apply_load_path(options);
+    compile_frozen_string_literal = options->frozen_string_literal;
 
     struct script script = read_script(options, take_script_name(options));
     program_set_name(script.name);

@@ -121,8 +121,7 @@ static struct block_operand compile_block_operand(struct builder *builder, const
         return pass_local(builder, local_find_anonymous(builder, SYM("&")), site);
     if (!PM_NODE_TYPE_P(passed, PM_LOCAL_VARIABLE_READ_NODE))
         return (struct block_operand){BLOCK_PASSED, compile_operand(builder, passed)};
-    const pm_local_variable_read_node_t *read = AS(local_variable_read, passed);
-    return pass_local(builder, local_find(builder, read->name, read->depth), site);
+    return pass_local(builder, local_from_read(builder, passed), site);
 }
 
 static struct site site_of(struct builder *builder, const pm_call_node_t *node)
@@ -235,6 +234,38 @@ static void compile_safe_call(struct builder *builder, const pm_call_node_t *nod
     label_bind(builder, &done);
 }
 
+/* `block.call(...)` on the method's own block parameter. */
+static bool calls_block_parameter(struct builder *builder, const pm_call_node_t *node, value name)
+{
+    if (name != SYM("call") || !node->receiver || !PM_NODE_TYPE_P(node->receiver, PM_LOCAL_VARIABLE_READ_NODE) ||
+        plain_argument_count(node) < 0)
+        return false;
+    int depth;
+    struct local local = local_from_read(builder, node->receiver);
+    return local.is_block_parameter && enclosing_method(builder, &depth) && depth == local.depth;
+}
+
+/* Yields if no Proc has been made yet, which keeps the caller's frame off the heap. */
+static void compile_block_call(struct builder *builder, const pm_call_node_t *node, int destination)
+{
+    struct local local = local_from_read(builder, node->receiver);
+    struct label is_object = {0};
+    struct label done = {0};
+    int base = register_on_top(builder, destination);
+    emit(builder, OP_peek_block_parameter, local.depth, local.index, base);
+    if (PM_NODE_FLAG_P(node, PM_CALL_NODE_FLAGS_SAFE_NAVIGATION))
+        emit(builder, OP_jump_if_nil, base, &done);
+    struct argument_run run = compile_argument_node(builder, node->arguments, NULL);
+    emit(builder, OP_jump_if_given, base, &is_object);
+    emit(builder, OP_yield, add_site(builder, run.site), base, run.count, base);
+    emit_jump(builder, &done);
+    label_bind(builder, &is_object);
+    run.site.name = SYM("call");
+    emit(builder, OP_call, add_site(builder, run.site), base, base, run.count, base);
+    label_bind(builder, &done);
+    emit_move(builder, base, destination);
+}
+
 static bool freezes_string_literal(const pm_call_node_t *node, value name)
 {
     return (name == SYM("freeze") || name == SYM("-@")) && node->receiver &&
@@ -254,6 +285,8 @@ void compile_call(struct builder *builder, const pm_call_node_t *node, int desti
         compile_primitive(builder, node, destination);
     else if (!node->receiver && name == SYM("block_given?") && plain_argument_count(node) == 0)
         emit(builder, OP_test_block, add_named_site(builder, name, CALL_SELF), register_for(builder, destination));
+    else if (calls_block_parameter(builder, node, name))
+        compile_block_call(builder, node, destination);
     else if (PM_NODE_FLAG_P(node, PM_CALL_NODE_FLAGS_SAFE_NAVIGATION))
         compile_safe_call(builder, node, compile_receiver(builder, node, destination), destination);
     else

@@ -21,6 +21,9 @@ struct compile_request {
     size_t *data_offset; /* If not NULL, gets the offset of the text after `__END__`, or 0. */
 };
 
+/* For sources with no magic comment: 1 freezes string literals, -1 leaves them mutable, and 0 chills them. */
+extern int compile_frozen_string_literal;
+
 /* Linked code, bound to no scope yet. Raises SyntaxError with the file and line. */
 struct code *compile_source(const struct compile_request *request);
 

@@ -200,6 +200,7 @@ int compile_splatted(struct builder *builder, const pm_node_t *node);
 
 int local_declare(struct builder *builder, pm_constant_id_t id);
 struct local local_find(struct builder *builder, pm_constant_id_t id, uint32_t depth);
+struct local local_from_read(struct builder *builder, const pm_node_t *node);
 /* `*`, `**` or `&`. */
 struct local local_find_anonymous(struct builder *builder, value name);
 void local_load(struct builder *builder, struct local local, int destination);

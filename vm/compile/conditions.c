@@ -53,6 +53,20 @@ static void set_flip_flop(struct builder *builder, struct local state, value set
     local_store(builder, state, reg);
 }
 
+/* An Integer stands for the number of the last line read. */
+static void branch_unless_bound(struct builder *builder, const pm_node_t *bound, struct label *target)
+{
+    if (!bound || !PM_NODE_TYPE_P(bound, PM_INTEGER_NODE)) {
+        compile_branch(builder, bound, false, target);
+        return;
+    }
+    int number = compile_temporary(builder, bound);
+    int line = register_new(builder);
+    emit(builder, OP_get_global, add_named_site(builder, SYM("$."), 0), line);
+    emit_call(builder, (struct site){.name = SYM("==")}, number, 1, &line, number);
+    emit(builder, OP_jump_unless, number, target);
+}
+
 /* Falls through while it is on. */
 static void compile_flip_flop(struct builder *builder, const pm_flip_flop_node_t *node, struct label *off)
 {
@@ -60,12 +74,12 @@ static void compile_flip_flop(struct builder *builder, const pm_flip_flop_node_t
     struct label test_end = {0};
     struct label on = {0};
     emit(builder, OP_jump_if, local_operand(builder, state), &test_end);
-    compile_branch(builder, node->left, false, off);
+    branch_unless_bound(builder, node->left, off);
     set_flip_flop(builder, state, VALUE_TRUE);
     if (PM_NODE_FLAG_P(node, PM_RANGE_FLAGS_EXCLUDE_END))
         emit_jump(builder, &on);
     label_bind(builder, &test_end);
-    compile_branch(builder, node->right, false, &on);
+    branch_unless_bound(builder, node->right, &on);
     set_flip_flop(builder, state, VALUE_FALSE);
     label_bind(builder, &on);
 }
@@ -120,6 +134,13 @@ void compile_branch(struct builder *builder, const pm_node_t *node, bool sense, 
     case PM_MATCH_PREDICATE_NODE:
         branch_on_test(builder, node, sense, target);
         break;
+    case PM_LOCAL_VARIABLE_READ_NODE: {
+        struct local local = local_from_read(builder, node);
+        /* Until its Proc is made, a block parameter is nil or undefined, which is truthy. */
+        local.is_block_parameter = false;
+        emit(builder, sense ? OP_jump_if : OP_jump_unless, local_operand(builder, local), target);
+        break;
+    }
     default:
         emit(builder, sense ? OP_jump_if : OP_jump_unless, compile_operand(builder, node), target);
     }

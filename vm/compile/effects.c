@@ -38,7 +38,7 @@ bool effects_are_absent(const pm_node_t *node)
 static bool may_take_binding(value name)
 {
     return name == SYM("binding") || name == SYM("eval") || name == SYM("instance_eval") || name == SYM("class_eval") ||
-           name == SYM("module_eval") || name == SYM("send") || name == SYM("__send__") || name == SYM("call");
+           name == SYM("module_eval") || name == SYM("send") || name == SYM("__send__");
 }
 
 static bool find_capture(const pm_node_t *node, void *data)

@@ -210,10 +210,8 @@ int compile_operand(struct builder *builder, const pm_node_t *node)
     switch (node ? PM_NODE_TYPE(node) : PM_NIL_NODE) {
     case PM_SELF_NODE:
         return SELF_REGISTER;
-    case PM_LOCAL_VARIABLE_READ_NODE: {
-        const pm_local_variable_read_node_t *read = AS(local_variable_read, node);
-        return local_operand(builder, local_find(builder, read->name, read->depth));
-    }
+    case PM_LOCAL_VARIABLE_READ_NODE:
+        return local_operand(builder, local_from_read(builder, node));
     case PM_LOCAL_VARIABLE_WRITE_NODE: {
         const pm_local_variable_write_node_t *write = AS(local_variable_write, node);
         struct local local = local_find(builder, write->name, write->depth);

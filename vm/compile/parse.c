@@ -1,6 +1,8 @@
 /* Runs the parser, and owns what lasts for one compilation. */
 #include "vm/compile/compiler.h"
 
+int compile_frozen_string_literal;
+
 void *compiler_allocate(struct compiler *compiler, size_t size)
 {
     return arena_allocate(&compiler->arena, size);
@@ -75,8 +77,7 @@ static void choose_options(struct compiler *compiler)
     options->main_script = request->main_script;
     if (request->encoding != ENCODING_UTF_8)
         pm_options_encoding_set(options, encoding_name(request->encoding));
-    if (request->builtin)
-        options->frozen_string_literal = PM_OPTIONS_FROZEN_STRING_LITERAL_ENABLED;
+    options->frozen_string_literal = (int8_t)(request->builtin ? 1 : compile_frozen_string_literal);
     if (request->main_script && string_length(request->path) == 2 && memcmp(string_bytes(request->path), "-e", 2) == 0)
         options->command_line |= PM_OPTIONS_COMMAND_LINE_E;
     if (request->outer)

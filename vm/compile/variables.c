@@ -67,6 +67,11 @@ struct local local_find(struct builder *builder, pm_constant_id_t id, uint32_t p
     return local;
 }
 
+struct local local_from_read(struct builder *builder, const pm_node_t *node)
+{
+    return local_find(builder, AS(local_variable_read, node)->name, AS(local_variable_read, node)->depth);
+}
+
 struct local local_find_anonymous(struct builder *builder, value name)
 {
     int depth;
@@ -162,11 +167,9 @@ static void compile_numbered_reference(struct builder *builder, uint32_t number,
 void compile_variable(struct builder *builder, const pm_node_t *node, int destination)
 {
     switch (PM_NODE_TYPE(node)) {
-    case PM_LOCAL_VARIABLE_READ_NODE: {
-        const pm_local_variable_read_node_t *read = AS(local_variable_read, node);
-        local_load(builder, local_find(builder, read->name, read->depth), destination);
+    case PM_LOCAL_VARIABLE_READ_NODE:
+        local_load(builder, local_from_read(builder, node), destination);
         break;
-    }
     case PM_IT_LOCAL_VARIABLE_READ_NODE:
         local_load(builder, implicit_parameter(builder), destination);
         break;

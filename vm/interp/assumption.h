@@ -26,6 +26,7 @@ enum assumption {
     ASSUME_LENGTH,
     ASSUME_TO_STRING,
     ASSUME_BLOCK_GIVEN,
+    ASSUME_PROC_CALL,
     ASSUMPTION_COUNT
 };
 

@@ -46,8 +46,7 @@ static value namespace_for(const struct frame *frame, value outer, unsigned flag
 static value find_existing(value outer, value name, unsigned flags, bool wants_class)
 {
     struct module *owner;
-    unsigned search = outer == class_object && wants_class ? CONSTANT_INHERITED : CONSTANT_OWN;
-    const struct constant *constant = constant_search(module_of(outer), name, search, &owner);
+    const struct constant *constant = constant_search(module_of(outer), name, CONSTANT_OWN, &owner);
     if (!constant)
         return VALUE_UNDEFINED;
     value existing = constant->content;

@@ -29,6 +29,7 @@
     X(set_outer, "nnr")            /* depth (1 or more), index, source */ \
     X(get_block_parameter, "nnr")  /* depth (0 or more), index: makes the Proc on first use */ \
     X(pass_block_parameter, "nnr") /* The same, but gives a block handle, for CALL_BLOCK_HANDLE. */ \
+    X(peek_block_parameter, "nnr") /* The same, but undefined if `yield` would do for calling it. */ \
     X(get_field, "sr") \
     X(set_field, "sr") \
     X(get_class_variable, "sr") \

@@ -4,6 +4,7 @@
  * While an instruction runs, `pc` is at its opcode. SAVE puts the address of the next one in the frame, and must come
  * before anything that can raise, call or switch threads. */
 #include "vm/compile/compile.h"
+#include "vm/interp/assumption.h"
 #include "vm/interp/fast_path.h"
 #include "vm/interp/internal.h"
 
@@ -114,6 +115,13 @@ static value block_parameter_handle(struct environment *environment, unsigned in
 {
     value parameter = environment->locals[index];
     return is_undefined(parameter) ? environment->block : block_from_object(parameter);
+}
+
+static value peek_block_parameter(struct environment *environment, unsigned index)
+{
+    if (is_fixnum(environment->block) && assumption_holds(ASSUME_PROC_CALL))
+        return environment->locals[index];
+    return environment_block_parameter(environment, index);
 }
 
 static value copy_string(value literal, bool chilled)
@@ -242,6 +250,8 @@ op_get_block_parameter:
     SAVE_AND_PRODUCE(get_block_parameter, environment_block_parameter(outer_environment(frame, pc[1]), pc[2]));
 op_pass_block_parameter:
     SAVE_AND_PRODUCE(pass_block_parameter, block_parameter_handle(outer_environment(frame, pc[1]), pc[2]));
+op_peek_block_parameter:
+    SAVE_AND_PRODUCE(peek_block_parameter, peek_block_parameter(outer_environment(frame, pc[1]), pc[2]));
 op_get_field : {
     struct field_cache *field = CACHE(field_cache);
     void *holder;
@@ -683,7 +693,7 @@ op_open_module:
     goto resume;
 op_open_singleton_class:
     SAVE(open_singleton_class);
-    definition_push_body(frame, singleton_class_of(REGISTER(1)), CHILD(2));
+    definition_push_body(frame, singleton_class_expose(REGISTER(1)), CHILD(2));
     goto resume;
 op_alias_method:
     SAVE(alias_method);

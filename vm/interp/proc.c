@@ -92,10 +92,10 @@ value block_from_object(value object)
                                                  dispatch_class_of(object), SYM("to_proc"));
     value proc =
         method ? call_resolved(method, object, ARGUMENTS()) : call_if_responds(object, SYM("to_proc"), ARGUMENTS());
-    if (is_undefined(proc) || is_nil(proc))
-        error_raise(error_type, "wrong argument type %T (expected Proc)", object);
+    if (is_undefined(proc))
+        error_raise(error_type, "no implicit conversion of %K into Proc", object);
     if (!is_proc(proc))
-        error_raise(error_type, "can't convert %T to Proc (%T#to_proc gives %T)", object, object, proc);
+        error_raise(error_type, "can't convert %T into Proc (%T#to_proc gives %T)", object, object, proc);
     return proc;
 }
 

@@ -129,6 +129,14 @@ value singleton_class_of(value object)
     return (value)dispatch_class_of(object);
 }
 
+value singleton_class_expose(value object)
+{
+    value singleton = singleton_class_of(object);
+    if (is_class(object))
+        singleton_class_of(singleton);
+    return singleton;
+}
+
 value class_of(value object)
 {
     struct module *klass = dispatch_class_of(object);
@@ -289,10 +297,7 @@ void module_check_frozen(value module)
     if (LIKELY(!is_frozen(module)))
         return;
     value subject = is_singleton_class(module) ? module_of(module)->attached : module;
-    const char *noun = is_class(subject) ? "class" : "module";
-    if (subject != module)
-        noun = is_class(subject) ? "Class" : is_module(subject) ? "Module" : "object";
-    value exception = error_new(error_frozen, message_format("can't modify frozen %s: %V", noun, subject));
+    value exception = error_new(error_frozen, message_format("can't modify frozen %T: %I", subject, subject));
     field_set(exception, SYM("receiver"), subject);
     error_raise_exception(exception);
 }

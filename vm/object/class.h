@@ -86,6 +86,8 @@ static inline struct ancestor *ancestor_next(const struct ancestor *ancestor)
 value class_of(value object);
 /* Creates it if need be; raises TypeError for a number or a symbol. */
 value singleton_class_of(value object);
+/* The same, for handing to Ruby code. A metaclass gets one of its own, so that it answers as it should. */
+value singleton_class_expose(value object);
 bool is_kind_of(value object, value module);
 /* Whether `ancestor` is `module` or among its ancestors. */
 bool module_inherits(value module, value ancestor);

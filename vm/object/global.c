@@ -30,7 +30,10 @@ value global_read(struct global *global, value name)
 {
     if (global->getter)
         return global->getter(name);
-    return is_undefined(*global->storage) ? VALUE_NIL : *global->storage;
+    if (!is_undefined(*global->storage))
+        return *global->storage;
+    warn_verbose("global variable '%V' not initialized", name);
+    return VALUE_NIL;
 }
 
 struct tracing {

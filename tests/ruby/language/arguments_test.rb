@@ -17,7 +17,7 @@ test "every kind of parameter at once" do
 end
 
 test "splats and keywords mix in any order" do
-  assert_equal [[1, 2, 3, 4], { a: 3, b: 2 }, nil], Parent.new.take(*1, 2, *nil, *3..4, a: 1, **{ b: 2, a: 3 }.dup, **nil)
+  assert_equal [[1, 2, 3, 4], { a: 3, b: 2 }, nil], Parent.new.take(*1, 2, *nil, *3..4, a: 1, **{ b: 2, a: 3 }.to_h, **nil)
   assert_equal [[{ a: 1 }], {}, nil], Parent.new.take({ a: 1 }, **{})
   a = 1
   assert_equal [[], { a: 1 }, nil], Parent.new.take(a:)
@@ -50,6 +50,19 @@ test "a block parameter can be read, replaced and passed on" do
   assert_equal 2, child("def pass(&block) = (block ||= -> { 2 }; take(&block))").pass.last
   assert_equal "1", child("def pass(&block) = (block = :to_s; [1].map(&block))").pass { 0 }.last
   assert child("def pass(&block) = block.equal?(proc { block }.call)").pass { 0 }
+end
+
+test "calling a block parameter is calling its Proc" do
+  calls = child("def pass(&block) = block ? [block.call([1, 2]), [0].map { block.call(3, 4) }] : block&.call(raise)")
+  assert_equal([[1, 2], [[3, 4]]], calls.pass { |a, b| [a, b] })
+  assert_equal [[[1, 2]], [[3, 4]]], calls.pass(&->(*all) { all })
+  assert_equal :left, (calls.pass { break :left })
+  assert_nil calls.pass
+  custom = proc { 0 }
+  def custom.call(*) = :custom
+  assert_equal [:custom, [:custom]], calls.pass(&custom)
+  assert_equal [1, 2], child("def pass(&block) = [block.call(block = proc { 2 }), block.call]").pass { 1 }
+  assert_equal "7", run_ruby("class Proc; def call = 7; end; def a(&b) = b.call; print(a { 1 })").first
 end
 
 test "blocks spread a lone array, except into one parameter" do

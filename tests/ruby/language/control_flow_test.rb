@@ -55,6 +55,10 @@ test "flip-flops keep their state between calls of a block" do
   assert_equal [2, 3, 4], (1..8).select { |i| true if (i == 2)...(i.even?) }
 end
 
+test "an Integer in a flip-flop is a line number" do
+  assert_equal "b\nc\n", run_ruby("while gets do print if 2..3 end", stdin: "a\nb\nc\nd\n").first
+end
+
 def return_through_ensures(log)
   result = :first
   begin

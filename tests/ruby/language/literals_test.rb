@@ -28,6 +28,13 @@ test "frozen_string_literal freezes all but interpolations" do
   assert_equal [true, true, false, true], eval(source)
 end
 
+test "the command line sets the default for string literals" do
+  source = %(print "a".frozen?, eval("# frozen_string_literal: false\\n'a'").frozen?)
+  assert_equal "truefalse", run_ruby(source, "--enable=frozen-string-literal").first
+  assert_equal "", run_ruby('"a" << "b"', "--disable=frozen-string-literal", "-W:deprecated")[1]
+  assert_match("will be frozen", run_ruby('"a" << "b"', "-W:deprecated")[1])
+end
+
 test "literals take the source's encoding unless an escape forces one" do
   source = %(# encoding: iso-8859-1\n[__ENCODING__, "a".encoding, "\#{1}".encoding, "\\u00e9".encoding, :a.encoding])
   assert_equal %w[ISO-8859-1 ISO-8859-1 ISO-8859-1 UTF-8 US-ASCII], eval(source).map(&:name)

@@ -65,7 +65,7 @@ static value object_class(value self, int argc, const value *argv)
 
 static value object_singleton_class(value self, int argc, const value *argv)
 {
-    return singleton_class_of(self);
+    return singleton_class_expose(self);
 }
 
 static value object_false(value self, int argc, const value *argv)
