@@ -10,6 +10,20 @@ class FrameworksTest < ServerTest
 
   def server = Server.shared("frameworks.ru", env: { "GEM_PATH" => GEMS })
 
+  def test_a_gemfile_beside_the_application_decides_what_it_can_load
+    own = new_server
+    own.write("site/Gemfile", 'gem "roda"')
+    own.start(own.write("site/config.ru", <<~'RUBY'), env: { "GEM_PATH" => GEMS })
+      found = %w[roda sinatra/base].select do |feature|
+        require feature
+      rescue LoadError
+        false
+      end
+      run ->(_env) { [200, {}, found] }
+    RUBY
+    assert_equal "roda", own.request("/").body
+  end
+
   %w[sinatra roda].each do |site|
     define_method("test_#{site}_renders_a_template_plain_and_gzipped") do
       assert_equal PAGE, server.request("/#{site}/page/%3C%C3%A9%3E").body

@@ -66,7 +66,6 @@ class ProcessTest < ServerTest
   def test_killed_workers_and_molds_are_replaced
     server = start("routes.ru", "-w", "2")
     first, second = server.serving_pids
-    numbers = [server.request("/rand").body]
     Process.kill(:KILL, first)
     eventually { (server.serving_pids - [first]).size == 2 }
     server.await_log(/worker process #{first} was killed by SIGKILL/)
@@ -79,7 +78,6 @@ class ProcessTest < ServerTest
     old.each { Process.kill(:KILL, _1) }
     eventually { (server.serving_pids - old).size == 2 }
     refute_equal mold, server.stats["mold_pid"]
-    refute_includes numbers, server.request("/rand").body
     eventually { [first, mold, *old].none? { File.exist?("/proc/#{_1}") } }
   end
 
@@ -92,6 +90,16 @@ class ProcessTest < ServerTest
     eventually { (server.serving_pids - [worker]).any? }
     Process.kill(:KILL, orphan)
     eventually("the orphan to be reaped") { !File.exist?("/proc/#{orphan}") }
+  end
+
+  def test_workers_draw_different_random_numbers
+    server = start_with(application('""', <<~'RUBY'), "-w", "2")
+      require "securerandom"
+      draw = -> { [rand(2**60), [*1..20].shuffle.join, SecureRandom.hex].join(" ") }
+      draw.call
+      Prong.after_fork { print "drew #{draw.call}\n" }
+    RUBY
+    assert_equal 6, server.log.scan(/^drew (.*)/).join(" ").split.uniq.size
   end
 
   def test_a_crash_loop_backs_off_and_recovers

@@ -33,7 +33,6 @@ end
 routes = {
   "/" => ->(_env) { text("hello") },
   "/pid" => ->(_env) { text(Process.pid.to_s) },
-  "/rand" => ->(_env) { text(rand(2**60).to_s) },
   "/events" => ->(_env) { text(EVENTS.slice!(0..).join(",")) },
   "/variables" => ->(_env) { text(ENV.map { |name, value| "#{name}=#{value}\n" }.join + File.read("/proc/self/environ")) },
   "/echo" => ->(env) { text(env["rack.input"].read) },
