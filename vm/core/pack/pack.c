@@ -153,7 +153,7 @@ static void pack_text(struct packer *packer, const struct pack_directive *direct
 static int digit_value(uint8_t byte, int bits)
 {
     bool is_letter = (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
-    return (bits == 4 && is_letter ? (byte & 7) + 9 : byte) & ((1 << bits) - 1);
+    return (bits == 4 && is_letter ? byte + 9 : byte) & ((1 << bits) - 1);
 }
 
 /* Bits and hexadecimal digits. CRuby pads a count beyond the text by one byte for every two digits, even of bits. */

@@ -139,7 +139,7 @@ static struct summary summarize(value source, int options)
         .has_non_ascii = pattern.has_non_ascii,
         .has_unicode_escape = pattern.has_unicode_escape,
         .has_property = pattern.has_property,
-        .is_linear = !pattern.has_backreference && !pattern.has_call,
+        .is_linear = !pattern.has_backreference && !pattern.has_recursion,
         .names = pattern.has_names ? group_names(&pattern, input, string_encoding(source)) : VALUE_NIL,
     };
     pattern_release(&pattern);

@@ -11,6 +11,10 @@ enum {
     DEEPEST_NESTING = 3 * PATTERN_DEPTH_LIMIT,
 };
 
+#define NO_CHARACTER "[^\\s\\S]"
+/* From a plain (?=a), PCRE2 10.42 concludes that /(?=a)b?a/ needs two "a". A branch that never matches stops that. */
+#define LOOK_AHEAD "(?=(?!)|"
+
 struct writer {
     struct translation *out;
     const struct pattern *pattern;
@@ -78,8 +82,6 @@ static void write_case(struct writer *writer, bool caseless)
 
 /* Sets */
 
-#define NO_CHARACTER "[^\\s\\S]"
-
 static void write_byte_set(struct writer *writer, const struct pattern_node *set)
 {
     struct pattern_bitmap members = pattern_set_bitmap(set);
@@ -145,7 +147,7 @@ static void write_unicode_set(struct writer *writer, const struct pattern_node *
     write_text(writer, negated ? "(?:(?!" : "(?:(?=");
     write_text(writer, is_union ? NO_CHARACTER : "");
     for (const struct pattern_node *child = set->child; child; child = child->next) {
-        write_text(writer, is_union ? "|" : "(?=");
+        write_text(writer, is_union ? "|" : LOOK_AHEAD);
         write_unicode_set(writer, child, child->negated);
         write_text(writer, is_union ? "" : ")");
     }
@@ -312,7 +314,7 @@ static void write_node(struct writer *writer, const struct pattern_node *node)
         write_atomic(writer, node->child);
         break;
     case PATTERN_LOOK_AHEAD:
-        write_enclosed(writer, node->negated ? "(?!" : "(?=", node->child);
+        write_enclosed(writer, node->negated ? "(?!" : LOOK_AHEAD, node->child);
         break;
     case PATTERN_LOOK_BEHIND:
         write_enclosed(writer, node->negated ? "(?<!" : "(?<=", node->child);

@@ -127,6 +127,7 @@ static void find_recursion(struct parser *parser)
             continue;
         memset(walk.visits, UNVISITED, count);
         group->is_recursive = reaches_target(&walk, group->node->child, 0);
+        pattern->has_recursion |= group->is_recursive;
         memset(walk.visits, UNVISITED, count);
         check_start(&walk, group->node->child, 0);
     }

@@ -99,6 +99,7 @@ struct pattern {
     bool has_property;
     bool has_backreference;
     bool has_call;
+    bool has_recursion;
     char error[PATTERN_ERROR_SIZE];
     struct pattern_chunk *chunks;
     char *cursor;

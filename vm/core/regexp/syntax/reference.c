@@ -113,6 +113,17 @@ static struct name take_level(struct parser *parser, struct name name, struct pa
     return name;
 }
 
+/* A group forgets its last capture when it is entered, so a reference from inside it is the empty set. */
+static struct pattern_node *unless_inside_its_group(struct parser *parser, struct pattern_node *reference)
+{
+    const struct pattern *pattern = parser->pattern;
+    int32_t number = reference->references[0];
+    bool is_open = number <= pattern->group_count && !pattern->groups[number].node->child;
+    if (!is_open || reference->references[1] || reference->has_level || pattern->has_call)
+        return reference;
+    return parser_node(parser, PATTERN_UNION, NULL);
+}
+
 static struct pattern_node *reference_node(struct parser *parser, enum pattern_kind kind, struct name name)
 {
     struct pattern_node *node = parser_node(parser, kind, NULL);
@@ -150,7 +161,7 @@ static struct pattern_node *parse_decimal_reference(struct parser *parser)
     struct pattern_node *node = parser_node(parser, PATTERN_BACKREFERENCE, NULL);
     node->references = numbered_references(parser, number);
     parser->pattern->has_backreference = true;
-    return node;
+    return unless_inside_its_group(parser, node);
 }
 
 struct pattern_node *parser_reference(struct parser *parser)
@@ -163,7 +174,9 @@ struct pattern_node *parser_reference(struct parser *parser)
         return NULL;
     parser->at += strlen("\\k<");
     struct name name = read_name(parser, opener == '<' ? '>' : '\'');
-    return letter == 'k' ? reference_node(parser, PATTERN_BACKREFERENCE, name) : call_node(parser, name);
+    if (letter == 'g')
+        return call_node(parser, name);
+    return unless_inside_its_group(parser, reference_node(parser, PATTERN_BACKREFERENCE, name));
 }
 
 struct pattern_node *parser_condition(struct parser *parser)
