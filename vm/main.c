@@ -66,6 +66,21 @@ static void apply_encodings(const char *encodings)
         CALL(class_encoding, "default_internal=", string_from_text(encodings + length + 1));
 }
 
+static void apply_line_loop(unsigned line_loop)
+{
+    static value printing, splitting, chomping;
+    printing = boolean(line_loop & LINE_LOOP_PRINT);
+    splitting = boolean(line_loop & LINE_LOOP_SPLIT);
+    chomping = boolean(line_loop & LINE_LOOP_CHOMP);
+    global_define_stored("$-p", &printing, NULL);
+    global_define_stored("$-a", &splitting, NULL);
+    global_define_stored("$-l", &chomping, NULL);
+    if (line_loop & LINE_LOOP_CHOMP)
+        global_set(SYM("$\\"), global_get(SYM("$/")));
+    if (line_loop & LINE_LOOP_READ)
+        line_loop_define_functions();
+}
+
 static value search_for_script(value name)
 {
     value directories = load_path_split(load_path_split(array_new(0), getenv("RUBYPATH")), getenv("PATH"));
@@ -132,6 +147,7 @@ static void run_script(const struct options *options, const struct script *scrip
         .label = "<main>",
         .outer = *binding_environment(binding),
         .main_script = true,
+        .line_loop = options->line_loop,
         .data_offset = &data_offset,
     };
     struct code *code = compile_source(&request);
@@ -141,7 +157,6 @@ static void run_script(const struct options *options, const struct script *scrip
     }
     if (data_offset > 0 && options->lines.count == 0)
         define_data(script, (long)data_offset);
-    gc_barrier((void *)binding);
     eval_code_in_environment(code, binding_environment(binding));
 }
 
@@ -155,6 +170,7 @@ static value run(void *data)
         return VALUE_NIL;
     if (options->encodings)
         apply_encodings(options->encodings);
+    apply_line_loop(options->line_loop);
     apply_warnings(options);
     apply_load_path(options);
     compile_frozen_string_literal = options->frozen_string_literal;

@@ -7,29 +7,34 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char usage[] = "Usage: prong-ruby [options] [--] [script] [arguments]\n"
-                            "\n"
-                            "  -c                    Check the syntax, and run nothing\n"
-                            "  -C DIRECTORY          Change to the directory first\n"
-                            "  -d, --debug           Set $DEBUG\n"
-                            "  -e CODE               Run the code in place of a script; may be repeated\n"
-                            "  -E EXTERNAL[:INTERNAL], --encoding=...\n"
-                            "                        Set the default encodings\n"
-                            "  -I DIRECTORY          Put the directory on $LOAD_PATH; may be repeated\n"
-                            "  -r LIBRARY            Require the library first; may be repeated\n"
-                            "  -S                    Look for the script in $RUBYPATH and $PATH\n"
-                            "  -U                    Set the default internal encoding to UTF-8\n"
-                            "  -v                    Print the version, and act as -w\n"
-                            "  -w, --verbose         Show all warnings\n"
-                            "  -W[LEVEL|:CATEGORY]   0 for no warnings, 1 for some, 2 for all; :deprecated, "
-                            ":no-experimental ...\n"
-                            "  --backtrace-limit=N   Show at most N frames of an uncaught exception\n"
-                            "  --enable=FEATURE,..., --disable=FEATURE,...\n"
-                            "                        gems, rubyopt, frozen-string-literal or all\n"
-                            "  --version             Print the version\n"
-                            "  -h, --help            Print this\n"
-                            "\n"
-                            "With no script, or with -, the program is read from standard input.\n";
+#include "vm/compile/compile.h"
+
+static const char usage[] =
+    "Usage: prong-ruby [options] [--] [script] [arguments]\n"
+    "\n"
+    "  -c                    Check the syntax, and run nothing\n"
+    "  -C DIRECTORY          Change to the directory first\n"
+    "  -d, --debug           Set $DEBUG\n"
+    "  -e CODE               Run the code in place of a script; may be repeated\n"
+    "  -E EXTERNAL[:INTERNAL], --encoding=...\n"
+    "                        Set the default encodings\n"
+    "  -I DIRECTORY          Put the directory on $LOAD_PATH; may be repeated\n"
+    "  -n, -p                Run the program for each line of input, in $_; -p then prints it\n"
+    "  -a, -l                With those, split each line into $F; chomp it, and end each print with a newline\n"
+    "  -r LIBRARY            Require the library first; may be repeated\n"
+    "  -S                    Look for the script in $RUBYPATH and $PATH\n"
+    "  -U                    Set the default internal encoding to UTF-8\n"
+    "  -v                    Print the version, and act as -w\n"
+    "  -w, --verbose         Show all warnings\n"
+    "  -W[LEVEL|:CATEGORY]   0 for no warnings, 1 for some, 2 for all; :deprecated, "
+    ":no-experimental ...\n"
+    "  --backtrace-limit=N   Show at most N frames of an uncaught exception\n"
+    "  --enable=FEATURE,..., --disable=FEATURE,...\n"
+    "                        gems, rubyopt, frozen-string-literal or all\n"
+    "  --version             Print the version\n"
+    "  -h, --help            Print this\n"
+    "\n"
+    "With no script, or with -, the program is read from standard input.\n";
 
 struct parser {
     struct options *options;
@@ -198,7 +203,7 @@ static const char *parse_with_argument(struct parser *parser, char letter, const
 static const char *parse_short(struct parser *parser, char letter, const char *rest)
 {
     struct options *options = parser->options;
-    if (parser->from_environment && strchr("ecCSh", letter))
+    if (parser->from_environment && strchr("ecCShnpal", letter))
         fail("invalid switch in RUBYOPT: -%c (RuntimeError)", letter);
     if (strchr("eIrEC", letter))
         return parse_with_argument(parser, letter, rest);
@@ -221,6 +226,18 @@ static const char *parse_short(struct parser *parser, char letter, const char *r
         break;
     case 'S':
         options->search_path = true;
+        break;
+    case 'n':
+        options->line_loop |= LINE_LOOP_READ;
+        break;
+    case 'p':
+        options->line_loop |= LINE_LOOP_READ | LINE_LOOP_PRINT;
+        break;
+    case 'a':
+        options->line_loop |= LINE_LOOP_SPLIT;
+        break;
+    case 'l':
+        options->line_loop |= LINE_LOOP_CHOMP;
         break;
     case 'U':
         options->encodings = ":UTF-8";

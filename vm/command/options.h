@@ -19,6 +19,7 @@ struct options {
     const char *encodings;          /* EXTERNAL[:INTERNAL] */
     int warning_level;              /* 0 to 2, or -1 when it was not given. */
     long backtrace_limit;
+    unsigned line_loop; /* enum line_loop */
     bool debug;
     bool check_syntax;
     bool search_path;

@@ -6,6 +6,14 @@
 
 struct environment;
 
+/* The flags that wrap the main script in a loop over its input. */
+enum line_loop {
+    LINE_LOOP_READ = 1 << 0,  /* -n */
+    LINE_LOOP_PRINT = 1 << 1, /* -p */
+    LINE_LOOP_SPLIT = 1 << 2, /* -a */
+    LINE_LOOP_CHOMP = 1 << 3, /* -l */
+};
+
 struct compile_request {
     const char *source;
     size_t length;
@@ -16,8 +24,9 @@ struct compile_request {
     const char *label; /* Of a file: "<main>" or "<top (required)>". */
     /* For eval: the innermost enclosing environment. The result is then a CODE_EVAL. */
     const struct environment *outer;
-    bool builtin;        /* Allows `Primitive.name`, freezes string literals, and marks each code as builtin. */
-    bool main_script;    /* Only affects warnings and the shebang line. */
+    bool builtin;     /* Allows `Primitive.name`, freezes string literals, and marks each code as builtin. */
+    bool main_script; /* Only affects warnings and the shebang line. */
+    unsigned line_loop;
     size_t *data_offset; /* If not NULL, gets the offset of the text after `__END__`, or 0. */
 };
 

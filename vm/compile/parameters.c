@@ -92,7 +92,8 @@ void parameters_declare(struct builder *builder)
     } else if (is_a(node, PM_NUMBERED_PARAMETERS_NODE)) {
         declare_numbered(builder, AS(numbered_parameters, node)->maximum);
     } else if (is_a(node, PM_IT_PARAMETERS_NODE)) {
-        add_local(builder, 0);
+        /* No variable can have this name, but a Binding can find it. */
+        add_local(builder, SYM("<it>"));
         builder->code->parameters.required = 1;
     }
 }

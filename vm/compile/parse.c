@@ -78,6 +78,10 @@ static void choose_options(struct compiler *compiler)
     if (request->encoding != ENCODING_UTF_8)
         pm_options_encoding_set(options, encoding_name(request->encoding));
     options->frozen_string_literal = (int8_t)(request->builtin ? 1 : compile_frozen_string_literal);
+    options->command_line = (request->line_loop & LINE_LOOP_READ ? PM_OPTIONS_COMMAND_LINE_N : 0) |
+                            (request->line_loop & LINE_LOOP_PRINT ? PM_OPTIONS_COMMAND_LINE_P : 0) |
+                            (request->line_loop & LINE_LOOP_SPLIT ? PM_OPTIONS_COMMAND_LINE_A : 0) |
+                            (request->line_loop & LINE_LOOP_CHOMP ? PM_OPTIONS_COMMAND_LINE_L : 0);
     if (request->main_script && string_length(request->path) == 2 && memcmp(string_bytes(request->path), "-e", 2) == 0)
         options->command_line |= PM_OPTIONS_COMMAND_LINE_E;
     if (request->outer)

@@ -59,6 +59,14 @@ value backtrace_capture(void)
     return backtrace_capture_frames(current_frame, frames_end);
 }
 
+value backtrace_capture_innermost(long count)
+{
+    const struct frame *end = current_frame;
+    while (end < frames_end && (count > 0 || end == current_frame || !runs_application_code(end - 1)))
+        count -= shows(end++);
+    return backtrace_capture_frames(current_frame, end);
+}
+
 long backtrace_length(value captured)
 {
     return fixnum_value(((struct vector *)captured)->slots[0]);

@@ -234,7 +234,7 @@ int code_arity(const struct code *code, bool strict)
     bool needs_keywords = parameters->required_keywords > 0;
     bool takes_keywords = parameters->optional_keywords > 0 || parameters->has_keyword_rest;
     int required = parameters->required + parameters->post;
-    if (parameters->has_rest || (parameters->optional > 0 && (strict || required > 0)))
+    if (parameters->has_rest || (parameters->optional > 0 && strict))
         return -(required + needs_keywords) - 1;
     return strict && takes_keywords && !needs_keywords ? -required - 1 : required + needs_keywords;
 }

@@ -79,8 +79,8 @@ value definition_open_class(struct frame *frame, value name, value outer, value 
     class_check_inheritable(superclass);
     klass = class_new(superclass);
     constant_store(outer, name, klass);
-    method_call_hook(superclass, SYM("inherited"), klass);
     method_call_hook(outer, SYM("const_added"), name);
+    method_call_hook(superclass, SYM("inherited"), klass);
     return klass;
 }
 

@@ -166,6 +166,13 @@ enum visibility frame_default_visibility(value module)
 void frame_set_default_visibility(enum visibility visibility)
 {
     struct environment *environment = defining_environment();
-    if (environment)
-        extras_of(definition_holder(environment))->visibility = visibility;
+    if (!environment)
+        return;
+    struct environment *holder = definition_holder(environment);
+    /* What an eval sets ends with it. */
+    if (holder != environment && environment->code->kind == CODE_EVAL) {
+        frame_set_definee((struct frame *)environment, environment_definee(environment), false);
+        holder = environment;
+    }
+    extras_of(holder)->visibility = visibility;
 }

@@ -6,6 +6,7 @@
 
 #include "vm/interp/cache.h"
 #include "vm/interp/instructions.h"
+#include "vm/interp/reflection.h"
 #include "vm/object/internal.h"
 
 /* A place to which a raise jumps: a run of the interpreter, or error_protect. */
@@ -169,7 +170,6 @@ value environment_block_parameter(struct environment *environment, unsigned inde
 
 /* extras.c */
 void frame_set_definee(struct frame *frame, value definee, bool singleton);
-value environment_definee(struct environment *environment);
 enum visibility environment_visibility(struct environment *environment);
 
 /* proc.c */
@@ -235,7 +235,6 @@ bool method_is_callable_from(const struct method *method, value self);
 void missing_set_reason(enum missing_reason reason);
 
 /* refinement.c: method_find, as seen from a scope. */
-struct method *method_find_in_scope(const struct scope *scope, struct module *klass, value name);
 
 /* variable.c */
 int32_t field_place(uint32_t shape, value name);

@@ -53,6 +53,12 @@ value refinement_run_block(value block, value refinement, value refinements)
     return block_module_exec(proc, refinement, ARGUMENTS());
 }
 
+struct code *refinement_bind_code(struct code *code, value refinements)
+{
+    const struct scope *old = code->scope;
+    return code_bind(code, scope_new(old->module, old->parent, with_earlier(refinements, old->refinements)));
+}
+
 void refinement_activate(value refinements)
 {
     struct frame *frame = frame_find_caller();

@@ -65,6 +65,11 @@ test "a binding shares variables with its frame, and keeps new ones to itself" d
   assert_raises(NameError) { copy.local_variable_get(:added) }
 end
 
+test "a binding knows its block's implicit parameters" do
+  assert_equal [[:it], 1, []], (1.then { [it, binding].last }.then { |scope| [scope.implicit_parameters, scope.implicit_parameter_get(:it), scope.local_variables] })
+  assert_equal [[:req]], -> { it }.parameters
+end
+
 def named = [__method__, __callee__, caller_locations(0, 1).first.label]
 alias renamed named
 
@@ -72,6 +77,7 @@ test "a method knows its names and its callers" do
   assert_equal [:named, :renamed, "Object#named"], renamed
   assert_equal caller(0).drop(1), caller
   assert_equal caller(1..2), caller_locations(1, 2).map(&:to_s)
+  4.times { |start| 4.times { |count| assert_equal caller(0)[start, count], caller(start, count) } }
   assert_nil caller(10_000)
   assert_equal File.dirname(File.realpath(__FILE__)), __dir__
 end

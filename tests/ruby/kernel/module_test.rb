@@ -53,6 +53,14 @@ test "a visibility with no arguments applies to every way of defining" do
   assert_equal [4, 5, %i[d e]], [functions.d, functions.e, functions.private_instance_methods.sort]
 end
 
+test "a visibility set inside eval ends with it" do
+  klass = Class.new do
+    eval("private; def inside = 1", binding, __FILE__, __LINE__)
+    def outside = 1
+  end
+  assert_equal [[:inside], [:outside]], [klass.private_instance_methods(false), klass.instance_methods(false)]
+end
+
 test "define_method takes a Proc or a method that fits" do
   base = Class.new { def a = :a }
   klass = Class.new(base)

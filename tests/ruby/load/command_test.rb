@@ -24,6 +24,11 @@ test "-I, -r, RUBYOPT and RUBYLIB apply in order" do
   end
 end
 
+test "the line loop and the default for string literals" do
+  assert_equal "b-a\nd-c\n", ruby("-pale", "$_ = $F.reverse.join(' '); sub(' ', '-')", stdin: "a b\nc d\n").first
+  assert_equal "true\n", ruby("--enable=frozen-string-literal", "-ep 'a'.frozen?").first
+end
+
 test "warning flags" do
   assert_equal "[nil, true]\n", ruby("-W0", "-W:deprecated", "-ep [$VERBOSE, Warning[:deprecated]]").first
 end

@@ -100,12 +100,8 @@ static value binding_local_get(value self, int argc, const value *argv)
     unsigned index = find_local(&environment, name);
     if (!index)
         error_raise_name(error_name, self, name, "local variable '%V' is not defined for %I", name, self);
-    if (!is_undefined(environment->locals[index]))
-        return environment->locals[index];
-    const struct parameters *parameters = &environment->code->parameters;
-    if (!parameters->has_block || index != parameters_register_count(parameters))
-        return VALUE_NIL;
-    return block_to_proc(environment->block);
+    /* A parameter is undefined while an earlier default is worked out. */
+    return is_undefined(environment->locals[index]) ? VALUE_NIL : environment->locals[index];
 }
 
 static value binding_local_set(value self, int argc, const value *argv)
@@ -134,6 +130,55 @@ static value binding_local_defined(value self, int argc, const value *argv)
 static value binding_locals(value self, int argc, const value *argv)
 {
     return binding_local_names(unwrap(self)->environment);
+}
+
+/* The block that the binding was made in, without the evals inside it. */
+static const struct environment *own_block(value binding)
+{
+    const struct environment *environment = unwrap(binding)->environment;
+    while (environment->code->kind == CODE_EVAL)
+        environment = environment->outer;
+    return environment;
+}
+
+/* In the order of their registers. */
+static value binding_implicit_parameters(value self, int argc, const value *argv)
+{
+    const struct code *code = own_block(self)->code;
+    value names = array_new(0);
+    for (unsigned i = 1; i <= code->parameters.required; i++) {
+        value name = code->local_names[i];
+        if (name == SYM("<it>") || (name && is_numbered_parameter(name)))
+            array_push(names, name == SYM("<it>") ? SYM("it") : name);
+    }
+    return names;
+}
+
+/* Its register, or 0. */
+static long find_implicit_parameter(value self, value argument)
+{
+    value name = convert_to_symbol(argument);
+    if (name != SYM("it") && !is_numbered_parameter(name))
+        error_raise_name(error_name, self, name, "'%V' is not an implicit parameter", name);
+    value names = binding_implicit_parameters(self, 0, NULL);
+    for (long i = 0; i < array_length(names); i++) {
+        if (array_at(names, i) == name)
+            return i + 1;
+    }
+    return 0;
+}
+
+static value binding_implicit_defined(value self, int argc, const value *argv)
+{
+    return boolean(find_implicit_parameter(self, argv[0]));
+}
+
+static value binding_implicit_get(value self, int argc, const value *argv)
+{
+    long index = find_implicit_parameter(self, argv[0]);
+    if (!index)
+        error_raise_name(error_name, self, argv[0], "implicit parameter '%V' is not defined for %I", argv[0], self);
+    return own_block(self)->locals[index];
 }
 
 static value binding_receiver(value self, int argc, const value *argv)
@@ -174,9 +219,7 @@ struct evaluation binding_evaluation(value source, int argc, const value *path_a
 
 static value evaluate_in(value self, struct evaluation evaluation)
 {
-    struct binding *binding = unwrap(self);
-    gc_barrier(binding);
-    return eval_in_environment(evaluation, &binding->environment);
+    return eval_in_environment(evaluation, &unwrap(self)->environment);
 }
 
 static value binding_eval(value self, int argc, const value *argv)
@@ -189,6 +232,9 @@ static const struct builtin binding_methods[] = {
     {"local_variable_set", binding_local_set, 2, 2, 0},
     {"local_variable_defined?", binding_local_defined, 1, 1, 0},
     {"local_variables", binding_locals, 0, 0, 0},
+    {"implicit_parameters", binding_implicit_parameters, 0, 0, 0},
+    {"implicit_parameter_defined?", binding_implicit_defined, 1, 1, 0},
+    {"implicit_parameter_get", binding_implicit_get, 1, 1, 0},
     {"receiver", binding_receiver, 0, 0, 0},
     {"source_location", binding_source_location, 0, 0, 0},
     {"dup", binding_dup, 0, 0, 0},

@@ -214,8 +214,8 @@ static value module_autoload_path(value self, int argc, const value *argv)
 
 static value lexical_module(void)
 {
-    struct scope *scope = kernel_caller_scope();
-    struct module *module = scope ? scope->module : module_of(class_object);
+    struct frame *frame = frame_find_caller();
+    struct module *module = module_of(frame ? environment_definee(&frame->environment) : class_object);
     while (module_has(module, MODULE_SINGLETON))
         module = module->superclass;
     return (value)module;

@@ -33,7 +33,7 @@ static void set_cause(value exception, value cause)
 {
     if (!is_nil(cause) && !is_exception(cause))
         error_raise(error_type, "exception object expected");
-    if (cause == exception)
+    if (cause == exception || (is_nil(cause) && !is_undefined(field_find(exception, SYM("cause")))))
         return;
     for (value link = cause; !is_nil(link); link = field_get(link, SYM("cause"))) {
         if (link == exception)

@@ -125,7 +125,10 @@ static value signal_exception_initialize(value self, int argc, const value *argv
         return self;
     }
     arguments_check_count(argc, 1, 1);
-    const char *name = string_to_text(is_symbol(argv[0]) ? symbol_name(argv[0]) : argv[0]);
+    value text = is_symbol(argv[0]) ? symbol_name(argv[0]) : try_convert_to_string(argv[0]);
+    if (is_nil(text))
+        error_raise(error_argument, "bad signal type: '%T'", argv[0]);
+    const char *name = string_to_text(text);
     name += strncmp(name, "SIG", 3) == 0 ? 3 : 0;
     number = fixnum(signal_number(name));
     if (fixnum_value(number) < 0)

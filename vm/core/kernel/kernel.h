@@ -2,6 +2,7 @@
 #ifndef PRONG_VM_CORE_KERNEL_KERNEL_H
 #define PRONG_VM_CORE_KERNEL_KERNEL_H
 
+#include "vm/interp/reflection.h"
 #include "vm/runtime.h"
 
 #define KERNEL_TOPICS(X) \
@@ -110,7 +111,6 @@ extern const struct native_type method_object_type;
 
 /* The Method that Method#to_proc made the Proc from, or NULL. */
 struct method_object *method_object_of_proc(value proc);
-value method_object_inspect(value self, int argc, const value *argv);
 void method_object_check_bindable(const struct method_object *object, value klass);
 
 /* binding.c */
@@ -129,8 +129,9 @@ bool location_is_instance(value object);
 /* --backtrace-limit, or -1. */
 extern long report_backtrace_limit;
 
-/* program.c */
+/* program.c and line_loop.c */
 
 void program_set_name(value name);
+void line_loop_define_functions(void);
 
 #endif

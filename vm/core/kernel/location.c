@@ -59,10 +59,28 @@ value backtrace_select(value captured, long skipped, int argc, const value *argv
     return (locations ? backtrace_locations : backtrace_lines)(captured, skipped + start, count);
 }
 
+static bool is_natural(value number)
+{
+    return is_fixnum(number) && fixnum_value(number) >= 0;
+}
+
+/* Enough entries for `caller`'s arguments, so that asking for one frame does not cost the whole stack. */
+static long entries_needed(int argc, const value *argv)
+{
+    bool ranged = argc == 1 && is_range(argv[0]);
+    if (!ranged && argc != 2)
+        return LONG_MAX;
+    value first = ranged ? range_of(argv[0])->begin : argv[0];
+    value second = ranged ? range_of(argv[0])->end : argv[1];
+    return is_natural(first) && is_natural(second) ? fixnum_value(first) + fixnum_value(second) + 1 : LONG_MAX;
+}
+
 static value select_callers(int argc, const value *argv, bool locations)
 {
+    long needed = entries_needed(argc, argv);
+    value captured = needed == LONG_MAX ? backtrace_capture() : backtrace_capture_innermost(needed + 1);
     value level = fixnum(1);
-    return backtrace_select(backtrace_capture(), 1, argc > 0 ? argc : 1, argc > 0 ? argv : &level, locations);
+    return backtrace_select(captured, 1, argc > 0 ? argc : 1, argc > 0 ? argv : &level, locations);
 }
 
 static value kernel_caller(value self, int argc, const value *argv)

@@ -52,7 +52,7 @@ static struct method *method_for_missing(value receiver, value name, bool includ
 static value look_up(value klass, value receiver, value argument, bool only_public)
 {
     value name = convert_to_symbol(argument);
-    struct method *method = method_find(module_of(klass), name);
+    struct method *method = method_find_in_scope(kernel_caller_scope(), module_of(klass), name);
     if (!method && !is_undefined(receiver))
         method = method_for_missing(receiver, name, !only_public);
     if (!method && !is_undefined(receiver))
@@ -265,7 +265,7 @@ static value describe_place(const struct method_object *object)
     return message_format("%I(%I)#", klass, owner);
 }
 
-value method_object_inspect(value self, int argc, const value *argv)
+static value method_inspect(value self, int argc, const value *argv)
 {
     struct method_object *object = unwrap(self);
     value text = message_format("#<%T: %V%V", self, describe_place(object), object->name);
@@ -302,8 +302,8 @@ static const struct builtin shared_methods[] = {
     {"==", method_equal, 1, 1, BUILTIN_PURE},
     {"eql?", method_equal, 1, 1, BUILTIN_PURE},
     {"hash", method_hash, 0, 0, 0},
-    {"inspect", method_object_inspect, 0, 0, 0},
-    {"to_s", method_object_inspect, 0, 0, 0},
+    {"inspect", method_inspect, 0, 0, 0},
+    {"to_s", method_inspect, 0, 0, 0},
     {"dup", method_dup, 0, 0, 0},
     {"clone", method_clone, 0, 0, 0},
     {0},

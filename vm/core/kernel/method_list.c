@@ -38,8 +38,12 @@ static value own_names(struct module *module, enum selection selection)
 
 static value instance_names(value module, bool inherited, enum selection selection)
 {
-    return inherited ? names_between(module_of(module)->ancestors, NULL, selection)
-                     : own_names(module_of(module), selection);
+    if (!inherited)
+        return own_names(module_of(module), selection);
+    value names = names_between(module_of(module)->ancestors, NULL, selection);
+    if (module_has(module_of(module), MODULE_REFINEMENT))
+        return CALL(names, "|", instance_names(module_of(module)->attached, true, selection));
+    return names;
 }
 
 static struct module *first_ordinary_class(struct module *klass)

@@ -166,7 +166,7 @@ static value mix_in(value target, int argc, const value *argv, const char *verb,
     arguments_check_count(argc, 1, ANY_COUNT);
     for (int i = 0; i < argc; i++) {
         if (module_has(module_of(require_mixin(argv[i])), MODULE_REFINEMENT))
-            error_raise(error_argument, "Cannot %s refinement", verb);
+            error_raise(error_type, "Cannot %s refinement", verb);
     }
     for (int i = argc - 1; i >= 0; i--) {
         call_method(argv[i], action, ARGUMENTS(target));

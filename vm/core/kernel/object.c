@@ -163,7 +163,7 @@ static value object_respond_to(value self, int argc, const value *argv)
 {
     value name = is_symbol(argv[0]) ? argv[0] : convert_to_symbol(argv[0]);
     bool include_all = argc > 1 && is_truthy(argv[1]);
-    struct method *method = method_find(dispatch_class_of(self), name);
+    struct method *method = method_find_in_scope(kernel_caller_scope(), dispatch_class_of(self), name);
     if (method && (include_all || method->visibility == VISIBILITY_PUBLIC))
         return VALUE_TRUE;
     struct method *fallback = method_find(dispatch_class_of(self), SYM("respond_to_missing?"));
@@ -188,7 +188,7 @@ static value convert_by_to_s(value self, int argc, const value *argv)
     if (is_undefined(string))
         error_raise(error_type, "can't convert %K into String", argv[0]);
     if (!is_string(string))
-        error_raise(error_type, "can't convert %T to String (%T#to_s gives %T)", argv[0], argv[0], string);
+        error_raise(error_type, "can't convert %T into String (%T#to_s gives %K)", argv[0], argv[0], string);
     return string;
 }
 

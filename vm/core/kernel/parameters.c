@@ -11,7 +11,7 @@ static void describe(struct description *description, unsigned count, value kind
 {
     for (unsigned i = 0; i < count; i++) {
         value name = description->code->local_names[description->next_register++];
-        array_push(description->list, name ? ARRAY(kind, name) : ARRAY(kind));
+        array_push(description->list, name && name != SYM("<it>") ? ARRAY(kind, name) : ARRAY(kind));
     }
 }
 

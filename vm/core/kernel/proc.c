@@ -105,15 +105,11 @@ static value proc_inspect(value self, int argc, const value *argv)
     const struct proc *proc = proc_of(self);
     value prefix = value_default_to_s(self);
     value text = string_new(string_bytes(prefix), string_length(prefix) - 1, ENCODING_UTF_8);
-    struct method_object *origin = method_object_of_proc(self);
-    if (origin)
-        string_append(text, message_format("(&%V)", method_object_inspect((value)origin, 0, NULL)));
-    else if (proc->code)
+    if (proc->code)
         string_append(text, message_format(" %V:%d", proc->code->path, proc->code->first_line));
     else if (is_symbol(proc->self))
         string_append(text, message_format("(&%I)", proc->self));
-    string_append_text(text, is_lambda(self) ? " (lambda)" : "");
-    string_append_text(text, origin ? " from method>" : ">");
+    string_append_text(text, is_lambda(self) ? " (lambda)>" : ">");
     string_set_encoding(text, ENCODING_BINARY);
     return text;
 }
@@ -172,21 +168,22 @@ static value callable_after(value self, int argc, const value *argv)
     return compose(argv[0], self, argv[0]);
 }
 
-static value curry_step(value proc, value arity, value passed, value block);
+static value run_curried(value state, struct arguments arguments);
+
+static value make_curried(value proc, value arity, value passed)
+{
+    return make_lambda(proc_new_native(run_curried, ARRAY(proc, arity, passed), 0, ANY_COUNT), is_lambda(proc));
+}
 
 /* The state is [proc, arity, arguments so far]. */
 static value run_curried(value state, struct arguments arguments)
 {
     value passed = array_copy(array_at(state, 2));
     array_append_values(passed, arguments.count, arguments.values);
-    return curry_step(array_at(state, 0), array_at(state, 1), passed, arguments.block);
-}
-
-static value curry_step(value proc, value arity, value passed, value block)
-{
-    if (array_length(passed) >= fixnum_value(arity))
-        return block_call(proc, (struct arguments){(int)array_length(passed), array_items(passed), false, block});
-    return make_lambda(proc_new_native(run_curried, ARRAY(proc, arity, passed), 0, ANY_COUNT), is_lambda(proc));
+    if (array_length(passed) < fixnum_value(array_at(state, 1)))
+        return make_curried(array_at(state, 0), array_at(state, 1), passed);
+    return block_call(array_at(state, 0),
+                      (struct arguments){(int)array_length(passed), array_items(passed), false, arguments.block});
 }
 
 static int maximum_arguments(value proc)
@@ -212,7 +209,7 @@ static value callable_curry(value self, int argc, const value *argv)
     int wanted = argc > 0 && !is_nil(argv[0]) ? convert_to_int(argv[0]) : minimum;
     if (is_lambda(proc))
         arguments_check_count(wanted, minimum, maximum_arguments(proc));
-    return curry_step(proc, fixnum(wanted), array_new(0), NO_BLOCK);
+    return make_curried(proc, fixnum(wanted), array_new(0));
 }
 
 static const struct builtin proc_methods[] = {

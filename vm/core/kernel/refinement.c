@@ -70,8 +70,9 @@ static value module_using(value self, int argc, const value *argv)
 static value main_using(value self, int argc, const value *argv)
 {
     struct frame *caller = frame_find_caller();
-    bool nested = caller && self == main_object && caller->environment.code->scope->parent;
-    if (!caller || nested || caller->environment.code->kind == CODE_METHOD)
+    const struct code *code = caller ? caller->environment.code : NULL;
+    bool wrapped = code && code->kind == CODE_TOP;
+    if (!code || code->kind == CODE_METHOD || (code->scope->parent && !wrapped))
         error_raise(error_runtime, "main.using is permitted only at toplevel");
     activate(argv[0]);
     return self;
@@ -111,7 +112,10 @@ static void import_methods_of(value refinement, struct module *module)
         if (!method || method->kind != METHOD_BYTECODE || method->builtin)
             error_raise(error_argument, "Can't import method which is not defined with Ruby code: %V#%V", (value)module,
                         name);
-        method_add(refinement, name, method_copy(method), method->visibility);
+        struct method *copy = method_copy(method);
+        value siblings = own_refinements(field_get(refinement, SYM("refiner")));
+        STORE(copy, copy->body.code, refinement_bind_code(method->body.code, siblings));
+        method_add(refinement, name, copy, method->visibility);
     }
 }
 

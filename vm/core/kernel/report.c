@@ -129,7 +129,6 @@ static void append_frames(struct report *report, value exception, value backtrac
     }
     int width = (int)string_length(value_to_s(fixnum(count)));
     for (long i = 1; i < count; i++) {
-        end_line(report->text);
         if (i == skip_from) {
             append(report->text, message_format("\t ... %ld levels...\n", skipped));
             i += skipped - 1;
@@ -146,12 +145,10 @@ static void append_frames(struct report *report, value exception, value backtrac
 static void append_exception(struct report *report, value exception)
 {
     value backtrace = CALL(exception, "backtrace");
-    end_line(report->text);
     if (report->bottom)
         append_frames(report, exception, backtrace);
     append_headline(report, exception, backtrace);
-    if (!is_nil(backtrace))
-        end_line(report->text);
+    end_line(report->text);
     if (!report->bottom)
         append_frames(report, exception, backtrace);
 }

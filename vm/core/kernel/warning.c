@@ -82,7 +82,7 @@ static value prefix_for_level(value uplevel)
     long level = convert_to_long(uplevel);
     if (level < 0)
         error_raise(error_argument, "negative level for uplevel option");
-    value captured = backtrace_capture();
+    value captured = backtrace_capture_innermost(level < LONG_MAX - 2 ? level + 2 : level);
     if (level >= backtrace_length(captured) - 1)
         return string_from_text("warning: ");
     struct backtrace_location location = backtrace_location_at(captured, level + 1);

@@ -38,5 +38,6 @@ void gems_enable(void)
     constant_set_autoload(class_object, SYM("Gem"), rubygems_feature());
     define_methods(module_kernel, (const struct builtin[]){{"gem", kernel_gem, 0, ANY_COUNT, BUILTIN_PRIVATE}, {0}});
     /* As with any aliased method, RubyGems can then replace it without a warning. */
-    method_alias(module_kernel, SYM("gem"), SYM("gem"));
+    method_alias(module_kernel, SYM("replaceable_gem"), SYM("gem"));
+    method_remove(module_kernel, SYM("replaceable_gem"));
 }

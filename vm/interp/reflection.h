@@ -1,0 +1,16 @@
+/* What Kernel and Module need to know of their caller, beyond frame.h. */
+#ifndef PRONG_VM_INTERP_REFLECTION_H
+#define PRONG_VM_INTERP_REFLECTION_H
+
+#include "vm/interp/frame.h"
+
+/* Where a `def` would define. */
+value environment_definee(struct environment *environment);
+/* As method_find, but with the scope's refinements. `scope` may be NULL. */
+struct method *method_find_in_scope(const struct scope *scope, struct module *klass, value name);
+/* The code, under its own nesting but with `refinements` in effect as well. */
+struct code *refinement_bind_code(struct code *code, value refinements);
+/* As backtrace_capture, but only the first `count` entries are sure to be there, however deep the stack is. */
+value backtrace_capture_innermost(long count);
+
+#endif
