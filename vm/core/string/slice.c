@@ -63,11 +63,11 @@ static bool locate_range(value string, value range, struct span *span)
            locate_characters(string, start, count, span);
 }
 
-/* Converting the group's reference may have changed the string. */
+/* A warning during the search may have run code that changed the string. */
 static bool locate_group(value string, value match, int group, struct span *span)
 {
     long end;
-    if (group < 0 || !match_group_range(match, group, &span->offset, &end) || end > string_length(string))
+    if (!match_group_range(match, group, &span->offset, &end) || end > string_length(string))
         return false;
     span->length = end - span->offset;
     return true;
@@ -80,13 +80,6 @@ static value group_reference(int argc, const value *argv)
     return is_string(argv[1]) || is_symbol(argv[1]) ? argv[1] : fixnum(convert_to_int(argv[1]));
 }
 
-/* Counting back from the last group never reaches the whole match. */
-static int group_number(value match, value reference)
-{
-    int group = match_group_number(match, reference);
-    return group == 0 && reference != fixnum(0) ? -1 : group;
-}
-
 /* The part that the arguments of `[]` select. */
 static inline bool locate(value string, int argc, const value *argv, struct span *span)
 {
@@ -94,7 +87,7 @@ static inline bool locate(value string, int argc, const value *argv, struct span
     if (!is_fixnum(selector) && is_regexp(selector)) {
         value reference = group_reference(argc, argv);
         value match = regexp_search(selector, string, 0, false);
-        return !is_nil(match) && locate_group(string, match, group_number(match, reference), span);
+        return !is_nil(match) && locate_group(string, match, match_group_number(match, reference), span);
     }
     if (argc == 1 && is_range(selector))
         return locate_range(string, selector, span);
@@ -159,11 +152,11 @@ static struct span locate_group_to_replace(value string, int argc, const value *
     value match = regexp_search(argv[0], string, 0, false);
     if (is_nil(match))
         error_raise(error_index, "regexp not matched");
-    int group = group_number(match, reference);
+    int group = match_group_number(match, reference);
     struct span span;
     if (locate_group(string, match, group, &span))
         return span;
-    if (group < 0 || group >= convert_to_int(CALL(match, "size")))
+    if (group >= convert_to_int(CALL(match, "size")))
         error_raise(error_index, "index %V out of regexp", reference);
     error_raise(error_index, "regexp group %d not matched", group);
 }

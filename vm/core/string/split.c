@@ -1,8 +1,9 @@
 /* String#split. */
+#include "vm/core/regexp/regexp.h"
 #include "vm/core/string/internal.h"
 
 struct splitter {
-    value string; /* Frozen when there is a block or a Regexp, so that it stays as it was. */
+    value string; /* Frozen when there is a block, so that it stays as it was. */
     value fields; /* nil when they go to the block. */
     long limit;
     long count;
@@ -95,40 +96,30 @@ static long split_at_string(struct splitter *splitter, value separator)
     return start;
 }
 
-static void add_groups(struct splitter *splitter, value match, int *group_count)
-{
-    if (*group_count == 0)
-        *group_count = convert_to_int(CALL(match, "size"));
-    long start;
-    long end;
-    for (int group = 1; group < *group_count; group++) {
-        if (match_group_range(match, group, &start, &end))
-            add_field(splitter, start, end);
-    }
-}
-
 static long split_at_pattern(struct splitter *splitter, value pattern)
 {
     value string = splitter->string;
+    int offset_count = 2 * regexp_get(pattern)->group_count;
+    /* The block may search too, and searches share their offsets. */
+    long *offsets = scratch_bytes(offset_count * sizeof *offsets);
     long field_start = 0;
-    int group_count = 0;
     for (long offset = 0; offset <= string_length(string);) {
-        value match = regexp_search(pattern, string, offset, false);
-        long start;
-        long end;
-        if (is_nil(match) || !match_group_range(match, 0, &start, &end))
+        const long *found = regexp_find(pattern, string, offset);
+        if (!found)
             break;
-        if (start == end && start == field_start) {
-            if (start == string_length(string))
-                break;
-            offset = string_advance(string, start, 1);
+        if (found[1] == field_start) {
+            offset = regexp_next_start(string, found);
             continue;
         }
         if (!may_split_again(splitter))
             break;
-        add_field(splitter, field_start, start);
-        add_groups(splitter, match, &group_count);
-        field_start = offset = end;
+        memcpy(offsets, found, offset_count * sizeof *offsets);
+        add_field(splitter, field_start, offsets[0] < field_start ? field_start : offsets[0]);
+        for (int i = 2; i < offset_count; i += 2) {
+            if (offsets[i] >= 0)
+                add_field(splitter, offsets[i], offsets[i + 1]);
+        }
+        field_start = offset = offsets[1];
     }
     return field_start;
 }
@@ -144,12 +135,8 @@ static long split_at(struct splitter *splitter, value separator)
 {
     if (is_nil(separator))
         return split_at_blanks(splitter);
-    if (!is_string(separator)) {
-        value last_match = frame_last_match();
-        long last = split_at_pattern(splitter, separator);
-        frame_set_last_match(last_match);
-        return last;
-    }
+    if (!is_string(separator))
+        return split_at_pattern(splitter, separator);
     string_require_valid(separator);
     if (is_single_space(separator))
         return split_at_blanks(splitter);
@@ -177,7 +164,7 @@ static value method_split(value self, int argc, const value *argv)
     struct splitter splitter = {.limit = argc > 1 ? convert_to_int(argv[1]) : 0};
     value separator = splitter.limit == 1 ? VALUE_NIL : separator_argument(argc > 0 ? argv[0] : VALUE_NIL);
     splitter.fields = block_given() ? VALUE_NIL : array_new(0);
-    splitter.string = block_given() || is_regexp(separator) ? string_frozen(self) : self;
+    splitter.string = block_given() ? string_frozen(self) : self;
     if (block_given() && is_string(separator))
         separator = string_frozen(separator);
     long length = string_length(splitter.string);
