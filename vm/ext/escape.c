@@ -1,13 +1,10 @@
 /* The native halves of cgi/escape and erb/escape. Text that is not ASCII-compatible is left to the Ruby halves. */
 #include "vm/core/string/internal.h"
 
-struct entity {
-    char text[7];
-    uint8_t length;
-};
-
-static const struct entity html_entities[256] = {
-    ['\''] = {"&#39;", 5}, ['&'] = {"&amp;", 5}, ['"'] = {"&quot;", 6}, ['<'] = {"&lt;", 4}, ['>'] = {"&gt;", 4},
+/* What an entity adds to the length of its character. */
+static const uint8_t html_growth[256] = {['\''] = 4, ['&'] = 4, ['"'] = 5, ['<'] = 3, ['>'] = 3};
+static const char html_entities['>' + 1][sizeof(uint64_t)] = {
+    ['\''] = "&#39;", ['&'] = "&amp;", ['"'] = "&quot;", ['<'] = "&lt;", ['>'] = "&gt;",
 };
 
 /* The string itself if nothing in it needs escaping. */
@@ -17,20 +14,19 @@ static value escape_html(value string)
     long length = string_length(string);
     long growth = 0;
     for (long i = 0; i < length; i++)
-        growth += html_entities[bytes[i]].length - (html_entities[bytes[i]].length > 0);
+        growth += html_growth[bytes[i]];
     if (growth == 0)
         return string;
     /* The slack lets each entity be written as one word. */
-    value result = string_with_capacity(length + growth + (long)sizeof(struct entity), string_encoding(string));
+    value result = string_with_capacity(length + growth + (long)sizeof *html_entities, string_encoding(string));
     char *output = string_bytes(result);
-    for (long i = 0; i < length; i++) {
-        const struct entity *entity = &html_entities[bytes[i]];
-        if (LIKELY(entity->length == 0)) {
-            *output++ = (char)bytes[i];
-            continue;
+    for (long i = 0; i < length; i++, output++) {
+        uint8_t byte = bytes[i];
+        *output = (char)byte;
+        if (UNLIKELY(html_growth[byte])) {
+            memcpy(output, html_entities[byte], sizeof *html_entities);
+            output += html_growth[byte];
         }
-        memcpy(output, entity, sizeof *entity);
-        output += entity->length;
     }
     string_set_length(result, length + growth);
     string_set_code_range(result, string_known_code_range(string));

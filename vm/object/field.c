@@ -90,6 +90,8 @@ void field_set_unchecked(value object, value name, value content)
 void field_set(value object, value name, value content)
 {
     object_check_frozen(object);
+    if (is_string(object) && (header_of(object)->flags & STRING_CHILLED))
+        string_modify(object);
     field_set_unchecked(object, name, content);
 }
 

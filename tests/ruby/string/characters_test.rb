@@ -10,7 +10,7 @@ def each_sample
   random = Random.new(2)
   ALPHABETS.each do |encoding, alphabet|
     letters = alphabet.chars.map { it.encode(encoding) }
-    [1, 2, 5, 9, 30, 150].each do |size|
+    [1, 2, 5, 9, 30, 150, 700].each do |size|
       characters = Array.new(size) { letters.sample(random:) }
       yield characters.join, characters, random
     end
@@ -23,6 +23,8 @@ test "counting, listing and reversing" do
   each_sample do |string, characters|
     assert_equal characters.size, string.size
     assert_equal characters, string.chars
+    assert_equal characters, string.each_char.to_a
+    assert_equal string.bytes, string.each_byte.to_a
     assert_equal characters.map(&:ord), string.codepoints
     assert_equal characters.reverse.join, string.reverse
     assert_equal joined(characters[0...-1]), string.chop.b
@@ -47,13 +49,14 @@ test "a search finds only whole characters" do
     5.times do
       wanted = characters.sample(random:)
       assert_equal characters.index(wanted), string.index(wanted)
-      # CRuby misses matches when it searches a wide encoding backwards.
-      assert_equal characters.rindex(wanted), string.rindex(wanted) if string.encoding.ascii_compatible?
+      # CRuby misses matches when it searches some other multibyte encodings backwards.
+      assert_equal characters.rindex(wanted), string.rindex(wanted) if string.encoding == Encoding::UTF_8
       assert_equal characters.last == wanted, string.end_with?(wanted)
       assert_equal string, string.partition(wanted).join
       assert_equal string, string.rpartition(wanted).join
     end
   end
+  assert_equal 3000, "#{'ab' * 1500}abc".index("abc")
   assert_nil "表".encode("Windows-31J").index("\\")
   refute "é".start_with?("\xC3")
   assert_raises(IndexError) { "é".byteindex("a", 1) }
@@ -62,10 +65,11 @@ end
 test "count, delete, squeeze and tr" do
   each_sample do |string, characters, random|
     from, to = Array.new(2) { characters.sample(random:) }
-    assert_equal characters.count(from), string.count(from)
-    assert_equal joined(characters - [from]), string.delete(from).b
+    literal = "\\".encode(from.encoding) + from
+    assert_equal characters.count(from), string.count(literal)
+    assert_equal joined(characters - [from]), string.delete(literal).b
     assert_equal characters.chunk_while { |left, right| left == right }.map(&:first).join, string.squeeze
-    assert_equal characters.map { it == from ? to : it }.join, string.tr(from, to)
+    assert_equal characters.map { it == from ? to : it }.join, string.tr(literal, to)
   end
   assert_equal "*e**o", "hello".tr("^aeiou", "*")
   assert_equal "h*o", "hello".tr_s("el", "*")

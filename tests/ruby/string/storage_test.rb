@@ -40,6 +40,14 @@ test "a string can be joined with itself at every size" do
   end
 end
 
+test "the text of a symbol can be changed without changing the symbol" do
+  LENGTHS.product(CHANGES.values) do |length, change|
+    symbol = sample(length).to_sym
+    assert_equal sample(length).tap(&change), symbol.to_s.tap(&change)
+    assert_equal sample(length), symbol.name
+  end
+end
+
 test "every change refuses a frozen string" do
   CHANGES.each_value { |change| assert_raises(FrozenError) { change.call(sample(20).freeze) } }
 end

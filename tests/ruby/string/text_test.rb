@@ -3,6 +3,7 @@ require_relative "../support/check"
 test "split" do
   assert_equal %w[a b], " a \t b\n".split
   assert_equal ["a", "b  c "], " a b  c ".split(" ", 2)
+  assert_equal ["a\0b"], "a\0b".split
   assert_equal ["a", ""], "a ".split(" ", -1)
   assert_equal ["", "a", "", "b"], ",a,,b,,".split(",")
   assert_equal ["a", "", ""], "a,,".split(",", -1)

@@ -309,6 +309,27 @@ int encoding_encode(int encoding, uint32_t codepoint, char *output)
     return encoding_measure(encoding, output, output + length) == length ? length : 0;
 }
 
+void encoding_convert_unicode(int source, const char **cursor, const char *end, int destination, char **output,
+                              long room)
+{
+    enum encoding_form form = encoding_form(destination);
+    const char *input = *cursor;
+    char *next = *output;
+    while (input < end && room - (next - *output) >= CHARACTER_MAXIMUM_LENGTH) {
+        int length = source == ENCODING_UTF_8 && !(*input & 0x80) ? 1 : encoding_measure(source, input, end);
+        if (length < 0)
+            break;
+        uint32_t codepoint = length == 1 ? (uint8_t)*input : encoding_decode(source, input, length);
+        if (codepoint < 0x10000 && (form == FORM_UTF_16BE || form == FORM_UTF_16LE))
+            next += write_unit(next, codepoint, 2, form == FORM_UTF_16BE);
+        else
+            next += encode_unicode(form, codepoint, next);
+        input += length;
+    }
+    *cursor = input;
+    *output = next;
+}
+
 const char *encoding_skip_ascii(const char *bytes, const char *end)
 {
     const uint64_t high_bits = 0x8080808080808080;

@@ -111,6 +111,9 @@ const char *encoding_character_start(int encoding, const char *start, const char
 uint32_t encoding_next_codepoint(int encoding, const char **cursor, const char *end);
 /* Writes at most CHARACTER_MAXIMUM_LENGTH bytes and returns their number, or 0 if there is no such character. */
 int encoding_encode(int encoding, uint32_t codepoint, char *output);
+/* From one of Unicode's forms to another, as far as the input is valid and `output` has room. Both cursors move. */
+void encoding_convert_unicode(int source, const char **cursor, const char *end, int destination, char **output,
+                              long room);
 /* The first byte that is not ASCII, or `end`. */
 const char *encoding_skip_ascii(const char *bytes, const char *end);
 enum code_range encoding_scan(int encoding, const char *bytes, const char *end);

@@ -173,7 +173,7 @@ static int compatible_objects(value left, value right)
         return second;
     if (is_string(left) && string_is_ascii(left))
         return second;
-    return is_string(right) && string_is_ascii(right) ? first : -1;
+    return is_string(right) && string_is_ascii(right) ? second : -1;
 }
 
 /* Methods */

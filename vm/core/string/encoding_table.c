@@ -135,12 +135,24 @@ static bool list_includes(const char *list, const char *name, size_t length)
     return false;
 }
 
+static bool is_named(int encoding, const char *name, size_t length)
+{
+    const struct encoding_description *description = &encoding_descriptions[encoding];
+    return list_includes(description->name, name, length) || list_includes(description->aliases, name, length);
+}
+
+/* A program uses few names, over and over, so the search starts where the last one with a like name ended. */
 int encoding_find_in_table(const char *name, size_t length)
 {
+    static uint8_t guesses[64];
+    if (length == 0)
+        return -1;
+    uint8_t *guess = &guesses[((uint8_t)name[0] + 5 * (uint8_t)name[length - 1] + 11 * length) % COUNT_OF(guesses)];
+    if (is_named(*guess, name, length))
+        return *guess;
     for (int encoding = 0; encoding < ENCODING_COUNT; encoding++) {
-        const struct encoding_description *description = &encoding_descriptions[encoding];
-        if (list_includes(description->name, name, length) || list_includes(description->aliases, name, length))
-            return encoding;
+        if (is_named(encoding, name, length))
+            return *guess = encoding;
     }
     return -1;
 }

@@ -49,6 +49,18 @@ static inline bool string_is_single_byte(value string)
            string_is_ascii(string);
 }
 
+/* Whether stepping over a few characters beats finding the code range. Without this, a loop that takes characters off
+ * the front of a long string would scan all the rest each time. */
+static inline bool string_is_worth_walking(value string, long count)
+{
+    enum {
+        FEW_CHARACTERS = 32,
+        LONG_STRING = 1024,
+    };
+    return string_known_code_range(string) == CODE_RANGE_UNKNOWN && count <= FEW_CHARACTERS &&
+           string_length(string) > LONG_STRING;
+}
+
 /* Whether a byte below 128 is always that ASCII character, wherever it is. */
 static inline bool string_has_plain_ascii(value string)
 {
@@ -115,6 +127,8 @@ static inline void collect_or_yield(value collection, value item)
 
 /* storage.c */
 value string_allocate(value klass);
+/* Symbol#to_s. */
+value string_from_symbol(value symbol);
 /* Cuts a string down to a range of its bytes, without copying a buffer. */
 void string_keep(value string, long offset, long length);
 /* Replaces a range of bytes with those of `other`, whatever its encoding. */

@@ -25,11 +25,6 @@ static value method_bytes(value self, int argc, const value *argv)
     return bytes;
 }
 
-static value method_each_byte(value self, int argc, const value *argv)
-{
-    return block_given() ? method_bytes(self, 0, NULL) : enumerator_for_current_method(self, 0, NULL, size_in_bytes);
-}
-
 static inline value each_character(value self, bool as_codepoints)
 {
     bool single_byte = string_is_single_byte(self);
@@ -56,12 +51,6 @@ static value method_chars(value self, int argc, const value *argv)
     return each_character(self, false);
 }
 
-static value method_each_char(value self, int argc, const value *argv)
-{
-    return block_given() ? method_chars(self, 0, NULL)
-                         : enumerator_for_current_method(self, 0, NULL, size_in_characters);
-}
-
 static value method_codepoints(value self, int argc, const value *argv)
 {
     return each_character(self, true);
@@ -72,6 +61,43 @@ static value method_each_codepoint(value self, int argc, const value *argv)
     if (!block_given())
         return enumerator_for_current_method(self, 0, NULL, size_in_characters);
     return method_codepoints(self, 0, NULL);
+}
+
+/* For vm/lib/core/string.rb */
+
+static value primitive_byte_enumerator(value self, int argc, const value *argv)
+{
+    return enumerator_for_current_method(self, 0, NULL, size_in_bytes);
+}
+
+static value primitive_character_enumerator(value self, int argc, const value *argv)
+{
+    return enumerator_for_current_method(self, 0, NULL, size_in_characters);
+}
+
+static value primitive_byte_at(value self, int argc, const value *argv)
+{
+    long offset = fixnum_value(argv[0]);
+    return offset < string_length(self) ? fixnum((uint8_t)string_bytes(self)[offset]) : VALUE_NIL;
+}
+
+/* A string of one's own, and the offset of its next character. */
+static value primitive_cursor(value self, int argc, const value *argv)
+{
+    string_code_range(self);
+    return ARRAY(string_frozen(self), fixnum(0));
+}
+
+static value primitive_next_character(value self, int argc, const value *argv)
+{
+    value *cursor = array_of(argv[0])->items;
+    value string = cursor[0];
+    long offset = fixnum_value(cursor[1]);
+    if (offset == string_length(string))
+        return VALUE_NIL;
+    int length = encoding_step(string_encoding(string), string_bytes(string) + offset, string_end(string));
+    cursor[1] = fixnum(offset + length);
+    return string_byte_slice(string, offset, length);
 }
 
 /* Lines */
@@ -187,9 +213,7 @@ static value method_each_line(value self, int argc, const value *argv)
 
 static const struct builtin methods[] = {
     {"bytes", method_bytes, 0, 0, 0},
-    {"each_byte", method_each_byte, 0, 0, 0},
     {"chars", method_chars, 0, 0, 0},
-    {"each_char", method_each_char, 0, 0, 0},
     {"codepoints", method_codepoints, 0, 0, 0},
     {"each_codepoint", method_each_codepoint, 0, 0, 0},
     {"lines", method_lines, 0, 2, 0},
@@ -197,7 +221,17 @@ static const struct builtin methods[] = {
     {0},
 };
 
+static const struct builtin primitives[] = {
+    {"string_byte_enumerator", primitive_byte_enumerator, 0, 0, 0},
+    {"string_character_enumerator", primitive_character_enumerator, 0, 0, 0},
+    {"string_byte_at", primitive_byte_at, 1, 1, BUILTIN_PURE},
+    {"string_cursor", primitive_cursor, 0, 0, 0},
+    {"string_next_character", primitive_next_character, 1, 1, 0},
+    {0},
+};
+
 void string_iterate_define(void)
 {
+    define_primitives(primitives);
     define_methods(class_string, methods);
 }

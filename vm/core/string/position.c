@@ -1,4 +1,4 @@
-/* Between character indexes and byte offsets. Valid UTF-8 is counted a word at a time. */
+/* Between character indexes and byte offsets. Valid UTF-8 is counted many bytes at a time. */
 #include "vm/core/string/internal.h"
 
 enum code_range string_code_range(value string)
@@ -22,32 +22,45 @@ static bool is_valid_utf8(value string)
     return encoding_form(string_encoding(string)) == FORM_UTF_8 && !string_is_broken(string);
 }
 
+typedef int8_t byte_lanes __attribute__((vector_size(16)));
+
 enum {
     WORD_SIZE = sizeof(uint64_t),
-    BLOCK_WORDS = 8,
-    BLOCK_SIZE = BLOCK_WORDS * WORD_SIZE,
+    /* A block has fewer than 256 bytes, so that its count fits in one. */
+    BLOCK_SIZE = 8 * sizeof(byte_lanes),
 };
 
-/* The number of bytes that are not continuations. Each byte of `sums` counts those in its column. */
-static inline long count_utf8_starts(const char *bytes, int words)
+#define LOW_BITS UINT64_C(0x0101010101010101)
+
+/* These count the bytes that are not continuations. Multiplying by LOW_BITS sums a word's bytes into its top one. */
+
+static inline long count_starts_in_word(const char *bytes)
 {
-    const uint64_t low_bits = 0x0101010101010101;
-    uint64_t sums = 0;
-    for (int i = 0; i < words; i++, bytes += WORD_SIZE) {
-        uint64_t word;
-        memcpy(&word, bytes, WORD_SIZE);
-        sums += (~word >> 7 | word >> 6) & low_bits;
+    uint64_t word;
+    memcpy(&word, bytes, WORD_SIZE);
+    return (long)(((~word >> 7 | word >> 6) & LOW_BITS) * LOW_BITS >> 56);
+}
+
+static inline long count_starts_in_block(const char *bytes)
+{
+    byte_lanes sums = {0};
+    for (size_t offset = 0; offset < BLOCK_SIZE; offset += sizeof sums) {
+        byte_lanes lanes;
+        memcpy(&lanes, bytes + offset, sizeof lanes);
+        sums -= lanes > (int8_t)0xbf;
     }
-    return (long)(sums * low_bits >> 56);
+    uint64_t halves[2];
+    memcpy(halves, &sums, sizeof halves);
+    return (long)((halves[0] + halves[1]) * LOW_BITS >> 56);
 }
 
 static long count_utf8(const char *bytes, const char *end)
 {
     long count = 0;
     for (; end - bytes >= BLOCK_SIZE; bytes += BLOCK_SIZE)
-        count += count_utf8_starts(bytes, BLOCK_WORDS);
+        count += count_starts_in_block(bytes);
     for (; end - bytes >= WORD_SIZE; bytes += WORD_SIZE)
-        count += count_utf8_starts(bytes, 1);
+        count += count_starts_in_word(bytes);
     for (; bytes < end; bytes++)
         count += !is_utf8_continuation(*bytes);
     return count;
@@ -56,9 +69,9 @@ static long count_utf8(const char *bytes, const char *end)
 static const char *advance_utf8(const char *bytes, const char *end, long count)
 {
     for (; count >= BLOCK_SIZE && end - bytes >= BLOCK_SIZE; bytes += BLOCK_SIZE)
-        count -= count_utf8_starts(bytes, BLOCK_WORDS);
+        count -= count_starts_in_block(bytes);
     for (; count >= WORD_SIZE && end - bytes >= WORD_SIZE; bytes += WORD_SIZE)
-        count -= count_utf8_starts(bytes, 1);
+        count -= count_starts_in_word(bytes);
     for (; bytes < end; bytes++) {
         if (!is_utf8_continuation(*bytes) && count-- == 0)
             return bytes;
@@ -95,12 +108,13 @@ long string_advance(value string, long offset, long count)
 {
     if (count > string_length(string) - offset)
         return -1;
-    if (count == 0 || string_is_single_byte(string))
+    bool walks = string_is_worth_walking(string, count);
+    if (count == 0 || (!walks && string_is_single_byte(string)))
         return offset + count;
     const char *cursor = string_bytes(string) + offset;
     const char *end = string_end(string);
     int encoding = string_encoding(string);
-    if (is_valid_utf8(string)) {
+    if (!walks && is_valid_utf8(string)) {
         cursor = advance_utf8(cursor, end, count);
         return cursor ? cursor - string_bytes(string) : -1;
     }

@@ -40,6 +40,10 @@ value string_scrub(value string, value replacement, value block)
     const char *end = string_end(string);
     const char *copied = start;
     for (const char *cursor = start; cursor < end;) {
+        if (!(*cursor & 0x80) && encoding_unit(encoding) == 1) {
+            cursor = encoding_skip_ascii(cursor, end);
+            continue;
+        }
         int length = encoding_measure(encoding, cursor, end);
         if (length < 0) {
             length =

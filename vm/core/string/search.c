@@ -7,19 +7,23 @@ static inline void check_compatible(value string, value other)
         encoding_require_compatible(string, other);
 }
 
-/* In a short text, trying each place where the first byte is beats setting up memmem's tables. */
 enum {
-    SHORT_TEXT_LENGTH = 128
+    /* What a false start costs, and what memmem's set-up does, as the number of bytes it could search instead. */
+    FALSE_START_COST = 16,
+    MEMMEM_SETUP_COST = 128,
 };
 
+/* memchr on the first byte is fastest until that byte proves common. From then on memmem keeps the search linear. */
 static inline const char *find_bytes(const char *text, const char *end, const char *needle, long length)
 {
-    if (length > 1 && end - text > SHORT_TEXT_LENGTH)
-        return memmem(text, end - text, needle, length);
-    for (; end - text >= length; text++) {
-        text = memchr(text, needle[0], end - text - length + 1);
-        if (!text || length == 1 || memcmp(text, needle, length) == 0)
-            return text;
+    long wasted = 0;
+    for (const char *cursor = text; end - cursor >= length; cursor++) {
+        if (wasted > cursor - text + MEMMEM_SETUP_COST)
+            return memmem(cursor, end - cursor, needle, length);
+        cursor = memchr(cursor, needle[0], end - cursor - length + 1);
+        if (!cursor || length == 1 || memcmp(cursor, needle, length) == 0)
+            return cursor;
+        wasted += FALSE_START_COST + length;
     }
     return NULL;
 }

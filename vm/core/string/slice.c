@@ -33,7 +33,7 @@ static inline bool locate_bytes(value string, long start, long count, struct spa
 
 static inline bool locate_characters(value string, long start, long count, struct span *span)
 {
-    if (LIKELY(string_is_single_byte(string)))
+    if (LIKELY((start != 0 || !string_is_worth_walking(string, count)) && string_is_single_byte(string)))
         return locate_bytes(string, start, count, span);
     if (count < 0 || start < -string_length(string))
         return false;

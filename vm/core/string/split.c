@@ -33,24 +33,19 @@ static inline bool may_split_again(struct splitter *splitter)
     return splitter->limit <= 0 || ++splitter->count < splitter->limit;
 }
 
-static inline bool is_blank(uint32_t character)
-{
-    return character <= ' ' && (character == 0 || is_ascii_space(character));
-}
-
 /* The end of the run of blanks, or of other characters, at `offset`. */
 static inline long skip_run(value string, long offset, bool blanks, bool bytewise)
 {
     const char *bytes = string_bytes(string);
     long length = string_length(string);
     if (bytewise) {
-        while (offset < length && is_blank((uint8_t)bytes[offset]) == blanks)
+        while (offset < length && is_ascii_space((uint8_t)bytes[offset]) == blanks)
             offset++;
         return offset;
     }
     const char *cursor = bytes + offset;
     while (offset < length &&
-           is_blank(encoding_next_codepoint(string_encoding(string), &cursor, bytes + length)) == blanks)
+           is_ascii_space(encoding_next_codepoint(string_encoding(string), &cursor, bytes + length)) == blanks)
         offset = cursor - bytes;
     return offset;
 }

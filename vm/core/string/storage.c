@@ -171,13 +171,29 @@ value string_byte_slice(value string, long offset, long length)
 
 /* Changing */
 
+/* No flag is free to tell this from a chilled literal, but STRING_SHARED means nothing on embedded bytes. */
+value string_from_symbol(value symbol)
+{
+    int encoding = symbol_encoding(symbol);
+    enum code_range range = encoding == ENCODING_US_ASCII ? CODE_RANGE_ASCII : CODE_RANGE_UNKNOWN;
+    value string = create(symbol_text(symbol), (long)symbol_length(symbol), encoding, range);
+    header_of(string)->flags |= STRING_CHILLED | STRING_SHARED;
+    return string;
+}
+
 void string_refuse_or_thaw(value string)
 {
     object_check_frozen(string);
-    header_of(string)->flags &= ~STRING_CHILLED;
-    if (warning_deprecated_enabled)
+    bool from_symbol = string_has(string, STRING_SHARED) && !string_has(string, STRING_EXTERNAL);
+    header_of(string)->flags &= ~(STRING_CHILLED | (from_symbol ? STRING_SHARED : 0));
+    if (!warning_deprecated_enabled)
+        return;
+    if (from_symbol)
+        warn_deprecated("string returned by :%V.to_s will be frozen in the future", string);
+    else
         warn_deprecated("literal string will be frozen in the future (run with --debug-frozen-string-literal for more "
                         "information)");
+    object_check_frozen(string);
 }
 
 /* The bytes that may be written from the string's start on; -1 while they are shared. */

@@ -80,10 +80,7 @@ static value method_name(value self, int argc, const value *argv)
 
 static value method_to_s(value self, int argc, const value *argv)
 {
-    value string = string_new(symbol_text(self), (long)symbol_length(self), symbol_encoding(self));
-    if (symbol_encoding(self) == ENCODING_US_ASCII)
-        string_set_code_range(string, CODE_RANGE_ASCII);
-    return string;
+    return string_from_symbol(self);
 }
 
 static value method_to_sym(value self, int argc, const value *argv)

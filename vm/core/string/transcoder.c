@@ -9,6 +9,8 @@
 enum {
     BYTE_ORDER_MARK = 0xfeff,
     ESCAPE = 0x1b,
+    /* Enough to hide the cost of appending it. */
+    RUN_BUFFER_SIZE = 1024,
     /* Past a character's length and the values of encoding_measure. */
     CHARACTER_UNDEFINED = -3,
 };
@@ -326,6 +328,23 @@ static bool copies_ascii(const struct transcoder *transcoder)
            encoding_is_ascii_compatible(transcoder->destination);
 }
 
+static bool is_plain_unicode(int encoding)
+{
+    return encoding >= 0 && encoding != ENCODING_UTF_8_MAC && encoding_is_unicode(encoding);
+}
+
+/* Converts a stretch that needs no table and no decision. Returns whether there was one. */
+static bool convert_unicode_run(const struct transcoder *transcoder, const char **cursor, const char *end, value output,
+                                long room)
+{
+    char buffer[RUN_BUFFER_SIZE];
+    char *next = buffer;
+    encoding_convert_unicode(transcoder->source, cursor, end, transcoder->destination, &next,
+                             smaller_of(room, sizeof buffer));
+    string_append_bytes(output, buffer, next - buffer);
+    return next > buffer;
+}
+
 static void write_quote(struct transcoder *transcoder, value output)
 {
     if (transcoder->flags & TRANSCODER_XML_ATTR_QUOTE_DECORATOR)
@@ -352,6 +371,8 @@ enum transcoder_status transcoder_run(struct transcoder *transcoder, const char 
                                       long limit, bool final)
 {
     bool skips_ascii = copies_ascii(transcoder);
+    bool between_unicode = !(transcoder->flags & TRANSCODER_DECORATORS) && is_plain_unicode(transcoder->source) &&
+                           is_plain_unicode(transcoder->destination);
     if (!transcoder->started)
         write_quote(transcoder, output);
     transcoder->started = true;
@@ -365,6 +386,8 @@ enum transcoder_status transcoder_run(struct transcoder *transcoder, const char 
             string_append_bytes(output, start, *cursor - start);
             continue;
         }
+        if (between_unicode && convert_unicode_run(transcoder, cursor, end, output, room))
+            continue;
         enum transcoder_status status = convert_next(transcoder, cursor, end, output);
         if (status == TRANSCODER_INCOMPLETE && !final) {
             *cursor = start;

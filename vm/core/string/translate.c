@@ -53,14 +53,8 @@ static struct character_list parse_list(value text, bool may_negate, struct char
     struct character_list list = {.ranges = ranges, .negated = may_negate && accept(text, &cursor, '^')};
     while (cursor < end) {
         uint32_t first = next_code(encoding, false, &cursor, end);
-        if (first == '\\' && cursor < end) {
-            const char *after = cursor;
-            uint32_t escaped = next_code(encoding, false, &after, end);
-            if (escaped == '\\' || escaped == '-' || escaped == '^') {
-                first = escaped;
-                cursor = after;
-            }
-        }
+        if (first == '\\' && cursor < end)
+            first = next_code(encoding, false, &cursor, end);
         uint32_t last = accept(text, &cursor, '-') ? next_code(encoding, false, &cursor, end) : first;
         if (last < first)
             raise_invalid_range(first, last);
@@ -189,26 +183,45 @@ static value method_count(value self, int argc, const value *argv)
     return fixnum(count);
 }
 
-/* A copy without the characters of the set, or without their repeats. NULL is the set of everything. */
+/* Writes every byte and steps past only those that stay, so that it does not branch. */
+static char *delete_bytes(const char *cursor, const char *end, char *output, const bool *deleted)
+{
+    for (; cursor < end; cursor++) {
+        uint8_t byte = *cursor;
+        *output = (char)byte;
+        output += !deleted[byte];
+    }
+    return output;
+}
+
+static char *squeeze_bytes(const char *cursor, const char *end, char *output, const bool *squeezed)
+{
+    for (int previous = -1; cursor < end; cursor++) {
+        uint8_t byte = *cursor;
+        if (LIKELY(byte != previous) || !squeezed[byte])
+            *output++ = (char)byte;
+        previous = byte;
+    }
+    return output;
+}
+
+/* A copy without the characters of the set, or without their repeats. */
 static value remove_characters(value string, const struct character_set *set, bool only_repeats)
 {
     int encoding = string_encoding(string);
-    bool bytewise = set ? applies_to_bytes(string, set->lists) : string_is_single_byte(string);
     value result = string_new(NULL, string_length(string), encoding);
     char *output = string_bytes(result);
     const char *cursor = string_bytes(string);
     const char *end = string_end(string);
-    uint32_t previous = UNTRANSLATED;
-    for (; bytewise && cursor < end; cursor++) {
-        uint8_t byte = *cursor;
-        *output = (char)byte;
-        output += (only_repeats && byte != previous) || (set && !set->small[byte]);
-        previous = byte;
+    if (applies_to_bytes(string, set->lists)) {
+        output = (only_repeats ? squeeze_bytes : delete_bytes)(cursor, end, output, set->small);
+        cursor = end;
     }
+    uint32_t previous = UNTRANSLATED;
     while (cursor < end) {
         const char *character = cursor;
         uint32_t code = next_code(encoding, false, &cursor, end);
-        if ((only_repeats && code != previous) || (set && !character_set_includes(set, code))) {
+        if ((only_repeats && code != previous) || !character_set_includes(set, code)) {
             while (character < cursor)
                 *output++ = *character++;
         }
@@ -237,10 +250,15 @@ static value method_delete_bang(value self, int argc, const value *argv)
 
 static value method_squeeze(value self, int argc, const value *argv)
 {
-    if (argc == 0)
-        return remove_characters(self, NULL, true);
     struct character_set set;
-    character_set_build(&set, self, argc, argv);
+    struct character_list everything = {.negated = true};
+    if (argc > 0) {
+        character_set_build(&set, self, argc, argv);
+    } else {
+        set.count = 1;
+        set.lists = &everything;
+        list_fill(&everything, set.small);
+    }
     return remove_characters(self, &set, true);
 }
 

@@ -292,6 +292,22 @@ static value method_readlines(value self, int argc, const value *argv)
     return lines;
 }
 
+/* What io/console gives a terminal, so that a StringIO can stand in for one. */
+
+static value method_getch(value self, int argc, const value *argv)
+{
+    return CALL(self, "getc");
+}
+
+static value method_getpass(value self, int argc, const value *argv)
+{
+    if (argc > 0 && !is_nil(argv[0]))
+        CALL(self, "write", string_argument(argv[0]));
+    value line = CALL(self, "gets");
+    CALL(self, "puts");
+    return is_nil(line) ? line : CALL(line, "chomp");
+}
+
 const struct builtin stringio_read_methods[] = {
     {"read", method_read, 0, 2, 0},
     {"pread", method_pread, 2, 3, 0},
@@ -312,5 +328,7 @@ const struct builtin stringio_read_methods[] = {
     {"each", method_each_line, 0, 3, 0},
     {"each_line", method_each_line, 0, 3, 0},
     {"readlines", method_readlines, 0, 3, 0},
+    {"getch", method_getch, 0, 1, 0},
+    {"getpass", method_getpass, 0, 1, 0},
     {0},
 };

@@ -134,6 +134,7 @@ static value method_reopen(value self, int argc, const value *argv)
     if (argc > 0)
         return method_initialize(self, argc, argv);
     stream->access |= STRINGIO_READ | STRINGIO_WRITE;
+    stream->position = stream->line_number = 0;
     stringio_of(self)->open = stream->access;
     return self;
 }
