@@ -28,6 +28,12 @@ test "RubyGems is loaded by the first require that needs it" do
   end
 end
 
+test "a missing file is a plain LoadError whatever has become of the load path and the features" do
+  ["$:.clear", "Gem; $\".clear", "$:.select! { it.end_with?('stdlib') }"].each do |change|
+    assert_match(/cannot load such file -- \w+ \(LoadError\)/, run_ruby("#{change}; require 'absent'")[1])
+  end
+end
+
 test "a bundle that another CRuby installed is used, with its extensions put off until they are required" do
   Dir.mktmpdir do |project|
     home = "#{project}/vendor/bundle/ruby/3.1.0"

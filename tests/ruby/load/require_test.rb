@@ -85,7 +85,9 @@ end
 test "core features count as loaded, and a C extension is refused by name" do
   %w[thread fiber enumerator rational complex ruby2_keywords].each { |name| refute require(name), name }
   with_files("foreign.so" => "") do
-    message = assert_raises(LoadError) { require "foreign" }.message
+    error = assert_raises(LoadError) { require "foreign" }
+    message = error.message
+    assert_nil error.path
     assert_match "foreign.so", message
     assert_match "C extensions", message if RUBY_ENGINE == "prong"
   end

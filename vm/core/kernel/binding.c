@@ -254,6 +254,10 @@ static value kernel_eval(value self, int argc, const value *argv)
     if (argc > 1 && !is_nil(argv[1]))
         return evaluate_in(argv[1], evaluation);
     struct environment *environment = caller_environment();
+    if (environment->locals[0] != self) {
+        environment = environment_extend(environment, 0, VALUE_NIL);
+        STORE(environment, environment->locals[0], self);
+    }
     return eval_in_environment(evaluation, &environment);
 }
 

@@ -197,8 +197,11 @@ static value module_autoload(value self, int argc, const value *argv)
         error_raise_name(error_name, self, name, "autoload must be constant name: %V", name);
     if (string_length(feature) == 0)
         error_raise(error_argument, "empty file name");
-    if (!constant_entry(self, name, CONSTANT_OWN))
+    struct constant *constant = constant_entry(self, name, CONSTANT_OWN);
+    if (!constant)
         constant_set_autoload(self, name, string_frozen(feature));
+    else if (is_string(constant->autoload) && is_nil(constant->loader))
+        STORE(self, constant->autoload, string_frozen(feature));
     return VALUE_NIL;
 }
 
@@ -206,7 +209,7 @@ static value module_autoload_path(value self, int argc, const value *argv)
 {
     unsigned search = kernel_inherits(argc, argv, 1) ? CONSTANT_INHERITED : CONSTANT_OWN;
     struct constant *constant = constant_entry(self, convert_to_symbol(argv[0]), search);
-    if (!constant || !is_undefined(constant->content) || constant->loader == thread_current())
+    if (!constant || constant->loader == thread_current())
         return VALUE_NIL;
     value feature = constant->autoload;
     return !is_string(feature) || feature_is_provided(feature) ? VALUE_NIL : feature;

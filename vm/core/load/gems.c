@@ -1,17 +1,22 @@
 /* RubyGems takes longer to load than most programs take to start, so it waits until something needs it. */
 #include "vm/core/load/load.h"
 
-static bool enabled;
-
 static value rubygems_feature(void)
 {
     return object_freeze(string_from_text("rubygems"));
 }
 
+/* Not once RubyGems has taken over, nor while this thread is loading it, nor if $LOAD_PATH has lost it. */
+static bool can_load_rubygems(void)
+{
+    const struct method *gem = method_find(module_of(module_kernel), SYM("gem"));
+    return gem && gem->builtin && !feature_is_provided(rubygems_feature()) &&
+           !is_nil(load_path_find(string_from_text("rubygems.rb")));
+}
+
 bool gems_activate_for(value name)
 {
-    /* Once RubyGems is loaded its own `require` does this, and while it loads it tries optional files. */
-    if (!enabled || load_path_is_explicit(name) || feature_is_provided(rubygems_feature()))
+    if (load_path_is_explicit(name) || !can_load_rubygems())
         return false;
     feature_require(rubygems_feature());
     return is_truthy(CALL(constant_get(class_object, SYM("Gem"), CONSTANT_OWN), "try_activate", name));
@@ -19,8 +24,7 @@ bool gems_activate_for(value name)
 
 void gems_prepare_for(value name)
 {
-    const char *text = string_to_text(name);
-    if (enabled && strncmp(text, "rubygems/", strlen("rubygems/")) == 0 && !feature_is_provided(rubygems_feature()))
+    if (strncmp(string_to_text(name), "rubygems/", strlen("rubygems/")) == 0 && can_load_rubygems())
         feature_require(rubygems_feature());
 }
 
@@ -34,7 +38,6 @@ static value kernel_gem(value self, int argc, const value *argv)
 
 void gems_enable(void)
 {
-    enabled = true;
     constant_set_autoload(class_object, SYM("Gem"), rubygems_feature());
     define_methods(module_kernel, (const struct builtin[]){{"gem", kernel_gem, 0, ANY_COUNT, BUILTIN_PRIVATE}, {0}});
     /* As with any aliased method, RubyGems can then replace it without a warning. */

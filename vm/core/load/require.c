@@ -151,8 +151,10 @@ bool feature_require(value name)
     case FEATURE_MISSING:
         raise_missing(name);
     case FEATURE_FOREIGN:
-        source_raise_load_error(name, message_format("cannot load %V: Prong cannot load CRuby's C extensions -- %V",
-                                                     resolution.feature, name));
+        /* With a path, Bundler.require would take it for a gem that has no such file, and say nothing. */
+        source_raise_load_error(
+            VALUE_NIL,
+            message_format("cannot load %V: Prong cannot load CRuby's C extensions -- %V", resolution.feature, name));
     default:
         return load_once(&resolution);
     }
