@@ -94,13 +94,15 @@ end
 test "an unknown operand is asked to coerce" do
   operand = Struct.new(:number) { def coerce(other) = [other, number] }.new(4)
   assert_equal [7, -1, 12, true, -1, 0], [3 + operand, 3 - operand, 3 * operand, 3 < operand, 3 <=> operand, 3 & operand]
+  assert_raises(TypeError, "1.5 can't be coerced into Integer") { 1 & 1.5 }
+  assert_equal 3, 7.remainder(operand)
   assert_raises(TypeError, "nil can't be coerced into Integer") { 1 + nil }
   assert_raises(ArgumentError, "comparison of Integer with String failed") { 1 < "2" }
 end
 
 test "iterators" do
   assert_equal [[0, 1], [2, 3], [3, 2], [1, 4, 7]], [2.times, 2.upto(3), 3.downto(2), 1.step(8, 3)].map(&:to_a)
-  assert_equal [0, 2, 0, 3], [-1.times, 2.upto(3), 3.downto(4), 1.step(8, 3)].map(&:size)
+  assert_equal [0, 2, 0, 3], [(1 - 2).times, 2.upto(3), 3.downto(4), 1.step(8, 3)].map(&:size)
 end
 
 test "chr" do

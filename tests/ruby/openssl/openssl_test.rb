@@ -13,7 +13,7 @@ end
 test "digests match FIPS 180, and a copy goes its own way" do
   digest = OpenSSL::Digest.new("sha1", "a")
   copy = digest.dup << "bc"
-  assert_equal ["a9993e364706816aba3e25717850c26c9cd0d89d", OpenSSL::Digest::SHA1.hexdigest("a")], [copy.hexdigest, digest.hexdigest]
+  assert_equal ["a9993e364706816aba3e25717850c26c9cd0d89d", OpenSSL::Digest.hexdigest("SHA1", "a")], [copy.hexdigest, digest.hexdigest]
   assert_equal ["SHA1", 20, 64], [digest.name, digest.digest_length, digest.block_length]
   assert_raises(OpenSSL::Digest::DigestError, /nonesuch/) { OpenSSL::Digest.new("nonesuch") }
 end

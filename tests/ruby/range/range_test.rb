@@ -33,7 +33,7 @@ test "a subclass's each is honoured" do
 end
 
 test "literals are frozen and their ends comparable" do
-  assert (1..2).frozen?
+  assert_equal [true, true, false], [1..2, Range.new(1, 2), (1..2).dup].map(&:frozen?)
   assert_raises(ArgumentError, "bad value for range") { 1.."a" }
   assert_equal ["1..", "..1", "nil..nil", '"a"..."b"'], [(1..), (..1), (nil..nil), "a"..."b"].map(&:inspect)
   assert_equal 1, { (1..2) => 1 }[1..2]

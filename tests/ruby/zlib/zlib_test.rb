@@ -28,6 +28,7 @@ test "a flush makes everything so far readable" do
   assert_equal "first", Zlib::Inflate.new(Zlib::MAX_WBITS + 16).inflate(io.string)
   assert_same io, writer.finish
   assert_raises(Zlib::GzipFile::Error, "closed gzip stream") { writer.write("more") }
+  assert_nil writer.close
 end
 
 test "a reader gives the header, lines, and what follows the member" do
@@ -56,6 +57,9 @@ test "a dictionary is asked for" do
   deflater = Zlib::Deflate.new
   deflater.set_dictionary("hello")
   data = deflater.deflate("hello hello", Zlib::FINISH)
-  assert_raises(Zlib::NeedDict) { Zlib.inflate(data) }
+  inflater = Zlib::Inflate.new
+  assert_raises(Zlib::NeedDict) { inflater.inflate(data) }
+  inflater.set_dictionary("hello")
+  assert_equal "hello hello", inflater.inflate("")
   assert_equal "hello hello", Zlib::Inflate.new.tap { |stream| stream.add_dictionary("hello") }.inflate(data)
 end

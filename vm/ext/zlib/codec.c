@@ -102,8 +102,7 @@ static value codec_set_dictionary(value self, int argc, const value *argv)
     zlib_check((stream->deflating ? deflateSetDictionary : inflateSetDictionary)(
                    &stream->state, (Bytef *)string_bytes(dictionary), string_length(dictionary)),
                NULL);
-    if (!stream->deflating)
-        zlib_stream_run(stream, Z_NO_FLUSH, false);
+
     return argv[0];
 }
 

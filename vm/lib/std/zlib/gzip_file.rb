@@ -33,7 +33,7 @@ class Zlib::GzipFile
     begin
       yield file
     ensure
-      file.close unless file.closed?
+      file.close
     end
   end
 
@@ -78,6 +78,8 @@ class Zlib::GzipFile
   end
 
   def close
+    return if closed?
+
     io = finish
     io.close if io.respond_to?(:close)
     io

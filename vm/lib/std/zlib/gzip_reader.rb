@@ -178,7 +178,7 @@ class Zlib::GzipReader < Zlib::GzipFile
     @raw.slice!(0, length) if @raw.bytesize >= length
   end
 
-  def not_gzip = raise(Error.new("not in gzip format", @raw.dup))
+  def not_gzip = raise(Error.new("not in gzip format", @raw.empty? ? nil : @raw.dup))
   def take_header(length) = take_raw(length) || not_gzip
 
   def take_header_text
@@ -196,7 +196,7 @@ class Zlib::GzipReader < Zlib::GzipFile
     raise Error, "unsupported compression method" unless method == METHOD_DEFLATE
     raise Error, format("unknown flags 0x%02x", flags) if flags.anybits?(FLAGS_RESERVED)
 
-    @level = LEVEL_HINTS.key(hint) || 6
+    @level = LEVEL_HINTS.key(hint) || Zlib::DEFAULT_COMPRESSION
     take_header(take_header(2).unpack1("v")) if flags.anybits?(FLAG_EXTRA)
     @orig_name = take_header_text if flags.anybits?(FLAG_NAME)
     @comment = take_header_text if flags.anybits?(FLAG_COMMENT)

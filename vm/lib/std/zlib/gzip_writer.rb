@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 class Zlib::GzipWriter < Zlib::GzipFile
-  def self.open(path, *, **, &) = wrap(File.open(path, "wb"), *, **, &)
+  def self.open(path, ...) = wrap(File.open(path, "wb"), ...)
 
   def initialize(io, level = nil, strategy = nil, **)
     super(io, Zlib::Deflate.new(level, -Zlib::MAX_WBITS, Zlib::DEF_MEM_LEVEL, strategy), **)
