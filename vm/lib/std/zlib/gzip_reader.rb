@@ -191,8 +191,10 @@ class Zlib::GzipReader < Zlib::GzipFile
   end
 
   def read_header
-    magic, method, flags, @mtime, hint, @os_code = take_header(10).unpack("a2CCVCC")
-    not_gzip unless magic == MAGIC
+    fixed = take_header(10)
+    raise Error.new("not in gzip format", fixed + @raw) unless fixed.start_with?(MAGIC)
+
+    method, flags, @mtime, hint, @os_code = fixed.unpack("x2CCVCC")
     raise Error, "unsupported compression method" unless method == METHOD_DEFLATE
     raise Error, format("unknown flags 0x%02x", flags) if flags.anybits?(FLAGS_RESERVED)
 
