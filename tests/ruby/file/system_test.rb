@@ -22,6 +22,8 @@ test "links" do
     assert_equal [true, false, "absent"], [File.symlink?("dangling"), File.exist?("dangling"), File.readlink("dangling")]
     assert_equal "#{folder}/absent", File.realdirpath("dangling")
     assert_raises(Errno::ENOENT) { File.realpath("dangling") }
+    File.write("file", "")
+    assert_equal "#{folder}/file", File.realpath("../file/../file", "file")
     assert_raises(Errno::ELOOP) { File.realdirpath("loop") }
   end
 end

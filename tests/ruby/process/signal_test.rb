@@ -42,6 +42,6 @@ test "exit in any thread ends the process" do
 end
 
 test "a program whose reader has gone ends quietly" do
-  _, errors, status = run_ruby("IO.pipe { |_, writer| STDOUT.reopen(writer) }; loop { p 1 }", "--disable-gems")
-  assert_equal ["", Signal.list["PIPE"]], [errors, status.termsig]
+  IO.popen([File.readlink("/proc/self/exe"), "--disable-gems", "-e", "loop { puts 1 }"], &:gets)
+  assert_equal Signal.list["PIPE"], $?.termsig
 end

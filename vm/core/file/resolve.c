@@ -142,11 +142,30 @@ static value real_path(value path, int encoding)
     return result;
 }
 
+/* Ruby lets ".." follow a file, as in File.realpath("../other", __FILE__), which the system refuses. */
+static value real_path_past_files(value path, int encoding)
+{
+    stack_check();
+    value resolved = real_path(path, encoding);
+    const char *text = string_to_text(path);
+    if (!is_nil(resolved) || errno != ENOTDIR)
+        return resolved;
+    const char *dots = text;
+    while ((dots = strstr(dots + 1, "/..")) && dots[3] != '/' && dots[3] != '\0')
+        continue;
+    value head = dots ? real_path(string_new(text, dots - text, encoding), encoding) : VALUE_NIL;
+    if (is_nil(head))
+        return head;
+    value rest = CALL(class_file, "dirname", head);
+    string_append_text(rest, dots + strlen("/.."));
+    return real_path_past_files(rest, encoding);
+}
+
 static value file_real_path(value self, int argc, const value *argv)
 {
     value given = convert_to_path(argv[0]);
     value path = relative_to(given, argc > 1 ? argv[1] : VALUE_NIL);
-    value resolved = real_path(path, string_encoding(given));
+    value resolved = real_path_past_files(path, string_encoding(given));
     if (is_nil(resolved))
         file_raise("rb_realpath_internal", path);
     return resolved;

@@ -149,6 +149,8 @@ static value io_open(value self, int argc, const value *argv)
 
 static value kernel_open(value self, int argc, const value *argv)
 {
+    if (argc > 0 && is_integer(argv[0]))
+        convert_to_path(argv[0]);
     if (argc == 0 || is_string(argv[0]) || !responds_to(argv[0], SYM("to_open"), false))
         return io_open(class_file, argc, argv);
     struct arguments rest = {argc - 1, argv + 1, argc > 1 && keywords_given(), NO_BLOCK};

@@ -130,7 +130,7 @@ static void write_string(struct io *io, value string)
         send_all(io, string_bytes(string), length);
         return;
     }
-    if (io->output.length == 0 && list_is_empty(&io->unflushed))
+    if (list_is_empty(&io->unflushed))
         list_append(&unflushed_streams, &io->unflushed);
     io_buffer_append(&io->output, string_bytes(string), length);
     if (io->output.length >= OUTPUT_CAPACITY)

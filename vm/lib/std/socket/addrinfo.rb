@@ -191,8 +191,9 @@ class Addrinfo
     host = summary[2] && Socket::Native.string(summary[2])
     family = address_family if family == Socket::PF_UNSPEC
     flags = Socket::AI_NUMERICHOST | Socket::AI_NUMERICSERV
-    rows = Socket::Resolver.resolve(Socket::Native.string(summary[3]), port, family:, protocol:, flags:,
-                                                                             type: type == 0 ? Socket::SOCK_DGRAM : type)
+    service = port unless type == Socket::SOCK_RAW
+    hints = { family:, protocol:, flags:, type: type == 0 ? Socket::SOCK_DGRAM : type }
+    rows = Socket::Resolver.resolve(Socket::Native.string(summary[3]), service, **hints)
     adopt(rows[0][0], family, type, protocol)
     remember(host, port)
   end

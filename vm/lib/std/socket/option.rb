@@ -10,7 +10,7 @@ class Socket::Option
     def bool(family, level, name, switch) = int(family, level, name, switch ? 1 : 0)
 
     def linger(switch, seconds)
-      switch = switch ? 1 : 0 if [true, false].include?(switch)
+      switch = switch ? 1 : 0 if [true, false, nil].include?(switch)
       new(:UNSPEC, :SOCKET, :LINGER, [Socket::Native.integer(switch), Socket::Native.integer(seconds)].pack("ii"))
     end
 
