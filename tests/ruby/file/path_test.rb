@@ -3,7 +3,8 @@ require_relative "../support/check"
 test "the parts of a path" do
   {
     "" => [".", "", ""], "/" => ["/", "/", ""], "a" => [".", "a", ""], "/a.rb" => ["/", "a.rb", ".rb"],
-    "//a//b.tar.gz//" => ["/a", "b.tar.gz", ".gz"], "a/.profile" => ["a", ".profile", ""], "a.b/c." => ["a.b", "c.", "."]
+    "//a//b.tar.gz//" => ["/a", "b.tar.gz", ".gz"], "a/.profile" => ["a", ".profile", ""],
+    "a.b/c." => ["a.b", "c.", "."]
   }.each do |path, parts|
     assert_equal parts, [File.dirname(path), File.basename(path), File.extname(path)], path
   end

@@ -19,7 +19,8 @@ test "links" do
   in_scratch_folder do |folder|
     File.symlink("absent", "dangling")
     File.symlink("loop", "loop")
-    assert_equal [true, false, "absent"], [File.symlink?("dangling"), File.exist?("dangling"), File.readlink("dangling")]
+    assert_equal [true, false, "absent"],
+                 [File.symlink?("dangling"), File.exist?("dangling"), File.readlink("dangling")]
     assert_equal "#{folder}/absent", File.realdirpath("dangling")
     assert_raises(Errno::ENOENT) { File.realpath("dangling") }
     File.write("file", "")

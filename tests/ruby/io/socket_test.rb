@@ -59,3 +59,17 @@ test "addresses" do
   assert_raises(SocketError, "unknown socket domain: NOPE") { Socket.new(:NOPE, :STREAM) }
   assert_raises(ArgumentError, /too long/) { Socket.sockaddr_un("x" * 200) }
 end
+
+# CRuby gives back a socket that is not connected.
+return unless RUBY_ENGINE == "prong"
+
+test "connecting to a full backlog waits for room" do
+  in_scratch_folder do
+    Addrinfo.unix("door").listen(1) do |server|
+      clients = Thread.new { Array.new(5) { UNIXSocket.new("door") } }
+      Thread.pass until clients.stop?
+      5.times { server.accept[0].close }
+      assert_equal ["door"] * 5, (clients.value.map { |client| client.peeraddr[1].tap { client.close } })
+    end
+  end
+end

@@ -138,3 +138,12 @@ test "gets reads the files that ARGV names" do
     assert_equal "a11\na22\nb33\n", output
   end
 end
+
+test "a buffer that is read into again leaves its copies alone, and keeps its encoding" do
+  reading("#{"a" * 40_000}#{"é" * 20_000}b") do |file|
+    buffer = +"old"
+    parts = %i[read readpartial read_nonblock].map { |name| file.public_send(name, 40_000, buffer).dup }
+    assert_equal ["a" * 40_000, "é" * 20_000, "b"], parts
+    assert_equal [nil, ""], [file.read(40_000, buffer), buffer]
+  end
+end

@@ -63,7 +63,8 @@ end
 
 test "ENV" do
   ENV["PRONG_TEST_NAME"] = "value"
-  assert_equal ["value", true, "value\n"], [ENV.to_h["PRONG_TEST_NAME"], ENV["PRONG_TEST_NAME"].frozen?, `echo $PRONG_TEST_NAME`]
+  assert_equal ["value", true, "value\n"],
+               [ENV.to_h["PRONG_TEST_NAME"], ENV["PRONG_TEST_NAME"].frozen?, `echo $PRONG_TEST_NAME`]
   assert_equal "value", ENV.delete("PRONG_TEST_NAME")
   assert_raises(KeyError) { ENV.fetch("PRONG_TEST_NAME") }
   assert_raises(Errno::EINVAL) { ENV["a=b"] = "c" }

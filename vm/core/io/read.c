@@ -67,7 +67,32 @@ static long first_step(struct io *io, long limit)
     return left > 0 ? left + 1 : 1;
 }
 
-static value read_up_to(struct io *io, long limit)
+/* One attempt to add at most `room` bytes to a string, which another thread may be able to reach. */
+static long try_append(struct io *io, value string, long room)
+{
+    string_reserve(string, room);
+    char *bytes = string_bytes(string);
+    long length = string_length(string);
+    long count = io_try_read(io, bytes + length, room);
+    if (string_bytes(string) != bytes || string_length(string) != length)
+        error_raise(error_runtime, "buffer string modified");
+    if (count > 0)
+        string_set_length(string, length + count);
+    return count;
+}
+
+/* A long read goes straight into the caller's buffer, so that a loop of them allocates nothing. */
+static value emptied(value target)
+{
+    if (is_nil(target))
+        return string_new("", 0, ENCODING_BINARY);
+    string_modify(target);
+    string_set_length(target, 0);
+    return target;
+}
+
+/* The result may be `target` itself. */
+static value read_up_to(struct io *io, long limit, value target)
 {
     if (limit <= IO_CHUNK_SIZE || limit <= io->input.length) {
         /* It reads nothing ahead: the rest may be meant for sysread, recv or another process. */
@@ -75,18 +100,15 @@ static value read_up_to(struct io *io, long limit)
             continue;
         return io_take(io, limit);
     }
-    value string = io_take(io, io->input.length);
-    long room = first_step(io, limit);
-    for (long length = string_length(string); length < limit;) {
-        room = room < limit - length ? room : limit - length;
-        string_reserve(string, room);
-        long count = io_read_some(io, string_bytes(string) + length, room);
+    value string = io->input.length > 0 ? io_take(io, io->input.length) : emptied(target);
+    for (long room = first_step(io, limit), left; (left = limit - string_length(string)) > 0; thread_poll()) {
+        long count = try_append(io, string, room < left ? room : left);
         if (count == 0)
             break;
-        length += count;
-        string_set_length(string, length);
-        room = count < room ? room - count : length + IO_CHUNK_SIZE;
-        thread_poll();
+        if (count < 0)
+            io_await(io, POLLIN);
+        else
+            room = count < room ? room - count : string_length(string) + IO_CHUNK_SIZE;
     }
     return string;
 }
@@ -111,7 +133,7 @@ static value checked_target(value argument)
 /* The caller's buffer, if there is one, keeps its encoding. */
 static value deliver(value string, value target)
 {
-    if (is_nil(target))
+    if (is_nil(target) || string == target)
         return string;
     int encoding = string_encoding(target);
     string_replace(target, string);
@@ -125,7 +147,7 @@ value io_read_method(value self, int argc, const value *argv)
     long length = reads_all ? LONG_MAX : checked_length(argv[0]);
     value target = checked_target(io_argument(argc, argv, 1));
     struct io *io = io_readable(self);
-    value string = read_up_to(io, length);
+    value string = read_up_to(io, length, reads_all ? VALUE_NIL : target);
     if (!reads_all) {
         string = deliver(string, target);
         return length > 0 && string_length(string) == 0 ? VALUE_NIL : string;
@@ -138,7 +160,7 @@ value io_read_method(value self, int argc, const value *argv)
 }
 
 /* What is buffered, or else what one system call gives: nil if that would have to wait. */
-static value read_available(struct io *io, long length)
+static value read_available(struct io *io, long length, value target)
 {
     if (length == 0 || io->input.length > 0)
         return io_take(io, length);
@@ -148,15 +170,11 @@ static value read_available(struct io *io, long length)
         return count < 0 ? VALUE_NIL : string_new(chunk, count, ENCODING_BINARY);
     }
     long room = first_step(io, length);
-    room = room < length ? room : length;
-    value string = string_new(NULL, room, ENCODING_BINARY);
-    long count = io_try_read(io, string_bytes(string), room);
+    value string = emptied(target);
+    long count = try_append(io, string, room < length ? room : length);
     if (count < 0)
         return VALUE_NIL;
-    if (count < room / 2)
-        return string_new(string_bytes(string), count, ENCODING_BINARY);
-    string_set_length(string, count);
-    return string;
+    return is_nil(target) && count < room / 2 ? string_new(string_bytes(string), count, ENCODING_BINARY) : string;
 }
 
 static value io_read_partial(value self, int argc, const value *argv)
@@ -165,7 +183,7 @@ static value io_read_partial(value self, int argc, const value *argv)
     value target = checked_target(io_argument(argc, argv, 1));
     struct io *io = io_readable(self);
     value string;
-    while (is_nil(string = read_available(io, length)))
+    while (is_nil(string = read_available(io, length, target)))
         io_await(io, POLLIN);
     string = deliver(string, target);
     if (length > 0 && string_length(string) == 0)
@@ -194,7 +212,7 @@ static value io_read_nonblock(value self, int argc, const value *argv)
     value target = checked_target(io_argument(argc, argv, 1));
     struct io *io = io_readable(self);
     io_set_nonblocking(io);
-    value string = read_available(io, length);
+    value string = read_available(io, length, target);
     if (is_nil(string) && raises)
         io_raise_would_block(SYM("EAGAINWaitReadable"), "read");
     if (is_nil(string))

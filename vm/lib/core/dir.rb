@@ -80,7 +80,6 @@ class Dir
 
   def pos=(position)
     seek(position)
-    position
   end
 
   def chdir(&) = Dir.fchdir(fileno, &)

@@ -90,10 +90,9 @@ class IO::Buffer
   def initialize(size = DEFAULT_SIZE, flags = nil)
     size = quantity(size, "Size")
     flags = flags ? quantity(flags, "Flags") : (size < PAGE_SIZE ? INTERNAL : MAPPED)
-    return detach if size == 0
-    raise AllocationError, "Could not allocate buffer!" if flags.nobits?(INTERNAL | MAPPED)
+    raise AllocationError, "Could not allocate buffer!" if size > 0 && flags.nobits?(INTERNAL | MAPPED)
 
-    attach("\0".b * size, 0, size, flags)
+    size == 0 ? detach : attach("\0".b * size, 0, size, flags)
   end
 
   def initialize_copy(source)
@@ -168,7 +167,9 @@ class IO::Buffer
     length == 0 ? 0 : Primitive.io_memory_write(@memory, @start + offset, part)
   end
 
-  def copy(source, offset = 0, length = nil, source_offset = 0) = set_string(source.get_string(source_offset, length), offset)
+  def copy(source, offset = 0, length = nil, source_offset = 0)
+    set_string(source.get_string(source_offset, length), offset)
+  end
 
   def clear(value = 0, offset = 0, length = nil)
     set_string([value].pack("C") * range(offset, length)[1], offset)
@@ -215,7 +216,8 @@ class IO::Buffer
 
     define_method(in_place) do |mask|
       bytes = mask_bytes(mask)
-      set_string(get_string.bytes.each_with_index.map { |byte, at| byte.__send__(operator, bytes[at % bytes.size]) }.pack("C*"))
+      masked = get_string.bytes.each_with_index.map { |byte, at| byte.__send__(operator, bytes[at % bytes.size]) }
+      set_string(masked.pack("C*"))
       self
     end
   end
@@ -228,11 +230,15 @@ class IO::Buffer
 
   def read(stream, length = nil, offset = 0) = fill(length, offset) { |room, _| stream.sysread(room) }
 
-  def pread(stream, from, length = nil, offset = 0) = fill(length, offset) { |room, done| stream.pread(room, from + done) }
+  def pread(stream, from, length = nil, offset = 0)
+    fill(length, offset) { |room, done| stream.pread(room, from + done) }
+  end
 
   def write(stream, length = nil, offset = 0) = drain(length, offset) { |bytes, _| stream.syswrite(bytes) }
 
-  def pwrite(stream, to, length = nil, offset = 0) = drain(length, offset) { |bytes, done| stream.pwrite(bytes, to + done) }
+  def pwrite(stream, to, length = nil, offset = 0)
+    drain(length, offset) { |bytes, done| stream.pwrite(bytes, to + done) }
+  end
 
   def hexdump(offset = 0, length = nil, width = 16)
     return if null? || !valid?
@@ -275,7 +281,9 @@ class IO::Buffer
 
   def range(offset, length)
     raise InvalidatedError, "Buffer has been invalidated!" unless valid?
-    raise ArgumentError, "The given offset is bigger than the buffer size!" if quantity(offset, "Offset") > size && !length
+    if quantity(offset, "Offset") > size && !length
+      raise ArgumentError, "The given offset is bigger than the buffer size!"
+    end
 
     length = quantity(length || (size - offset), "Length")
     raise ArgumentError, "Specified offset+length is bigger than the buffer size!" if offset + length > size
@@ -284,7 +292,9 @@ class IO::Buffer
   end
 
   def mask_bytes(mask)
-    raise TypeError, "wrong argument type #{mask.nil? ? "nil" : mask.class} (expected IO::Buffer)" unless IO::Buffer === mask
+    unless IO::Buffer === mask
+      raise TypeError, "wrong argument type #{mask.nil? ? "nil" : mask.class} (expected IO::Buffer)"
+    end
     raise MaskError, "Zero-length mask given!" if mask.empty?
     if mask.memory.equal?(@memory) && mask.start < @start + size && @start < mask.start + mask.size
       raise MaskError, "Mask overlaps source buffer!"

@@ -27,7 +27,8 @@ class Addrinfo
     type = type ? Socket::Names.type(type) : 0
     protocol = protocol ? Socket::Native.integer(protocol) : 0
     summary = Array.try_convert(address)
-    summary ? adopt_summary(summary, family, type, protocol) : adopt(Socket::Native.string(address), family, type, protocol)
+    kind = [family, type, protocol]
+    summary ? adopt_summary(summary, *kind) : adopt(Socket::Native.string(address), *kind)
   end
 
   def to_sockaddr = @address.dup
@@ -110,7 +111,8 @@ class Addrinfo
 
   def inspect
     family = "PF_#{Socket::Names.of(pfamily, "PF_")}" unless pfamily == 0 || pfamily == afamily
-    "#<#{self.class}: #{[inspect_sockaddr, family, *inspect_kind, canonname, @query && "(#{@query})"].compact.join(" ")}>"
+    parts = [inspect_sockaddr, family, *inspect_kind, canonname, @query && "(#{@query})"]
+    "#<#{self.class}: #{parts.compact.join(" ")}>"
   end
 
   def marshal_dump
@@ -130,7 +132,9 @@ class Addrinfo
     raise ArgumentError, "no address specified" if place.empty?
     return checked_relative(*place) if Addrinfo === place[0]
     raise ArgumentError, "IP address needs host and port but #{place.size} arguments given" if ip? && place.size != 2
-    raise ArgumentError, "UNIX socket needs single path argument but #{place.size} arguments given" if unix? && place.size != 1
+    if unix? && place.size != 1
+      raise ArgumentError, "UNIX socket needs single path argument but #{place.size} arguments given"
+    end
     raise ArgumentError, "unexpected family" unless ip? || unix?
 
     unix? ? Addrinfo.unix(place[0], socktype) : Addrinfo.getaddrinfo(*place, pfamily, socktype, protocol)[0]

@@ -5,7 +5,9 @@ class BasicSocket
   DEFAULT_MESSAGE_SIZE = 212_992
   # Room for the 253 descriptors that one message can carry, and for the smaller control messages beside them.
   DEFAULT_CONTROL_SIZE = 4096
-  private_constant :DEFAULT_MESSAGE_SIZE, :DEFAULT_CONTROL_SIZE
+  # No event tells a Unix socket that its listener's backlog has room again, so it asks this often.
+  BACKLOG_RETRY_SECONDS = 0.01
+  private_constant :DEFAULT_MESSAGE_SIZE, :DEFAULT_CONTROL_SIZE, :BACKLOG_RETRY_SECONDS
 
   @do_not_reverse_lookup = true
 
@@ -70,14 +72,19 @@ class BasicSocket
   end
 
   def setsockopt(*arguments)
-    raise ArgumentError, "wrong number of arguments (given #{arguments.size}, expected 3)" unless [1, 3].include?(arguments.size)
-    raise TypeError, "wrong number of arguments (given 1, expected 3)" if arguments.size == 1 && !(Socket::Option === arguments[0])
+    unless [1, 3].include?(arguments.size)
+      raise ArgumentError, "wrong number of arguments (given #{arguments.size}, expected 3)"
+    end
+    if arguments.size == 1 && !(Socket::Option === arguments[0])
+      raise TypeError, "wrong number of arguments (given 1, expected 3)"
+    end
 
     level, name, data = arguments.size == 1 ? [arguments[0].level, arguments[0].optname, arguments[0].data] : arguments
     family = address_family
     level = Socket::Names.level(family, level)
     data = data ? 1 : 0 if [true, false].include?(data)
-    Socket::Native.set_option(self, level, Socket::Names.option(family, level, name), Integer === data ? [data].pack("i") : data)
+    data = [data].pack("i") if Integer === data
+    Socket::Native.set_option(self, level, Socket::Names.option(family, level, name), data)
   end
 
   def shutdown(how = nil)
@@ -91,7 +98,9 @@ class BasicSocket
 
   def close_write = Socket::Native.close_half(self, false)
 
-  def send(data, flags = 0, address = nil) = transmit(data, flags, address, nil, :wait, address ? "sendto(2)" : "send(2)")
+  def send(data, flags = 0, address = nil)
+    transmit(data, flags, address, nil, :wait, address ? "sendto(2)" : "send(2)")
+  end
 
   def sendmsg(data, flags = nil, address = nil, *controls)
     transmit(data, flags || 0, address, control_rows(controls), :wait, "sendmsg(2)")
@@ -103,7 +112,9 @@ class BasicSocket
 
   def recv(size, flags = nil, buffer = nil) = receive(size, flags, buffer, :wait) { |data| data }
 
-  def recv_nonblock(size, flags = nil, buffer = nil, exception: true) = receive(size, flags, buffer, exception) { |data| data }
+  def recv_nonblock(size, flags = nil, buffer = nil, exception: true)
+    receive(size, flags, buffer, exception) { |data| data }
+  end
 
   def recvmsg(size = nil, flags = nil, control_size = nil, scm_rights: false)
     receive_message(size, flags, control_size, scm_rights, :wait)
@@ -175,7 +186,8 @@ class BasicSocket
     return message if Symbol === message
 
     data = message[0]
-    complete(data, size, flags) if patience == :wait && flags & (Socket::MSG_WAITALL | Socket::MSG_PEEK) == Socket::MSG_WAITALL
+    wants_all = flags.anybits?(Socket::MSG_WAITALL) && flags.nobits?(Socket::MSG_PEEK)
+    complete(data, size, flags) if wants_all && patience == :wait
     message[0] = buffer.replace(data.force_encoding(buffer.encoding)) if buffer
     yield(*message) unless data.empty? && size != 0 && socket_type != Socket::SOCK_DGRAM
   end
@@ -188,8 +200,10 @@ class BasicSocket
   end
 
   def receive_message(size, flags, control_size, wants_rights, patience)
-    receive(size || DEFAULT_MESSAGE_SIZE, flags, nil, patience, control_size || DEFAULT_CONTROL_SIZE) do |data, sender, found, rows|
-      controls = rows.map { |row| Socket::AncillaryData.new(address_family, *row).__send__(:receive_rights, wants_rights) }
+    control_size ||= DEFAULT_CONTROL_SIZE
+    receive(size || DEFAULT_MESSAGE_SIZE, flags, nil, patience, control_size) do |data, sender, found, rows|
+      controls = rows.map { |row| Socket::AncillaryData.new(address_family, *row) }
+      controls.each { |control| control.__send__(:receive_rights, wants_rights) }
       [data, address_info(sender), found, *controls]
     end
   end
@@ -202,14 +216,24 @@ class BasicSocket
 
   def connect_within(address, seconds)
     address = packed(address)
-    description = Addrinfo.new(address).inspect_sockaddr
-    # A Unix socket whose listener's backlog is full gives no event when there is room.
-    sleep(0.01) while (errno = Socket::Native.connect(self, address)) == Errno::EAGAIN::Errno && address_family == Socket::AF_UNIX
-    if errno == Errno::EINPROGRESS::Errno || errno == Errno::EALREADY::Errno
-      raise IO::TimeoutError, "user specified timeout for #{description}" unless wait_writable(seconds)
+    errno = Socket::Native.connect(self, address)
+    errno = await_backlog(address, seconds) if errno == Errno::EAGAIN::Errno && address_family == Socket::AF_UNIX
+    errno = await_connection(seconds) if errno == Errno::EINPROGRESS::Errno || errno == Errno::EALREADY::Errno
+    raise IO::TimeoutError, "user specified timeout for #{Addrinfo.new(address).inspect_sockaddr}" unless errno
 
-      errno = getsockopt(Socket::SOL_SOCKET, Socket::SO_ERROR).int
+    check(errno) { "connect(2) for #{Addrinfo.new(address).inspect_sockaddr}" }
+  end
+
+  # These two give errno, or nil when the time is up.
+
+  def await_connection(seconds) = wait_writable(seconds) && getsockopt(Socket::SOL_SOCKET, Socket::SO_ERROR).int
+
+  def await_backlog(address, seconds)
+    deadline = Process.clock_gettime(Process::CLOCK_MONOTONIC) + (seconds || timeout || Float::INFINITY)
+    while Process.clock_gettime(Process::CLOCK_MONOTONIC) < deadline
+      sleep BACKLOG_RETRY_SECONDS
+      errno = Socket::Native.connect(self, address)
+      return errno unless errno == Errno::EAGAIN::Errno
     end
-    check(errno) { "connect(2) for #{description}" }
   end
 end

@@ -86,7 +86,9 @@ class UDPSocket < IPSocket
     adopt(Socket::Native.open(Socket::Names.family(family), Socket::SOCK_DGRAM, 0))
   end
 
-  def bind(host, port) = with_address("bind(2)", host, port) { |address| check(Socket::Native.bind(self, address)) { "" } }
+  def bind(host, port)
+    with_address("bind(2)", host, port) { |address| check(Socket::Native.bind(self, address)) { "" } }
+  end
 
   def connect(host, port) = with_address("connect(2)", host, port) { |address| connect_within(address, nil) }
 

@@ -102,7 +102,9 @@ class Socket
 
     def getservbyport(port, protocol = nil)
       protocol ||= "tcp"
-      raise RangeError, "integer #{port} too big to convert into 'int16_t'" unless Native.integer(port).between?(0, 0xffff)
+      unless Native.integer(port).between?(0, 0xffff)
+        raise RangeError, "integer #{port} too big to convert into 'int16_t'"
+      end
 
       Native.service_name(port, protocol) || raise(SocketError, "no such service for port #{port}/#{protocol}")
     end

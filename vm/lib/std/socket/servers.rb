@@ -53,7 +53,9 @@ class Socket
       end
     end
 
-    def tcp_server_loop(host = nil, port, &block) = tcp_server_sockets(host, port) { |sockets| accept_loop(sockets, &block) }
+    def tcp_server_loop(host = nil, port, &block)
+      tcp_server_sockets(host, port) { |sockets| accept_loop(sockets, &block) }
+    end
 
     def unix_server_loop(path, &block) = unix_server_socket(path) { |socket| accept_loop(socket, &block) }
 
@@ -68,7 +70,9 @@ class Socket
 
     def udp_server_loop_on(sockets, &block) = loop { udp_server_recv(IO.select(sockets)[0], &block) }
 
-    def udp_server_loop(host = nil, port, &block) = udp_server_sockets(host, port) { |sockets| udp_server_loop_on(sockets, &block) }
+    def udp_server_loop(host = nil, port, &block)
+      udp_server_sockets(host, port) { |sockets| udp_server_loop_on(sockets, &block) }
+    end
 
     private
 

@@ -5,8 +5,8 @@ class Socket
     def pair(family, type = :STREAM, protocol = nil, &) = open_pair(family, type, protocol, &)
     alias socketpair pair
 
-    def tcp(host, port, local_host = nil, local_port = nil, connect_timeout: nil, resolv_timeout: nil, open_timeout: nil,
-            fast_fallback: nil)
+    def tcp(host, port, local_host = nil, local_port = nil, connect_timeout: nil, resolv_timeout: nil,
+            open_timeout: nil, fast_fallback: nil)
       if open_timeout && (connect_timeout || resolv_timeout)
         raise ArgumentError, "Cannot specify open_timeout along with connect_timeout or resolv_timeout"
       end
@@ -71,7 +71,9 @@ class Socket
 
   def sysaccept = take_connection(:wait) { |descriptor, address| [descriptor, address_info(address)] }
 
-  def recvfrom(size, flags = nil, buffer = nil) = receive(size, flags, buffer, :wait) { |data, sender| [data, address_info(sender)] }
+  def recvfrom(size, flags = nil, buffer = nil)
+    receive(size, flags, buffer, :wait) { |data, sender| [data, address_info(sender)] }
+  end
 
   def recvfrom_nonblock(size, flags = nil, buffer = nil, exception: true)
     receive(size, flags, buffer, exception) { |data, sender| [data, address_info(sender)] }

@@ -16,7 +16,9 @@ class UNIXSocket < BasicSocket
 
   def peeraddr = summary(getpeername)
 
-  def recvfrom(size, flags = nil, buffer = nil) = receive(size, flags, buffer, :wait) { |data, sender| [data, summary(sender)] }
+  def recvfrom(size, flags = nil, buffer = nil)
+    receive(size, flags, buffer, :wait) { |data, sender| [data, summary(sender)] }
+  end
 
   def send_io(stream)
     descriptor = stream.respond_to?(:fileno) ? stream.fileno : Integer.try_convert(stream)
