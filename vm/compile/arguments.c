@@ -142,10 +142,17 @@ static void pass_keyword_hash(struct builder *builder, const struct code *method
     builder->next_register = hash + 1;
 }
 
+static bool may_precede_defaults(const struct builder *builder)
+{
+    while (builder->parent)
+        builder = builder->parent;
+    return !builder->body_start.bound || builder->code->kind == CODE_EVAL;
+}
+
 struct argument_run compile_implicit_arguments(struct builder *builder)
 {
     struct argument_run run = {.first = builder->next_register, .site.flags = CALL_IMPLICIT_SUPER};
-    struct local parameter = {.index = 1};
+    struct local parameter = {.index = 1, .may_be_unset = may_precede_defaults(builder)};
     const struct code *method = enclosing_method(builder, &parameter.depth);
     if (!method)
         return run;

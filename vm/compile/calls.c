@@ -269,7 +269,8 @@ static void compile_block_call(struct builder *builder, const pm_call_node_t *no
 static bool freezes_string_literal(const pm_call_node_t *node, value name)
 {
     return (name == SYM("freeze") || name == SYM("-@")) && node->receiver &&
-           PM_NODE_TYPE_P(node->receiver, PM_STRING_NODE) && plain_argument_count(node) == 0;
+           PM_NODE_TYPE_P(node->receiver, PM_STRING_NODE) && plain_argument_count(node) == 0 &&
+           method_is_builtin(symbol_name(name), name);
 }
 
 void compile_call(struct builder *builder, const pm_call_node_t *node, int destination)

@@ -111,6 +111,7 @@ struct local {
     int depth;
     int index;
     bool is_block_parameter;
+    bool may_be_unset; /* A parameter that eval or `super` may read before it has its default value. */
 };
 
 /* Arguments that have been evaluated into consecutive registers. */

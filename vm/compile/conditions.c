@@ -137,7 +137,7 @@ void compile_branch(struct builder *builder, const pm_node_t *node, bool sense, 
     case PM_LOCAL_VARIABLE_READ_NODE: {
         struct local local = local_from_read(builder, node);
         /* Until its Proc is made, a block parameter is nil or undefined, which is truthy. */
-        local.is_block_parameter = false;
+        local.is_block_parameter &= local.may_be_unset;
         emit(builder, sense ? OP_jump_if : OP_jump_unless, local_operand(builder, local), target);
         break;
     }

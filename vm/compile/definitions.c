@@ -100,12 +100,15 @@ int compile_for_body(struct builder *builder, const pm_for_node_t *node)
     block.shares_locals = true;
     block.body = NODE(node->statements);
     int yielded = add_local(&block, 0);
-    if (PM_NODE_TYPE_P(node->index, PM_MULTI_TARGET_NODE)) {
+    bool is_splat = PM_NODE_TYPE_P(node->index, PM_SPLAT_NODE);
+    if (is_splat || PM_NODE_TYPE_P(node->index, PM_MULTI_TARGET_NODE)) {
         block.code->parameters.has_rest = true;
         emit(&block, OP_support, SUPPORT_FOR_VALUES, yielded, 1, yielded);
     } else {
         block.code->parameters.required = 1;
     }
+    if (is_splat)
+        emit(&block, OP_destructure, yielded, 0, true, 0, yielded);
     compile_store(&block, node->index, yielded);
     return add_child(builder, finish_body(&block));
 }

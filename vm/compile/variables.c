@@ -14,7 +14,10 @@ static int index_in_code(const struct code *code, value name)
 static struct local local_in_code(const struct code *code, int depth, int index)
 {
     const struct parameters *parameters = &code->parameters;
-    return (struct local){depth, index, parameters->has_block && index == (int)parameters_register_count(parameters)};
+    return (struct local){.depth = depth,
+                          .index = index,
+                          .is_block_parameter =
+                              parameters->has_block && index == (int)parameters_register_count(parameters)};
 }
 
 /* A repeated parameter such as `_` gets a register each time, and the name means the first. */
@@ -42,8 +45,11 @@ static struct local find_by_name(struct builder *builder, const struct builder *
     const struct environment *outer = scope->code->kind == CODE_EVAL ? builder->compiler->request->outer : NULL;
     for (depth++; outer && outer->code; outer = outer->outer, depth++) {
         int index = index_in_code(outer->code, name);
-        if (index)
-            return local_in_code(outer->code, depth, index);
+        if (!index)
+            continue;
+        struct local local = local_in_code(outer->code, depth, index);
+        local.may_be_unset = is_undefined(outer->locals[index]);
+        return local;
     }
     diagnostics_raise(builder, "this variable is not in scope");
 }
@@ -104,6 +110,11 @@ void local_load(struct builder *builder, struct local local, int destination)
         emit(builder, OP_get_outer, local.depth, local.index, destination);
     else
         emit_move(builder, local.index, destination);
+    if (local.may_be_unset && !local.is_block_parameter) {
+        struct label next = {0};
+        emit(builder, OP_jump_if_given, destination, &next);
+        label_bind(builder, &next);
+    }
 }
 
 int local_operand(struct builder *builder, struct local local)

@@ -112,10 +112,11 @@ static void link_instructions(struct code *code)
 void code_link(struct code *code)
 {
     const struct parameters *parameters = &code->parameters;
-    unsigned positional = parameters->required + parameters->optional + parameters->post;
+    unsigned mandatory = parameters->required + parameters->post;
     bool is_simple = parameters_register_count(parameters) == parameters->required && !parameters->rejects_keywords;
     code->simple_arity = is_simple ? parameters->required : -1;
-    code->spreads_argument = positional + parameters->has_rest > 1 || parameters->trailing_comma;
+    code->spreads_argument = parameters->optional > 1 || parameters->trailing_comma ||
+                             (mandatory > 0 && mandatory + parameters->optional + parameters->has_rest > 1);
     code->packs_arguments = code->builtin && code->simple_arity == 1 && code->local_names[1] == SYM("packed");
     struct header header = {.shape = code->register_count};
     memcpy(&code->frame_header, &header, sizeof header);

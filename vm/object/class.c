@@ -148,9 +148,7 @@ value class_of(value object)
 void class_check_inheritable(value superclass)
 {
     if (!is_class(superclass))
-        error_raise(error_type, "superclass must be an instance of Class (given %s%K)",
-                    is_heap(superclass) || is_fixnum(superclass) || is_symbol(superclass) ? "an instance of " : "",
-                    superclass);
+        error_raise(error_type, "superclass must be an instance of Class (given an instance of %T)", superclass);
     if (is_singleton_class(superclass))
         error_raise(error_type, "can't make subclass of singleton class");
     if (superclass == class_class)

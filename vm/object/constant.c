@@ -189,6 +189,9 @@ value constant_missing(value module, value name, struct module *private_owner)
     rooted = true;
     refusing_owner = private_owner;
     refused_name = name;
+    /* Raising from here keeps the default method out of the backtrace. */
+    if (method_is_builtin(module, SYM("const_missing")))
+        constant_raise_missing(module, name);
     value content = CALL(module, "const_missing", name);
     refusing_owner = NULL;
     return content;

@@ -62,14 +62,23 @@ static bool is_essential(value name)
     return name == SYM("object_id") || name == SYM("__id__") || name == SYM("__send__");
 }
 
+static void warn_about_discarding(const struct method *old)
+{
+    warn_verbose("method redefined; discarding old %V", old->name);
+    if (old->kind == METHOD_BYTECODE && !old->builtin)
+        warning_emit(message_format("%V:%d: warning: previous definition of %V was here\n", old->body.code->path,
+                                    old->body.code->first_line, old->name),
+                     VALUE_NIL);
+}
+
 static void warn_about_redefinition(value module, value name, const struct method *method)
 {
     const struct method *old = (struct method *)symbol_table_get(&module_of(module)->methods, name);
     bool replaces = old && old->kind != METHOD_UNDEFINED && old->kind != METHOD_VISIBILITY;
     /* `extra` marks a method that has an alias, which is how a program says that it means to replace it. */
     if (replaces && !old->header.extra && old->name == old->original_name &&
-        old->body.identity != method->body.identity)
-        warn_verbose("method redefined; discarding old %V", name);
+        old->body.identity != method->body.identity && is_truthy(warning_verbose))
+        warn_about_discarding(old);
     if (is_essential(name) && method->kind == METHOD_BYTECODE && method_find_from(module_of(module)->ancestors, name))
         warn_always("redefining '%V' may cause serious problems", name);
 }

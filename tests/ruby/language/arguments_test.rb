@@ -17,7 +17,7 @@ test "every kind of parameter at once" do
 end
 
 test "splats and keywords mix in any order" do
-  assert_equal [[1, 2, 3, 4], { a: 3, b: 2 }, nil], Parent.new.take(*1, 2, *nil, *3..4, a: 1, **{ b: 2, a: 3 }.to_h, **nil)
+  assert_equal [[1, 2, 3, 4], { a: 3, b: 2 }, nil], Parent.new.take(*1, 2, *nil, *3..4, a: 1, **Hash[:b, 2, :a, 3], **nil)
   assert_equal [[{ a: 1 }], {}, nil], Parent.new.take({ a: 1 }, **{})
   a = 1
   assert_equal [[], { a: 1 }, nil], Parent.new.take(a:)
@@ -73,6 +73,22 @@ test "blocks spread a lone array, except into one parameter" do
   assert_equal [[1, 2]], pairs.map { _1 }
   assert_equal [2], pairs.map { _2 }
   assert_equal [1], pairs.map { |_, _| _ }
+  assert_equal [[1, 2]], pairs.map { |a = 0, *| a }
+  assert_equal [1], pairs.map { |a = 0, _ = 0| a }
+end
+
+test "a parameter whose default has not been computed yet is nil" do
+  assert_equal [nil, :no], child("def pass(a = eval('[b, b ? :yes : :no]'), b = 1) = a").pass
+  assert_equal [nil, nil], child("def take(a = super, b = 1) = a").take.first
+  assert_nil child("def pass(a: eval('b'), b: 1.succ) = a").pass
+end
+
+test "a binding shows the implicit parameters of its own block" do
+  assert_equal [%i[_1 _2], [:it], []], [proc { _2 || binding }, proc { it || binding }, proc { it || -> { binding }.call }]
+    .map { |block| block.call.implicit_parameters }
+  scope = proc { it && binding }.call(5)
+  assert_equal [5, false], [scope.implicit_parameter_get(:it), scope.implicit_parameter_defined?(:_1)]
+  assert_raises(NameError) { scope.implicit_parameter_get(:other) }
 end
 
 def yields_in_eval = eval("yield 1, 2", binding, __FILE__, __LINE__)

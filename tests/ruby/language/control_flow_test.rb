@@ -24,6 +24,7 @@ test "for keeps its variables outside" do
   for a, (b, c), *d in [[1, [2, 3], 4]] do inner = 5 end
   assert_equal [1, 2, 3, [4], 5], [a, b, c, d, inner]
   assert_equal 2, (for @field in 1..3 do break @field if @field == 2 end)
+  for *all in [1] do assert_equal [1], all end
   sums = []
   for x in 1..2 do for y in 1..2 do [0].each { |z| sums << (x * y) + z } end end
   assert_equal [1, 2, 2, 4], sums

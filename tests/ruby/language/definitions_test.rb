@@ -25,3 +25,13 @@ test "only an unguarded read of an unset global warns" do
   _, err, = run_ruby("$a ||= 1; p defined?($b), $c", "-w")
   assert_equal "-e:1: warning: global variable '$c' not initialized\n", err
 end
+
+test "redefining a method warns with both places" do
+  _, err, = run_ruby("def a = 1\ndef a = 2", "-w")
+  assert_equal ["-e:2: warning: method redefined; discarding old a\n", "-e:1: warning: previous definition of a was here\n"],
+               err.lines
+end
+
+test "a missing constant is reported where it was used" do
+  refute assert_raises(NameError) { Missing }.backtrace.first.include?("const_missing")
+end
