@@ -83,12 +83,19 @@ static value qualified_name(const struct method *method, value name)
     return message_format("%V%s%V", owner->name, is_singleton ? "." : "#", name);
 }
 
+struct backtrace_location backtrace_place_at(value captured, long index)
+{
+    const struct code *code = entry_at(captured, index)->code;
+    uint32_t offset = (uint32_t)fixnum_value(entry_at(captured, index)->offset);
+    int line = offset ? code_line_at(code, offset - 1) : code->first_line;
+    return (struct backtrace_location){code->path, code->real_path, line, VALUE_NIL, VALUE_NIL};
+}
+
 struct backtrace_location backtrace_location_at(value captured, long index)
 {
     const struct entry *entry = entry_at(captured, index);
     const struct code *code = entry->code;
     const struct method *method = entry->method;
-    uint32_t offset = (uint32_t)fixnum_value(entry->offset);
     value name = entry->is_native ? method->original_name : code->name;
     value label = method && (entry->is_native || method->kind == METHOD_BYTECODE) ? qualified_name(method, name)
                                                                                   : string_copy(symbol_name(name));
@@ -96,8 +103,10 @@ struct backtrace_location backtrace_location_at(value captured, long index)
         label = message_format("block in %V", label);
     else if (!entry->is_native && code->block_depth > 1)
         label = message_format("block (%d levels) in %V", code->block_depth, label);
-    int line = offset ? code_line_at(code, offset - 1) : code->first_line;
-    return (struct backtrace_location){code->path, code->real_path, line, label, symbol_name(name)};
+    struct backtrace_location location = backtrace_place_at(captured, index);
+    location.label = label;
+    location.base_label = symbol_name(name);
+    return location;
 }
 
 value backtrace_line_at(value captured, long index)

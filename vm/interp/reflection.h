@@ -2,6 +2,7 @@
 #ifndef PRONG_VM_INTERP_REFLECTION_H
 #define PRONG_VM_INTERP_REFLECTION_H
 
+#include "vm/interp/error.h"
 #include "vm/interp/frame.h"
 
 /* Where a `def` would define. */
@@ -12,5 +13,7 @@ struct method *method_find_in_scope(const struct scope *scope, struct module *kl
 struct code *refinement_bind_code(struct code *code, value refinements);
 /* As backtrace_capture, but only the first `count` entries are sure to be there, however deep the stack is. */
 value backtrace_capture_innermost(long count);
+/* As backtrace_location_at, without the cost of the labels, which are left out. */
+struct backtrace_location backtrace_place_at(value captured, long index);
 
 #endif

@@ -107,19 +107,25 @@ static struct backtrace_location resolve(value self)
     return backtrace_location_at(location->captured, location->index);
 }
 
+static struct backtrace_location resolve_place(value self)
+{
+    struct location *location = native_get(self, &location_type);
+    return backtrace_place_at(location->captured, location->index);
+}
+
 static value location_path(value self, int argc, const value *argv)
 {
-    return resolve(self).path;
+    return resolve_place(self).path;
 }
 
 static value location_absolute_path(value self, int argc, const value *argv)
 {
-    return resolve(self).real_path;
+    return resolve_place(self).real_path;
 }
 
 static value location_line(value self, int argc, const value *argv)
 {
-    return fixnum(resolve(self).line);
+    return fixnum(resolve_place(self).line);
 }
 
 static value location_label(value self, int argc, const value *argv)

@@ -124,6 +124,15 @@ static value proc_clone(value self, int argc, const value *argv)
     return copy_finish_clone(proc_copy(self, class_of(self)), self, VALUE_NIL);
 }
 
+/* A frozen copy of a Proc with another self, made a lambda if asked. */
+static value ractor_bind_proc(value self, int argc, const value *argv)
+{
+    struct proc *copy = proc_of(proc_copy(argv[0], class_proc));
+    if (copy->code)
+        copy->self = argv[1];
+    return object_freeze(make_lambda((value)copy, is_truthy(argv[2])));
+}
+
 static value proc_ruby2_keywords(value self, int argc, const value *argv)
 {
     object_check_frozen(self);
@@ -253,4 +262,5 @@ void kernel_define_proc_methods(void)
     define_methods(class_define(class_object, "Method", class_object), callable_methods);
     define_singleton_methods(class_proc, (const struct builtin[]){{"new", proc_new, 0, ANY_COUNT, 0}, {0}});
     define_module_functions(module_kernel, kernel_functions);
+    define_primitives((const struct builtin[]){{"ractor_bind_proc", ractor_bind_proc, 3, 3, 0}, {0}});
 }

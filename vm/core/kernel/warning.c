@@ -85,7 +85,7 @@ static value prefix_for_level(value uplevel)
     value captured = backtrace_capture_innermost(level < LONG_MAX - 2 ? level + 2 : level);
     if (level >= backtrace_length(captured) - 1)
         return string_from_text("warning: ");
-    struct backtrace_location location = backtrace_location_at(captured, level + 1);
+    struct backtrace_location location = backtrace_place_at(captured, level + 1);
     return message_format("%V:%d: warning: ", location.path, location.line);
 }
 
