@@ -58,3 +58,7 @@ end
 test "Pathname needs no require" do
   assert_equal "/a/c", (Pathname("/a/b") + "../c").to_s
 end
+
+test "methods that load their library on first use cause no warning" do
+  assert_equal ["#<Pathname:a>\n", ""], run_ruby("pp Pathname('a')", "--disable-gems", "-w").first(2)
+end

@@ -76,3 +76,8 @@ test "clock units" do
   assert_equal [Integer, Float, Integer], units.map(&:class)
   assert_raises(ArgumentError) { Process.clock_gettime(Process::CLOCK_MONOTONIC, :week) }
 end
+
+test "a status survives Marshal" do
+  system("exit 2")
+  assert_equal [$?.pid, 2], (Marshal.load(Marshal.dump($?)).then { |status| [status.pid, status.exitstatus] })
+end

@@ -49,8 +49,8 @@ static struct waiting wait_for(int pid, int flags)
 static value status_new(int pid, int status)
 {
     value object = object_allocate_plain(constant_get(module_process, SYM("Status"), CONSTANT_OWN));
-    field_set(object, SYM("pid"), fixnum(pid));
-    field_set(object, SYM("status"), fixnum(status));
+    field_set(object, SYM("@pid"), fixnum(pid));
+    field_set(object, SYM("@status"), fixnum(status));
     return object_freeze(object);
 }
 
@@ -94,16 +94,6 @@ static value process_status_wait(value self, int argc, const value *argv)
     int pid = convert_to_int(argv[0]);
     struct waiting call = wait_for(pid, integer_argument(argc, argv, 1, 0));
     return call.result == 0 ? VALUE_NIL : status_new(call.result, call.status);
-}
-
-static value process_status_pid(value self, int argc, const value *argv)
-{
-    return field_get(self, SYM("pid"));
-}
-
-static value process_status_bits(value self, int argc, const value *argv)
-{
-    return field_get(self, SYM("status"));
 }
 
 static value process_last_status(value self, int argc, const value *argv)
@@ -221,8 +211,6 @@ static const struct builtin kernel_functions[] = {
 
 static const struct builtin primitives[] = {
     {"process_status_wait", process_status_wait, 2, 2, 0},
-    {"process_status_pid", process_status_pid, 0, 0, 0},
-    {"process_status_bits", process_status_bits, 0, 0, 0},
     {0},
 };
 

@@ -73,3 +73,6 @@ module Kernel
     pp(*objects)
   end
 end
+
+# An aliased method is replaced without a warning.
+[Kernel, Kernel.singleton_class].each { |owner| owner.alias_method(:pp, :pp) }

@@ -7,9 +7,9 @@ class Process::Status
     def wait(pid = -1, flags = 0) = Primitive.process_status_wait(pid, flags)
   end
 
-  def pid = Primitive.process_status_pid
+  attr_reader :pid
 
-  def to_i = Primitive.process_status_bits
+  def to_i = @status
 
   def ==(other) = equal?(other) || to_i == (Process::Status === other ? other.to_i : other)
 
