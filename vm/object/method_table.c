@@ -120,6 +120,7 @@ void method_alias(value module, value new_name, value old_name)
     (original->origin ? original->origin : original)->header.extra = true;
     struct method *alias = method_copy(original);
     alias->builtin = !vm_booted;
+    alias->header.extra = true;
     add(module, new_name, alias, original->visibility);
 }
 
