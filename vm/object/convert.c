@@ -182,5 +182,5 @@ value value_to_s(value object)
 
 value value_inspect(value object)
 {
-    return value_to_s(CALL(object, "inspect"));
+    return string_escape_foreign(value_to_s(CALL(object, "inspect")));
 }

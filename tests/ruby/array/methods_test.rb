@@ -29,6 +29,34 @@ test "cyclic arrays print, compare and hash, and refuse to flatten or join" do
   assert_raises(ArgumentError) { first.join }
 end
 
+test "inspect escapes an item's text when that is in another encoding" do
+  { "UTF-16BE" => '"\\u00E9"', "ISO-8859-1" => '"\\xE9"' }.each do |encoding, escaped|
+    item = Object.new
+    item.define_singleton_method(:inspect) { '"é"'.encode(encoding) }
+    assert_equal ["[#{escaped}]", "{1 => #{escaped}}"], [[item].inspect, { 1 => item }.inspect]
+  end
+end
+
+test "methods survive an argument or a block that resizes the array" do
+  $VERBOSE = nil # Some of these calls have a block that they do not use.
+  random = Random.new(10)
+  names = %i[[] []= fetch fill first last pop shift insert slice! values_at rotate rotate! * take drop delete_at sample
+             min max flatten sum zip product sort_by! uniq! to_h take_while drop_while rindex bsearch map! cycle]
+  2000.times do
+    array = Array.new(random.rand(100), &:itself)
+    changes = [-> { array.clear }, -> { array.concat([0] * 70) }, -> { array.shift(30) }].sample(2, random:)
+    number = random.rand(-3..70)
+    argument = Object.new
+    argument.define_singleton_method(:to_int) { changes.pop&.call ? number : 1 }
+    begin
+      array.public_send(names.sample(random:), *[argument] * random.rand(1..3)) { changes.pop&.call ? 0 : break }
+    rescue ArgumentError, IndexError, TypeError, NoMethodError
+      next
+    end
+    assert_equal [], array.compact.grep_v(Integer) - [argument]
+  end
+end
+
 test "flatten takes any depth" do
   assert_equal [1], 20_000.times.inject([1]) { |inner, _| [inner] }.flatten
 end

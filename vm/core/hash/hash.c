@@ -175,7 +175,7 @@ static void add_pairs(value hash, value pairs)
         value item = array_at(pairs, i);
         value pair = try_convert_to_array(item);
         if (is_nil(pair))
-            error_raise(error_argument, "wrong element type %T at %ld (expected array)", item, i);
+            error_raise(error_argument, "wrong element type %K at %ld (expected array)", item, i);
         if (array_length(pair) < 1 || array_length(pair) > 2)
             error_raise(error_argument, "invalid number of elements (%ld for 1..2)", array_length(pair));
         hash_set(hash, array_at(pair, 0), array_at(pair, 1));

@@ -242,6 +242,13 @@ static long capacity_for(long count)
     return count > LARGEST_CAPACITY ? count : 1L << (64 - __builtin_clzl((unsigned long)count - 1));
 }
 
+/* A table that is sized in advance should take that many entries without starting on a successor. */
+static long capacity_to_hold(long count)
+{
+    return count < SMALLEST_STEPPED || count > LARGEST_CAPACITY / 2 ? count
+                                                                    : count + count / (STEPPED_FRACTION - 1) + 1;
+}
+
 static void rebuild(struct hash *hash, long capacity)
 {
     /* On the C stack, which the collector scans, so that a failure to allocate leaves the hash as it was. */
@@ -306,7 +313,7 @@ static inline long position_in_successor(const struct hash *hash, long position)
 void hash_reserve(struct hash *hash, long extra)
 {
     if (extra > hash->capacity - hash->used && hash->iterations == 0)
-        rebuild(hash, hash->size == 0 ? extra : capacity_for(hash->size + hash->size / 4 + extra));
+        rebuild(hash, hash->size == 0 ? capacity_to_hold(extra) : capacity_for(hash->size + hash->size / 4 + extra));
 }
 
 void hash_shrink(struct hash *hash)
@@ -455,7 +462,7 @@ value hash_new(long capacity)
 {
     struct hash *hash = new_cell(SHAPE_HASH);
     if (capacity > 0)
-        allocate_table(hash, capacity);
+        allocate_table(hash, capacity_to_hold(capacity));
     if (hash->index)
         memset(hash->index->data, 0, index_size(hash));
     return (value)hash;

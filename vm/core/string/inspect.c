@@ -101,6 +101,25 @@ value string_inspect(value string)
     return quote(string, string_encoding(string), encoding_for_inspect(), false);
 }
 
+value string_escape_foreign(value string)
+{
+    int encoding = string_encoding(string);
+    if (encoding == encoding_for_inspect() || string_code_range(string) == CODE_RANGE_ASCII)
+        return string;
+    value result = string_with_capacity(string_length(string), ENCODING_US_ASCII);
+    const char *end = string_end(string);
+    for (const char *cursor = string_bytes(string); cursor < end;) {
+        int length = encoding_measure(encoding, cursor, end);
+        uint32_t code = length < 0 ? 0 : encoding_decode(encoding, cursor, length);
+        if (is_ascii_printable(code))
+            string_append_codepoint(result, code);
+        else
+            length = append_character(result, encoding, cursor, end, true);
+        cursor += length;
+    }
+    return result;
+}
+
 value string_dump(value string)
 {
     int encoding = string_encoding(string);

@@ -110,6 +110,8 @@ long string_character_count(value string);
 long string_offset_of_character(value string, long index);
 long string_character_at_offset(value string, long offset);
 value string_inspect(value string);
+/* The string itself if it can join the results of other `inspect`s; else a copy with escapes in place of non-ASCII. */
+value string_escape_foreign(value string);
 value symbol_inspect(value symbol);
 /* To that encoding, as String#encode with no options. */
 value string_transcode(value string, int encoding);

@@ -6,7 +6,7 @@ class Set
   def self.[](*members) = new(members)
 
   def initialize(source = nil, &block)
-    @hash ||= {}
+    @hash = {} unless defined?(@hash) # A subclass may have supplied its own.
     if block && !source.nil?
       each_of(source) { |item| add(yield(item)) }
     elsif !source.nil?

@@ -12,7 +12,7 @@ class Date
   GREGORIAN = -Float::INFINITY
 
   names = ->(list) { list.map { |name| name&.encode(Encoding::US_ASCII).freeze }.freeze }
-  MONTHNAMES = names[[nil, *%w[January February March April May June July August September October November December]]]
+  MONTHNAMES = names[%w[January February March April May June July August September October November December].unshift(nil)]
   DAYNAMES = names[%w[Sunday Monday Tuesday Wednesday Thursday Friday Saturday]]
   ABBR_MONTHNAMES = names[MONTHNAMES.map { |name| name&.slice(0, 3) }]
   ABBR_DAYNAMES = names[DAYNAMES.map { |name| name[0, 3] }]
@@ -180,8 +180,8 @@ class Date
   def to_time = Time.local(*Calendar.civil(@jd, GREGORIAN))
 
   def strftime(pattern = "%F".encode(Encoding::US_ASCII)) = formatted(pattern)
-  def to_s = ascii("%F")
-  def iso8601 = ascii("%F")
+  def to_s = format("%.4d-%02d-%02d", *civil_parts).force_encoding(Encoding::US_ASCII)
+  alias iso8601 to_s
   def rfc3339 = ascii("%FT%T%:z")
   def rfc2822 = ascii("%a, %-d %b %Y %T %z")
   def httpdate = at_offset(0).ascii("%a, %d %b %Y %T GMT")
@@ -251,8 +251,12 @@ class Date
 
   def place_civil(year = -4712, month = 1, day = 1, start = ITALY)
     start = Calendar.checked_start(start)
+    if Integer === year && Integer === month && Integer === day
+      return place(Calendar.find_civil(year, month, day, start), 0, 0, start)
+    end
+
     number = Calendar.find_civil(Calendar.whole(year, "year"), Calendar.whole(month, "month"), Calendar.whole(day, "day"), start)
-    place(number, day.is_a?(Integer) ? 0 : Calendar.seconds_in(day % 1, Calendar::SECONDS_PER_DAY), 0, start)
+    place(number, Calendar.seconds_in(day % 1, Calendar::SECONDS_PER_DAY), 0, start)
   end
 
   # Worked out on first use, and kept in an Array so that a frozen date can keep them too.
