@@ -102,19 +102,23 @@ static void assign_plain(struct builder *builder, const struct assignment *assig
     }
 }
 
-/* `||=` does not read what is not defined, which would raise or warn. */
-static void jump_unless_defined(struct builder *builder, const struct target *target, int scratch, struct label *label)
+/* `||=` does not read what is not defined, which would raise or warn. It gets nil, or jumps. */
+static void load_if_defined(struct builder *builder, const struct target *target, int current, struct label *undefined)
 {
     static const enum defined_kind kinds[] = {
-        [TARGET_CLASS_VARIABLE] = DEFINED_CLASS_VARIABLE,
         [TARGET_GLOBAL] = DEFINED_GLOBAL,
         [TARGET_CONSTANT] = DEFINED_CONSTANT,
         [TARGET_CONSTANT_IN] = DEFINED_CONSTANT_IN,
     };
-    if (target->kind < TARGET_CLASS_VARIABLE || target->kind > TARGET_CONSTANT_IN)
+    if (target->kind == TARGET_CLASS_VARIABLE) {
+        emit(builder, OP_get_class_variable, add_named_site(builder, target->name, SITE_NIL_IF_UNDEFINED), current);
         return;
-    emit(builder, OP_defined, kinds[target->kind], add_literal(builder, target->name), target->receiver, scratch);
-    emit(builder, OP_jump_unless, scratch, label);
+    }
+    if (target->kind >= TARGET_GLOBAL && target->kind <= TARGET_CONSTANT_IN) {
+        emit(builder, OP_defined, kinds[target->kind], add_literal(builder, target->name), target->receiver, current);
+        emit(builder, OP_jump_unless, current, undefined);
+    }
+    target_load(builder, target, current);
 }
 
 static void assign_conditionally(struct builder *builder, const struct assignment *assignment, int destination)
@@ -125,8 +129,9 @@ static void assign_conditionally(struct builder *builder, const struct assignmen
     if (current == DISCARDED) {
         current = register_for(builder, destination);
         if (assignment->operation == ASSIGN_OR)
-            jump_unless_defined(builder, &assignment->target, current, &assign);
-        target_load(builder, &assignment->target, current);
+            load_if_defined(builder, &assignment->target, current, &assign);
+        else
+            target_load(builder, &assignment->target, current);
     }
     emit(builder, assignment->operation == ASSIGN_OR ? OP_jump_if : OP_jump_unless, current, &done);
     label_bind(builder, &assign);

@@ -209,6 +209,15 @@ static void compile_primitive(struct builder *builder, const pm_call_node_t *nod
     }
 }
 
+/* `%w[a b].include?(x)` neither keeps nor changes its array, so one will do for every call. Otherwise nil. */
+static value searched_array(struct builder *builder, const pm_call_node_t *node)
+{
+    if (!PM_NODE_TYPE_P(node->receiver, PM_ARRAY_NODE) || name_of(builder, node->name) != SYM("include?"))
+        return VALUE_NIL;
+    value array = literal_frozen_array(builder, &AS(array, node->receiver)->elements);
+    return !is_nil(array) && method_is_builtin(array, SYM("include?")) ? array : VALUE_NIL;
+}
+
 static int compile_receiver(struct builder *builder, const pm_call_node_t *node, int destination)
 {
     const pm_node_t *receiver = node_unwrap(node->receiver);
@@ -217,7 +226,11 @@ static int compile_receiver(struct builder *builder, const pm_call_node_t *node,
     if (receiver && PM_NODE_TYPE_P(receiver, PM_LOCAL_VARIABLE_READ_NODE) && effects_are_absent(node->block))
         return compile_operand_before(builder, receiver, NODE(node->arguments));
     int reg = register_on_top(builder, destination);
-    compile_into(builder, receiver, reg);
+    value shared = searched_array(builder, node);
+    if (is_nil(shared))
+        compile_into(builder, receiver, reg);
+    else
+        emit_value(builder, shared, reg);
     return reg;
 }
 

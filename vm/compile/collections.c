@@ -39,18 +39,29 @@ static bool may_vanish(const pm_node_t *node)
     return true;
 }
 
-static value prebuild_array(struct builder *builder, pm_node_t *const *elements, size_t count)
+static value constant_array(struct builder *builder, pm_node_t *const *elements, size_t count, bool freezes_strings)
 {
-    if (count < SHORTEST_PREBUILT_ARRAY || !PM_NODE_FLAG_P(elements[0], PM_NODE_FLAG_STATIC_LITERAL))
-        return VALUE_NIL;
     value array = array_new((long)count);
     for (size_t i = 0; i < count; i++) {
-        value element = literal_constant(builder, elements[i]);
+        bool is_frozen_here = freezes_strings && PM_NODE_TYPE_P(elements[i], PM_STRING_NODE);
+        value element = is_frozen_here ? literal_string(builder, elements[i]) : literal_constant(builder, elements[i]);
         if (is_undefined(element))
             return VALUE_NIL;
         array_push(array, element);
     }
     return object_freeze(array);
+}
+
+value literal_frozen_array(struct builder *builder, const pm_node_list_t *elements)
+{
+    return constant_array(builder, elements->nodes, elements->size, true);
+}
+
+static value prebuild_array(struct builder *builder, pm_node_t *const *elements, size_t count)
+{
+    if (count < SHORTEST_PREBUILT_ARRAY || !PM_NODE_FLAG_P(elements[0], PM_NODE_FLAG_STATIC_LITERAL))
+        return VALUE_NIL;
+    return constant_array(builder, elements, count, false);
 }
 
 /* Evaluates plain elements into new temporaries, and returns how many. */

@@ -192,6 +192,8 @@ value literal_constant(struct builder *builder, const pm_node_t *node);
 /* The frozen text of a string node. */
 value literal_string(struct builder *builder, const pm_node_t *node);
 void compile_literal(struct builder *builder, const pm_node_t *node, int destination);
+/* A frozen Array if every element is a constant or a plain string, which is frozen too; otherwise nil. */
+value literal_frozen_array(struct builder *builder, const pm_node_list_t *elements);
 void compile_list(struct builder *builder, pm_node_t *const *elements, size_t count, int destination);
 void compile_pairs(struct builder *builder, const pm_node_list_t *elements, int destination);
 /* The operand of `*` or `**`, which may be anonymous. */
@@ -275,6 +277,8 @@ void compile_definition(struct builder *builder, const pm_node_t *node, int dest
 
 /* defined.c and patterns.c */
 
+/* Falls through if the node is defined, and returns the word for what it is. */
+const char *compile_defined_test(struct builder *builder, const pm_node_t *node, struct label *undefined);
 void compile_defined(struct builder *builder, const pm_node_t *node, int destination);
 void compile_case_match(struct builder *builder, const pm_case_match_node_t *node, int destination);
 void compile_match_required(struct builder *builder, const pm_match_required_node_t *node, int destination);

@@ -90,6 +90,8 @@ static void branch_on_test(struct builder *builder, const pm_node_t *node, bool 
     struct label failed = {0};
     if (PM_NODE_TYPE_P(node, PM_FLIP_FLOP_NODE))
         compile_flip_flop(builder, AS(flip_flop, node), sense ? &failed : target);
+    else if (PM_NODE_TYPE_P(node, PM_DEFINED_NODE))
+        compile_defined_test(builder, AS(defined, node)->value, sense ? &failed : target);
     else
         compile_match_predicate(builder, AS(match_predicate, node), sense ? &failed : target);
     if (sense)
@@ -130,6 +132,7 @@ void compile_branch(struct builder *builder, const pm_node_t *node, bool sense, 
     case PM_OR_NODE:
         branch_on_both(builder, AS(or, node)->left, AS(or, node)->right, true, sense, target);
         break;
+    case PM_DEFINED_NODE:
     case PM_FLIP_FLOP_NODE:
     case PM_MATCH_PREDICATE_NODE:
         branch_on_test(builder, node, sense, target);

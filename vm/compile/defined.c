@@ -17,6 +17,14 @@ static void check_name(struct builder *builder, enum defined_kind kind, pm_const
     check_at_run_time(builder, kind, name_of(builder, name), SELF_REGISTER, undefined);
 }
 
+static void check_field(struct builder *builder, pm_constant_id_t name, struct label *undefined)
+{
+    int result = register_new(builder);
+    emit(builder, OP_test_field, add_named_site(builder, name_of(builder, name), 0), result);
+    emit(builder, OP_jump_unless, result, undefined);
+    builder->next_register = result;
+}
+
 static void check_all(struct builder *builder, const pm_node_list_t *nodes, struct label *undefined)
 {
     int mark = builder->next_register;
@@ -131,7 +139,7 @@ static const char *check(struct builder *builder, const pm_node_t *node, struct 
     case PM_IT_LOCAL_VARIABLE_READ_NODE:
         return "local-variable";
     case PM_INSTANCE_VARIABLE_READ_NODE:
-        check_name(builder, DEFINED_FIELD, AS(instance_variable_read, node)->name, undefined);
+        check_field(builder, AS(instance_variable_read, node)->name, undefined);
         return "instance-variable";
     case PM_CLASS_VARIABLE_READ_NODE:
         check_name(builder, DEFINED_CLASS_VARIABLE, AS(class_variable_read, node)->name, undefined);
@@ -171,19 +179,32 @@ static const char *check(struct builder *builder, const pm_node_t *node, struct 
     }
 }
 
+const char *compile_defined_test(struct builder *builder, const pm_node_t *node, struct label *undefined)
+{
+    const pm_node_t *inner = node_unwrap(node);
+    if (inner && PM_NODE_TYPE_P(inner, PM_INSTANCE_VARIABLE_READ_NODE))
+        return check(builder, inner, undefined);
+    struct label passed = {0};
+    struct region protected = {.kind = REGION_PROTECTED, .reg = register_new(builder)};
+    region_enter(builder, &protected);
+    const char *answer = check(builder, node, undefined);
+    region_leave(builder, &protected);
+    emit_jump(builder, &passed);
+    region_bind_handler(builder, &protected);
+    emit_jump(builder, undefined);
+    label_bind(builder, &passed);
+    return answer;
+}
+
 void compile_defined(struct builder *builder, const pm_node_t *node, int destination)
 {
     if (destination == DISCARDED)
         return;
     struct label undefined = {0};
     struct label done = {0};
-    struct region protected = {.kind = REGION_PROTECTED, .reg = register_new(builder)};
-    region_enter(builder, &protected);
-    const char *answer = check(builder, node, &undefined);
-    region_leave(builder, &protected);
+    const char *answer = compile_defined_test(builder, node, &undefined);
     emit_value(builder, string_intern(answer, (long)strlen(answer), ENCODING_US_ASCII), destination);
     emit_jump(builder, &done);
-    region_bind_handler(builder, &protected);
     label_bind(builder, &undefined);
     emit_value(builder, VALUE_NIL, destination);
     label_bind(builder, &done);

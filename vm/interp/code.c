@@ -46,6 +46,7 @@ static enum cache_kind cache_kind_of(enum opcode opcode)
     switch (opcode) {
     case OP_get_field:
     case OP_set_field:
+    case OP_test_field:
         return CACHE_FIELD;
     case OP_get_class_variable:
     case OP_set_class_variable:

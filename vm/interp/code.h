@@ -57,8 +57,9 @@ enum call_flags {
     CALL_SPLAT = 1 << 2,
     /* One more register, last, is a Hash of keywords, which is dropped if empty. It is not changed. */
     CALL_KEYWORD_HASH = 1 << 3,
-    CALL_IMPLICIT_SUPER = 1 << 4, /* A bare `super`; the compiler passes the parameters. */
-    CALL_BLOCK_HANDLE = 1 << 5,   /* The passed block comes from pass_block_parameter, and needs no to_proc. */
+    CALL_IMPLICIT_SUPER = 1 << 4,   /* A bare `super`; the compiler passes the parameters. */
+    CALL_BLOCK_HANDLE = 1 << 5,     /* The passed block comes from pass_block_parameter, and needs no to_proc. */
+    SITE_NIL_IF_UNDEFINED = 1 << 6, /* Of a class variable that `||=` reads. */
 };
 
 /* What a SITE operand describes. Every such operand has a site of its own. For a variable or constant only `name`

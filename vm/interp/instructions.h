@@ -32,6 +32,7 @@
     X(peek_block_parameter, "nnr") /* The same, but undefined if `yield` would do for calling it. */ \
     X(get_field, "sr") \
     X(set_field, "sr") \
+    X(test_field, "sr") /* Whether it is defined. */ \
     X(get_class_variable, "sr") \
     X(set_class_variable, "sr") \
     X(get_global, "sr") /* Also `$~`, `$_` and `$!`. */ \
@@ -145,7 +146,6 @@ enum open_flags {
 };
 
 enum defined_kind {
-    DEFINED_FIELD,
     DEFINED_CLASS_VARIABLE,
     DEFINED_GLOBAL,
     DEFINED_CONSTANT,

@@ -239,6 +239,7 @@ void missing_set_reason(enum missing_reason reason);
 /* variable.c */
 int32_t field_place(uint32_t shape, value name);
 value variable_get_field(struct frame *frame, struct field_cache *cache);
+bool variable_has_field(struct frame *frame, struct field_cache *cache);
 void variable_set_field(struct frame *frame, struct field_cache *cache, value content);
 value variable_get_class_variable(struct frame *frame, struct variable_cache *cache);
 void variable_set_class_variable(struct frame *frame, struct variable_cache *cache, value content);

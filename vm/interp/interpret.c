@@ -267,6 +267,10 @@ op_set_field:
         variable_set_field(frame, CACHE(field_cache), REGISTER(3));
     }
     NEXT(set_field);
+op_test_field:
+    if (LIKELY(shape_of(registers[0]) == CACHE(field_cache)->shape))
+        PRODUCE(test_field, boolean(CACHE(field_cache)->place != PLACE_ABSENT));
+    SAVE_AND_PRODUCE(test_field, boolean(variable_has_field(frame, CACHE(field_cache))));
 op_get_class_variable:
     if (LIKELY(CACHE(variable_cache)->guard == class_variable_state))
         PRODUCE(get_class_variable, CACHE(variable_cache)->class_variable->content);

@@ -27,6 +27,14 @@ value variable_get_field(struct frame *frame, struct field_cache *cache)
     return field_get(self, name);
 }
 
+bool variable_has_field(struct frame *frame, struct field_cache *cache)
+{
+    value self = frame->environment.locals[0];
+    value name = site_of(frame, cache)->name;
+    remember_field(cache, self, shape_of(self), name);
+    return !is_undefined(field_find(self, name));
+}
+
 void variable_set_field(struct frame *frame, struct field_cache *cache, value content)
 {
     value self = frame->environment.locals[0];
@@ -67,8 +75,11 @@ static struct class_variable *find_class_variable(const struct frame *frame, str
 value variable_get_class_variable(struct frame *frame, struct variable_cache *cache)
 {
     const struct class_variable *variable = find_class_variable(frame, cache);
-    return variable ? variable->content
-                    : class_variable_get((value)class_variable_base(frame), site_of(frame, cache)->name);
+    if (variable)
+        return variable->content;
+    const struct site *site = site_of(frame, cache);
+    return site->flags & SITE_NIL_IF_UNDEFINED ? VALUE_NIL
+                                               : class_variable_get((value)class_variable_base(frame), site->name);
 }
 
 void variable_set_class_variable(struct frame *frame, struct variable_cache *cache, value content)
@@ -178,8 +189,6 @@ bool variable_is_defined(struct frame *frame, enum defined_kind kind, value name
 {
     value self = frame->environment.locals[0];
     switch (kind) {
-    case DEFINED_FIELD:
-        return !is_undefined(field_find(self, name));
     case DEFINED_CLASS_VARIABLE:
         return class_variable_is_defined((value)class_variable_scope(frame)->module, name);
     case DEFINED_GLOBAL:

@@ -32,3 +32,15 @@ test "defined? evaluates each receiver once, and nothing else" do
   assert_equal "method", defined?(log.push(1).push(2).push(3))
   assert_equal [1, 2], log
 end
+
+test "a warm test of an instance variable follows the object" do
+  test = proc { defined?(@memo) ? :set : :unset }
+  [Object.new, +"text", [], Class.new].each do |object|
+    seen = [object.instance_eval(&test), object.instance_eval(&test)]
+    object.instance_variable_set(:@memo, nil)
+    seen << object.instance_eval(&test) << object.instance_eval(&test)
+    object.remove_instance_variable(:@memo)
+    assert_equal %i[unset unset set set unset], seen << object.instance_eval(&test)
+  end
+  assert_equal [1, 2], [(1 unless defined?(raise.none)), (2 if defined?(String.new))]
+end

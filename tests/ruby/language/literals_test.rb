@@ -23,6 +23,11 @@ test "constant literals are one frozen object" do
   end
 end
 
+test "searching a literal array" do
+  other = "c"
+  assert_equal [true, false, true], [%w[a b].include?("b"), ["a", 1, :c].include?(other), ["a", other].include?("c")]
+end
+
 test "frozen_string_literal freezes all but interpolations" do
   source = %(# frozen_string_literal: true\n["a", "a" "b", "a\#{1}", __FILE__].map(&:frozen?))
   assert_equal [true, true, false, true], eval(source)
