@@ -11,6 +11,8 @@ enum {
     STEP_SHIFT = 3,
     /* A run is zeroed when it is taken; this much stays in the first-level cache until it is used. */
     LONGEST_RUN = 8192,
+    /* A leaf is never traced, so its bytes weigh a quarter towards the next minor collection. */
+    LEAF_WEIGHT_SHIFT = 2,
 };
 
 struct gc_allocator gc_allocators[GC_SPACES][GC_SIZE_CLASSES];
@@ -63,6 +65,11 @@ static size_t find_slot(const struct page *page, size_t from, size_t end, bool a
     return from < end ? from : end;
 }
 
+static size_t young_work_of(const struct page *page, size_t bytes)
+{
+    return page->space == GC_SPACE_LEAF ? bytes >> LEAF_WEIGHT_SHIFT : bytes;
+}
+
 static bool take_run(struct page *page, struct gc_allocator *allocator)
 {
     size_t first = find_slot(page, page->cursor, page->slot_count, false);
@@ -75,7 +82,8 @@ static bool take_run(struct page *page, struct gc_allocator *allocator)
     flip_allocated(page, first, end);
     page->cursor = (uint32_t)end;
     page_statistics(page)->allocated_cells += end - first;
-    gc_heap.young_bytes += (end - first) * slot_size;
+    gc_heap.young_work_bytes += young_work_of(page, (end - first) * slot_size);
+    gc_heap.debt_bytes += (end - first) * slot_size;
     allocator->cursor = page_start(page) + first * slot_size;
     allocator->limit = page_start(page) + end * slot_size;
     if (page->space == GC_SPACE_TRACED)
@@ -111,15 +119,23 @@ static struct page *next_page(enum gc_space space, unsigned size_class)
     return page;
 }
 
+struct page *allocate_large_page(enum gc_space space, size_t size)
+{
+    size_t too_large = (gc_heap.page_limit + 1) << GC_PAGE_SHIFT;
+    size = size < too_large ? gc_rounded_size(size) : too_large;
+    pace_before_allocating(space == GC_SPACE_LEAF ? size : 0);
+    struct page *page = acquire_or_fail(space, LARGE_CLASS, size);
+    page->bits->allocated = 1;
+    page_statistics(page)->allocated_cells++;
+    gc_heap.debt_bytes += size;
+    return page;
+}
+
 static void *allocate_large(enum gc_space space, size_t size)
 {
-    collect_if_due();
-    size_t too_large = (gc_heap.page_limit + 1) << GC_PAGE_SHIFT;
-    struct page *page = acquire_or_fail(space, LARGE_CLASS, size < too_large ? gc_rounded_size(size) : too_large);
-    page->bits->allocated = 1;
+    struct page *page = allocate_large_page(space, size);
     page_note_young(page);
-    page_statistics(page)->allocated_cells++;
-    gc_heap.young_bytes += (size_t)page->span << GC_PAGE_SHIFT;
+    gc_heap.young_work_bytes += young_work_of(page, (size_t)page->span << GC_PAGE_SHIFT);
     return page_start(page);
 }
 
@@ -130,7 +146,7 @@ void *gc_allocate_slowly(enum gc_space space, size_t size)
     unsigned size_class = size_class_for(size);
     struct gc_allocator *allocator = &gc_allocators[space][size_class];
     if (allocator->cursor == allocator->limit) {
-        collect_if_due();
+        pace_before_allocating(0);
         struct page **current = &gc_heap.current[space][size_class];
         while (!*current || !take_run(*current, allocator))
             *current = next_page(space, size_class);
@@ -151,7 +167,7 @@ void allocators_retire(void)
             size_t first = page_slot_index(page, allocator->cursor);
             flip_allocated(page, first, page->cursor);
             page_statistics(page)->allocated_cells -= page->cursor - first;
-            gc_heap.young_bytes -= (size_t)(allocator->limit - allocator->cursor);
+            gc_heap.young_work_bytes -= young_work_of(page, (size_t)(allocator->limit - allocator->cursor));
             page->cursor = (uint32_t)first;
             *allocator = (struct gc_allocator){0};
         }
@@ -170,9 +186,4 @@ void gc_fix(void *cell)
     /* A sealed cell never moves, and writing to it would unshare its page. */
     if (!(header->bits & GC_BIT_FIXED) && !page_of(cell)->sealed)
         header->bits |= GC_BIT_FIXED;
-}
-
-void gc_account_external(size_t bytes)
-{
-    gc_heap.statistics->external_bytes += bytes;
 }

@@ -1,23 +1,10 @@
 /* The write barrier's slow path, and the sets that it fills. */
 #include "gc/heap.h"
 
-#include <string.h>
-
-static void dirty_cards(struct page *page, const char *cell, const char *start, size_t length)
-{
-    if (!start) {
-        start = cell;
-        length = page_slot_size(page);
-    }
-    if (length == 0)
-        return;
-    size_t first = (size_t)(start - cell) >> CARD_SHIFT;
-    size_t last = ((size_t)(start - cell) + length - 1) >> CARD_SHIFT;
-    if (first == last)
-        page->cards[first] = true;
-    else
-        memset(page->cards + first, true, last - first + 1);
-}
+enum {
+    /* Tracing a remembered cell takes a cache miss or two beyond its own bytes. */
+    REMEMBERED_WORK_BYTES = 128
+};
 
 void gc_log_write(void *cell, const void *start, size_t length)
 {
@@ -29,14 +16,12 @@ void gc_log_write(void *cell, const void *start, size_t length)
         gc_heap.statistics->dirty_sealed_cells++;
     }
     if (page->cards) {
-        dirty_cards(page, cell, start, length);
-        if (page->remembered)
-            return;
-        page->remembered = true;
-    } else {
-        header->bits &= (uint8_t)~GC_BIT_LOG;
+        cards_log_write(page, start, length);
+        return;
     }
+    header->bits &= (uint8_t)~GC_BIT_LOG;
     pointer_stack_push(&gc_heap.remembered, cell);
+    pace_add_young_work(page_slot_size(page) + REMEMBERED_WORK_BYTES);
 }
 
 static void keep_live(struct pointer_stack *cells)

@@ -62,10 +62,11 @@ struct gc_embedder {
     /* The rest are optional. `moved` repairs a traced cell's pointers into itself. */
     void (*moved)(void *cell, void *old_address);
     void (*after_compaction)(void);
-    void (*marking_started)(void);
     void (*mark_immediate)(uintptr_t word);
     void (*marking_finished)(void);
     void (*paused)(uint64_t nanoseconds);
+    /* Work has come due outside an allocation: call gc_poll soon. */
+    void (*wants_poll)(void);
     /* Must not return. */
     void (*out_of_memory)(void);
 };
@@ -81,6 +82,7 @@ enum gc_stress_mode {
 struct gc_settings {
     uint64_t pause_target_ns;
     bool disabled;     /* No automatic collections. */
+    bool minor_only;   /* No automatic major collections. */
     bool auto_compact; /* Every major collection ends with a compaction. */
     bool verify;       /* Run the verifier at each collection, and poison freed cells. */
 };
@@ -125,6 +127,13 @@ static inline void *gc_allocate(enum gc_space space, size_t size)
     }
     return gc_allocate_slowly(space, size);
 }
+
+/* A traced cell with GC_BIT_VECTOR. A large one may be born old. It is then exempt from barriers until the next
+ * allocation, as other cells are, only if the caller says so, which costs a scan of all of it. */
+void *gc_allocate_vector(size_t size, bool filled_without_barrier);
+/* Moves a large vector's slots to the same places in a new, larger one without copying them, and leaves the source
+ * with any contents. Returns false, having done nothing, unless both are large and old. */
+bool gc_move_vector(void *target, void *source);
 
 /* The size of the cell that a request for `size` bytes gets. All of it is usable. */
 size_t gc_rounded_size(size_t size);
@@ -202,7 +211,14 @@ void gc_collect_major(bool immediate_sweep);
 void gc_start_major(void);
 /* Does one slice of pending marking or sweeping. Returns whether more remains. */
 bool gc_step(void);
-void gc_compact(void);
+/* Does what has come due since `wants_poll`. */
+void gc_poll(void);
+/* For a program with nothing to do. Does one short pause of the work that allocation would soon bring on, and returns
+ * whether to call again. When `resting`, after a longer quiet, it also frees what it can and returns empty pages. */
+bool gc_use_idle_time(bool resting);
+bool gc_has_idle_work(void);
+/* With `move_everything` no movable cell stays where it is, to test the embedder. */
+void gc_compact(bool move_everything);
 /* Compacts, then makes every survivor old and its page read-mostly, so that forked children share it. */
 void gc_seal(void);
 /* Checks the barrier's and the generations' invariants. Returns the number of faults, each printed to stderr. */

@@ -20,7 +20,7 @@ void gc_initialize(const struct gc_embedder *embedder)
     for (unsigned size_class = 0; size_class < GC_SIZE_CLASSES; size_class++)
         private_statistics.size_classes[size_class].slot_size = size_class_slot_size(size_class);
     pages_reserve();
-    collect_reset_limits();
+    pace_reset();
 }
 
 void gc_destroy(void)
@@ -33,6 +33,7 @@ void gc_destroy(void)
     free(gc_heap.dirty_sealed.items);
     free(gc_heap.grey.items);
     free(gc_heap.young_work.items);
+    free(gc_heap.unrefined.items);
 }
 
 void gc_add_root(void *slot)

@@ -9,7 +9,12 @@ enum {
     LARGE_CLASS = GC_SIZE_CLASSES,
     CARD_SHIFT = 10, /* 128 slots: cheap to rescan, and a table of a thousandth of the vector. */
     CARD_SIZE = 1 << CARD_SHIFT,
+    /* A slice's work is counted in words read. These are the costs of other things in that unit. */
+    CELL_COST = 8,
+    PAGE_SWEEP_COST = 1024,
 };
+
+#define NEVER UINT64_MAX
 
 /* The state of 64 slots, in one cache line. */
 struct slot_bits {
@@ -44,6 +49,8 @@ struct page {
     bool available;
     bool remembered; /* Of a cell with cards, whose barrier bit stays set. */
     uint8_t *cards;
+    uint32_t unrefined_first; /* Cards dirtied in bulk; the end is 0 when there are none. */
+    uint32_t unrefined_end;
     size_t scanned_words; /* How far the major collection is with a large vector. */
     struct page *previous_available;
     struct page *next_available;
@@ -72,6 +79,7 @@ struct heap {
     struct pointer_stack dirty_sealed;
     struct pointer_stack grey;
     struct pointer_stack young_work;
+    struct pointer_stack unrefined; /* Pages. */
 
     enum gc_phase phase;
     bool tracing_sealed; /* Of the latest major collection. */
@@ -80,8 +88,13 @@ struct heap {
     uint32_t sweep_epoch;
     size_t sweep_cursor;
 
-    size_t young_bytes; /* Allocated since the last minor collection. */
-    size_t next_step_at;
+    /* What the next minor collection may have to trace, as bytes of young cells. */
+    size_t young_work_bytes;
+    size_t debt_bytes;
+    size_t slice_work;
+    bool slice_is_overdue;
+    uint64_t sealed_traced_at;
+    size_t old_bytes_after_major;
     size_t old_external_bytes;
     unsigned stress_interval;
     unsigned stress_countdown;
@@ -181,7 +194,9 @@ void page_set_available(struct page *page, bool available);
 void page_note_young(struct page *page);
 size_t page_used_slots(const struct page *page);
 
-/* allocate.c: gives back the unused slots of every run, so that the bitmaps are exact. */
+/* allocate.c */
+struct page *allocate_large_page(enum gc_space space, size_t size);
+/* Gives back the unused slots of every run, so that the bitmaps are exact. */
 void allocators_retire(void);
 
 /* mark.c */
@@ -189,15 +204,17 @@ void allocators_retire(void);
 void mark_young(void);
 /* Traces every cell from the roots alone, and rebuilds the remembered set. */
 void mark_everything(void);
-/* Blackens grey cells for about `budget` edges. Returns whether none is left. */
-bool mark_old(size_t budget);
+/* Blackens grey cells until the slice's work or the time is up. Returns whether none is left. */
+bool mark_old(size_t work, uint64_t deadline);
+/* While a major collection marks, it also shades the card's old cells. */
+bool mark_card_refers_to_young(struct page *page, size_t card);
 void mark_dirty_sealed(void);
 
 /* sweep.c */
 void sweep_young(void);
 void sweep_old_cells(struct page *page);
 /* Sweeps up to `budget` pages. Returns whether none is left. */
-bool sweep_old(size_t budget);
+bool sweep_old(size_t budget, uint64_t deadline);
 /* Releases an empty page, or offers its free slots to the allocator. */
 void sweep_settle(struct page *page);
 void sweep_poison(const struct page *page, size_t group, uint64_t dead);
@@ -205,9 +222,54 @@ void sweep_poison(const struct page *page, size_t group, uint64_t dead);
 /* barrier.c: drops the cells that a finished marking found dead. */
 void barrier_forget_dead(void);
 
-/* collect.c: called before the allocator takes more memory. */
-void collect_if_due(void);
-void collect_reset_limits(void);
+/* cards.c */
+size_t cards_count(const struct page *page);
+void cards_create(struct page *page);
+/* NULL for `start` means the whole vector. */
+void cards_log_write(struct page *page, const char *start, size_t length);
+void cards_refine(enum gc_reason reason, uint64_t length_ns);
+/* Leaves the rest to the collection that is about to start. */
+void cards_stop_refining(void);
+
+/* pause.c */
+struct pause {
+    struct gc_pause record;
+    uint64_t sweeping_before;
+};
+
+uint64_t gc_now(void);
+struct pause pause_begin(enum gc_pause_kind kind, enum gc_reason reason);
+/* Returns its processor time. */
+uint64_t pause_end(struct pause pause);
+
+/* collect.c */
+enum major_start {
+    START_NO_MAJOR,
+    START_MAJOR,
+    START_MAJOR_WITH_SEALED
+};
+
+enum thoroughness {
+    SWEEP_LAZILY,
+    SWEEP_NOW,
+    COMPACT,
+    MOVE_EVERYTHING
+};
+
+/* The first pause of a major collection counts as that, and not as a minor one. */
+void collect_young(enum gc_reason reason, enum major_start start);
+void collect_everything(enum gc_reason reason, enum thoroughness thoroughness);
+/* Marks or sweeps for at most that much work and time, and returns the work done. */
+size_t collect_slice(enum gc_reason reason, size_t work, uint64_t length_ns);
+
+/* pace.c */
+/* `filled_bytes` is the size of a large buffer that the program is about to fill, or 0. */
+void pace_before_allocating(size_t filled_bytes);
+void pace_add_young_work(size_t bytes);
+void pace_end_minor(uint64_t pause_ns);
+void pace_end_major(void);
+void pace_reset(void);
+size_t pace_empty_page_reserve(void);
 
 /* compact.c: after a major collection that pinned. With `everything`, no movable cell stays where it was. */
 void compact_heap(bool everything);

@@ -12,8 +12,7 @@
 enum {
     /* A large vector is blackened this many words at a time. */
     VECTOR_PIECE = 2048,
-    /* What an edge to a cell costs, in a slice's budget, beside a word that is only read. */
-    CELL_COST = 8,
+    CELLS_BETWEEN_CLOCK_READS = 32,
 };
 
 /* Whether the cell being traced refers to one that will still be young after this collection. */
@@ -81,17 +80,19 @@ static void reach_children(struct gc_visitor *visitor, struct gc_cell *cell)
         gc_heap.embedder.trace(cell, visitor);
 }
 
-static size_t card_count(const struct page *page)
+/* The words of a card, without the vector's header. */
+static uintptr_t *card_words(const struct page *page, size_t card, size_t *count)
 {
-    return (page_slot_size(page) + CARD_SIZE - 1) >> CARD_SHIFT;
+    size_t first = card ? card * CARD_SIZE : sizeof(struct gc_cell);
+    size_t end = (card + 1) * CARD_SIZE < page_slot_size(page) ? (card + 1) * CARD_SIZE : page_slot_size(page);
+    *count = (end - first) / sizeof(uintptr_t);
+    return (uintptr_t *)(page_start(page) + first);
 }
 
 /* Leaves dirty only the cards that still refer to young cells, and returns whether there is one. */
 static bool reach_cards(struct gc_visitor *visitor, struct page *page, bool all)
 {
-    const size_t card_words = CARD_SIZE / sizeof(uintptr_t);
-    size_t words = page_slot_size(page) / sizeof(uintptr_t);
-    size_t count = card_count(page);
+    size_t count = cards_count(page);
     bool any = false;
     for (size_t card = 0; card < count; card++) {
         if (!all) {
@@ -100,10 +101,10 @@ static bool reach_cards(struct gc_visitor *visitor, struct page *page, bool all)
                 break;
             card = (size_t)(dirty - page->cards);
         }
-        size_t first = card * card_words;
+        size_t word_count;
+        const uintptr_t *words = card_words(page, card, &word_count);
         saw_young = false;
-        reach_words(visitor, (uintptr_t *)page_start(page), first ? first : 1,
-                    first + card_words < words ? first + card_words : words);
+        reach_words(visitor, words, 0, word_count);
         if (page->cards[card] != saw_young)
             page->cards[card] = saw_young;
         any |= saw_young;
@@ -118,8 +119,7 @@ static void reach_from_old(struct gc_visitor *visitor, struct gc_cell *cell, boo
     bool remember;
     bool log;
     if (page->size_class == LARGE_CLASS && (cell->bits & GC_BIT_VECTOR)) {
-        if (!page->cards && !(page->cards = calloc(card_count(page), 1)))
-            gc_abort("out of memory for a card table");
+        cards_create(page);
         remember = reach_cards(visitor, page, all_cards);
         page->remembered = remember;
         log = true;
@@ -179,14 +179,14 @@ void mark_everything(void)
     } while (gc_heap.grey.count > 0);
 }
 
-static size_t work_done;
-
 /* A young cell is left to the minor collections: its holder is remembered. */
 static void shade_if_old(struct gc_visitor *visitor, void *cell)
 {
     struct slot slot = slot_of(cell);
-    work_done += CELL_COST;
-    if (old_bits(slot.bits) & slot.mask)
+    gc_heap.slice_work += CELL_COST;
+    if (!(old_bits(slot.bits) & slot.mask))
+        saw_young = true;
+    else if (gc_heap.phase == GC_PHASE_MARKING)
         shade(cell, slot);
 }
 
@@ -206,21 +206,37 @@ static void blacken_piece(struct gc_visitor *visitor, struct page *page, uintptr
         pointer_stack_push(&gc_heap.grey, cell);
     }
     gc_visit_many(visitor, cell + first, count);
-    work_done += count;
+    gc_heap.slice_work += count;
 }
 
-bool mark_old(size_t budget)
+static struct gc_visitor shading_visitor(void)
 {
-    struct gc_visitor visitor = {shade_edge, shade_if_old, gc_heap.embedder.mark_immediate};
-    work_done = 0;
-    while (gc_heap.grey.count > 0 && work_done < budget) {
+    return (struct gc_visitor){shade_edge, shade_if_old, gc_is_marking() ? gc_heap.embedder.mark_immediate : NULL};
+}
+
+bool mark_card_refers_to_young(struct page *page, size_t card)
+{
+    struct gc_visitor visitor = shading_visitor();
+    size_t count;
+    uintptr_t *words = card_words(page, card, &count);
+    saw_young = false;
+    gc_visit_many(&visitor, words, count);
+    return saw_young;
+}
+
+bool mark_old(size_t work, uint64_t deadline)
+{
+    struct gc_visitor visitor = shading_visitor();
+    for (size_t cells = 1; gc_heap.grey.count > 0 && gc_heap.slice_work < work; cells++) {
         void *cell = gc_heap.grey.items[--gc_heap.grey.count];
         struct page *page = page_of(cell);
         if (page->cards)
             blacken_piece(&visitor, page, cell);
         else
             gc_trace_cell(cell, &visitor);
-        work_done += CELL_COST;
+        gc_heap.slice_work += CELL_COST;
+        if ((cells % CELLS_BETWEEN_CLOCK_READS == 0 || page_slot_size(page) > CARD_SIZE) && gc_now() > deadline)
+            break;
     }
     return gc_heap.grey.count == 0;
 }

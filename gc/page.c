@@ -9,6 +9,7 @@
 #define LARGEST_HEAP ((size_t)128 << 30)
 /* Pages are made writable in steps of this many, to save system calls. */
 #define COMMIT_STEP ((size_t)64)
+#define LONGEST_ZEROED_SPAN ((size_t)16)
 #define NO_PAGE SIZE_MAX
 
 char *gc_heap_base;
@@ -71,7 +72,8 @@ static void set_bit(uint64_t *bitmap, size_t index, bool on)
     bitmap[index / 64] = on ? bitmap[index / 64] | mask : bitmap[index / 64] & ~mask;
 }
 
-static size_t find_span(const uint64_t *bitmap, size_t span)
+/* Without the pages in `excluded`, unless that is NULL. */
+static size_t find_span(const uint64_t *bitmap, const uint64_t *excluded, size_t span)
 {
     size_t run = 0;
     for (size_t i = 0; i < gc_heap.pages_touched; i++) {
@@ -80,7 +82,7 @@ static size_t find_span(const uint64_t *bitmap, size_t span)
             i += 63;
             continue;
         }
-        run = bit_at(bitmap, i) ? run + 1 : 0;
+        run = bit_at(bitmap, i) && !(excluded && bit_at(excluded, i)) ? run + 1 : 0;
         if (run == span)
             return i + 1 - span;
     }
@@ -103,12 +105,15 @@ static size_t extend_heap(size_t span)
     return first;
 }
 
-/* Pages that are still resident come first: they cost no fault. */
-static size_t find_pages(size_t span)
+/* Pages that are still resident come first, since they cost no fault, unless it would take long to zero them. */
+static size_t find_pages(size_t span, bool must_be_zero)
 {
-    size_t first = gc_heap.statistics->empty_pages >= span ? find_span(gc_heap.resident_pages, span) : NO_PAGE;
+    const uint64_t *excluded = must_be_zero && span > LONGEST_ZEROED_SPAN ? gc_heap.resident_pages : NULL;
+    size_t first = NO_PAGE;
+    if (!excluded && gc_heap.statistics->empty_pages >= span)
+        first = find_span(gc_heap.resident_pages, NULL, span);
     if (first == NO_PAGE)
-        first = find_span(gc_heap.free_pages, span);
+        first = find_span(gc_heap.free_pages, excluded, span);
     return first == NO_PAGE ? extend_heap(span) : first;
 }
 
@@ -134,7 +139,7 @@ struct page *page_acquire(enum gc_space space, unsigned size_class, size_t slot_
     size_t span = (slot_size + GC_PAGE_SIZE - 1) >> GC_PAGE_SHIFT;
     size_t slot_count = large ? 1 : GC_PAGE_SIZE / slot_size;
     struct slot_bits *bits = calloc((slot_count + 63) / 64, sizeof *bits);
-    size_t first = bits ? find_pages(span) : NO_PAGE;
+    size_t first = bits ? find_pages(span, space == GC_SPACE_TRACED) : NO_PAGE;
     if (first == NO_PAGE) {
         free(bits);
         return NULL;
@@ -185,6 +190,10 @@ void pages_trim(size_t reserve, size_t limit)
     uint64_t *resident = &gc_heap.statistics->empty_pages;
     size_t end = gc_heap.pages_touched;
     while (end > 0 && limit > 0 && *resident > reserve) {
+        if (end % 64 == 0 && gc_heap.resident_pages[end / 64 - 1] == 0) {
+            end -= 64;
+            continue;
+        }
         size_t first = end;
         while (first > 0 && limit > 0 && *resident > reserve && bit_at(gc_heap.resident_pages, first - 1)) {
             set_bit(gc_heap.resident_pages, --first, false);

@@ -48,6 +48,7 @@ void sweep_old_cells(struct page *page)
     page->sweep_epoch = gc_heap.sweep_epoch;
     gc_heap.statistics->old_cells -= freed;
     gc_heap.statistics->old_bytes -= freed * page_slot_size(page);
+    gc_heap.statistics->sealed_bytes -= page->sealed ? freed * page_slot_size(page) : 0;
 }
 
 static bool page_is_empty(const struct page *page)
@@ -108,7 +109,7 @@ void sweep_young(void)
     pages->count = kept;
 }
 
-bool sweep_old(size_t budget)
+bool sweep_old(size_t budget, uint64_t deadline)
 {
     while (gc_heap.sweep_cursor < gc_heap.pages_touched && budget > 0) {
         struct page *page = &gc_heap.pages[gc_heap.sweep_cursor++];
@@ -116,7 +117,8 @@ bool sweep_old(size_t budget)
         if (page->state == PAGE_IN_USE && page_is_unswept(page)) {
             sweep_old_cells(page);
             sweep_settle(page);
-            budget--;
+            gc_heap.slice_work += PAGE_SWEEP_COST;
+            budget = gc_now() > deadline ? 0 : budget - 1;
         }
     }
     return gc_heap.sweep_cursor == gc_heap.pages_touched;

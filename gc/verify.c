@@ -41,10 +41,14 @@ static bool will_be_rescanned(const struct gc_cell *holder, const uintptr_t *pla
     return !slot.page->cards || slot.page->cards[(size_t)((const char *)place - (const char *)holder) >> CARD_SHIFT];
 }
 
+static bool is_marked(struct slot slot)
+{
+    return (slot.page->sealed && !gc_heap.tracing_sealed) || (slot.bits->marked & slot.mask);
+}
+
 static bool is_black(struct slot slot)
 {
-    bool marked = slot.page->sealed || (slot.bits->marked & slot.mask);
-    return marked && !(slot.bits->IN_GREY_STACK & slot.mask);
+    return is_marked(slot) && !(slot.bits->IN_GREY_STACK & slot.mask);
 }
 
 static void check_edge(struct gc_visitor *visitor, uintptr_t *place)
@@ -65,7 +69,7 @@ static void check_edge(struct gc_visitor *visitor, uintptr_t *place)
         return;
     if (gc_age(cell) < GC_OLD_AGE)
         report(verifier, cell, "an old cell that is not remembered refers to a young one");
-    else if (gc_is_marking() && is_black(holder) && !target.page->sealed && !(target.bits->marked & target.mask))
+    else if (gc_is_marking() && is_black(holder) && !is_marked(target))
         report(verifier, cell, "a black cell refers to a white one");
 }
 

@@ -207,7 +207,7 @@ static void compaction_empties_sparse_pages(void **state)
     fill_sparsely(50000, 10);
     gc_collect_major(true);
     uint64_t before = statistic("heap_eden_pages");
-    gc_compact();
+    gc_compact(false);
     assert_true(statistic("heap_eden_pages") < before / 3);
     for (size_t i = 0; i < 50000; i += 10)
         assert_int_equal(((struct test_vector *)roots[0])->slots[i]->cell.embedder_word, i);
@@ -231,7 +231,7 @@ static void no_collection_writes_to_a_sealed_page(void **state)
     gc_fix(sealed);
     gc_start_major();
     finish_major();
-    gc_compact();
+    gc_compact(false);
     assert_false(gc_is_sealed(roots[1]));
 }
 

@@ -67,8 +67,7 @@ void node_link(struct node *node, size_t edge, struct node *target)
 
 struct test_vector *test_vector_new(size_t length)
 {
-    struct test_vector *vector = gc_allocate(GC_SPACE_TRACED, sizeof *vector + length * sizeof(struct node *));
-    vector->cell.bits = GC_BIT_VECTOR;
+    struct test_vector *vector = gc_allocate_vector(sizeof *vector + length * sizeof(struct node *), false);
     return vector;
 }
 

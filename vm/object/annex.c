@@ -3,7 +3,7 @@
 #include "vm/object/internal.h"
 
 enum {
-    INITIAL_BUCKETS = 64,
+    BUCKET_LIMIT = 1 << 26,
     ID_STEP = 8, /* Keeps ids apart from those of fixnums, which are odd. */
 };
 
@@ -21,14 +21,17 @@ struct bucket {
     struct annex *by_id;
 };
 
+/* Linear hashing: the table grows by one bucket at a time, in place, so that no insertion rehashes it all. */
 static struct bucket *buckets;
 static size_t bucket_count;
+static size_t bucket_mask;
 static size_t annex_count;
 static long last_id = ID_STEP;
 
 static struct bucket *bucket_for(value key)
 {
-    return &buckets[(key * 0x9e3779b97f4a7c15 >> 32) & (bucket_count - 1)];
+    size_t index = (key * 0x9e3779b97f4a7c15 >> 32) & bucket_mask;
+    return &buckets[index < bucket_count ? index : index & (bucket_mask >> 1)];
 }
 
 static void link_by_object(struct annex *annex)
@@ -45,20 +48,24 @@ static void link_by_id(struct annex *annex)
 
 static void grow(void)
 {
-    struct bucket *old = buckets;
-    size_t old_count = bucket_count;
-    size_t count = old_count ? old_count * 2 : INITIAL_BUCKETS;
-    buckets = memory_allocate_zeroed(count, sizeof *buckets);
-    bucket_count = count;
-    for (size_t i = 0; i < old_count; i++) {
-        for (struct annex *annex = old[i].by_object, *next; annex; annex = next) {
-            next = annex->next_by_object;
-            link_by_object(annex);
-            if (annex->id)
-                link_by_id(annex);
-        }
+    if (!buckets) {
+        buckets = memory_reserve(BUCKET_LIMIT * sizeof *buckets);
+        bucket_count = 1;
+        return;
     }
-    free(old);
+    if (bucket_count > bucket_mask)
+        bucket_mask = bucket_mask * 2 + 1;
+    struct bucket *shared = &buckets[bucket_count++ & (bucket_mask >> 1)];
+    struct bucket members = *shared;
+    *shared = (struct bucket){0};
+    for (struct annex *annex = members.by_object, *next; annex; annex = next) {
+        next = annex->next_by_object;
+        link_by_object(annex);
+    }
+    for (struct annex *annex = members.by_id, *next; annex; annex = next) {
+        next = annex->next_by_id;
+        link_by_id(annex);
+    }
 }
 
 static struct annex **find(value object)
@@ -73,7 +80,7 @@ static struct annex *annex_of(value object)
 {
     if (header_of(object)->flags & FLAG_ANNEXED)
         return *find(object);
-    if (annex_count == bucket_count)
+    if (annex_count == bucket_count && bucket_count < BUCKET_LIMIT)
         grow();
     struct annex *annex = memory_allocate_zeroed(1, sizeof *annex);
     annex->object = object;

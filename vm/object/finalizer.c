@@ -103,17 +103,24 @@ static void finalize(value id)
     }
 }
 
-void object_run_finalizers(void)
+void finalizers_run_until(uint64_t deadline)
 {
     if (is_running)
         return;
     is_running = true;
     /* A finalizer interrupts whatever was running, and must not swallow an exception meant for that. */
     bool deferred = vm_defer_interrupts(true);
-    while (dead_count > 0)
+    while (dead_count > 0 && (deadline == NO_DEADLINE || clock_now() < deadline))
         finalize(dead_ids[--dead_count]);
     vm_defer_interrupts(deferred);
     is_running = false;
+    if (dead_count > 0)
+        atomic_fetch_or(&thread_poll_word, POLL_FINALIZERS);
+}
+
+void object_run_finalizers(void)
+{
+    finalizers_run_until(NO_DEADLINE);
 }
 
 void finalizers_mark_inherited(void)

@@ -77,6 +77,8 @@ value annex_existing_id(value object);
 
 void finalizers_initialize(void);
 void finalizer_note_death(value id);
+/* What is left at the deadline waits for a later poll. */
+void finalizers_run_until(uint64_t deadline);
 void finalizers_mark_inherited(void);
 void finalizers_run_at_exit(void);
 

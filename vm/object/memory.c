@@ -16,19 +16,30 @@ _Noreturn void vm_panic(const char *format, ...)
     abort();
 }
 
-struct vector *vector_new(size_t capacity)
+static inline struct vector *allocate_vector(size_t capacity, bool filled_without_barrier)
 {
     if (capacity > UINT32_MAX - GC_GRANULE)
         vm_embedder.out_of_memory();
-    size_t size = sizeof(struct vector) + capacity * sizeof(value);
-    struct vector *vector = gc_allocate(GC_SPACE_TRACED, size);
-    size = size <= GC_LARGEST_INLINE ? (size + GC_GRANULE - 1) & ~(size_t)(GC_GRANULE - 1) : gc_cell_size(vector);
+    size_t size = (sizeof(struct vector) + capacity * sizeof(value) + GC_GRANULE - 1) & ~(size_t)(GC_GRANULE - 1);
+    bool is_small = size <= GC_LARGEST_INLINE;
+    struct vector *vector =
+        is_small ? gc_allocate(GC_SPACE_TRACED, size) : gc_allocate_vector(size, filled_without_barrier);
     vector->header = (struct header){
-        .shape = (uint32_t)((size - sizeof(struct vector)) / sizeof(value)),
-        .gc_bits = GC_BIT_VECTOR,
+        .shape = (uint32_t)(((is_small ? size : gc_cell_size(vector)) - sizeof(struct vector)) / sizeof(value)),
+        .gc_bits = is_small ? GC_BIT_VECTOR : vector->header.gc_bits,
         .type = TYPE_VECTOR,
     };
     return vector;
+}
+
+struct vector *vector_new(size_t capacity)
+{
+    return allocate_vector(capacity, true);
+}
+
+struct vector *vector_new_empty(size_t capacity)
+{
+    return allocate_vector(capacity, false);
 }
 
 struct bytes *bytes_new(size_t capacity)

@@ -173,5 +173,6 @@ const struct gc_embedder vm_embedder = {
     .mark_immediate = symbol_mark,
     .marking_finished = symbols_sweep,
     .paused = thread_note_gc_pause,
+    .wants_poll = thread_request_gc_poll,
     .out_of_memory = error_raise_no_memory,
 };

@@ -170,6 +170,8 @@ struct vector {
 
 /* The capacity may come out larger. Raises NoMemoryError past 2^32 slots. */
 struct vector *vector_new(size_t capacity);
+/* The same, but even the first stores need their barriers. A large one is then much cheaper. */
+struct vector *vector_new_empty(size_t capacity);
 
 static inline size_t vector_capacity(const struct vector *vector)
 {

@@ -42,7 +42,7 @@ void thread_enter_vm(struct thread *thread)
 __attribute__((noinline)) static void run_outside(void (*function)(struct thread *, void *), void *data)
 {
     struct thread *thread = running_thread;
-    fiber_save(thread->fiber);
+    fiber_leave(thread->fiber);
     thread->fiber->context.stack_pointer = __builtin_frame_address(0);
     running_thread = NULL;
     function(thread, data);

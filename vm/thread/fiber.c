@@ -14,7 +14,7 @@ static void trace_fiber(void *native, struct gc_visitor *visitor)
     gc_visit(visitor, &fiber->resumer);
     gc_visit(visitor, &fiber->resumed);
     gc_visit(visitor, &fiber->message);
-    if (fiber->status == FIBER_SUSPENDED)
+    if (fiber->status == FIBER_SUSPENDED || (fiber->status == FIBER_CURRENT && fiber->thread != running_thread))
         fiber_trace_stacks(fiber, visitor);
 }
 
@@ -98,10 +98,8 @@ static void switch_to(struct fiber *to, value message, bool thrown)
     to->message_is_thrown = thrown;
     to->is_yielding = false;
     to->status = FIBER_CURRENT;
-    /* Its stacks were roots, and are now edges. */
-    gc_barrier(from);
     from->status = from == just_ended ? FIBER_DEAD : FIBER_SUSPENDED;
-    fiber_save(from);
+    fiber_leave(from);
     STORE(running_thread, running_thread->fiber, to);
     fiber_restore(to);
     context_switch(&from->context, &to->context);
@@ -229,13 +227,15 @@ static value throw_into(struct fiber *fiber, value thrown)
 
 static value fiber_raise(value self, int argc, const value *argv)
 {
-    value exception = argc == 0 ? error_new(error_runtime, string_from_text("unhandled exception"))
+    value exception = argc == 0 ? error_new(error_runtime, string_from_text(""))
                                 : exception_from_arguments(argc, argv, keywords_given());
     struct fiber *fiber = switchable(self);
     if (fiber->status == FIBER_CREATED)
         error_raise(error_fiber, "cannot raise exception on unborn fiber");
     if (fiber->status == FIBER_DEAD)
         error_raise(error_fiber, "dead fiber called");
+    if (!is_frozen(exception) && is_undefined(field_find(exception, SYM("cause"))) && error_current() != exception)
+        field_set(exception, SYM("cause"), error_current());
     return throw_into(fiber, exception);
 }
 
@@ -256,7 +256,7 @@ static value checked_storage(value storage)
     if (is_nil(storage))
         return VALUE_FALSE;
     if (!is_hash(storage))
-        error_raise(error_argument, "storage must be a hash");
+        error_raise(error_type, "storage must be a hash");
     if (is_frozen(storage))
         error_raise(error_frozen, "storage must not be frozen");
     value key, content;

@@ -11,15 +11,40 @@ enum {
     FIBER_NATIVE_STACK_SIZE = 2 << 20,
     /* What a builtin, a library or a collection may use below the last stack_check. */
     NATIVE_STACK_MARGIN = 256 << 10,
+    /* Stacks kept for the next fibers. Past that they are unmapped a few at a time, since each takes a system call. */
     POOL_SIZE = 64,
+    TRIMMED_AT_ONCE = 8,
+    /* A suspended fiber's stacks take about as long to trace as this many bytes of cells. */
+    STACK_WORK_BYTES = 4096,
 };
 
-static char *pool[POOL_SIZE];
+/* Linked through the top word of each, which has been touched already. */
+static char *pool;
 static size_t pooled;
 
 static size_t mapping_size(const struct fiber_stacks *stacks)
 {
     return GUARD_SIZE + stacks->native_size + stacks->vm_size;
+}
+
+static char **next_in_pool(char *mapping)
+{
+    return (char **)(mapping + GUARD_SIZE + FIBER_NATIVE_STACK_SIZE + FIBER_VM_STACK_SIZE) - 1;
+}
+
+static char *take_from_pool(void)
+{
+    char *mapping = pool;
+    pool = *next_in_pool(mapping);
+    pooled--;
+    return mapping;
+}
+
+bool fiber_stacks_trim(void)
+{
+    for (int i = 0; i < TRIMMED_AT_ONCE && pooled > POOL_SIZE; i++)
+        munmap(take_from_pool(), GUARD_SIZE + FIBER_NATIVE_STACK_SIZE + FIBER_VM_STACK_SIZE);
+    return pooled > POOL_SIZE;
 }
 
 static char *map_stacks(size_t size)
@@ -39,10 +64,10 @@ struct fiber_stacks fiber_stacks_acquire(bool for_thread)
 {
     struct fiber_stacks stacks = {NULL, for_thread ? 0 : FIBER_NATIVE_STACK_SIZE,
                                   for_thread ? THREAD_VM_STACK_SIZE : FIBER_VM_STACK_SIZE};
-    stacks.mapping = !for_thread && pooled > 0 ? pool[--pooled] : map_stacks(mapping_size(&stacks));
+    stacks.mapping = !for_thread && pooled > 0 ? take_from_pool() : map_stacks(mapping_size(&stacks));
     if (!stacks.mapping) {
         gc_collect_major(true);
-        stacks.mapping = map_stacks(mapping_size(&stacks));
+        stacks.mapping = !for_thread && pooled > 0 ? take_from_pool() : map_stacks(mapping_size(&stacks));
     }
     if (!stacks.mapping)
         error_raise(for_thread ? error_thread : error_fiber, "can't allocate a stack: out of memory or of mappings");
@@ -55,10 +80,14 @@ void fiber_stacks_release(struct fiber_stacks *stacks)
 {
     if (!stacks->mapping)
         return;
-    if (stacks->native_size > 0 && pooled < POOL_SIZE)
-        pool[pooled++] = stacks->mapping;
-    else
+    if (stacks->native_size > 0) {
+        *next_in_pool(stacks->mapping) = pool;
+        pool = stacks->mapping;
+        if (++pooled > POOL_SIZE)
+            thread_request_gc_poll();
+    } else {
         munmap(stacks->mapping, mapping_size(stacks));
+    }
     stacks->mapping = NULL;
 }
 
@@ -88,6 +117,15 @@ void fiber_save(struct fiber *fiber)
 {
     fiber->execution = running;
     fiber->frame = current_frame;
+}
+
+void fiber_leave(struct fiber *fiber)
+{
+    fiber_save(fiber);
+    /* Its stacks were roots, and are now edges. */
+    if (fiber->native.object.header.gc_bits & GC_BIT_LOG)
+        gc_account_external(STACK_WORK_BYTES);
+    gc_barrier(fiber);
 }
 
 void fiber_restore(const struct fiber *fiber)

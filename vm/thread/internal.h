@@ -13,6 +13,7 @@ enum poll_bits {
     POLL_INTERRUPT = 1 << 1,
     POLL_SIGNAL = 1 << 2,
     POLL_FINALIZERS = 1 << 3,
+    POLL_COLLECTOR = 1 << 4,
 };
 
 /* Threads asleep until something happens. The nodes are on their stacks, so a fork invalidates them. */
@@ -24,7 +25,7 @@ struct wait_queue {
 enum fiber_status {
     FIBER_UNINITIALIZED,
     FIBER_CREATED,
-    FIBER_CURRENT, /* Of its thread. Only then are its stacks roots. */
+    FIBER_CURRENT, /* Of its thread. Its stacks are roots while that thread has the GVL, and otherwise edges. */
     FIBER_SUSPENDED,
     FIBER_DEAD,
 };
@@ -163,6 +164,7 @@ size_t wait_queue_length(struct wait_queue *queue);
 void thread_interrupt(struct thread *thread, value interrupt);
 /* Raises the first interrupt that the masks allow, if any. It runs no Ruby code otherwise. */
 void thread_deliver_interrupts(bool blocking);
+void thread_request_gc_poll(void);
 bool thread_has_pending_signal(void);
 /* Sets the poll word for what waits for the thread that has just taken the GVL. */
 void interrupts_arm(struct thread *thread);
@@ -181,9 +183,13 @@ void threads_trace_roots(struct gc_visitor *visitor);
 /* fiber_stack.c */
 struct fiber_stacks fiber_stacks_acquire(bool for_thread);
 void fiber_stacks_release(struct fiber_stacks *stacks);
+/* Unmaps a few of the stacks that dead fibers left. Returns whether more remain. */
+bool fiber_stacks_trim(void);
 /* Lays out the VM stack. The native stack is [native_bottom, native_top), or with NULLs the fiber's own. */
 void fiber_prepare(struct fiber *fiber, const char *native_bottom, const char *native_top);
 void fiber_save(struct fiber *fiber);
+/* Saves the running fiber for good, before a switch of fiber or thread. */
+void fiber_leave(struct fiber *fiber);
 void fiber_restore(const struct fiber *fiber);
 void fiber_trace_stacks(const struct fiber *fiber, struct gc_visitor *visitor);
 

@@ -16,6 +16,12 @@ void thread_post_signal(void)
     errno = saved_errno;
 }
 
+void thread_request_gc_poll(void)
+{
+    if (!(atomic_load_explicit(&thread_poll_word, memory_order_relaxed) & POLL_COLLECTOR))
+        atomic_fetch_or(&thread_poll_word, POLL_COLLECTOR);
+}
+
 bool thread_has_pending_signal(void)
 {
     return signal_is_pending;
@@ -113,8 +119,12 @@ void thread_handle_poll(void)
     unsigned reasons = atomic_exchange(&thread_poll_word, 0);
     if ((reasons & POLL_PREEMPT) || ((reasons & POLL_SIGNAL) && running_thread != main_thread))
         thread_leave_vm(yield_gvl, &(bool){true});
+    if (reasons & POLL_COLLECTOR)
+        gc_poll();
+    if ((reasons & POLL_COLLECTOR) && fiber_stacks_trim())
+        thread_request_gc_poll();
     if (reasons & POLL_FINALIZERS)
-        object_run_finalizers();
+        finalizers_run_until(clock_now() + gc_settings.pause_target_ns / 4);
     handle_signals();
     thread_deliver_interrupts(false);
 }
@@ -147,7 +157,7 @@ static value thread_raise(value self, int argc, const value *argv)
     struct thread *thread = native_get(self, &thread_type);
     if (thread->status == THREAD_DEAD)
         return VALUE_NIL;
-    value exception = argc == 0 ? error_new(error_runtime, string_from_text("unhandled exception"))
+    value exception = argc == 0 ? error_new(error_runtime, string_from_text(""))
                                 : exception_from_arguments(argc, argv, keywords_given());
     if (thread->status == THREAD_DEAD)
         return VALUE_NIL;

@@ -37,11 +37,11 @@ __attribute__((noinline)) static void trace_threads(struct gc_visitor *visitor)
     if (running_thread) {
         fiber_save(running_thread->fiber);
         running_thread->fiber->context.stack_pointer = __builtin_frame_address(0);
+        fiber_trace_stacks(running_thread->fiber, visitor);
     }
     EACH_THREAD (thread) {
         struct thread *root = thread;
         gc_visit(visitor, &root);
-        fiber_trace_stacks(thread->fiber, visitor);
     }
 }
 

@@ -257,7 +257,8 @@ static value locals_of(value self, int argc, const value *argv)
 static value store_variable(value self, value table, const value *argv)
 {
     value name = convert_to_symbol(argv[0]);
-    object_check_frozen(self);
+    if (is_frozen(self))
+        error_raise(error_frozen, "can't modify frozen thread locals");
     if (is_nil(argv[1]))
         hash_delete(table, name);
     else

@@ -69,8 +69,14 @@ static inline struct array *new_embedded(uint32_t shape, long capacity)
 /* Moves the items to a vector of their own, with at least that many free slots on each side. */
 static void relocate(struct array *array, long before, long after)
 {
-    struct vector *vector = vector_new((size_t)before + (size_t)array->length + (size_t)after);
-    move_values(vector->slots + before, array->items, array->length);
+    size_t capacity = (size_t)before + (size_t)array->length + (size_t)after;
+    /* Whoever makes an array with room in it may fill that with no barrier. */
+    struct vector *vector = array->length == 0 ? vector_new(capacity) : vector_new_empty(capacity);
+    bool keeps_places = !is_shared(array) && !is_embedded(array) && before == room_before(array);
+    if (!keeps_places || !gc_move_vector(vector, array->holder)) {
+        move_values(vector->slots + before, array->items, array->length);
+        gc_barrier_range(vector, vector->slots + before, (size_t)array->length * sizeof(value));
+    }
     STORE(array, array->holder, &vector->header);
     array->items = vector->slots + before;
     array->header.flags &= ~ARRAY_SHARED;

@@ -198,7 +198,7 @@ static void allocate_table(struct hash *hash, long capacity)
         hash->header.extra = (uint8_t)(65 - __builtin_clzl((unsigned long)capacity - 1));
         STORE(hash, hash->index, bytes_new(index_size(hash)));
     }
-    STORE(hash, hash->entries, vector_new((size_t)capacity * ENTRY_SLOTS));
+    STORE(hash, hash->entries, vector_new_empty((size_t)capacity * ENTRY_SLOTS));
     hash->capacity = (uint32_t)capacity;
 }
 
@@ -503,6 +503,7 @@ void hash_copy_table(struct hash *target, const struct hash *source)
         /* A copy is usually made to be added to, so it gets all the entries that its index has room for. */
         allocate_table(&copy, capacity_for(source->capacity));
         memcpy(hash_entries(&copy), hash_entries(source), source->used * sizeof(struct hash_entry));
+        gc_barrier_range(copy.entries, hash_entries(&copy), source->used * sizeof(struct hash_entry));
         if (copy.index)
             memcpy(copy.index->data, source->index->data, index_size(source));
         copy.size = source->size;

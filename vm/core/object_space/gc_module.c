@@ -25,7 +25,7 @@ static value gc_start(value self, int argc, const value *argv)
 static value gc_compact_method(value self, int argc, const value *argv)
 {
     uint64_t before = gc_current_statistics()->moved_cells;
-    gc_compact();
+    gc_compact(false);
     value moved = integer_from_unsigned(gc_current_statistics()->moved_cells - before);
     object_run_finalizers();
     return hash_from_pairs(2, (value[]){SYM("moved"), hash_from_pairs(2, (value[]){SYM("total"), moved})});
@@ -175,7 +175,7 @@ static value process_warmup(value self, int argc, const value *argv)
 {
     for (int age = 1; age < GC_OLD_AGE; age++)
         gc_collect_minor();
-    gc_compact();
+    gc_compact(false);
     return VALUE_TRUE;
 }
 

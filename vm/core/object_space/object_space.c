@@ -112,6 +112,14 @@ static value weak_target(value self, int argc, const value *argv)
     return is_undefined(object) ? argv[1] : object;
 }
 
+/* [next cursor, key, content] of the first entry of a Hash from a cursor on, or nil. Pruning goes round with it. */
+static value weak_next_entry(value self, int argc, const value *argv)
+{
+    long cursor = fixnum_value(argv[1]);
+    value key, content;
+    return hash_next(argv[0], &cursor, &key, &content) ? ARRAY(fixnum(cursor), key, content) : VALUE_NIL;
+}
+
 static const struct builtin functions[] = {
     {"each_object", each_object, 0, 1, 0},
     {"count_objects", count_objects, 0, 1, 0},
@@ -122,6 +130,7 @@ static const struct builtin functions[] = {
 
 static const struct builtin primitives[] = {
     {"weak_reference", weak_reference, 1, 1, 0},
+    {"weak_next_entry", weak_next_entry, 2, 2, 0},
     {"weak_target", weak_target, 2, 2, 0},
     {0},
 };

@@ -102,8 +102,9 @@ static value finish_class(value superclass, value klass, value names, bool is_da
     for (long i = 0; i < array_length(names); i++) {
         define_accessor(klass, array_at(names, i), METHOD_MEMBER_READER, i);
         if (!is_data)
-            define_accessor(klass, convert_to_symbol(message_format("%V=", array_at(names, i))), METHOD_MEMBER_WRITER,
-                            i);
+            define_accessor(klass,
+                            symbol_from_string(string_plus(symbol_name(array_at(names, i)), string_from_text("="))),
+                            METHOD_MEMBER_WRITER, i);
     }
     CALL(superclass, "inherited", klass);
     if (block_given())
@@ -285,7 +286,7 @@ static value set(value self, int argc, const value *argv)
 
 static value dig(value self, int argc, const value *argv)
 {
-    long index = is_symbol(argv[0]) || is_string(argv[0]) ? require_member(self, argv[0]) : find_member(self, argv[0]);
+    long index = find_member(self, argv[0]);
     return index < 0 ? VALUE_NIL : array_dig_into(structure_of(self)->members[index], argc - 1, argv + 1);
 }
 

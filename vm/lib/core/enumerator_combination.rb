@@ -79,7 +79,7 @@ class Enumerator
     end
 
     def rewind
-      @factors.reverse_each { |factor| factor.rewind if factor.respond_to?(:rewind) }
+      @factors.each { |factor| factor.rewind if factor.respond_to?(:rewind) }
       super
     end
 

@@ -90,8 +90,8 @@ class Enumerator::Lazy < Enumerator
       left = count
       next if left == 0
 
-      each do |*values|
-        out.yield(*values)
+      each do |packed|
+        out << packed
         break if (left -= 1) == 0
       end
     end
@@ -99,7 +99,7 @@ class Enumerator::Lazy < Enumerator
 
   def take_while(&block)
     need(block, :take_while)
-    stage(:take_while) { |out| each { |*values| yield(*values) ? out.yield(*values) : break } }
+    stage(:take_while) { |out| each { |*values| yield(*values) ? out << (values.length > 1 ? values : values[0]) : break } }
   end
 
   def drop(count)
@@ -108,7 +108,7 @@ class Enumerator::Lazy < Enumerator
 
     stage(:drop, count, size: -> { size&.then { |all| [all - count, 0].max } }) do |out|
       left = count
-      each { |*values| left > 0 ? left -= 1 : out.yield(*values) }
+      each { |packed| left > 0 ? left -= 1 : out << packed }
     end
   end
 
@@ -116,7 +116,7 @@ class Enumerator::Lazy < Enumerator
     need(block, :drop_while)
     stage(:drop_while) do |out|
       dropping = true
-      each { |*values| out.yield(*values) unless (dropping &&= yield(*values)) }
+      each { |*values| out << (values.length > 1 ? values : values[0]) unless (dropping &&= yield(*values)) }
     end
   end
 

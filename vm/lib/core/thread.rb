@@ -20,7 +20,7 @@ class Thread
     warn("block supersedes default value argument", uplevel: 0) if block_given? && !no_default
     return self[key] if key?(key)
     return yield(key) if block_given?
-    raise KeyError.new("key not found: #{key.inspect}", receiver: self, key: key) if no_default
+    Kernel.raise KeyError.new("key not found: #{key.inspect}", receiver: self, key: key) if no_default
 
     default
   end

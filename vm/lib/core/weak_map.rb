@@ -1,13 +1,35 @@
 # autoload: ObjectSpace::WeakMap, ObjectSpace::WeakKeyMap
 #
-# Both keep weak references in ordinary Hashes, and drop the dead ones whenever they have doubled in size.
+# Both keep weak references in ordinary Hashes, and drop the dead ones a few at each insertion, so that none takes long.
 module ObjectSpace
+  # The class has `table`, and `prune_entry(key, content)`.
+  module Pruning
+    private
+
+    def table = (@table ||= {})
+
+    # More entries than are added, so that the dead ones stay a fraction of the whole.
+    def prune_a_little
+      3.times do
+        @cursor, key, content = Primitive.weak_next_entry(table, @cursor || 0)
+        prune_entry(key, content) if @cursor
+      end
+    end
+
+    # Another thread may add entries meanwhile, so the Hash itself is never iterated.
+    def prune
+      table.to_a.each { |key, content| prune_entry(key, content) }
+      table
+    end
+  end
+  private_constant :Pruning
+
   class WeakMap
     include Enumerable
+    include Pruning
 
     DEAD = Object.new.freeze
-    SMALLEST_PRUNED = 64
-    private_constant :DEAD, :SMALLEST_PRUNED
+    private_constant :DEAD
 
     def [](key)
       content = fetch_live(key)
@@ -15,8 +37,8 @@ module ObjectSpace
     end
 
     def []=(key, content)
-      prune if references.length >= (@prune_at || SMALLEST_PRUNED)
-      references[Primitive.weak_reference(key)] = Primitive.weak_reference(content)
+      prune_a_little
+      table[Primitive.weak_reference(key)] = Primitive.weak_reference(content)
     end
 
     def key?(key) = !DEAD.equal?(fetch_live(key))
@@ -25,15 +47,13 @@ module ObjectSpace
 
     def delete(key)
       content = fetch_live(key)
-      references.delete(Primitive.weak_reference(key))
+      table.delete(Primitive.weak_reference(key))
       return content unless DEAD.equal?(content)
 
       yield key if block_given?
     end
 
     def each
-      raise LocalJumpError, "no block given (yield)" unless block_given?
-
       live_pairs.each { |key, content| yield key, content }
       self
     end
@@ -54,31 +74,24 @@ module ObjectSpace
 
     private
 
-    def references = (@references ||= {})
     def target(reference) = Primitive.weak_target(reference, DEAD)
 
     def fetch_live(key)
-      reference = references[Primitive.weak_reference(key)]
+      reference = table[Primitive.weak_reference(key)]
       reference ? target(reference) : DEAD
     end
 
     def live_pairs
-      references.to_a.map { |key, content| [target(key), target(content)] }.reject { |pair| pair.any? { DEAD.equal?(_1) } }
+      table.to_a.map { |key, content| [target(key), target(content)] }.reject { |pair| pair.any? { DEAD.equal?(_1) } }
     end
 
-    # Another thread may add entries meanwhile, so the Hash itself is never iterated.
-    def prune
-      references.to_a.each do |key, content|
-        references.delete(key) if (DEAD.equal?(target(key)) || DEAD.equal?(target(content))) && references[key] == content
-      end
-      @prune_at = (references.length * 2) + SMALLEST_PRUNED
-      references
+    def prune_entry(key, content)
+      table.delete(key) if (DEAD.equal?(target(key)) || DEAD.equal?(target(content))) && table[key] == content
     end
   end
 
   class WeakKeyMap
-    SMALLEST_PRUNED = 64
-    private_constant :SMALLEST_PRUNED
+    include Pruning
 
     def [](key) = find(key)&.last
     def key?(key) = !find(key).nil?
@@ -88,19 +101,19 @@ module ObjectSpace
       reference = Primitive.weak_reference(key)
       raise ArgumentError, "WeakKeyMap keys must be garbage collectable" unless Integer === reference && !(Numeric === key)
 
-      prune if buckets.length >= (@prune_at || SMALLEST_PRUNED)
+      prune_a_little
       entry = find(key)
-      entry ? entry[1] = content : (buckets[key.hash] ||= []) << [reference, content]
+      entry ? entry[1] = content : (table[key.__send__(:hash)] ||= []) << [reference, content]
     end
 
     def delete(key)
       entry = find(key) or return block_given? ? yield(key) : nil
-      buckets[key.hash].delete_if { |other| other.equal?(entry) }
+      table[key.__send__(:hash)].delete_if { |other| other.equal?(entry) }
       entry[1]
     end
 
     def clear
-      buckets.clear
+      table.clear
       self
     end
 
@@ -108,22 +121,16 @@ module ObjectSpace
 
     private
 
-    def buckets = (@buckets ||= {})
-
     def find(key)
-      buckets[key.hash]&.find do |reference, _content|
+      table[key.__send__(:hash)]&.find do |reference, _content|
         other = Primitive.weak_target(reference, nil)
         other && (other.equal?(key) || key.eql?(other))
       end
     end
 
-    def prune
-      buckets.to_a.each do |code, entries|
-        entries.select! { |reference, _content| Primitive.weak_target(reference, nil) }
-        buckets.delete(code) if entries.empty?
-      end
-      @prune_at = (buckets.length * 2) + SMALLEST_PRUNED
-      buckets
+    def prune_entry(code, entries)
+      entries.select! { |reference, _content| Primitive.weak_target(reference, nil) }
+      table.delete(code) if entries.empty?
     end
   end
 end

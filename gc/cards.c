@@ -1,0 +1,144 @@
+/* Large vectors. One card stands for a kilobyte of slots, and is dirty while they may refer to young cells.
+ *
+ * A very large vector is born old, since tracing it whole would not fit a minor collection. For the same reason, cards
+ * dirtied in bulk are first refined in slices: those that turn out to hold no young cell are cleaned. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "gc/heap.h"
+
+enum {
+    SMALLEST_BORN_OLD = 128 << 10,
+    SMALLEST_BULK = 16,
+    CARDS_BETWEEN_CLOCK_READS = 8,
+    /* What a dirty card adds to the next minor collection, as bytes of young cells. */
+    CARD_WORK_BYTES = CARD_SIZE / 2,
+};
+
+size_t cards_count(const struct page *page)
+{
+    return (page_slot_size(page) + CARD_SIZE - 1) >> CARD_SHIFT;
+}
+
+void cards_create(struct page *page)
+{
+    if (!page->cards && !(page->cards = calloc(cards_count(page), 1)))
+        gc_abort("out of memory for a card table");
+}
+
+static void dirty_range(struct page *page, size_t first, size_t end)
+{
+    if (end - first < SMALLEST_BULK) {
+        for (size_t card = first; card < end; card++) {
+            if (!page->cards[card])
+                pace_add_young_work(CARD_WORK_BYTES);
+            page->cards[card] = true;
+        }
+        return;
+    }
+    memset(page->cards + first, true, end - first);
+    if (!page->unrefined_end)
+        pointer_stack_push(&gc_heap.unrefined, page);
+    page->unrefined_first =
+        page->unrefined_end && page->unrefined_first < first ? page->unrefined_first : (uint32_t)first;
+    page->unrefined_end = page->unrefined_end > end ? page->unrefined_end : (uint32_t)end;
+}
+
+void cards_log_write(struct page *page, const char *start, size_t length)
+{
+    size_t offset = start ? (size_t)(start - page_start(page)) : 0;
+    length = start ? length : page_slot_size(page);
+    if (length == 0)
+        return;
+    dirty_range(page, offset >> CARD_SHIFT, ((offset + length - 1) >> CARD_SHIFT) + 1);
+    if (!page->remembered)
+        pointer_stack_push(&gc_heap.remembered, page_start(page));
+    page->remembered = true;
+}
+
+void cards_refine(enum gc_reason reason, uint64_t length_ns)
+{
+    struct pause pause = pause_begin(GC_PAUSE_CARDS, reason);
+    struct pointer_stack *pages = &gc_heap.unrefined;
+    for (size_t done = 1; pages->count > 0; done++) {
+        struct page *page = pages->items[pages->count - 1];
+        size_t card = page->unrefined_first++;
+        if (page->cards[card])
+            page->cards[card] = mark_card_refers_to_young(page, card);
+        if (page->unrefined_first == page->unrefined_end) {
+            page->unrefined_end = 0;
+            pages->count--;
+        }
+        if (done % CARDS_BETWEEN_CLOCK_READS == 0 && gc_now() - pause.record.started_ns > length_ns)
+            break;
+    }
+    pause_end(pause);
+}
+
+void cards_stop_refining(void)
+{
+    while (gc_heap.unrefined.count > 0)
+        ((struct page *)gc_heap.unrefined.items[--gc_heap.unrefined.count])->unrefined_end = 0;
+}
+
+void *gc_allocate_vector(size_t size, bool filled_without_barrier)
+{
+    /* The verifier finds a missing barrier only on a vector that needs one, so with it every large one is born old. */
+    if (size <= (gc_settings.verify ? GC_LARGEST_SLOT : SMALLEST_BORN_OLD)) {
+        struct gc_cell *cell = gc_allocate(GC_SPACE_TRACED, size);
+        cell->bits = GC_BIT_VECTOR;
+        return cell;
+    }
+    struct page *page = allocate_large_page(GC_SPACE_TRACED, size);
+    struct gc_cell *cell = (struct gc_cell *)page_start(page);
+    cell->bits = GC_BIT_VECTOR | GC_BIT_LOG;
+    *page->bits = (struct slot_bits){.allocated = 1, .age_low = 1, .age_high = 1, .marked = gc_is_marking()};
+    gc_heap.statistics->old_cells++;
+    gc_heap.statistics->old_bytes += page_slot_size(page);
+    cards_create(page);
+    if (filled_without_barrier)
+        cards_log_write(page, NULL, 0);
+    /* Only a minor collection starts a major one, so a stream of these must bring one on. */
+    pace_add_young_work(SMALLEST_BORN_OLD);
+    return cell;
+}
+
+/* Moving page table entries is some fifty times quicker than copying. It fails across two mappings, hence the halving.
+ */
+static void move_pages(char *target, char *source, size_t pages)
+{
+    size_t size = pages << GC_PAGE_SHIFT;
+    if (mremap(source, size, size, MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP, target) != MAP_FAILED)
+        return;
+    if (pages == 1) {
+        memcpy(target, source, size);
+        return;
+    }
+    size_t half = (pages / 2) << GC_PAGE_SHIFT;
+    move_pages(target, source, pages / 2);
+    move_pages(target + half, source + half, pages - pages / 2);
+}
+
+bool gc_move_vector(void *target, void *source)
+{
+    struct page *to = page_of(target);
+    struct page *from = page_of(source);
+    if (!to->cards || !from->cards || from->sealed || page_slot_size(to) < page_slot_size(from))
+        return false;
+    struct gc_cell headers[] = {*(struct gc_cell *)target, *(struct gc_cell *)source};
+    size_t whole = page_slot_size(from) & ~(size_t)(GC_PAGE_SIZE - 1);
+    memcpy((char *)target + whole, (char *)source + whole, page_slot_size(from) - whole);
+    if (whole > 0)
+        move_pages(target, source, whole >> GC_PAGE_SHIFT);
+    *(struct gc_cell *)target = headers[0];
+    *(struct gc_cell *)source = headers[1];
+
+    cards_log_write(to, target, 1);
+    memcpy(to->cards, from->cards, cards_count(from));
+    if (from->unrefined_end)
+        dirty_range(to, from->unrefined_first, from->unrefined_end);
+    if (gc_is_marking())
+        pointer_stack_push(&gc_heap.grey, target);
+    return true;
+}

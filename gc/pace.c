@@ -1,0 +1,249 @@
+/* When to collect, and for how long.
+ *
+ * A minor collection cannot be cut short, so the young generation is kept small enough for its worst case to fit the
+ * pause target. A major collection runs in slices: every byte allocated meanwhile is a debt, which slices pay off. */
+#include "gc/heap.h"
+
+enum {
+    /* Tracing takes about half a nanosecond a byte when every young cell survives. */
+    YOUNG_BYTES_PER_TARGET_NS = 2,
+    SMALLEST_YOUNG_LIMIT = 64 << 10,
+    LARGEST_YOUNG_LIMIT = 32 << 20,
+    /* The old cells may grow by at least this much between major collections... */
+    SMALLEST_OLD_GROWTH = 4 << 20,
+    /* ...and by this much for each cell that the last one marked, so that a heap of a few large buffers, which is cheap
+     * to mark, stays tight. The growth is between an eighth and a half of the live bytes. */
+    GROWTH_PER_MARKED_CELL = 64,
+    /* A slice is due after this much allocation. A byte of it costs one unit of marking, about four bytes of cells. */
+    SLICE_BYTES = 32 << 10,
+    /* Filling a buffer takes at least a nanosecond for every so many bytes, so a slice that long hides beside it. */
+    FILLED_BYTES_PER_NS = 8,
+    EMPTY_PAGE_RESERVE_BYTES = 4 << 20,
+    PAGES_TRIMMED_WHEN_IDLE = 16,
+    STRESS_SLICE_WORK = 2048,
+    /* Under mixed stress, one collection in so many is a whole one, which costs far more than the others. */
+    STRESS_CYCLE = 64,
+};
+
+/* A resting process looks for sealed garbage this often. */
+#define SEALED_TRACE_INTERVAL_NS ((uint64_t)600 * 1000000000)
+
+static uint64_t clamp(uint64_t number, uint64_t lowest, uint64_t highest)
+{
+    return number < lowest ? lowest : number > highest ? highest : number;
+}
+
+static uint64_t safe_young_limit(void)
+{
+    return clamp(gc_settings.pause_target_ns * YOUNG_BYTES_PER_TARGET_NS, SMALLEST_YOUNG_LIMIT, LARGEST_YOUNG_LIMIT);
+}
+
+static uint64_t slice_length(void)
+{
+    return gc_settings.pause_target_ns / 2;
+}
+
+size_t pace_empty_page_reserve(void)
+{
+    return (EMPTY_PAGE_RESERVE_BYTES + safe_young_limit()) / GC_PAGE_SIZE;
+}
+
+void pace_end_minor(uint64_t pause_ns)
+{
+    /* Survivors are traced again by the next two collections, so the aim is well below the target. */
+    uint64_t aim = gc_settings.pause_target_ns / 2;
+    uint64_t limit = gc_heap.statistics->young_bytes_limit;
+    limit = clamp(limit * aim / (pause_ns + 1), limit / 3, limit + limit / 4);
+    gc_heap.statistics->young_bytes_limit = clamp(limit, SMALLEST_YOUNG_LIMIT, safe_young_limit());
+}
+
+void pace_end_major(void)
+{
+    struct gc_statistics *statistics = gc_heap.statistics;
+    /* Sealed cells cost an ordinary major collection nothing, so they earn no room to grow. */
+    uint64_t live =
+        statistics->old_bytes > statistics->sealed_bytes ? statistics->old_bytes - statistics->sealed_bytes : 0;
+    uint64_t growth = clamp(statistics->marked_cells * GROWTH_PER_MARKED_CELL, live / 8, live / 2);
+    statistics->old_bytes_limit = statistics->old_bytes + (growth > SMALLEST_OLD_GROWTH ? growth : SMALLEST_OLD_GROWTH);
+    gc_heap.old_bytes_after_major = statistics->old_bytes;
+    gc_heap.old_external_bytes = 0;
+}
+
+void pace_reset(void)
+{
+    gc_heap.statistics->young_bytes_limit = safe_young_limit();
+    gc_heap.sealed_traced_at = gc_now();
+    pace_end_major();
+}
+
+static bool may_collect(void)
+{
+    return !gc_heap.inhibited && !gc_settings.disabled;
+}
+
+static size_t young_load(void)
+{
+    return gc_heap.young_work_bytes + gc_heap.statistics->external_bytes;
+}
+
+static bool has_slice_work(void)
+{
+    return gc_heap.phase == GC_PHASE_SWEEPING || gc_heap.grey.count > 0;
+}
+
+static bool major_is_due(void)
+{
+    return gc_heap.phase == GC_PHASE_IDLE && !gc_settings.minor_only &&
+           gc_heap.statistics->old_bytes + gc_heap.old_external_bytes > gc_heap.statistics->old_bytes_limit;
+}
+
+static void collect_as_due(enum gc_reason reason)
+{
+    if (major_is_due() && gc_settings.auto_compact)
+        collect_everything(reason, COMPACT);
+    else
+        collect_young(reason, major_is_due() ? START_MAJOR : START_NO_MAJOR);
+}
+
+static void collect_for_stress(void)
+{
+    enum gc_stress_mode mode = gc_heap.stress_mode;
+    if (mode == GC_STRESS_MIXED) {
+        unsigned turn = gc_heap.stress_turn++ % STRESS_CYCLE;
+        mode = turn == STRESS_CYCLE / 4  ? GC_STRESS_COMPACT
+               : turn < STRESS_CYCLE / 2 ? GC_STRESS_MINOR
+                                         : GC_STRESS_INCREMENTAL;
+    }
+    if (mode == GC_STRESS_MAJOR || mode == GC_STRESS_COMPACT) {
+        collect_everything(GC_REASON_STRESS, mode == GC_STRESS_MAJOR ? SWEEP_NOW : MOVE_EVERYTHING);
+        return;
+    }
+    if (gc_heap.unrefined.count > 0)
+        cards_refine(GC_REASON_STRESS, slice_length());
+    if (has_slice_work())
+        collect_slice(GC_REASON_STRESS, STRESS_SLICE_WORK + gc_heap.statistics->old_cells * 2, NEVER / 2);
+    bool starts = mode == GC_STRESS_INCREMENTAL && gc_heap.phase == GC_PHASE_IDLE;
+    collect_young(GC_REASON_STRESS, starts ? START_MAJOR : START_NO_MAJOR);
+}
+
+static void pay_debt(size_t filled_bytes)
+{
+    size_t paid =
+        collect_slice(GC_REASON_ALLOCATION, gc_heap.debt_bytes, slice_length() + filled_bytes / FILLED_BYTES_PER_NS);
+    gc_heap.debt_bytes = has_slice_work() && paid < gc_heap.debt_bytes ? gc_heap.debt_bytes - paid : 0;
+}
+
+/* At most one pause, except beside an allocation that takes longer than the pauses themselves. */
+static void do_due_work(size_t filled_bytes)
+{
+    bool minor_is_due = young_load() >= gc_heap.statistics->young_bytes_limit;
+    bool slice_is_due = has_slice_work() && gc_heap.debt_bytes >= SLICE_BYTES;
+    bool may_do_both = filled_bytes / FILLED_BYTES_PER_NS > slice_length() || gc_heap.slice_is_overdue;
+    gc_heap.slice_is_overdue = minor_is_due && slice_is_due && !may_do_both;
+    if (minor_is_due && gc_heap.unrefined.count > 0)
+        cards_refine(GC_REASON_ALLOCATION, slice_length() + filled_bytes / FILLED_BYTES_PER_NS);
+    else if (minor_is_due)
+        collect_as_due(GC_REASON_ALLOCATION);
+    if (slice_is_due && has_slice_work() && (!minor_is_due || may_do_both))
+        pay_debt(filled_bytes);
+}
+
+void pace_before_allocating(size_t filled_bytes)
+{
+    if (!may_collect())
+        return;
+    if (gc_heap.stress_interval && --gc_heap.stress_countdown == 0) {
+        gc_heap.stress_countdown = gc_heap.stress_interval;
+        collect_for_stress();
+    }
+    do_due_work(filled_bytes);
+}
+
+void pace_add_young_work(size_t bytes)
+{
+    gc_heap.young_work_bytes += bytes;
+    if (young_load() >= gc_heap.statistics->young_bytes_limit && gc_heap.embedder.wants_poll && may_collect())
+        gc_heap.embedder.wants_poll();
+}
+
+void gc_account_external(size_t bytes)
+{
+    gc_heap.statistics->external_bytes += bytes;
+    gc_heap.debt_bytes += bytes;
+    pace_add_young_work(0);
+}
+
+void gc_poll(void)
+{
+    if (may_collect())
+        do_due_work(0);
+}
+
+bool gc_step(void)
+{
+    if (gc_heap.inhibited || gc_heap.phase == GC_PHASE_IDLE)
+        return false;
+    if (has_slice_work())
+        collect_slice(GC_REASON_REQUEST, SLICE_BYTES, slice_length());
+    else
+        collect_young(GC_REASON_REQUEST, START_NO_MAJOR);
+    return gc_heap.phase != GC_PHASE_IDLE;
+}
+
+bool gc_has_idle_work(void)
+{
+    return may_collect() &&
+           (gc_heap.phase != GC_PHASE_IDLE || young_load() >= gc_heap.statistics->young_bytes_limit / 4 * 3);
+}
+
+static enum major_start major_for_resting(void)
+{
+    const struct gc_statistics *statistics = gc_heap.statistics;
+    if (gc_settings.minor_only)
+        return START_NO_MAJOR;
+    if (statistics->dirty_sealed_cells > 0 && gc_now() - gc_heap.sealed_traced_at > SEALED_TRACE_INTERVAL_NS)
+        return START_MAJOR_WITH_SEALED;
+    uint64_t allowed = statistics->old_bytes_limit - gc_heap.old_bytes_after_major;
+    return statistics->old_bytes > gc_heap.old_bytes_after_major + allowed / 4 ? START_MAJOR : START_NO_MAJOR;
+}
+
+static bool rest(void)
+{
+    if (young_load() >= SMALLEST_YOUNG_LIMIT || major_for_resting()) {
+        collect_young(GC_REASON_IDLE, major_for_resting());
+        return true;
+    }
+    if (gc_heap.statistics->empty_pages == 0)
+        return false;
+    struct pause pause = pause_begin(GC_PAUSE_TRIM, GC_REASON_IDLE);
+    pages_trim(0, PAGES_TRIMMED_WHEN_IDLE);
+    pause_end(pause);
+    return true;
+}
+
+bool gc_use_idle_time(bool resting)
+{
+    if (!gc_has_idle_work())
+        return resting && may_collect() && rest();
+    if (gc_heap.unrefined.count > 0)
+        cards_refine(GC_REASON_IDLE, slice_length() / 2);
+    else if (has_slice_work())
+        collect_slice(GC_REASON_IDLE, SIZE_MAX, slice_length() / 2);
+    else
+        collect_as_due(GC_REASON_IDLE);
+    gc_heap.debt_bytes = 0;
+    return resting || gc_has_idle_work();
+}
+
+void gc_set_stress(unsigned interval, enum gc_stress_mode mode)
+{
+    allocators_retire();
+    gc_heap.stress_interval = interval;
+    gc_heap.stress_countdown = interval;
+    gc_heap.stress_mode = mode;
+}
+
+unsigned gc_stress_interval(void)
+{
+    return gc_heap.stress_interval;
+}
