@@ -72,6 +72,11 @@ test "define_method takes a Proc or a method that fits" do
   assert_raises(TypeError) { klass.define_method(:b, 1) }
 end
 
+test "only a method with no alias, not even to itself, is replaced with a warning" do
+  _, err, = run_ruby("def a = 1; def b = 1; def c = 1; alias a a; alias d b; def a = 2; def b = 2; def c = 2; def d = 2", "-w", "--disable-gems")
+  assert_equal ["c"], err.scan(/discarding old (\w)/).flatten
+end
+
 test "a copy of a class is independent" do
   source = Class.new do
     def self.make = new

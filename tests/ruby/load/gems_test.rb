@@ -28,6 +28,10 @@ test "RubyGems is loaded by the first require that needs it" do
   end
 end
 
+test "CRuby's default gems count as installed" do
+  assert_equal ["true\n", ""], run_ruby("gem 'psych'; gem 'minitest'; gem 'zlib'; p require('zlib')", env: { "GEM_PATH" => "" }).first(2)
+end
+
 test "a missing file is a plain LoadError whatever has become of the load path and the features" do
   ["$:.clear", "Gem; $\".clear", "$:.select! { it.end_with?('stdlib') }"].each do |change|
     assert_match(/cannot load such file -- \w+ \(LoadError\)/, run_ruby("#{change}; require 'absent'")[1])

@@ -6,11 +6,19 @@ static value rubygems_feature(void)
     return object_freeze(string_from_text("rubygems"));
 }
 
+static value kernel_gem(value self, int argc, const value *argv);
+
+/* Also true when gems are disabled. */
+static bool rubygems_has_taken_over(void)
+{
+    const struct method *gem = method_find(module_of(module_kernel), SYM("gem"));
+    return !gem || gem->kind != METHOD_NATIVE || gem->body.function != kernel_gem;
+}
+
 /* Not once RubyGems has taken over, nor while this thread is loading it, nor if $LOAD_PATH has lost it. */
 static bool can_load_rubygems(void)
 {
-    const struct method *gem = method_find(module_of(module_kernel), SYM("gem"));
-    return gem && gem->builtin && !feature_is_provided(rubygems_feature()) &&
+    return !rubygems_has_taken_over() && !feature_is_provided(rubygems_feature()) &&
            !is_nil(load_path_find(string_from_text("rubygems.rb")));
 }
 
@@ -31,7 +39,7 @@ void gems_prepare_for(value name)
 static value kernel_gem(value self, int argc, const value *argv)
 {
     feature_require(rubygems_feature());
-    if (method_find(module_of(module_kernel), SYM("gem"))->builtin)
+    if (!rubygems_has_taken_over())
         error_raise(error_load, "RubyGems did not define Kernel#gem");
     return call_method(self, SYM("gem"), forwarded_arguments(argc, argv));
 }
@@ -41,6 +49,5 @@ void gems_enable(void)
     constant_set_autoload(class_object, SYM("Gem"), rubygems_feature());
     define_methods(module_kernel, (const struct builtin[]){{"gem", kernel_gem, 0, ANY_COUNT, BUILTIN_PRIVATE}, {0}});
     /* As with any aliased method, RubyGems can then replace it without a warning. */
-    method_alias(module_kernel, SYM("replaceable_gem"), SYM("gem"));
-    method_remove(module_kernel, SYM("replaceable_gem"));
+    method_alias(module_kernel, SYM("gem"), SYM("gem"));
 }

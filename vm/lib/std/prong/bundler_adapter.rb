@@ -13,9 +13,8 @@ module Prong
         def materialize_for_installation
           return super unless BUILT_IN.include?(name) && source.is_a?(::Bundler::Source::Rubygems)
 
-          Gem::Specification.new(name, version).tap do |stand_in|
+          Gems.default_specification(name, version).tap do |stand_in|
             stand_in.dependencies.concat(dependencies)
-            stand_in.loaded_from = File.join(Gem.default_specifications_dir, "#{stand_in.full_name}.gemspec")
             stand_in.source = source
           end
         end

@@ -5,9 +5,23 @@ module Prong
   module Gems
     # Gems with a C extension that Prong has its own version of. It stands in for whichever version is asked for.
     BUILT_IN = %w[
-      bigdecimal cgi date digest erb etc fcntl io-nonblock io-wait json monitor openssl pathname psych set stringio
-      strscan zlib
+      bigdecimal cgi date digest erb etc fcntl io-console io-nonblock io-wait json monitor openssl pathname psych set
+      stringio strscan zlib
     ].freeze
+
+    # The default gems of CRuby 4.0 that have no gemspec here. Other gems depend on them, so they count as installed;
+    # those that are not built in are a LoadError when required.
+    UNLISTED = {
+      "did_you_mean" => "2.0.0", "error_highlight" => "0.7.2", "etc" => "1.4.6", "fcntl" => "1.3.0",
+      "io-console" => "0.8.2", "io-nonblock" => "0.3.2", "io-wait" => "0.4.0", "prism" => "1.8.1",
+      "stringio" => "3.2.0", "syntax_suggest" => "2.0.3", "un" => "0.3.0", "zlib" => "3.2.3"
+    }.freeze
+
+    def self.default_specification(name, version)
+      Gem::Specification.new(name, version).tap do |specification|
+        specification.loaded_from = File.join(Gem.default_specifications_dir, "#{specification.full_name}.gemspec")
+      end
+    end
 
     # The gem folders of the `ruby` on PATH, and the ones that distributions use.
     def self.cruby_directories
@@ -27,6 +41,11 @@ module Prong
       # RubyGems may be loaded late, or never. So that this makes no difference, requiring a file of the standard
       # library does not activate an installed gem of the same name.
       def load_defaults; end
+
+      def default_stubs(pattern = "*.gemspec")
+        matching = UNLISTED.select { |name, version| File.fnmatch?(pattern, "#{name}-#{version}.gemspec") }
+        super + matching.map { |name, version| Gems.default_specification(name, version) }
+      end
     end
 
     module Specification
