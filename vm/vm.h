@@ -59,5 +59,14 @@ void vm_with_gvl(void (*function)(void *data), void *data);
  * runs no Ruby code, takes no lock and does not raise, so the child of a raw fork made under the GVL can call it.
  * Returns false once a write fails. */
 bool vm_dump_heap(FILE *output, bool with_values);
+/* These two run under the same terms, and each writes one JSON object that holds no string's contents.
+ * The reachable objects and their bytes, by type and by class, largest first. */
+bool vm_write_object_counts(FILE *output);
+/* The shortest paths from a root to the instances of the class with this name, grouped, commonest first. Where no
+ * class has the name the object is {"error": "..."}. */
+bool vm_write_retainers(FILE *output, const char *class_name);
+/* Starts or stops recording allocation sites for dumps. Stopping keeps what was recorded, and the next start drops it.
+ * It needs the GVL, which may be vm_with_gvl's, and does not raise. */
+void vm_trace_allocations(bool enabled);
 
 #endif
