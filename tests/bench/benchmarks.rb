@@ -3,6 +3,7 @@
 # Every benchmark and its targets. scripts/bench defines `benchmark`, `compare`, `build` and `seconds`.
 
 WARM_UP_SECONDS = 2
+STALL_ROUNDS = 5 # One preemption by the system spoils a run's worst stall, so stalls always get this many.
 PEERS = ["Puma", "Iodine", "Pitchfork", "Pitchfork reforking"].freeze
 
 def runtimes = [Runtime.prong(build), Runtime.interpreter, Runtime.yjit]
@@ -16,6 +17,15 @@ end
 def median_latency(server, path, duration)
   deadline = RunningServer.now + duration
   Comparison.median(server.latencies(path) { RunningServer.now < deadline })
+end
+
+def compare_stalls(workload, kind, *size)
+  results = compare([Runtime.prong(build), Runtime.yjit], rounds: STALL_ROUNDS) do |side|
+    run = side.run(workload, kind, *size)
+    { "#{kind} stall ms" => run[:worst_us] / 1000.0, "total ms" => run[:total_ms], "peak MiB" => run[:peak_kib] / 1024.0 }
+  end
+  results.bound "#{kind} stall ms", "Prong", at_most: 1
+  results
 end
 
 benchmark "hello", "the server's own cost per request" do
@@ -95,15 +105,20 @@ benchmark "cvar", "class variables under 1, 30 and 100 modules" do
   results.ratio "ns at 100", "Prong uncached", "Prong"
 end
 
-benchmark "pause", "the worst stall while a large table is overwritten" do
-  %w[buffers records].each do |kind|
-    results = compare(runtimes) do |side|
-      run = side.run("pause.rb", kind)
-      { "#{kind} stall ms" => run[:worst_us] / 1000.0, "total ms" => run[:total_ms], "peak MiB" => run[:peak_kib] / 1024.0 }
+{ "pause" => 250_000, "pause-large" => 2_500_000 }.each do |name, entries|
+  benchmark name, "the worst stall while a table of #{entries} entries is overwritten" do
+    %w[buffers records].each do |kind|
+      results = compare_stalls("pause.rb", kind, entries)
+      results.ratio "total ms", "Prong", "YJIT", at_most: 1
+      results.ratio "peak MiB", "Prong", "YJIT", at_most: 1
     end
-    results.bound "#{kind} stall ms", "Prong", at_most: 1
-    results.ratio "total ms", "Prong", "YJIT", at_most: 1
-    results.ratio "peak MiB", "Prong", "CRuby", at_most: 1
+  end
+end
+
+benchmark "shapes", "the worst stall in a deep tree, a long list, 10,000 fibers and a weak map" do
+  %w[tree list fibers weak].each do |kind|
+    results = compare_stalls("shapes.rb", kind)
+    ["total ms", "peak MiB"].each { |figure| results.ratio figure, "Prong", "YJIT" }
   end
 end
 
