@@ -41,6 +41,7 @@ test "each kind of name is checked" do
   end
   ["", "@a", "@@", "@@1"].each { |name| assert_raises(NameError) { Class.new.class_variable_set(name, 1) } }
   ["", "a", "A=", "A::", "A:B", "é"].each { |name| assert_raises(NameError) { Object.const_defined?(name) } }
+  ["a-b", :"a-b", "String::a-b"].each { |name| assert_equal :"a-b", assert_raises(NameError) { Object.const_get(name) }.name }
   assert_equal 1, Module.new.const_set("Éa", 1)
   assert_equal 1, Object.new.instance_variable_set("@é", 1)
 end
@@ -56,6 +57,8 @@ test "respond_to?, method and public_send honour visibility and respond_to_missi
   assert_equal :hidden, object.send(:hidden)
   assert_raises(NoMethodError, /private method 'hidden'/) { object.public_send(:hidden) }
   assert_raises(NameError) { object.public_method(:hidden) }
+  def object.respond_to?(*) = raise("Kernel#method does not ask this")
+  assert_raises(NameError) { object.method(:absent) }
 end
 
 test "method lists follow visibility and undef" do

@@ -18,7 +18,7 @@ static value path_segment(value receiver, value path, long start, long end)
     const char *bytes = string_bytes(path) + start;
     if (name_classify_bytes(bytes, end - start, string_encoding(path)) != NAME_CONSTANT) {
         bool malformed = start == end || memchr(bytes, ':', end - start);
-        value shown = malformed ? path : string_byte_slice(path, start, end - start);
+        value shown = malformed ? path : symbol_from_string(string_byte_slice(path, start, end - start));
         error_raise_name(error_name, receiver, shown, "wrong constant name %V", shown);
     }
     return symbol_from_string(string_byte_slice(path, start, end - start));

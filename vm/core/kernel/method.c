@@ -38,8 +38,8 @@ static value rewrap(const struct method_object *object, value receiver, value kl
 
 static struct method *method_for_missing(value receiver, value name, bool include_private)
 {
-    value answer = call_if_responds(receiver, SYM("respond_to_missing?"), ARGUMENTS(name, boolean(include_private)));
-    if (is_undefined(answer) || !is_truthy(answer))
+    struct method *asked = method_find(dispatch_class_of(receiver), SYM("respond_to_missing?"));
+    if (!asked || !is_truthy(call_resolved(asked, receiver, ARGUMENTS(name, boolean(include_private)))))
         return NULL;
     symbol_make_permanent(name);
     struct method *method = method_new(METHOD_MISSING);
