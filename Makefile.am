@@ -66,7 +66,7 @@ include tests/gc/sources.am
 include tests/server/sources.am
 include tests/vm/sources.am
 
-# The header gives Prism its allocator, and has it check the stack at each level of nesting in the source.
+# The header gives Prism its allocator.
 libprism_a_CPPFLAGS = $(PRISM_CPPFLAGS) -D_GNU_SOURCE -include $(srcdir)/vm/compile/arena.h -DNDEBUG
 libprism_a_CFLAGS = $(CODE_FLAGS)
 nodist_libprism_a_SOURCES = \

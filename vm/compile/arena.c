@@ -6,8 +6,6 @@ enum {
     /* Chunks double between these: a short eval stays cheap, and malloc never maps one by itself. */
     SMALLEST_CHUNK = 4096,
     LARGEST_CHUNK = 65536,
-    /* As in CRuby. The parser counts levels in 16 bits. */
-    DEEPEST_NESTING = 10000,
 };
 
 /* Every block, small or large, comes right after its size. */
@@ -116,10 +114,4 @@ void arena_parser_free(void *memory)
     if (block->next)
         block->next->link = block->link;
     free(block);
-}
-
-int arena_parser_depth_limit(void)
-{
-    stack_check();
-    return DEEPEST_NESTING;
 }

@@ -32,13 +32,10 @@ void *arena_parser_allocate(size_t size);
 void *arena_parser_allocate_zeroed(size_t count, size_t size);
 void *arena_parser_resize(void *memory, size_t size);
 void arena_parser_free(void *memory);
-/* Asked at each level of nesting. Raises SystemStackError if the stack is nearly full. */
-int arena_parser_depth_limit(void);
 
 #define xmalloc arena_parser_allocate
 #define xcalloc arena_parser_allocate_zeroed
 #define xrealloc arena_parser_resize
 #define xfree arena_parser_free
-#define PRISM_DEPTH_MAXIMUM arena_parser_depth_limit()
 
 #endif

@@ -97,6 +97,12 @@ static size_t data_offset(const pm_parser_t *parser)
     return (size_t)((newline ? newline + 1 : parser->end) - parser->start);
 }
 
+/* The parser reads a token at each level of nesting. Its own limit ignores patterns, and the size of the stack. */
+static void check_stack(void *data, pm_parser_t *parser, pm_token_t *token)
+{
+    stack_check();
+}
+
 static value parse_and_compile(void *data)
 {
     struct compiler *compiler = data;
@@ -106,6 +112,8 @@ static value parse_and_compile(void *data)
     arena_of_parser = &compiler->arena;
     pm_parser_init(parser, (const uint8_t *)(request->length ? request->source : ""), request->length,
                    &compiler->options);
+    pm_lex_callback_t on_token = {.callback = check_stack};
+    parser->lex_callback = &on_token;
     compiler->tree = pm_parse(parser);
     compiler->encoding = encoding_find(parser->encoding->name, strlen(parser->encoding->name));
     if (compiler->encoding < 0)

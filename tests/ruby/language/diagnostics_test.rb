@@ -46,9 +46,11 @@ test "a call is reported at the line of its name" do
   assert_match("chain.rb:3:", error.backtrace.first)
 end
 
+def nest(opening, closing) = (opening * 100_000) + (closing * 100_000)
+
 if PRONG
   test "nesting past the limit is an error, also on a fiber's small stack" do
-    ["#{"[" * 20_000}#{"]" * 20_000}", "#{"-> { " * 20_000}#{"}" * 20_000}", "1#{"+1" * 100_000}"].each do |source|
+    [nest("[", "]"), nest("-> { ", "}"), "1 => #{nest("[", "]")}", "1#{"+1" * 100_000}"].each do |source|
       attempt = lambda do
         eval(source)
       rescue SyntaxError, SystemStackError
