@@ -38,6 +38,7 @@ struct settings_timeouts {
 /* Those that prong-ruby reads too. */
 struct settings_runtime {
     uint64_t gc_pause_target;
+    char gvl_policy[SETTINGS_TEXT_SIZE];
     uint64_t gvl_quantum;
     uint64_t gvl_tick;
 };

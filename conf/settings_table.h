@@ -22,6 +22,7 @@ struct setting {
     const char *meaning;
     uint64_t least;
     uint64_t most;            /* Zero for no bound of its own. */
+    const char *choices[2];   /* If set, the only texts allowed. */
     const char *conventional; /* A variable that other servers read, and that replaces the default. */
     const char *computed;     /* Describes a default that settings.c works out. */
 };

@@ -67,6 +67,10 @@ static bool assign_quantity(uint64_t *field, const struct setting *setting, cons
 
 static bool assign_text(char *field, const struct setting *setting, const char *text, struct problem *problem)
 {
+    if (setting->choices[0] != NULL && strcmp(text, setting->choices[0]) != 0 &&
+        strcmp(text, setting->choices[1]) != 0) {
+        return problem_set(problem, "expected %s or %s, not \"%s\"", setting->choices[0], setting->choices[1], text);
+    }
     if (strlen(text) < setting->least || strlen(text) >= SETTINGS_TEXT_SIZE) {
         return problem_set(problem, "must have %" PRIu64 " to %d bytes", setting->least, SETTINGS_TEXT_SIZE - 1);
     }

@@ -123,7 +123,7 @@ void vm_boot(const struct vm_settings *settings)
         gc_settings.pause_target_ns = settings->gc_pause_target_ns;
     /* There is little garbage yet, and until the main thread exists its stack is no root. */
     gc_settings.disabled = true;
-    gvl_configure(settings->gvl_quantum_ns, settings->gvl_tick_ns);
+    gvl_configure(settings->gvl_is_fifo, settings->gvl_quantum_ns, settings->gvl_tick_ns);
 
     digest_choose_secrets();
     symbols_initialize();

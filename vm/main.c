@@ -199,6 +199,7 @@ int main(int argc, char **argv)
     vm_boot(&(struct vm_settings){.gc_pause_target_ns = runtime.gc_pause_target,
                                   .gvl_quantum_ns = runtime.gvl_quantum,
                                   .gvl_tick_ns = runtime.gvl_tick,
+                                  .gvl_is_fifo = strcmp(runtime.gvl_policy, "fifo") == 0,
                                   .disable_gems = options.disable_gems});
     signal_install_defaults();
     value thrown;

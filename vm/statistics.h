@@ -52,15 +52,35 @@ struct vm_counters {
 #undef DECLARE_COUNTER
 };
 
+enum {
+    TIMELINE_EVENTS = 1 << 16 /* A third of a second at the highest rate of requests. */
+};
+
+struct timeline_event {
+    uint64_t at_ns;
+    uint32_t thread_id;
+    uint32_t state; /* The one that it entered. */
+};
+
+/* The threads' changes of state, in order. They are recorded only while a reader asks, by setting record_until_ns. */
+struct timeline {
+    _Atomic uint64_t record_until_ns;
+    _Atomic uint64_t event_count; /* Event number n, from 0, is at n % TIMELINE_EVENTS. */
+    struct timeline_event events[TIMELINE_EVENTS];
+};
+
 struct vm_statistics {
     struct gc_statistics gc;
     struct vm_counters counters;
     uint32_t thread_rows_used;
     struct thread_statistics threads[STATISTICS_THREAD_ROWS];
+    struct timeline timeline;
 };
 
 /* This process's own. */
 extern struct vm_statistics *vm_statistics;
+/* Where they are until they are moved. */
+extern struct vm_statistics vm_private_statistics;
 
 /* Copies a row, with the current state's time so far added in. False for an unused row. It needs no VM. */
 bool thread_statistics_read(const struct thread_statistics *row, struct thread_statistics *copy);

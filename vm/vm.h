@@ -15,6 +15,7 @@ struct vm_settings {
     uint64_t gc_pause_target_ns;
     uint64_t gvl_quantum_ns;
     uint64_t gvl_tick_ns;
+    bool gvl_is_fifo;
     bool disable_gems;
 };
 
@@ -43,6 +44,11 @@ value vm_start_thread(const char *name, void (*function)(void *data), void *data
 bool vm_defer_interrupts(bool deferred);
 /* Drops what is waiting for this thread, so that it cannot reach the next job. */
 void vm_discard_interrupts(void);
+/* As thread_without_gvl_uninterrupted, for a thread that comes back with something new to do: the scheduler forgets
+ * what it used before. */
+void vm_await_job(void (*function)(void *data), void *data);
+/* This thread's timings so far. */
+void vm_read_own_timings(struct thread_statistics *copy);
 /* Lets the threads that wait for the GVL run first. It does not raise. */
 void vm_yield_gvl(void);
 /* If the host sets it, a thread calls it each time it has given up the GVL in order to wait: for I/O, a sleep, a lock

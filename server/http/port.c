@@ -165,12 +165,22 @@ static void on_wake(evutil_socket_t descriptor, short what, void *data)
     resume_returned(data);
 }
 
-void http_port_turn(struct http_port *port)
+static void turn(struct http_port *port, bool may_wait)
 {
     port->unattended = false;
     /* A returned connection may hold a pipelined request, and the owner must then get to run it. */
-    event_base_loop(port->base, EVLOOP_ONCE | (resume_returned(port) ? EVLOOP_NONBLOCK : 0));
+    event_base_loop(port->base, EVLOOP_ONCE | (resume_returned(port) || !may_wait ? EVLOOP_NONBLOCK : 0));
     port->unattended = true;
+}
+
+void http_port_turn(struct http_port *port)
+{
+    turn(port, true);
+}
+
+void http_port_glance(struct http_port *port)
+{
+    turn(port, false);
 }
 
 void http_port_start(struct http_port *port, const int *sockets, size_t count)

@@ -40,6 +40,8 @@ void http_port_start(struct http_port *port, const int *sockets, size_t count);
 
 /* Runs the loop once, waiting for an event if there is none. For an owner that leaves the loop to handle requests. */
 void http_port_turn(struct http_port *port);
+/* The same, without waiting. */
+void http_port_glance(struct http_port *port);
 
 /* Stops accepting. Idle connections close soon, and handlers are to close the others. */
 void http_port_drain(struct http_port *port);

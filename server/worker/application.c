@@ -106,7 +106,8 @@ bool application_load(const struct release *release, const struct application_ad
     const struct settings_runtime *runtime = &release->settings.runtime;
     vm_boot(&(struct vm_settings){.gc_pause_target_ns = runtime->gc_pause_target,
                                   .gvl_quantum_ns = runtime->gvl_quantum,
-                                  .gvl_tick_ns = runtime->gvl_tick});
+                                  .gvl_tick_ns = runtime->gvl_tick,
+                                  .gvl_is_fifo = strcmp(runtime->gvl_policy, "fifo") == 0});
     vm_is_up = true;
     value thrown;
     error_protect(load, &(struct loading){release, addresses}, &thrown);

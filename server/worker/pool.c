@@ -19,6 +19,9 @@ static const uint64_t SLOW_TICK_NS = 100 * MILLISECOND_NS;
 /* Threads that were started for streams stay this long, so that a run of short streams starts none. */
 static const uint64_t SPARE_THREAD_LIFE_NS = 10 * SECOND_NS;
 
+/* After this long with no request, the collector frees what it can and returns its empty pages. */
+static const uint64_t QUIET_NS = SECOND_NS;
+
 /* Waking a resting ticker costs a request one system call, so it rests only after this many empty ticks. */
 enum {
     TICKS_BEFORE_REST = 10
@@ -37,6 +40,8 @@ struct pool_thread {
     _Atomic enum claim claim;
     bool is_stream;
     bool is_asleep;
+    bool is_listed;
+    bool is_collecting; /* It has no request, and is to give the collector some idle time. */
     pthread_cond_t wake;
     LIST_ENTRY(pool_thread) sleeper_link;
     LIST_ENTRY(pool_thread) link;
@@ -59,6 +64,8 @@ static struct {
     bool is_led;
     bool is_stopping;
     bool ticker_rests;
+    atomic_bool is_quiet;           /* From QUIET_NS after a request until the collector has nothing left to do. */
+    atomic_bool collector_has_work; /* As of the latest request or slice. */
     pthread_cond_t ticker_wake;
     struct event *ticker_timer;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .ticker_wake = PTHREAD_COND_INITIALIZER};
@@ -177,6 +184,7 @@ static void start_request(struct pool_thread *thread, uint64_t now)
     pool.figures->queued--;
     pool.figures->busy_threads++;
     pool.starts++;
+    atomic_store_explicit(&pool.is_quiet, false, memory_order_relaxed);
     pool.sprinter = thread;
     histogram_record(&pool.figures->queue_time, now > thread->connection->since ? now - thread->connection->since : 0);
     if (pool.ticker_rests) {
@@ -239,6 +247,19 @@ static void leave(struct pool_thread *thread)
     recruit();
 }
 
+static bool is_idle_with_work_to_collect(void)
+{
+    return (pool.collector_has_work || pool.is_quiet) && pool.figures->busy_threads == 0 && pool.figures->streams == 0;
+}
+
+static void use_idle_time(void)
+{
+    bool is_quiet = pool.is_quiet;
+    if (!gc_use_idle_time(is_quiet) && is_quiet) {
+        pool.is_quiet = false;
+    }
+}
+
 /* Without the GVL: ends the thread's request, and finds it the next one, or none if it is to end. */
 static void change_request(void *data)
 {
@@ -248,11 +269,22 @@ static void change_request(void *data)
         end_request(thread, now);
     } else {
         lock();
-        LIST_INSERT_HEAD(&pool.threads, thread, link);
     }
+    if (!thread->is_listed) {
+        LIST_INSERT_HEAD(&pool.threads, thread, link);
+        thread->is_listed = true;
+    }
+    thread->is_collecting = false;
     bool is_needed = thread->outcome.kill == 0;
     while (is_needed && !pool.is_stopping && !can_start_request()) {
-        if (can_lead()) {
+        if (can_lead() && is_idle_with_work_to_collect()) {
+            lead(http_port_glance);
+            thread->is_collecting = pool.first == NULL && !pool.is_stopping;
+            if (thread->is_collecting) {
+                unlock();
+                return;
+            }
+        } else if (can_lead()) {
             lead(http_port_turn);
         } else {
             is_needed = follow(thread);
@@ -273,12 +305,17 @@ static void run_thread(void *unused)
 {
     struct pool_thread thread = {.wake = PTHREAD_COND_INITIALIZER};
     vm_defer_interrupts(true);
-    thread_without_gvl_uninterrupted(change_request, &thread);
-    while (thread.connection != NULL) {
-        serving_thread = &thread;
-        thread.outcome = rack_serve(thread.connection, &thread);
-        serving_thread = NULL;
-        thread_without_gvl_uninterrupted(change_request, &thread);
+    vm_await_job(change_request, &thread);
+    while (thread.connection != NULL || thread.is_collecting) {
+        if (thread.is_collecting) {
+            use_idle_time();
+        } else {
+            serving_thread = &thread;
+            thread.outcome = rack_serve(thread.connection, &thread);
+            serving_thread = NULL;
+        }
+        atomic_store_explicit(&pool.collector_has_work, gc_has_idle_work(), memory_order_relaxed);
+        vm_await_job(change_request, &thread);
     }
     if (thread.outcome.kill != 0) {
         if (!pool.is_stopping && !add_thread()) {
@@ -372,7 +409,12 @@ static void wait_for_tick(bool may_rest)
 {
     pool.ticker_rests = may_rest && pool.is_led && !can_start_request();
     if (pool.ticker_rests && pool.figures->busy_threads == 0) {
-        pthread_cond_wait(&pool.ticker_wake, &pool.lock);
+        uint64_t starts = pool.starts;
+        if (!wait_for(&pool.ticker_wake, QUIET_NS) && pool.starts == starts) {
+            pool.is_quiet = true;
+            http_port_wake(pool.context.port);
+            pthread_cond_wait(&pool.ticker_wake, &pool.lock);
+        }
     } else {
         wait_for(&pool.ticker_wake, pool.ticker_rests ? SLOW_TICK_NS : TICK_NS);
     }

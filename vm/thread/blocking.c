@@ -110,10 +110,16 @@ static void tell_host(void)
         vm_before_blocking();
 }
 
+enum call_kind {
+    INTERRUPTIBLE,
+    UNINTERRUPTED,
+    BETWEEN_JOBS
+};
+
 struct outside_call {
     void (*function)(void *data);
     void *data;
-    bool interruptible;
+    enum call_kind kind;
     int error;
 };
 
@@ -121,8 +127,8 @@ static void make_call(struct thread *thread, void *data)
 {
     struct outside_call *call = data;
     thread->status = THREAD_SLEEPING;
-    gvl_release(thread);
-    if (call->interruptible) {
+    gvl_release(&thread->gvl);
+    if (call->kind == INTERRUPTIBLE) {
         tell_host();
         thread->blocking_call = CALL_RUNNING;
         if (thread->alerted)
@@ -131,27 +137,34 @@ static void make_call(struct thread *thread, void *data)
     errno = call->error;
     call->function(call->data);
     call->error = errno;
-    if (call->interruptible)
+    if (call->kind == INTERRUPTIBLE)
         end_blocking_call(thread);
-    gvl_acquire(thread);
+    if (call->kind == BETWEEN_JOBS)
+        thread->gvl.claim.recent_ns = 0;
+    gvl_acquire(&thread->gvl);
     thread->status = THREAD_RUNNABLE;
 }
 
-static void call_outside(void (*function)(void *data), void *data, bool interruptible)
+static void call_outside(void (*function)(void *data), void *data, enum call_kind kind)
 {
-    struct outside_call call = {function, data, interruptible, errno};
+    struct outside_call call = {function, data, kind, errno};
     thread_leave_vm(make_call, &call);
     errno = call.error;
 }
 
 void thread_without_gvl(void (*function)(void *data), void *data)
 {
-    call_outside(function, data, true);
+    call_outside(function, data, INTERRUPTIBLE);
 }
 
 void thread_without_gvl_uninterrupted(void (*function)(void *data), void *data)
 {
-    call_outside(function, data, false);
+    call_outside(function, data, UNINTERRUPTED);
+}
+
+void vm_await_job(void (*function)(void *data), void *data)
+{
+    call_outside(function, data, BETWEEN_JOBS);
 }
 
 struct poll_call {
@@ -223,11 +236,11 @@ void threads_check_deadlock(void)
 static void await_alert(struct thread *thread, void *data)
 {
     uint64_t deadline = *(uint64_t *)data;
-    gvl_release(thread);
+    gvl_release(&thread->gvl);
     tell_host();
     while (!thread->alerted && (deadline == NO_DEADLINE || clock_now() < deadline))
         futex_wait(&thread->alerted, false, deadline);
-    gvl_acquire(thread);
+    gvl_acquire(&thread->gvl);
 }
 
 void thread_block(uint64_t deadline, enum thread_status status)
@@ -318,12 +331,13 @@ size_t wait_queue_length(struct wait_queue *queue)
 
 void vm_with_gvl(void (*function)(void *data), void *data)
 {
-    gvl_acquire(NULL);
+    struct gvl_client client = {.claim.is_urgent = true};
+    gvl_acquire(&client);
     /* This thread's stack is not a root. */
     bool was_disabled = gc_settings.disabled;
     gc_settings.disabled = true;
     running.native_stack_limit = NULL;
     function(data);
     gc_settings.disabled = was_disabled;
-    gvl_release(NULL);
+    gvl_release(&client);
 }

@@ -1,164 +1,175 @@
-/* The GVL, under the `fifo` policy: one queue in order of arrival, and a quantum scaled by the holder's priority.
- *
- * The lock is handed straight to the first waiter, so it is never free while anyone waits. There is no timer thread:
- * the waiters near the front wake at each tick, and set the poll word once the holder's quantum is over. */
+#include "vm/thread/gvl.h"
+
 #include <pthread.h>
 
-#include "vm/thread/internal.h"
+#include "vm/thread/thread.h"
 
 enum {
-    DEFAULT_QUANTUM_NS = 100000000,
-    DEFAULT_TICK_NS = 10000000,
-    /* Waiters further back than this sleep until they come to the front. */
-    TICKING_WAITERS = 4,
+    /* A holder that is told to give way does so within microseconds, and a light thread is soon done. Watching for
+     * that long is cheaper than being put to sleep and woken. */
+    SPIN_NS = 15000,
 };
 
-enum waiter_state {
-    WAITER_TICKING,
-    WAITER_DORMANT,
-    WAITER_GRANTED
+enum signal {
+    SIGNAL_NONE,
+    SIGNAL_ASLEEP,
+    SIGNAL_LOOK_AGAIN,
+    SIGNAL_GRANTED
 };
 
-struct waiter {
-    struct list_node node;
-    struct thread *thread;
-    atomic_uint state;
-};
+atomic_uint thread_poll_word;
 
 static struct {
     pthread_mutex_t mutex;
-    bool held;
-    int holder_priority;
-    uint64_t held_since;
-    struct list_node queue;
+    struct policy policy;
     atomic_uint waiting;
-    uint64_t quantum_ns;
-    uint64_t tick_ns;
-} gvl = {PTHREAD_MUTEX_INITIALIZER, .queue = {&gvl.queue, &gvl.queue}, .quantum_ns = DEFAULT_QUANTUM_NS,
-         .tick_ns = DEFAULT_TICK_NS};
+    /* The waiter that watches the clock, and when it will next look. */
+    struct gvl_client *watcher;
+    uint64_t watching_until;
+} gvl = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
-void gvl_configure(uint64_t quantum_ns, uint64_t tick_ns)
+void gvl_configure(bool is_fifo, uint64_t quantum_ns, uint64_t tick_ns)
 {
-    gvl.quantum_ns = quantum_ns ? quantum_ns : DEFAULT_QUANTUM_NS;
-    gvl.tick_ns = tick_ns ? tick_ns : DEFAULT_TICK_NS;
+    policy_initialize(&gvl.policy, is_fifo, quantum_ns, tick_ns);
 }
 
-static void grant(struct thread *thread, uint64_t now)
+static struct gvl_client *client_of(struct claim *claim)
 {
-    gvl.held = true;
-    gvl.held_since = now;
-    gvl.holder_priority = thread ? thread->priority : 0;
-    if (thread)
-        timings_enter(thread, THREAD_RUNNING, now);
+    return (struct gvl_client *)claim;
 }
 
-static struct waiter *first_waiter(void)
+static void enter(const struct gvl_client *client, enum thread_state state, uint64_t now)
 {
-    return list_is_empty(&gvl.queue) ? NULL : LIST_OWNER(gvl.queue.next, struct waiter, node);
+    if (client->timings)
+        timeline_enter(client->timings, state, now);
 }
 
-static void enqueue(struct waiter *waiter, uint64_t now)
+/* Returns the word to wake once the mutex is unlocked, or NULL if the client is not asleep. */
+static atomic_uint *send(struct gvl_client *client, enum signal signal)
 {
-    bool is_urgent = !waiter->thread;
-    waiter->state = gvl.waiting++ < TICKING_WAITERS || is_urgent ? WAITER_TICKING : WAITER_DORMANT;
-    list_append(is_urgent ? gvl.queue.next : &gvl.queue, &waiter->node);
-    if (is_urgent)
+    return atomic_exchange(&client->signal, signal) == SIGNAL_ASLEEP ? &client->signal : NULL;
+}
+
+/* Sees to it that the holder is preempted in time. `awake` is a waiter that is about to sleep, or NULL. */
+static atomic_uint *watch_holder(struct gvl_client *awake, uint64_t now)
+{
+    uint64_t due = policy_preemption_time(&gvl.policy);
+    if (due <= now)
         atomic_fetch_or(&thread_poll_word, POLL_PREEMPT);
-    else
-        timings_enter(waiter->thread, THREAD_WAITING, now);
+    if (due <= now || due == NO_DEADLINE || (gvl.watcher && gvl.watching_until <= due))
+        return NULL;
+    gvl.watcher = awake ? awake : client_of(policy_peek(&gvl.policy));
+    gvl.watching_until = due;
+    return awake ? NULL : send(gvl.watcher, SIGNAL_LOOK_AGAIN);
 }
 
-/* Unlocks the mutex. */
-static void hand_over(uint64_t now)
+/* Gives the free GVL to the next waiter, if any, and unlocks the mutex. */
+static void hand_over(struct gvl_client *awake, uint64_t now)
 {
-    struct waiter *next = first_waiter();
-    gvl.held = false;
-    if (!next) {
-        pthread_mutex_unlock(&gvl.mutex);
-        return;
-    }
-    list_remove(&next->node);
-    gvl.waiting--;
-    grant(next->thread, now);
-    struct waiter *after = first_waiter();
-    if (after && !after->thread)
-        atomic_fetch_or(&thread_poll_word, POLL_PREEMPT);
-    else
+    struct gvl_client *next = client_of(policy_grant(&gvl.policy, now));
+    atomic_uint *woken[2] = {NULL, NULL};
+    if (next) {
+        gvl.waiting--;
+        gvl.watcher = gvl.watcher == next ? NULL : gvl.watcher;
+        enter(next, THREAD_RUNNING, now);
         atomic_fetch_and(&thread_poll_word, ~(unsigned)POLL_PREEMPT);
-    bool promotes = after && after->state == WAITER_DORMANT;
-    if (promotes)
-        after->state = WAITER_TICKING;
-    next->state = WAITER_GRANTED;
+        woken[1] = watch_holder(awake == next ? NULL : awake, now);
+        woken[0] = send(next, SIGNAL_GRANTED);
+    }
     pthread_mutex_unlock(&gvl.mutex);
-    futex_wake(&next->state);
-    if (promotes)
-        futex_wake(&after->state);
-}
-
-static void preempt_if_due(const struct waiter *waiter)
-{
-    pthread_mutex_lock(&gvl.mutex);
-    int priority = gvl.holder_priority;
-    uint64_t quantum = priority >= 0 ? gvl.quantum_ns << priority : gvl.quantum_ns >> -priority;
-    if (waiter == first_waiter() && clock_now() - gvl.held_since >= quantum)
-        atomic_fetch_or(&thread_poll_word, POLL_PREEMPT);
-    pthread_mutex_unlock(&gvl.mutex);
-}
-
-static void await_grant(struct waiter *waiter)
-{
-    for (unsigned state; (state = waiter->state) != WAITER_GRANTED;) {
-        futex_wait(&waiter->state, state, state == WAITER_TICKING ? clock_now() + gvl.tick_ns : NO_DEADLINE);
-        if (waiter->state == WAITER_TICKING)
-            preempt_if_due(waiter);
+    for (size_t i = 0; i < COUNT_OF(woken); i++) {
+        if (woken[i])
+            futex_wake(woken[i]);
     }
 }
 
-void gvl_acquire(struct thread *thread)
+static void await_grant(struct gvl_client *client, bool expects_it_soon)
 {
-    struct waiter waiter = {.thread = thread, .state = WAITER_GRANTED};
-    pthread_mutex_lock(&gvl.mutex);
-    if (gvl.held)
-        enqueue(&waiter, clock_now());
-    else
-        grant(thread, clock_now());
-    pthread_mutex_unlock(&gvl.mutex);
-    await_grant(&waiter);
+    for (uint64_t until = expects_it_soon ? clock_now() + SPIN_NS : 0; until && clock_now() < until;) {
+        if (client->signal == SIGNAL_GRANTED)
+            return;
+    }
+    while (client->signal != SIGNAL_GRANTED) {
+        pthread_mutex_lock(&gvl.mutex);
+        bool is_granted = client->signal == SIGNAL_GRANTED;
+        if (!is_granted) {
+            gvl.watcher = gvl.watcher == client ? NULL : gvl.watcher;
+            watch_holder(client, clock_now());
+            client->signal = SIGNAL_ASLEEP;
+        }
+        uint64_t deadline = gvl.watcher == client ? gvl.watching_until : NO_DEADLINE;
+        pthread_mutex_unlock(&gvl.mutex);
+        if (!is_granted)
+            futex_wait(&client->signal, SIGNAL_ASLEEP, deadline);
+    }
 }
 
-void gvl_release(struct thread *thread)
+void gvl_acquire(struct gvl_client *client)
 {
     uint64_t now = clock_now();
     pthread_mutex_lock(&gvl.mutex);
-    if (thread)
-        timings_enter(thread, THREAD_BLOCKED, now);
-    hand_over(now);
-}
-
-void gvl_yield(struct thread *thread, bool preempted)
-{
-    struct waiter waiter = {.thread = thread};
-    pthread_mutex_lock(&gvl.mutex);
-    if (!first_waiter()) {
+    policy_arrive(&gvl.policy, &client->claim, now);
+    if (!gvl.policy.holder) {
+        policy_grant(&gvl.policy, now);
+        enter(client, THREAD_RUNNING, now);
         pthread_mutex_unlock(&gvl.mutex);
         return;
     }
-    uint64_t now = clock_now();
-    thread->timings->preemptions += preempted;
-    enqueue(&waiter, now);
-    hand_over(now);
-    await_grant(&waiter);
+    gvl.waiting++;
+    client->signal = SIGNAL_NONE;
+    enter(client, THREAD_WAITING, now);
+    watch_holder(client, now);
+    bool is_next = policy_peek(&gvl.policy) == &client->claim && policy_preemption_time(&gvl.policy) <= now;
+    pthread_mutex_unlock(&gvl.mutex);
+    await_grant(client, is_next);
 }
 
-bool vm_gvl_is_contended(void)
+void gvl_release(struct gvl_client *client)
+{
+    uint64_t now = clock_now();
+    pthread_mutex_lock(&gvl.mutex);
+    enter(client, THREAD_BLOCKED, now);
+    policy_leave(&gvl.policy, now);
+    hand_over(NULL, now);
+}
+
+void gvl_yield(struct gvl_client *client, bool preempted)
+{
+    if (!gvl_is_contended())
+        return;
+    uint64_t now = clock_now();
+    pthread_mutex_lock(&gvl.mutex);
+    if (client->timings)
+        client->timings->preemptions += preempted;
+    policy_requeue(&gvl.policy, preempted, now);
+    gvl.waiting++;
+    client->signal = SIGNAL_NONE;
+    enter(client, THREAD_WAITING, now);
+    bool was_cut_short = client->claim.turn_ns > 0;
+    hand_over(client, now);
+    await_grant(client, was_cut_short);
+}
+
+void gvl_set_priority(struct gvl_client *client, int priority)
+{
+    pthread_mutex_lock(&gvl.mutex);
+    client->claim.priority = priority;
+    atomic_uint *woken = watch_holder(NULL, clock_now());
+    pthread_mutex_unlock(&gvl.mutex);
+    if (woken)
+        futex_wake(woken);
+}
+
+bool gvl_is_contended(void)
 {
     return atomic_load_explicit(&gvl.waiting, memory_order_relaxed) > 0;
 }
 
-void gvl_reset_after_fork(struct thread *holder)
+void gvl_reset_after_fork(struct gvl_client *holder)
 {
     pthread_mutex_init(&gvl.mutex, NULL);
-    list_initialize(&gvl.queue);
+    gvl_configure(gvl.policy.is_fifo, gvl.policy.quantum_ns, gvl.policy.tick_ns);
     gvl.waiting = 0;
-    grant(holder, clock_now());
+    gvl.watcher = NULL;
+    gvl_acquire(holder);
 }

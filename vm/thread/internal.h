@@ -4,17 +4,8 @@
 
 #include "vm/interp/internal.h"
 #include "vm/thread/context.h"
+#include "vm/thread/gvl.h"
 #include "vm/vm.h"
-
-#define NANOSECONDS_PER_SECOND 1000000000
-
-enum poll_bits {
-    POLL_PREEMPT = 1 << 0,
-    POLL_INTERRUPT = 1 << 1,
-    POLL_SIGNAL = 1 << 2,
-    POLL_FINALIZERS = 1 << 3,
-    POLL_COLLECTOR = 1 << 4,
-};
 
 /* Threads asleep until something happens. The nodes are on their stacks, so a fork invalidates them. */
 struct wait_queue {
@@ -76,8 +67,7 @@ struct thread {
     struct fiber *fiber;
     struct fiber *root_fiber;
     int native_id;
-    int priority;
-    struct thread_statistics *timings; /* A row of vm_statistics, or own_timings. */
+    struct gvl_client gvl; /* Its timings are a row of vm_statistics, or own_timings. */
     struct thread_statistics own_timings;
 
     value name;
@@ -115,22 +105,9 @@ extern const struct native_type fiber_type;
     for (struct thread *thread = LIST_OWNER(living_threads.next, struct thread, living); \
          &thread->living != &living_threads; thread = LIST_OWNER(thread->living.next, struct thread, living))
 
-/* futex.c. Waiting returns early for a signal, or for no reason. */
-void futex_wait(atomic_uint *word, unsigned expected, uint64_t deadline);
-void futex_wake(atomic_uint *word);
-
-/* gvl.c. `thread` is NULL for one that is not a Ruby thread, which goes first. */
-void gvl_configure(uint64_t quantum_ns, uint64_t tick_ns);
-void gvl_acquire(struct thread *thread);
-void gvl_release(struct thread *thread);
-/* Goes to the back of the queue, if there is one. */
-void gvl_yield(struct thread *thread, bool preempted);
-void gvl_reset_after_fork(struct thread *holder);
-
 /* timings.c */
 void timings_begin(struct thread *thread);
 void timings_end(struct thread *thread);
-void timings_enter(struct thread *thread, enum thread_state state, uint64_t now);
 /* Publishes the thread's name, priority and native id. */
 void timings_describe(struct thread *thread);
 void timings_make_private(void);

@@ -3,7 +3,6 @@
 
 #include "vm/thread/internal.h"
 
-atomic_uint thread_poll_word;
 static atomic_bool signal_is_pending;
 static bool is_running_signal_handlers;
 
@@ -105,7 +104,12 @@ static void handle_signals(void)
 
 static void yield_gvl(struct thread *thread, void *preempted)
 {
-    gvl_yield(thread, *(bool *)preempted);
+    gvl_yield(&thread->gvl, *(bool *)preempted);
+}
+
+bool vm_gvl_is_contended(void)
+{
+    return gvl_is_contended();
 }
 
 void vm_yield_gvl(void)

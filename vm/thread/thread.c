@@ -62,7 +62,7 @@ value thread_allocate(value klass)
     thread->last_status = VALUE_NIL;
     thread->awaited_descriptor = -1;
     thread->report_on_exception = threads_report_on_exception;
-    thread->timings = &thread->own_timings;
+    thread->gvl.timings = &thread->own_timings;
     list_initialize(&thread->held_mutexes);
     list_initialize(&thread->living);
     STORE(thread, thread->interrupts, array_new(0));
@@ -90,7 +90,7 @@ static void take_up_native_thread(struct thread *thread)
         vm_panic("cannot find the thread's stack");
     pthread_attr_destroy(&attributes);
 
-    gvl_acquire(thread);
+    gvl_acquire(&thread->gvl);
     thread->native_id = gettid();
     timings_describe(thread);
     fiber_prepare(thread->fiber, bottom, (char *)bottom + size);
@@ -167,13 +167,13 @@ static void *run_native_thread(void *data)
     gc_settings.disabled = true;
     threads_check_deadlock();
     gc_settings.disabled = was_disabled;
-    gvl_release(NULL);
+    gvl_release(&thread->gvl);
     return NULL;
 }
 
 static void launch(struct thread *thread)
 {
-    thread->priority = running_thread->priority;
+    thread->gvl.claim.priority = running_thread->gvl.claim.priority;
     STORE(thread, thread->masks, array_copy(running_thread->masks));
     field_set_unchecked((value)thread, SYM("group"), field_get((value)running_thread, SYM("group")));
     add_to_living(thread);
@@ -250,7 +250,7 @@ int thread_fork(void)
         }
         timings_end(main_thread);
         timings_begin(main_thread);
-        gvl_reset_after_fork(main_thread);
+        gvl_reset_after_fork(&main_thread->gvl);
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     errno = error;

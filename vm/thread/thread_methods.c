@@ -172,16 +172,16 @@ static value thread_set_name(value self, int argc, const value *argv)
 
 static value thread_priority(value self, int argc, const value *argv)
 {
-    return fixnum(thread_of(self)->priority);
+    return fixnum(thread_of(self)->gvl.claim.priority);
 }
 
 static value thread_set_priority(value self, int argc, const value *argv)
 {
     int priority = convert_to_int(argv[0]);
     priority = priority > HIGHEST_PRIORITY ? HIGHEST_PRIORITY : priority;
-    thread_of(self)->priority = priority < -HIGHEST_PRIORITY ? -HIGHEST_PRIORITY : priority;
+    gvl_set_priority(&thread_of(self)->gvl, priority < -HIGHEST_PRIORITY ? -HIGHEST_PRIORITY : priority);
     timings_describe(thread_of(self));
-    return fixnum(thread_of(self)->priority);
+    return fixnum(thread_of(self)->gvl.claim.priority);
 }
 
 static value thread_native_id(value self, int argc, const value *argv)
@@ -193,7 +193,7 @@ static value thread_native_id(value self, int argc, const value *argv)
 static value thread_timings(value self, int argc, const value *argv)
 {
     struct thread_statistics row;
-    thread_statistics_read(thread_of(self)->timings, &row);
+    thread_statistics_read(thread_of(self)->gvl.timings, &row);
     const value pairs[] = {
         SYM("running_ns"),  integer_from_unsigned(row.spent_ns[THREAD_RUNNING]),
         SYM("gvl_wait_ns"), integer_from_unsigned(row.spent_ns[THREAD_WAITING]),

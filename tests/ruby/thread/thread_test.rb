@@ -144,6 +144,14 @@ test "a thread that forks is the child's main thread" do
   assert_equal "true\n1\n", output
 end
 
+test "the policy is chosen by name" do
+  source = "t = Thread.new { loop {} }; Thread.pass; 3.times { sleep 0.001 }; p t.timings[:preemptions] > 0"
+  %w[fifo responsive].each do |policy|
+    assert_equal "true\n", run_ruby(source, env: { "PRONG_GVL_POLICY" => policy, "PRONG_GVL_QUANTUM" => "5ms" }).first
+  end
+  assert_match "expected responsive or fifo", run_ruby("1", env: { "PRONG_GVL_POLICY" => "fair" })[1]
+end if RUBY_ENGINE == "prong"
+
 test "timings tell blocking from waiting for the GVL" do
   done = false
   spinner = Thread.new { Thread.current.priority = -3; nil until done }
