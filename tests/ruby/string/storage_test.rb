@@ -59,9 +59,10 @@ test "what is known of a string's validity stays true through any edit" do
     ->(s, piece) { s << piece }, ->(s, piece) { s.prepend(piece) }, ->(s, piece) { s.replace("#{s}#{piece}") },
     ->(s, piece) { s.replace(piece + s) }, ->(s, piece) { s[random.rand(s.size + 1), 2] = piece }, ->(s, _) { s.chop! },
     ->(s, _) { s.chomp! }, ->(s, _) { s.slice!(0, random.rand(400)) }, ->(s, _) { s.reverse! }, ->(s, _) { s.scrub! },
-    ->(s, _) { s.setbyte(-1, random.rand(256)) unless s.empty? }, ->(s, piece) { s.delete_suffix!(piece) }
+    ->(s, _) { s.setbyte(-1, random.rand(256)) unless s.empty? }, ->(s, piece) { s.delete_suffix!(piece) },
+    ->(s, _) { s.replace(s.byteslice(random.rand(4)..-random.rand(1..4)) || "") }
   ]
-  100.times do
+  400.times do
     string = +""
     20.times do
       edits.sample(random:).call(string, pieces.sample(random:))

@@ -5,6 +5,8 @@ enum {
     STRING_HEAD_SIZE = offsetof(struct string, embedded),
     /* Up to here a copy costs less than a second cell and the write that ends its sharing. */
     EMBEDDED_MAXIMUM = 512 - STRING_HEAD_SIZE,
+    /* Checking this many bytes for ASCII takes a few nanoseconds. */
+    GLANCE_LENGTH = 256,
     /* A string that outgrows its cell is usually being built, so it skips the smallest buffers. */
     GROWN_MINIMUM = 128 - sizeof(struct bytes),
 };
@@ -155,9 +157,32 @@ value string_frozen(value string)
     return copy;
 }
 
-static inline enum code_range code_range_of_part(value string)
+static bool is_ascii_between(const char *start, const char *end)
 {
-    return string_known_code_range(string) == CODE_RANGE_ASCII ? CODE_RANGE_ASCII : CODE_RANGE_UNKNOWN;
+    return encoding_skip_ascii(start, end) == end;
+}
+
+/* Whole characters of valid UTF-8 are valid. They are also not all ASCII if a glance finds one that is not, or if only
+ * a little ASCII is left out. */
+static __attribute__((noinline)) bool is_valid_part(value string, long offset, long length)
+{
+    const char *start = string_bytes(string) + offset;
+    if (string_encoding(string) != ENCODING_UTF_8 || is_utf8_continuation(*start) ||
+        !string_is_boundary(string, offset + length))
+        return false;
+    return !is_ascii_between(start, start + GLANCE_LENGTH) ||
+           (string_length(string) - length <= GLANCE_LENGTH && is_ascii_between(string_bytes(string), start) &&
+            is_ascii_between(start + length, string_end(string)));
+}
+
+/* Carrying this over saves a loop that shortens a long string from scanning it each time. */
+static inline enum code_range code_range_of_part(value string, long offset, long length)
+{
+    enum code_range range = string_known_code_range(string);
+    if (range == CODE_RANGE_ASCII ||
+        (range == CODE_RANGE_VALID && length > GLANCE_LENGTH && is_valid_part(string, offset, length)))
+        return range;
+    return CODE_RANGE_UNKNOWN;
 }
 
 /* A tail is shared because parsers take one after another. Any other part is copied, so that it neither keeps a large
@@ -165,8 +190,9 @@ static inline enum code_range code_range_of_part(value string)
 value string_byte_slice(value string, long offset, long length)
 {
     if (UNLIKELY(can_share(string, length)) && offset + length == string_length(string))
-        return create_shared(string, offset, length, code_range_of_part(string));
-    return create(string_bytes(string) + offset, length, string_encoding(string), code_range_of_part(string));
+        return create_shared(string, offset, length, code_range_of_part(string, offset, length));
+    return create(string_bytes(string) + offset, length, string_encoding(string),
+                  code_range_of_part(string, offset, length));
 }
 
 /* Changing */
@@ -264,7 +290,7 @@ static bool embed(struct string *string, const char *bytes, long length)
 void string_keep(value string, long offset, long length)
 {
     struct string *self = string_of(string);
-    string_set_code_range(string, code_range_of_part(string));
+    string_set_code_range(string, code_range_of_part(string, offset, length));
     if (embed(self, self->bytes + offset, length))
         return;
     self->bytes += offset;

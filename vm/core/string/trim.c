@@ -137,14 +137,7 @@ static inline value trim_in_place(trimmer trim, value self, int argc, const valu
     if (kept.end - kept.start == string_length(self))
         return VALUE_NIL;
     string_check_mutable(self);
-    /* Removing only ASCII leaves the code range as it was, which saves a loop of these from scanning each time. */
-    bool stays_valid =
-        string_known_code_range(self) == CODE_RANGE_VALID && string_encoding(self) == ENCODING_UTF_8 &&
-        encoding_skip_ascii(string_bytes(self), string_bytes(self) + kept.start) == string_bytes(self) + kept.start &&
-        encoding_skip_ascii(string_bytes(self) + kept.end, string_end(self)) == string_end(self);
     string_keep(self, kept.start, kept.end - kept.start);
-    if (stays_valid)
-        string_set_code_range(self, CODE_RANGE_VALID);
     return self;
 }
 

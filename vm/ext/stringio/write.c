@@ -58,7 +58,11 @@ static long write_bytes(struct stringio_stream *stream, value text)
         error_raise(error_argument, "string size too big");
     if (stringio_remaining(stream) == 0) {
         stringio_check_modifiable(stream);
-        string_append_bytes(stream->string, string_bytes(text), length);
+        /* The first keeps what is known of the string's validity. */
+        if (string_encoding(text) == string_encoding(stream->string))
+            string_append(stream->string, text);
+        else
+            string_append_bytes(stream->string, string_bytes(text), length);
     } else {
         overwrite(stream, stream->position, stream->position + length, text);
     }
