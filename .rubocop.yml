@@ -80,5 +80,11 @@ Lint/UnreachableCode:
   Exclude: ["tests/ruby/**/*", "tests/cases/*"]
 Lint/Void:
   Exclude: ["tests/ruby/**/*", "tests/cases/*"]
+Lint/ImplicitStringConcatenation:
+  Exclude: ["tests/ruby/language/*"]
+Lint/RedundantSplatExpansion:
+  Exclude: ["tests/ruby/language/*"]
+Lint/UnderscorePrefixedVariableName:
+  Exclude: ["tests/ruby/language/*"]
 Lint/UselessAssignment:
   Exclude: ["tests/ruby/**/*", "tests/cases/*", "tests/bench/workloads/*"]

@@ -64,6 +64,8 @@ static bool find_capture(const pm_node_t *node, void *data)
 /* Whether a block or a binding can reach the locals, in which case any call may change them. */
 static bool locals_are_captured(struct builder *builder)
 {
+    if (builder->code->kind == CODE_EVAL)
+        return true;
     if (builder->capture == CAPTURE_UNKNOWN) {
         builder->capture = CAPTURE_NONE;
         if (builder->parameters)

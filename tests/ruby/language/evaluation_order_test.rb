@@ -43,6 +43,7 @@ test "a call that changes a local does not change an earlier operand" do
   assert_equal 101, changed_by_block
   assert_equal 101, changed_by_binding
   assert_equal [1, 101], changed_by_a_later_block
+  assert_equal 101, (@scope = binding).eval("fresh = 1; fresh + @scope.local_variable_set(:fresh, 100)")
 end
 
 test "a local never holds a partial result" do
