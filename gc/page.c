@@ -17,9 +17,12 @@ size_t *gc_page_cell_sizes;
 static void *reservation;
 static size_t committed_pages;
 
+/* The heap itself is charged to the process as it becomes writable, so that the system refuses a cell larger than its
+ * memory, rather than killing the process that fills it. */
 static void *map(size_t size, int protection)
 {
-    void *memory = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | (protection == PROT_NONE ? 0 : MAP_NORESERVE);
+    void *memory = mmap(NULL, size, protection, flags, -1, 0);
     return memory == MAP_FAILED ? NULL : memory;
 }
 

@@ -444,8 +444,9 @@ call_method:
         base[0] = proc->self;
         goto enter_code;
     }
-    /* Only a class that can be instantiated has an instance shape. */
-    if (method->kind == METHOD_NEW && module_of(base[0])->instance_shape &&
+    /* Only a class that can be instantiated has an instance shape. An operator's arguments, as when `[]` is an alias of
+     * `new`, are above the frame, where a collection would miss them. */
+    if (method->kind == METHOD_NEW && base < frame_top(frame) && module_of(base[0])->instance_shape &&
         module_of(base[0])->allocator == object_allocate_plain) {
         struct method *initialize = method_find(module_of(base[0]), SYM("initialize"));
         uint32_t shape = module_of(base[0])->instance_shape;

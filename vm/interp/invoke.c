@@ -164,8 +164,12 @@ value invoke_missing(struct call *call, value name, enum missing_reason reason)
 
     missing_set_reason(reason);
     struct method *handler = method_find(dispatch_class_of(registers[0]), SYM("method_missing"));
-    if (handler && !(handler->builtin && (value)handler->owner == class_basic_object))
-        return invoke_method(call, handler);
+    if (handler && !(handler->builtin && (value)handler->owner == class_basic_object)) {
+        /* An alias of `send` comes back here with no new frame. Volatile, so that each turn at least uses C stack. */
+        stack_check();
+        volatile value result = invoke_method(call, handler);
+        return result;
+    }
     call_gather_keywords(call);
     call_raise_missing(registers[0], call->count, registers + 1);
 }

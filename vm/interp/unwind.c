@@ -2,6 +2,10 @@
  * frames' handler tables, and passes on what none of them takes. */
 #include "vm/interp/internal.h"
 
+enum {
+    HANDLER_REGISTERS = 2 /* Of a handler in C: self and the exception. */
+};
+
 value jump_new(enum jump_kind kind, const void *target, value result)
 {
     struct jump *jump = cell_new(TYPE_JUMP, SHAPE_NONE, sizeof *jump);
@@ -177,7 +181,8 @@ value error_ensure(protected_function body, protected_function cleanup, void *da
 {
     value thrown;
     value result = error_protect(body, data, &thrown);
-    if (error_is_exception(thrown))
+    /* On a full stack the cleanup must still run, even if it cannot see `$!`. */
+    if (error_is_exception(thrown) && frame_fits(current_frame - 1, frame_top(current_frame), HANDLER_REGISTERS))
         error_with_current(thrown, cleanup, data);
     else
         cleanup(data);
@@ -196,7 +201,7 @@ static bool is_native_handler(const struct frame *frame)
 value error_with_current(value exception, protected_function body, void *data)
 {
     const struct frame *caller = current_frame;
-    struct frame *frame = frame_push(frame_top(caller), 2, caller->environment.block);
+    struct frame *frame = frame_push(frame_top(caller), HANDLER_REGISTERS, caller->environment.block);
     frame->environment.locals[0] = caller->environment.locals[0];
     frame->environment.locals[1] = exception;
     frame->environment.header.extra = FRAME_HAS_EXTRAS;

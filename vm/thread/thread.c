@@ -106,11 +106,25 @@ void threads_boot(void)
     take_up_native_thread(main_thread);
 }
 
+/* A fork ends a fiber in the middle of its frames. Procs made in them need their own copies of the variables, since a
+ * dead fiber's stack is not traced. */
+static void abandon_fiber(struct fiber *fiber)
+{
+    bool has_frames = fiber->status == FIBER_CURRENT || fiber->status == FIBER_SUSPENDED;
+    for (struct frame *frame = fiber->frame; has_frames && frame < fiber->frames_end; frame++) {
+        if (frame_is_running_code(frame) && frame_has(frame, FRAME_ESCAPED))
+            frame_close(frame);
+    }
+    fiber->status = FIBER_DEAD;
+}
+
 static void retire(struct thread *thread)
 {
     thread->status = THREAD_DEAD;
-    thread->fiber->status = FIBER_DEAD;
-    thread->root_fiber->status = FIBER_DEAD;
+    if (thread == running_thread)
+        fiber_save(thread->fiber);
+    abandon_fiber(thread->fiber);
+    abandon_fiber(thread->root_fiber);
     mutexes_release_all(thread);
     wait_queue_wake_all(&thread->joiners);
     list_remove(&thread->living);
