@@ -70,6 +70,7 @@ static void prepare(enum gc_reason reason, bool major)
     cards_stop_refining();
     gc_heap.statistics->latest_reason = reason;
     gc_heap.statistics->latest_was_major = major;
+    gc_heap.is_growing = major ? reason == GC_REASON_ALLOCATION : gc_heap.is_growing;
     if (major)
         gc_heap.statistics->major_count++;
     else

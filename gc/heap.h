@@ -93,6 +93,7 @@ struct heap {
     size_t debt_bytes;
     size_t slice_work;
     bool slice_is_overdue;
+    bool is_growing; /* The latest major collection was brought on by the old cells' growth. */
     uint64_t sealed_traced_at;
     size_t old_bytes_after_major;
     size_t old_external_bytes;

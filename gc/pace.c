@@ -45,7 +45,12 @@ static uint64_t slice_length(void)
 
 size_t pace_empty_page_reserve(void)
 {
-    return (EMPTY_PAGE_RESERVE_BYTES + safe_young_limit()) / GC_PAGE_SIZE;
+    /* The old cells will soon take what they are allowed, and a page that was returned costs sixteen faults. */
+    const struct gc_statistics *statistics = gc_heap.statistics;
+    uint64_t expected = gc_heap.is_growing && statistics->old_bytes_limit > statistics->old_bytes
+                            ? statistics->old_bytes_limit - statistics->old_bytes
+                            : 0;
+    return (EMPTY_PAGE_RESERVE_BYTES + safe_young_limit() + 2 * expected) / GC_PAGE_SIZE;
 }
 
 void pace_end_minor(uint64_t pause_ns)
