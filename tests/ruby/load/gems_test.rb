@@ -28,6 +28,18 @@ test "RubyGems is loaded by the first require that needs it" do
   end
 end
 
+test "the files of an installed gem, and no others, are told that the engine is CRuby" do
+  Dir.mktmpdir do |folder|
+    source = "p [RUBY_ENGINE, ::RUBY_ENGINE, RUBY_ENGINE_VERSION == RUBY_VERSION, Object::RUBY_ENGINE]"
+    install(home = "#{folder}/gems/4.0.0", "plain", "1.0", { "plain.rb" => source })
+    { "#{home}/gems/plain-1.0/lib" => "ruby", "#{home}/bundler/gems/plain-0123abc" => "ruby", "#{folder}/gems/own" => "prong" }.each do |path, engine|
+      FileUtils.mkdir_p(path)
+      File.write("#{path}/plain.rb", source)
+      assert_equal "#{[engine, engine, engine == 'ruby', 'prong']}\n", run_ruby("require 'plain'", "-I", path).first
+    end
+  end
+end
+
 test "CRuby's default gems count as installed" do
   assert_equal ["true\n", ""], run_ruby("gem 'psych'; gem 'minitest'; gem 'zlib'; p require('zlib')", env: { "GEM_PATH" => "" }).first(2)
 end

@@ -1,4 +1,6 @@
 /* RubyGems takes longer to load than most programs take to start, so it waits until something needs it. */
+#include <unistd.h>
+
 #include "vm/core/load/load.h"
 
 static value rubygems_feature(void)
@@ -34,6 +36,23 @@ void gems_prepare_for(value name)
 {
     if (strncmp(string_to_text(name), "rubygems/", strlen("rubygems/")) == 0 && can_load_rubygems())
         feature_require(rubygems_feature());
+}
+
+static bool is_gem_home(const char *folder, long length)
+{
+    value specifications = string_new(folder, length, ENCODING_BINARY);
+    string_append_text(specifications, "/specifications");
+    return access(string_to_text(specifications), F_OK) == 0;
+}
+
+bool gems_include_file(value path)
+{
+    const char *text = string_to_text(path);
+    for (const char *found = strstr(text, "/gems/"); found; found = strstr(found + 1, "/gems/")) {
+        if (is_gem_home(text, found - text))
+            return true;
+    }
+    return strstr(text, "/bundler/gems/") != NULL;
 }
 
 static value kernel_gem(value self, int argc, const value *argv)
