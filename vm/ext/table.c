@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #define EXTENSIONS(X) \
+    X("bigdecimal", bigdecimal_initialize) \
     X("cgi/escape", cgi_escape_initialize) \
     X("date/formatter", date_formatter_initialize) \
     X("digest", digest_initialize) \
