@@ -152,7 +152,7 @@ static value module_included_modules(value self, int argc, const value *argv)
 static value require_mixin(value object)
 {
     if (!is_module(object) || is_class(object))
-        error_raise(error_type, "wrong argument type %K (expected module)", object);
+        error_raise(error_type, "wrong argument type %K (expected Module)", object);
     return object;
 }
 

@@ -46,7 +46,9 @@ static value process_argv0(value self, int argc, const value *argv)
 
 static void assign_program_name(value name, value content)
 {
-    program_name = string_frozen(convert_to_string(content));
+    value title = string_frozen(convert_to_string(content));
+    CALL(module_process, "setproctitle", title);
+    program_name = title;
     process_set_title(program_name);
 }
 

@@ -34,7 +34,7 @@ class BigDecimal < Numeric
     def double_fig = FLOAT_DIGITS
   end
 
-  def initialize(sign, coefficient = 0, shift = 0) # rubocop:disable Lint/MissingSuper
+  def initialize(sign, coefficient = 0, shift = 0)
     @sign = sign
     @coefficient = coefficient
     @shift = shift
