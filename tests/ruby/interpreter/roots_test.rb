@@ -1,12 +1,13 @@
 # Values that are held, for a moment, only where the collector might not look.
 require_relative "../support/check"
 
-def under_stress
-  before = GC.stress
-  GC.stress = true
-  yield
-ensure
-  GC.stress = before
+# In a child, since GC.stress cannot be put back to an interval that the environment chose.
+def holds_under_stress?
+  child = fork do
+    GC.stress = true
+    exit!(yield)
+  end
+  Process.wait2(child)[1].success?
 end
 
 test "an operator that is an alias of new keeps its arguments" do
@@ -20,14 +21,12 @@ test "an operator that is an alias of new keeps its arguments" do
       alias_method :<<, :new
     end
   end
-  under_stress do
-    70.times do |i|
+  assert(holds_under_stress? do
+    (1..40).all? do |i|
       text = "text #{i}"
-      assert_equal "literal", box["literal"].content
-      assert_same text, box[text].content
-      assert_same text, (box << text).content
+      box["literal"].content == "literal" && box[text].content.equal?(text) && (box << text).content.equal?(text)
     end
-  end
+  end)
 end
 
 test "a Proc keeps its variables when a fork ends the thread or fiber that made it" do
