@@ -54,6 +54,8 @@ Lint/UnusedBlockArgument:
   Exclude: ["tests/ruby/**/*", "tests/cases/*", "vm/lib/**/*"]
 Lint/UnusedMethodArgument:
   Exclude: ["tests/ruby/**/*", "tests/cases/*", "vm/lib/**/*"]
+Lint/Void:
+  Exclude: ["tests/ruby/**/*", "tests/cases/*", "vm/lib/core/enumerator*"]
 
 # Tests of the language write dead, redundant and odd code on purpose.
 Lint/DuplicateHashKey:
@@ -77,8 +79,6 @@ Lint/OutOfRangeRegexpRef:
 Lint/ShadowingOuterLocalVariable:
   Exclude: ["tests/ruby/**/*", "tests/cases/*"]
 Lint/UnreachableCode:
-  Exclude: ["tests/ruby/**/*", "tests/cases/*"]
-Lint/Void:
   Exclude: ["tests/ruby/**/*", "tests/cases/*"]
 Lint/ImplicitStringConcatenation:
   Exclude: ["tests/ruby/language/*"]
