@@ -125,6 +125,8 @@ value rational_new_reduced(value numerator, value denominator);
 double rational_to_double(value rational);
 
 /* parse.c: each gives the end of what starts at `cursor`. Digits may have single underscores between them. */
+/* The double nearest to a number over a power of ten. */
+double parse_exact_quotient(uint64_t dividend, uint64_t divisor);
 const char *parse_skip_float(const char *start, const char *end, int base); /* Unsigned. */
 const char *parse_skip_digits(const char *cursor, const char *end);
 const char *parse_skip_spaces(const char *cursor, const char *end);

@@ -1,10 +1,12 @@
 /* Integers and floats from text. */
+#include <float.h>
+
 #include "vm/core/numeric/internal.h"
 
 enum {
     NOT_A_DIGIT = 36,
-    /* This many digits and their power of ten are both exact doubles, so one division rounds right. */
-    EXACT_DIGITS = 15,
+    /* This many digits fit 64 bits, and so does their power of ten. */
+    WORD_DIGITS = 19,
     /* The digits of ordinary numbers are gathered on the stack. */
     STACK_TEXT_SIZE = 96,
 };
@@ -126,23 +128,37 @@ const char *parse_skip_float(const char *start, const char *end, int base)
     return has_digit(exponent, end, 10) ? skip_digits(exponent, end, 10) : cursor;
 }
 
+/* Correctly rounded. Where the operands are not exact doubles, it takes at least 63 bits of the quotient and folds the
+ * remainder into the last, so that the conversion to a double is the only rounding. */
+double parse_exact_quotient(uint64_t dividend, uint64_t divisor)
+{
+    if (dividend >> DBL_MANT_DIG == 0)
+        return (double)dividend / (double)divisor;
+    int shift = 63 + __builtin_clzll(dividend) - __builtin_clzll(divisor);
+    unsigned __int128 scaled = (unsigned __int128)dividend << shift;
+    uint64_t quotient = (uint64_t)(scaled / divisor);
+    quotient |= (unsigned __int128)quotient * divisor != scaled;
+    return (double)quotient / (double)((unsigned __int128)1 << shift);
+}
+
 static bool read_short_decimal(const char *cursor, const char *end, double *number)
 {
-    static const double powers[EXACT_DIGITS + 1] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-    if (end - cursor > EXACT_DIGITS)
+    uint64_t digits = 0;
+    uint64_t power = 1;
+    uint64_t step = 1;
+    if (end - cursor > WORD_DIGITS + 1)
         return false;
-    long digits = 0;
-    long decimals = 0;
-    for (; cursor < end; cursor++) {
-        if (*cursor == '.')
-            decimals = end - cursor - 1;
-        else if (has_digit(cursor, end, 10))
+    for (const char *start = cursor; cursor < end; cursor++) {
+        if (*cursor == '.') {
+            step = 10;
+        } else if (*cursor >= '0' && *cursor <= '9' && (step > 1 || cursor - start < WORD_DIGITS)) {
             digits = digits * 10 + (*cursor - '0');
-        else
+            power *= step;
+        } else {
             return false;
+        }
     }
-    *number = (double)digits / powers[decimals];
+    *number = parse_exact_quotient(digits, power);
     return true;
 }
 
