@@ -198,12 +198,25 @@ const long *regexp_find(value pattern, value string, long start)
                               : regexp_execute(regexp_get(pattern), string, 0, start, false);
 }
 
+/* The start of the last character before `position` at which a match might begin, or -1. */
+static long previous_start(struct regexp *regexp, value string, long position)
+{
+    const char *bytes = string_bytes(string);
+    int encoding = string_encoding(string);
+    bool is_ascii = string_code_range(string) == CODE_RANGE_ASCII;
+    position--;
+    if (is_ascii ? regexp->is_ascii : encoding == ENCODING_UTF_8) {
+        struct program *program = program_for(regexp, PROGRAM_ANCHORED | (is_ascii ? 0 : PROGRAM_UTF_8));
+        position = program_previous_start(program, bytes, position);
+    }
+    if (position < 0 || is_ascii)
+        return position;
+    return encoding_character_start(encoding, bytes, bytes + position, bytes + string_length(string)) - bytes;
+}
+
 static const long *find_backwards(struct regexp *regexp, value string, long start)
 {
-    bool is_utf8 = string_encoding(string) == ENCODING_UTF_8 && string_code_range(string) == CODE_RANGE_VALID;
-    for (; start >= 0; start--) {
-        if (is_utf8 && next_utf8_boundary(string, start) != start)
-            continue;
+    for (; start >= 0; start = previous_start(regexp, string, start)) {
         const long *offsets = regexp_execute(regexp, string, 0, start, true);
         if (offsets)
             return offsets;

@@ -1,6 +1,7 @@
 /* Reads JSON into Ruby objects. It takes comments, as the gem does, and leaves invalid UTF-8 in strings as it is. */
 #include <math.h>
 
+#include "vm/core/numeric/internal.h"
 #include "vm/core/string/encoding.h"
 #include "vm/ext/json/json.h"
 
@@ -10,6 +11,7 @@ enum {
     LONGEST_CACHED_KEY = 64,
     LONGEST_EXCERPT = 32,
     FIXNUM_DIGITS = 18,
+    WORD_DIGITS = 19,
 };
 
 struct reader {
@@ -36,6 +38,8 @@ static value excerpt(const struct reader *reader, const char *at)
 {
     if (at == reader->end)
         return string_from_text("EOF");
+    if ((uint8_t)*at < ' ')
+        return message_format("'\\x%02X'", *at);
     const char *stop = at + 1;
     while (stop < reader->end && stop - at < LONGEST_EXCERPT && (uint8_t)*stop > ' ')
         stop++;
@@ -282,6 +286,15 @@ static value decimal_from(const struct reader *reader, const char *start)
     return call_method(options->decimal_class, options->decimal_method, ARGUMENTS(text));
 }
 
+static value short_decimal(uint64_t digits, long decimals, bool is_negative)
+{
+    uint64_t power = 1;
+    while (decimals-- > 0)
+        power *= 10;
+    double magnitude = parse_exact_quotient(digits, power);
+    return float_new(is_negative ? -magnitude : magnitude);
+}
+
 static value read_number(struct reader *reader)
 {
     const char *start = reader->at;
@@ -294,13 +307,15 @@ static value read_number(struct reader *reader)
         return read_word(reader, "-Infinity", float_new(-INFINITY), reader->options->allow_nan);
     }
     bool has_fraction = accept_either(reader, '.', '.');
-    bool is_valid =
-        (count == 1 || (count > 1 && start[is_negative] != '0')) && (!has_fraction || read_digits(reader, &digits));
+    long decimals = has_fraction ? read_digits(reader, &digits) : 0;
+    bool is_valid = (count == 1 || (count > 1 && start[is_negative] != '0')) && (!has_fraction || decimals > 0);
     bool has_exponent = accept_either(reader, 'e', 'E');
     if (has_exponent)
         accept_either(reader, '+', '-');
     if (!is_valid || (has_exponent && !read_digits(reader, &exponent)))
         fail(reader, start, "invalid number: %V");
+    if (has_fraction && !has_exponent && count + decimals <= WORD_DIGITS && !reader->options->decimal_class)
+        return short_decimal(digits, decimals, is_negative);
     if (has_fraction || has_exponent)
         return decimal_from(reader, start);
     if (count > FIXNUM_DIGITS)

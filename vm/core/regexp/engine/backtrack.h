@@ -67,6 +67,7 @@ struct backtracker {
     struct backtrack_set *sets;
     struct subroutine *subroutines; /* By group. */
     pcre2_code *grapheme;
+    struct pattern_bitmap first_bytes; /* A match that starts before the end starts with one of these. */
     int32_t step_count;
     int32_t set_count;
     int32_t group_count;
@@ -82,6 +83,8 @@ struct backtracker *backtracker_create(struct pattern *pattern, bool utf8);
 void backtracker_free(struct backtracker *backtracker);
 enum program_result backtracker_match(const struct backtracker *backtracker, const struct program_search *search,
                                       bool anchored, long *offsets);
+/* Monotonic nanoseconds. */
+uint64_t backtracker_clock(void);
 int32_t backtracker_fold(int32_t character, bool utf8);
 
 #endif

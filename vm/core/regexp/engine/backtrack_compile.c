@@ -324,6 +324,37 @@ static void compile_subroutines(struct builder *builder)
     }
 }
 
+static void add_first_bytes(struct backtracker *out, const struct step *step)
+{
+    uint64_t *words = out->first_bytes.words;
+    if (step->kind == STEP_SET) {
+        for (int i = 0; i < 4; i++)
+            words[i] |= out->sets[step->operand].bytes.words[i];
+    } else if (step->kind == STEP_CHARACTER && step->operand < 0x80) {
+        words[step->operand / 64] |= (uint64_t)1 << (step->operand % 64);
+    } else {
+        words[0] = words[1] = UINT64_MAX;
+    }
+}
+
+/* Follows the steps that consume nothing. Whatever it does not understand allows any byte. */
+static void find_first_bytes(struct backtracker *out, int32_t index, int32_t *budget, int depth)
+{
+    for (; --*budget > 0 && depth < PATTERN_DEPTH_LIMIT; index++) {
+        const struct step *step = &out->steps[index];
+        if (step->kind == STEP_PREFER_NEXT || step->kind == STEP_PREFER_TARGET) {
+            find_first_bytes(out, index + 1, budget, depth + 1);
+            index = step->target - 1;
+        } else if (step->kind == STEP_CALL) {
+            index = out->subroutines[step->operand].entry - 1;
+        } else if (step->kind != STEP_SAVE && step->kind != STEP_ANCHOR && step->kind != STEP_WORD_BOUNDARY) {
+            add_first_bytes(out, step);
+            return;
+        }
+    }
+    add_first_bytes(out, &(struct step){.kind = STEP_ANY});
+}
+
 struct backtracker *backtracker_create(struct pattern *pattern, bool utf8)
 {
     struct backtracker *out = malloc(sizeof *out);
@@ -334,6 +365,7 @@ struct backtracker *backtracker_create(struct pattern *pattern, bool utf8)
         .subroutines = calloc(pattern->group_count + 1, sizeof *out->subroutines),
         .group_count = pattern->group_count,
         .slot_count = 2 * (pattern->group_count + 1),
+        .first_bytes = {{0, 0, UINT64_MAX, UINT64_MAX}},
         .utf8 = utf8,
         .remembers_failures = !pattern->has_backreference,
     };
@@ -343,10 +375,12 @@ struct backtracker *backtracker_create(struct pattern *pattern, bool utf8)
         emit(&builder, STEP_MATCH, 0, 0);
         compile_subroutines(&builder);
     }
-    if (!builder.failed)
-        return out;
-    backtracker_free(out);
-    return NULL;
+    if (builder.failed) {
+        backtracker_free(out);
+        return NULL;
+    }
+    find_first_bytes(out, 0, &(int32_t){out->step_count}, 0);
+    return out;
 }
 
 void backtracker_free(struct backtracker *backtracker)

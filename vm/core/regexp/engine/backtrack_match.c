@@ -49,7 +49,7 @@ struct run {
     jmp_buf abandon;
 };
 
-static uint64_t nanoseconds_now(void)
+uint64_t backtracker_clock(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -278,7 +278,7 @@ static void check_progress(struct run *run)
     size_t size = (size_t)(run->length + 1) * run->program->choice_count / 8 + 1;
     if (!run->failures && run->program->remembers_failures && size <= LARGEST_FAILURE_TABLE)
         run->failures = calloc(size, 1);
-    if (run->deadline ? nanoseconds_now() > run->deadline : !run->failures && run->failure_count > FAILURE_LIMIT)
+    if (run->deadline ? backtracker_clock() > run->deadline : !run->failures && run->failure_count > FAILURE_LIMIT)
         _longjmp(run->abandon, 1);
 }
 
@@ -384,6 +384,8 @@ static inline int32_t advance(struct run *run, int32_t index)
 
 static bool match_at(struct run *run, long start)
 {
+    if (start < run->length && !pattern_bitmap_has(&run->program->first_bytes, run->subject[start]))
+        return false;
     run->slots[0] = run->position = start;
     for (int32_t index = 0; run->program->steps[index].kind != STEP_MATCH;) {
         index = advance(run, index);
@@ -424,7 +426,7 @@ enum program_result backtracker_match(const struct backtracker *backtracker, con
         .start = search->start,
         .slots = malloc((backtracker->slot_count + 2) * sizeof *run.slots),
         .frame_slot = backtracker->slot_count,
-        .deadline = search->timeout_ns ? nanoseconds_now() + search->timeout_ns : 0,
+        .deadline = search->timeout_ns ? backtracker_clock() + search->timeout_ns : 0,
         .fragment_data = pcre2_match_data_create(1, NULL),
     };
     enum program_result result = search_within_limits(&run, anchored);

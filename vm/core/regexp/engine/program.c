@@ -17,6 +17,14 @@ enum {
     /* PCRE2 counts its steps afresh at each starting position, so a search gets fewer than an anchored match. */
     ANCHORED_STEP_LIMIT = 500000,
     SEARCH_STEP_LIMIT = 10000,
+    /* Nor does it count the bytes that a simple repeat runs over, which from every position is quadratic. So a long
+     * subject is searched in stretches of starting positions, each good for this many bytes at worst... */
+    STRETCH_WORK = 1 << 24,
+    SHORTEST_STRETCH = 256,
+    LONGEST_UNWATCHED_SUBJECT = 1 << 12,
+    /* ...and is handed to the backtracker once it has taken longer than that would. */
+    BACKTRACKER_NS_PER_BYTE = 50,
+    SHORTEST_PATIENCE_NS = 1000000,
 };
 
 struct program {
@@ -28,6 +36,7 @@ struct program {
     int32_t group_count;
     long work; /* Until the JIT has been tried. */
     bool has_machine_code;
+    bool is_watched; /* A long search goes in stretches. */
     unsigned mode;
     unsigned options;
     size_t source_length;
@@ -80,7 +89,7 @@ static void compile_for_pcre2(struct program *program, const struct pattern *pat
 {
     struct translation translation;
     uint32_t flags = PCRE2_MULTILINE | PCRE2_DOTALL | (program->mode & PROGRAM_UTF_8 ? PCRE2_UTF : 0) |
-                     (program->mode & PROGRAM_ANCHORED ? PCRE2_ANCHORED : 0);
+                     (program->mode & PROGRAM_ANCHORED ? PCRE2_ANCHORED : PCRE2_USE_OFFSET_LIMIT);
     int error;
     PCRE2_SIZE offset;
     if (translation_create(&translation, pattern, pattern->root, program->mode & PROGRAM_UTF_8))
@@ -117,6 +126,7 @@ struct program *program_create(const char *source, size_t length, unsigned optio
     uint32_t flags = 0;
     pcre2_pattern_info(program->code, PCRE2_INFO_ALLOPTIONS, &flags);
     program->context = flags & PCRE2_ANCHORED ? shared.anchored_context : shared.search_context;
+    program->is_watched = !(flags & PCRE2_ANCHORED) && !pattern.has_search_start;
     return program;
 }
 
@@ -154,6 +164,30 @@ static inline int run_pcre2(struct program *program, const struct program_search
                        program->context);
 }
 
+static int run_in_stretches(struct program *program, struct program_search search)
+{
+    long rest = search.length - search.start;
+    long stretch = STRETCH_WORK / rest + SHORTEST_STRETCH;
+    uint64_t patience = SHORTEST_PATIENCE_NS + (uint64_t)rest * BACKTRACKER_NS_PER_BYTE;
+    uint64_t deadline = 0;
+    for (;;) {
+        long next = search.start + stretch;
+        while (next < search.length && (program->mode & PROGRAM_UTF_8) && (search.subject[next] & 0xc0) == 0x80)
+            next++;
+        pcre2_set_offset_limit(program->context, next < search.length ? (PCRE2_SIZE)next : PCRE2_UNSET);
+        int count = run_pcre2(program, &search);
+        pcre2_set_offset_limit(program->context, PCRE2_UNSET);
+        if (count != PCRE2_ERROR_NOMATCH || next >= search.length)
+            return count;
+        uint64_t now = backtracker_clock();
+        deadline = deadline ? deadline
+                            : now + (search.timeout_ns && search.timeout_ns < patience ? search.timeout_ns : patience);
+        if (now > deadline)
+            return PCRE2_ERROR_MATCHLIMIT;
+        search.start = next;
+    }
+}
+
 /* Of a group's copies, the one that ends furthest on was the last to match. */
 static long *merge_copies(const struct program *program)
 {
@@ -187,7 +221,10 @@ static enum program_result run_backtracker(struct program *program, const struct
 
 enum program_result program_match(struct program *program, const struct program_search *search, long **offsets)
 {
-    int count = program->code ? run_pcre2(program, search) : PCRE2_ERROR_MATCHLIMIT;
+    int count = PCRE2_ERROR_MATCHLIMIT;
+    bool is_long = program->is_watched && search->length - search->start > LONGEST_UNWATCHED_SUBJECT;
+    if (program->code)
+        count = is_long ? run_in_stretches(program, *search) : run_pcre2(program, search);
     if (count == PCRE2_ERROR_NOMATCH)
         return PROGRAM_NO_MATCH;
     if (count < 0) {
@@ -198,4 +235,21 @@ enum program_result program_match(struct program *program, const struct program_
         shared.captures[i] = -1;
     *offsets = program->owners ? merge_copies(program) : shared.captures;
     return PROGRAM_MATCH;
+}
+
+long program_previous_start(const struct program *program, const char *subject, long position)
+{
+    const uint8_t *bitmap = NULL;
+    uint32_t has_first = 0;
+    uint32_t first = 0;
+    pcre2_pattern_info(program->code, PCRE2_INFO_FIRSTBITMAP, &bitmap);
+    pcre2_pattern_info(program->code, PCRE2_INFO_FIRSTCODETYPE, &has_first);
+    pcre2_pattern_info(program->code, PCRE2_INFO_FIRSTCODEUNIT, &first);
+    const uint8_t *bytes = (const uint8_t *)subject;
+    /* PCRE2 does not tell whether the first byte is caseless. */
+    while (has_first == 1 && first < 0x80 && position >= 0 && (bytes[position] | 0x20) != (first | 0x20))
+        position--;
+    while (bitmap && position >= 0 && !(bitmap[bytes[position] / 8] >> (bytes[position] % 8) & 1))
+        position--;
+    return position;
 }

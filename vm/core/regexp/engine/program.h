@@ -34,6 +34,8 @@ struct program *program_create(const char *source, size_t length, unsigned optio
 void program_free(struct program *program);
 /* On a match, `*offsets` has the start and end of each group, or -1, until any program is next created or run. */
 enum program_result program_match(struct program *program, const struct program_search *search, long **offsets);
+/* The last position up to `position`, which is inside the subject, whose byte might begin a match; or -1. */
+long program_previous_start(const struct program *program, const char *subject, long position);
 /* The memory that it holds. */
 size_t program_size(const struct program *program);
 

@@ -305,6 +305,7 @@ static struct pattern_node *parse_escape(struct parser *parser)
     }
     if (letter < 128 && kinds[letter]) {
         parser->at += 2;
+        parser->pattern->has_search_start |= letter == 'G';
         return parser_node(parser, kinds[letter], NULL);
     }
     struct pattern_node *node = parser_set_escape(parser);

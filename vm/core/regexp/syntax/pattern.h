@@ -98,6 +98,7 @@ struct pattern {
     bool has_unicode_escape; /* Of a character outside ASCII. */
     bool has_property;
     bool has_backreference;
+    bool has_search_start;
     bool has_call;
     bool has_recursion;
     char error[PATTERN_ERROR_SIZE];

@@ -1,0 +1,65 @@
+require_relative "../support/check"
+require_relative "random_patterns"
+
+$VERBOSE = nil
+PRONG = RUBY_ENGINE == "prong"
+
+def offsets(regexp, subject)
+  match = regexp.match(subject)
+  match && Array.new(match.size) { |group| match.byteoffset(group) }
+end
+
+# PCRE2 has no absence operator, so one that is never run sends the whole pattern to the backtracker.
+test "PCRE2, its JIT and the backtracker agree on seeded patterns" do
+  random = RandomPatterns.new(2026)
+  250.times do
+    source = random.pattern
+    subjects = Array.new(16) { random.subject }
+    translated = Regexp.new(source)
+    backtracked = Regexp.new("(?:#{source})(?~a){0}")
+    subjects.each do |subject|
+      assert_equal offsets(translated, subject), offsets(backtracked, subject), "for /#{source}/ on #{subject.inspect}"
+    end
+  rescue RegexpError
+    raise if PRONG
+  end
+end
+
+test "a loop may be as long as its subject" do
+  [40_000, 600_000].each do |length|
+    assert_equal "b", ("ab" * (length / 2)).match(/\A(a|b)*\z/)[1]
+  end
+end
+
+test "a pattern that backtracks exponentially still gives its answer" do
+  subject = "a" * 2000
+  [/^(a+)+$/, /(a|aa)*\d/, /^(a*?)*b?$/, /(?=(?:a|a)*$)a/, /(?>a|aa)*(a|a)*\d/].each do |regexp|
+    refute regexp.match?("#{subject}!"), regexp.inspect
+  end
+  assert_equal 2001, "#{subject}!aab" =~ /(?:a|aa)+b/
+end
+
+test "a match is found wherever it is in a long subject" do
+  ["x", "é"].product([0, 4000, 4095, 4096, 4097, 29_999]).each do |filler, index|
+    subject = "#{filler * index}needle#{filler * (30_000 - index)}"
+    assert_equal [index] * 3, [subject =~ /ne+dle/, subject.index(/(?<!e)n/), subject.rindex(/N[ae]/i)]
+    assert_nil subject.index(/\Gneedle/, index + 1)
+  end
+end
+
+test "a pattern may be larger than PCRE2 can hold" do
+  words = Array.new(9000) { |number| "word#{number}!" }
+  assert_equal ["word8999!", "word12!"], "a word8999! word9000! word12!".scan(Regexp.union(words))
+end
+
+test "a timeout ends a match that cannot be linear" do
+  regexp = Regexp.new('^(a*)*\1$', timeout: 0.01)
+  refute Regexp.linear_time?(regexp)
+  assert_raises(Regexp::TimeoutError, "regexp match timeout") { regexp.match?("#{'a' * 100}!") }
+end
+
+if PRONG
+  test "repeats that multiply past the limit are refused" do
+    assert_raises(RegexpError, /\Apattern too large/) { /(?:(?:ab){9999}){9999}/.match?("ab") }
+  end
+end

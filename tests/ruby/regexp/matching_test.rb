@@ -1,0 +1,72 @@
+require_relative "../support/check"
+
+test "a MatchData keeps the subject as it was, short or long" do
+  [1, 127, 128, 129, 5000].each do |length|
+    subject = "#{'é' * length}abc"
+    match = subject.match(/(a)(x)?b/)
+    subject.replace("changed").upcase!
+    assert_equal ["ab", "a", nil, "c", length], [*match, match.post_match, match.begin(0)]
+    assert_equal "#{'é' * length}abc", match.string
+    assert match.string.frozen?
+  end
+end
+
+test "the global variables follow the last match, which match? leaves alone" do
+  "one two three" =~ /(t)(w)(x)?o/
+  "other".match?(/o/)
+  assert_equal ["two", "one ", " three", "w", "t"], [$&, $`, $', $+, Regexp.last_match(1)]
+  "miss" =~ /x/
+  assert_equal [nil, nil], [$~, $1]
+end
+
+test "positions count characters" do
+  assert_equal 2, "éé1" =~ /\d/
+  assert_equal [[3, 4], [6, 7]], (/\d/.match("éé1é2", -2).then { [_1.offset(0).map(&:pred), _1.byteoffset(0).map(&:pred)] })
+  refute(/\z/.match?("ab", 3))
+end
+
+test "templates" do
+  assert_equal "a[cb|bc|a|d|\\|\\z|]d", "abcd".sub(/(b)(c)/, '[\2\1|\0|\`|\\\'|\\\\|\z|\7]')
+  assert_equal "<b>", "b".sub(/(?<n>b)/, '<\k<n>\1>')
+  assert_raises(IndexError) { "b".sub(/b/, '\k<n>') }
+end
+
+test "gsub steps over a whole character after an empty match" do
+  assert_equal "-é-日-", "é日".gsub(//, "-")
+  assert_equal "-é-日-", "é日".gsub("", "-")
+  assert_equal ["", "bb", "", ""], "ébbé".scan(/b*/)
+end
+
+test "gsub with a block, a Hash or neither" do
+  matches = []
+  assert_equal "A1B2", ("a1b2".gsub(/[a-z]/) { |letter| letter.upcase.tap { matches << $~ } })
+  assert_equal [0, 2], (matches.map { _1.begin(0) })
+  assert_equal "&lt;", "<>".gsub(/[<>]/, "<" => "&lt;")
+  assert_equal %w[a b], "ab".gsub(/./).to_a
+  assert_equal [nil, "b", /\./], [(+"a").sub!("x", ""), (+"a").gsub!("a", "b"), ".".sub(".") { break $~.regexp }]
+end
+
+test "changing the string from the block is an error" do
+  %i[gsub gsub! scan].each do |name|
+    subject = +"abc"
+    assert_raises(RuntimeError, "string modified") { subject.send(name, /./) { subject << "more" } }
+  end
+end
+
+test "encodings" do
+  assert_raises(ArgumentError, "invalid byte sequence in UTF-8") { "\xff" =~ /a/ }
+  assert_raises(Encoding::CompatibilityError) { "\xff".b =~ /é/ }
+  assert_equal 1, "a\xff".b =~ /[\x80-\xff]/n
+  %w[EUC-JP Shift_JIS UTF-16LE].each do |name|
+    subject, pattern, expected = ["aソ表b", "表.", "表b"].map { _1.encode(name) }
+    assert_equal [expected, 2], [subject[Regexp.new(pattern)], $~.begin(0)]
+  end
+  assert_equal "ソ".encode("Shift_JIS"), "ソ".encode("Shift_JIS").gsub("\\", "")
+end
+
+test "a regexp as text" do
+  assert_equal ["/a\\/b/mi", "(?i-mx:a)", "(?-mix:(?i:a)(b))"], [Regexp.new("a/b", "im").inspect, /(?i:a)/.to_s, /(?i:a)(b)/.to_s]
+  assert_equal(/a\.b|(?i-mx:c)/, Regexp.union("a.b", /c/i))
+  every = (0..127).map(&:chr).join
+  assert_equal every, every[/#{Regexp.escape(every)}/x]
+end
