@@ -22,6 +22,7 @@ test "what JSON cannot hold is an error" do
   [Float::INFINITY, "\xff", "\xff".b].each do |object|
     assert_equal object, assert_raises(JSON::GeneratorError) { JSON.generate([object]) }.invalid_object
   end
+  assert_equal Encoding::UndefinedConversionError, assert_raises(JSON::GeneratorError) { "\xff".b.to_json }.cause.class
   assert_equal '"é"', JSON.generate("é".encode("ISO-8859-1"))
   assert_raises(JSON::GeneratorError, "Object not allowed in JSON") { JSON.generate([Object.new], strict: true) }
 end

@@ -25,6 +25,15 @@ test "positions count characters" do
   refute(/\z/.match?("ab", 3))
 end
 
+test "searching backwards, \\G stays where the search began" do
+  assert_equal [nil, 3, 2], ["abcabc".rindex(/\Ga/, 4), "abcabc".rindex(/a\G/, 4), "ééé".rindex(/\G./, 2)]
+end
+
+test "a comment outside ASCII fixes the encoding" do
+  regexp = Regexp.new("a # é\n", Regexp::EXTENDED)
+  assert_equal [Encoding::UTF_8, regexp], [regexp.encoding, regexp.dup]
+end
+
 test "templates" do
   assert_equal "a[cb|bc|a|d|\\|\\z|]d", "abcd".sub(/(b)(c)/, '[\2\1|\0|\`|\\\'|\\\\|\z|\7]')
   assert_equal "<b>", "b".sub(/(?<n>b)/, '<\k<n>\1>')
@@ -57,6 +66,7 @@ test "encodings" do
   assert_raises(ArgumentError, "invalid byte sequence in UTF-8") { "\xff" =~ /a/ }
   assert_raises(Encoding::CompatibilityError) { "\xff".b =~ /é/ }
   assert_equal 1, "a\xff".b =~ /[\x80-\xff]/n
+  assert_equal "caf\xE9".b, "caf\xE9 \x81".dup.force_encoding("Windows-1252")[/[[:alpha:]]+/].b
   %w[EUC-JP Shift_JIS UTF-16LE].each do |name|
     subject, pattern, expected = ["aソ表b", "表.", "表b"].map { _1.encode(name) }
     assert_equal [expected, 2], [subject[Regexp.new(pattern)], $~.begin(0)]

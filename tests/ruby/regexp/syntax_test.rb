@@ -49,8 +49,14 @@ end
 test "properties" do
   check_matches [
     ['\p{Han}+', "、日本a", "日本"], ['\p{Uppercase_Letter}', "aÉ", "É"], ['\p{^L}\P{^N}', "a-1", "-1"],
-    ['\p{In Cyrillic}', "aж", "ж"], ['\p{Emoji_Presentation}', "1😀", "😀"], ['(?i)\p{Lu}', "a", "a"]
+    ['\p{In Cyrillic}', "aж", "ж"], ['\p{Emoji_Presentation}', "1😀", "😀"], ['(?i)\p{Lu}', "a", "a"],
+    ['\p{XID_Start}', "1a", "a"]
   ]
+end
+
+test "a grapheme is one emoji or one joined sequence" do
+  clusters = ["😀", "😀", "👩🏽\u200D🚀", "🇯🇵", "🇯🇵", "e\u0301", "\r\n", "❤\uFE0F"]
+  assert_equal clusters, clusters.join.scan(/\X/)
 end
 
 test "names, repeated and with hyphens, stop plain groups from capturing" do

@@ -89,6 +89,23 @@ static value unescape_high_bytes(value source)
     return result;
 }
 
+value regexp_as_utf8(value string)
+{
+    const uint32_t private_plane = 0xf0000;
+    int encoding = string_encoding(string);
+    value utf8 = string_with_capacity(string_length(string), ENCODING_UTF_8);
+    const char *end = string_bytes(string) + string_length(string);
+    for (const char *at = string_bytes(string); at < end;) {
+        int length = encoding_step(encoding, at, end);
+        uint32_t codepoint;
+        if (!encoding_to_unicode(encoding, at, length, &codepoint))
+            codepoint = private_plane | (encoding_decode(encoding, at, length) & 0xffff);
+        string_append_codepoint(utf8, codepoint);
+        at += length;
+    }
+    return utf8;
+}
+
 value regexp_parser_input(value source, int options, unsigned *pattern_options)
 {
     int encoding = string_encoding(source);
@@ -99,7 +116,7 @@ value regexp_parser_input(value source, int options, unsigned *pattern_options)
     if (string_code_range(joined) == CODE_RANGE_BROKEN)
         raise_invalid("invalid multibyte escape", source, options);
     *pattern_options |= PATTERN_UTF_8;
-    return string_transcode(joined, ENCODING_UTF_8);
+    return regexp_as_utf8(joined);
 }
 
 /* What is kept of a parse. The names point into the parser's input. */
@@ -158,7 +175,8 @@ static int required_encoding(const struct summary *summary, value source, int op
         return ENCODING_UTF_8;
     if (encoding == ENCODING_US_ASCII)
         return summary->has_non_ascii ? ENCODING_BINARY : NOT_FIXED;
-    return summary->has_non_ascii || summary->has_property ? encoding : NOT_FIXED;
+    bool is_plain = !summary->has_non_ascii && string_code_range(source) == CODE_RANGE_ASCII;
+    return !is_plain || summary->has_property ? encoding : NOT_FIXED;
 }
 
 static value with_encoding(value string, int encoding)

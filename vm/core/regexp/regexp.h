@@ -47,6 +47,8 @@ value regexp_allocate(value klass);
 /* Gives an uninitialised Regexp its pattern, or raises RegexpError. */
 void regexp_set_pattern(value object, value source, int options);
 value regexp_new(value source, int options);
+/* A valid string, character for character. One that Unicode lacks becomes a private one. */
+value regexp_as_utf8(value string);
 /* The source in a form that the parser reads, and the pattern_options to read it with. */
 value regexp_parser_input(value source, int options, unsigned *pattern_options);
 /* The last group of that name (a String or Symbol) that matched, else the last; or -1 if there is none. */

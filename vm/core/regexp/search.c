@@ -2,6 +2,13 @@
 #include "vm/core/regexp/regexp.h"
 #include "vm/core/string/encoding.h"
 
+/* Byte offsets in the subject; see regexp_execute and struct program_search. */
+struct place {
+    long base;
+    long start;
+    long origin;
+};
+
 static void check_encodings(const struct regexp *regexp, value string, enum code_range range)
 {
     int encoding = string_encoding(string);
@@ -32,11 +39,17 @@ static inline struct program *program_for(struct regexp *regexp, unsigned mode)
     return LIKELY(regexp->programs[mode]) ? regexp->programs[mode] : compile_program(regexp, mode);
 }
 
-static inline long *run(struct regexp *regexp, unsigned mode, value string, long base, long start)
+static inline long *run(struct regexp *regexp, unsigned mode, value string, struct place place)
 {
     struct program *program = program_for(regexp, mode);
-    struct program_search search = {string_bytes(string) + base, string_length(string) - base, start - base,
-                                    regexp->timeout_ns ? regexp->timeout_ns : regexp_default_timeout_ns};
+    long base = place.base;
+    struct program_search search = {
+        .subject = string_bytes(string) + base,
+        .length = string_length(string) - base,
+        .start = place.start - base,
+        .origin = place.origin - base,
+        .timeout_ns = regexp->timeout_ns ? regexp->timeout_ns : regexp_default_timeout_ns,
+    };
     long *offsets;
     enum program_result result = program_match(program, &search, &offsets);
     if (result == PROGRAM_NO_MATCH)
@@ -50,7 +63,7 @@ static inline long *run(struct regexp *regexp, unsigned mode, value string, long
     return offsets;
 }
 
-/* Text in a multibyte encoding other than UTF-8 is matched as UTF-8. The latest is kept, or a loop over it would be
+/* Text in another encoding is matched as UTF-8. The latest is kept, or a loop over it would be
  * quadratic. `offsets` has the offset of each character in both, as pairs. */
 static struct {
     value original;
@@ -67,7 +80,7 @@ static void transcode_subject(value string)
         (string_bytes(original) == string_bytes(string) || string_equal(original, string)))
         return;
     original = string_frozen(string);
-    value utf8 = string_transcode(original, ENCODING_UTF_8);
+    value utf8 = regexp_as_utf8(original);
     long count = string_character_count(original) + 1;
     struct bytes *table = bytes_new(2 * sizeof(long) * count);
     for (int side = 0; side < 2; side++) {
@@ -105,15 +118,16 @@ static long convert_offset(long offset, int side)
     return offset < 0 ? offset : pairs[2 * low + !side];
 }
 
-static const long *run_in_other_encoding(struct regexp *regexp, unsigned mode, value string, long base, long start)
+static const long *run_in_other_encoding(struct regexp *regexp, unsigned mode, value string, struct place place)
 {
-    bool is_ascii = regexp->is_ascii && string_code_range(string) == CODE_RANGE_ASCII;
-    if (is_ascii || encoding_is_single_byte(regexp->is_ascii ? string_encoding(string) : regexp->encoding))
-        return run(regexp, mode, string, base, start);
+    /* A pattern that names single bytes keeps them, so that its ranges keep their order. */
+    if (regexp->is_ascii ? string_code_range(string) == CODE_RANGE_ASCII : encoding_is_single_byte(regexp->encoding))
+        return run(regexp, mode, string, place);
     program_for(regexp, mode | PROGRAM_UTF_8);
     transcode_subject(string);
-    long *offsets =
-        run(regexp, mode | PROGRAM_UTF_8, transcoded.utf8, convert_offset(base, 0), convert_offset(start, 0));
+    place =
+        (struct place){convert_offset(place.base, 0), convert_offset(place.start, 0), convert_offset(place.origin, 0)};
+    long *offsets = run(regexp, mode | PROGRAM_UTF_8, transcoded.utf8, place);
     for (int i = 0; offsets && i < 2 * regexp->group_count; i++)
         offsets[i] = convert_offset(offsets[i], 1);
     return offsets;
@@ -126,29 +140,34 @@ static long next_utf8_boundary(value string, long offset)
     return offset;
 }
 
-static const long *run_in_utf8(struct regexp *regexp, unsigned mode, value string, long base, long start)
+static const long *run_in_utf8(struct regexp *regexp, unsigned mode, value string, struct place place)
 {
-    long boundary = next_utf8_boundary(string, start);
-    if (boundary != start && (mode & PROGRAM_ANCHORED))
-        return regexp->is_ascii ? run(regexp, mode, string, base, start) : NULL;
-    return run(regexp, mode | PROGRAM_UTF_8, string, next_utf8_boundary(string, base), boundary);
+    long boundary = next_utf8_boundary(string, place.start);
+    if (boundary != place.start && (mode & PROGRAM_ANCHORED))
+        return regexp->is_ascii ? run(regexp, mode, string, place) : NULL;
+    return run(regexp, mode | PROGRAM_UTF_8, string,
+               (struct place){next_utf8_boundary(string, place.base), boundary, place.origin});
 }
 
-const long *regexp_execute(struct regexp *regexp, value string, long base, long start, bool anchored)
+static inline const long *execute(struct regexp *regexp, unsigned mode, value string, struct place place)
 {
-    unsigned mode = anchored ? PROGRAM_ANCHORED : 0;
     enum code_range range = header_of(string)->flags & STRING_CODE_RANGE;
     range = range ? range : string_code_range(string);
     bool is_common = string_encoding(string) <= ENCODING_US_ASCII && regexp->encoding <= ENCODING_US_ASCII;
     if (LIKELY(is_common && range == CODE_RANGE_ASCII && regexp->is_ascii))
-        return run(regexp, mode, string, base, start);
+        return run(regexp, mode, string, place);
     check_encodings(regexp, string, range);
     int encoding = regexp->options & REGEXP_FIXED_ENCODING ? regexp->encoding : string_encoding(string);
     if (encoding == ENCODING_UTF_8)
-        return run_in_utf8(regexp, mode, string, base, start);
+        return run_in_utf8(regexp, mode, string, place);
     if (encoding <= ENCODING_US_ASCII)
-        return run(regexp, mode, string, base, start);
-    return run_in_other_encoding(regexp, mode, string, base, start);
+        return run(regexp, mode, string, place);
+    return run_in_other_encoding(regexp, mode, string, place);
+}
+
+const long *regexp_execute(struct regexp *regexp, value string, long base, long start, bool anchored)
+{
+    return execute(regexp, anchored ? PROGRAM_ANCHORED : 0, string, (struct place){base, start, start});
 }
 
 static int character_length_at(value string, long offset)
@@ -171,7 +190,7 @@ static const long *find_text(value text, value string, long start)
     if (string_encoding(text) != string_encoding(string))
         encoding_require_compatible(string, text);
     if (string_code_range(text) == CODE_RANGE_BROKEN)
-        return NULL;
+        error_raise(error_regexp, "invalid multibyte character: %V", regexp_describe(text, 0));
     const char *bytes = string_bytes(string);
     for (long boundary = start; boundary <= string_length(string);) {
         const char *found =
@@ -214,10 +233,10 @@ static long previous_start(struct regexp *regexp, value string, long position)
     return encoding_character_start(encoding, bytes, bytes + position, bytes + string_length(string)) - bytes;
 }
 
-static const long *find_backwards(struct regexp *regexp, value string, long start)
+static const long *find_backwards(struct regexp *regexp, value string, long origin)
 {
-    for (; start >= 0; start = previous_start(regexp, string, start)) {
-        const long *offsets = regexp_execute(regexp, string, 0, start, true);
+    for (long start = origin; start >= 0; start = previous_start(regexp, string, start)) {
+        const long *offsets = execute(regexp, PROGRAM_ANCHORED, string, (struct place){0, start, origin});
         if (offsets)
             return offsets;
     }

@@ -67,9 +67,14 @@ static inline void write_spacing(struct writer *writer, enum json_spacing spacin
         write_raw(writer, writer->options->spacings[spacing]);
 }
 
+static value generator_error(value object, value message)
+{
+    return object_new(json_constant(SYM("GeneratorError")), 2, (value[]){message, object});
+}
+
 static _Noreturn void fail(value object, value message)
 {
-    error_raise_exception(object_new(json_constant(SYM("GeneratorError")), 2, (value[]){message, object}));
+    error_raise_exception(generator_error(object, message));
 }
 
 /* Strings */
@@ -162,9 +167,11 @@ static value as_utf8(value string)
         fail(string, string_from_text("source sequence is illegal/malformed utf-8"));
     value error;
     value converted = error_rescue(transcode, &string, error_undefined_conversion, &error);
-    if (!is_nil(error))
-        fail(string, CALL(error, "message"));
-    return converted;
+    if (is_nil(error))
+        return converted;
+    value failure = generator_error(string, CALL(error, "message"));
+    field_set(failure, SYM("cause"), error);
+    error_raise_exception(failure);
 }
 
 static void write_string(struct writer *writer, value string)
@@ -295,7 +302,10 @@ static value key_text(const struct writer *writer, value key)
         return key;
     if (writer->options->strict && !is_string(key))
         fail(key, message_format("%T not allowed as object key in JSON", key));
-    return convert_to_class(is_string(key) ? CALL(key, "to_s") : key, class_string, SYM("to_s"));
+    value text = CALL(key, "to_s");
+    if (!is_string(text))
+        error_raise(error_type, "can't convert %T into String (%T#to_s gives %T)", key, key, text);
+    return text;
 }
 
 /* Keys of different types may give the same text, which the Ruby half looks for. */
@@ -308,7 +318,7 @@ static void check_duplicates(const struct writer *writer, value hash)
 {
     bool raises = writer->options->duplicates == JSON_DUPLICATES_RAISE;
     if (raises || (writer->options->duplicates == JSON_DUPLICATES_WARN && warning_deprecated_enabled))
-        CALL(constant_get(class_object, SYM("JSON"), CONSTANT_OWN), "on_mixed_keys_hash", hash, boolean(raises));
+        CALL(json_module(), "on_mixed_keys_hash", hash, boolean(raises));
 }
 
 static void write_object(struct writer *writer, value hash)

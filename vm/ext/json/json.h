@@ -24,9 +24,14 @@ static inline value json_module_load(void)
     return module_define(class_object, "JSON");
 }
 
+static inline value json_module(void)
+{
+    return constant_get(class_object, SYM("JSON"), CONSTANT_OWN);
+}
+
 static inline value json_constant(value name)
 {
-    return constant_get(constant_get(class_object, SYM("JSON"), CONSTANT_OWN), name, CONSTANT_OWN);
+    return constant_get(json_module(), name, CONSTANT_OWN);
 }
 
 /* Eight bytes at a time. In a result, the lowest bit set is the top bit of the first byte found. */

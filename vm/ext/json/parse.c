@@ -373,6 +373,7 @@ static value read_array(struct reader *reader)
 
 static void report_duplicate(const struct reader *reader, const char *object_start, value key)
 {
+    key = is_symbol(key) ? symbol_name(key) : key;
     if (reader->options->duplicates == JSON_DUPLICATES_RAISE)
         fail_with(reader, object_start, message_format("duplicate key %I", key));
     /* Finding the line is linear in the document, so it is done only for a warning that will be shown. */
@@ -381,9 +382,10 @@ static void report_duplicate(const struct reader *reader, const char *object_sta
     long line;
     long column;
     locate(reader, object_start, &line, &column);
-    warn_deprecated("detected duplicate key %I in JSON object. This will raise an error in json 3.0 unless enabled via "
-                    "`allow_duplicate_key: true` at line %ld column %ld",
-                    key, line, column);
+    value message = message_format("detected duplicate key %I in JSON object. This will raise an error in json 3.0 "
+                                   "unless enabled via `allow_duplicate_key: true` at line %ld column %ld",
+                                   key, line, column);
+    CALL(json_module(), "deprecation_warning", message);
 }
 
 static void add_member(const struct reader *reader, const char *object_start, value hash, const value *pair)
@@ -463,9 +465,9 @@ static value read_value(struct reader *reader)
 value json_parse(value source, const struct json_parse_options *options)
 {
     source = convert_to_string(source);
-    if (string_encoding(source) > ENCODING_US_ASCII)
+    if (string_encoding(source) != ENCODING_UTF_8 && string_encoding(source) != ENCODING_BINARY)
         source = string_transcode(source, ENCODING_UTF_8);
-    else if (options->on_load || options->decimal_class)
+    if (options->on_load || options->decimal_class)
         source = string_frozen(source);
     const char *start = string_bytes(source);
     struct reader reader = {.start = start, .at = start, .end = start + string_length(source), .options = options};

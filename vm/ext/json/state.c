@@ -137,6 +137,7 @@ static value option_of_current_method(void)
 static value state_write(value self, int argc, const value *argv)
 {
     struct json_generate_options options = *options_of(self);
+    object_check_frozen(self);
     set_option(&options, option_of_current_method(), argv[0]);
     set_options(self, &options);
     return argv[0];

@@ -36,6 +36,7 @@ struct run {
     const uint8_t *subject;
     long length;
     long start;
+    long origin;
     long position;
     long *slots;
     int32_t frame_slot; /* Holds where the current call's frame is on the stack; the next slot holds the level. */
@@ -165,7 +166,7 @@ static bool is_at_anchor(const struct run *run, enum pattern_kind kind)
     case PATTERN_LAST_LINE_END:
         return position == run->length || (position == run->length - 1 && run->subject[position] == '\n');
     default:
-        return position == run->start;
+        return position == run->origin;
     }
 }
 
@@ -424,6 +425,7 @@ enum program_result backtracker_match(const struct backtracker *backtracker, con
         .subject = (const uint8_t *)search->subject,
         .length = search->length,
         .start = search->start,
+        .origin = search->origin,
         .slots = malloc((backtracker->slot_count + 2) * sizeof *run.slots),
         .frame_slot = backtracker->slot_count,
         .deadline = search->timeout_ns ? backtracker_clock() + search->timeout_ns : 0,

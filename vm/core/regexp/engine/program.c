@@ -36,6 +36,7 @@ struct program {
     int32_t group_count;
     long work; /* Until the JIT has been tried. */
     bool has_machine_code;
+    bool has_search_start;
     bool is_watched; /* A long search goes in stretches. */
     unsigned mode;
     unsigned options;
@@ -126,6 +127,7 @@ struct program *program_create(const char *source, size_t length, unsigned optio
     uint32_t flags = 0;
     pcre2_pattern_info(program->code, PCRE2_INFO_ALLOPTIONS, &flags);
     program->context = flags & PCRE2_ANCHORED ? shared.anchored_context : shared.search_context;
+    program->has_search_start = pattern.has_search_start;
     program->is_watched = !(flags & PCRE2_ANCHORED) && !pattern.has_search_start;
     return program;
 }
@@ -223,7 +225,7 @@ enum program_result program_match(struct program *program, const struct program_
 {
     int count = PCRE2_ERROR_MATCHLIMIT;
     bool is_long = program->is_watched && search->length - search->start > LONGEST_UNWATCHED_SUBJECT;
-    if (program->code)
+    if (program->code && !(program->has_search_start && search->origin != search->start))
         count = is_long ? run_in_stretches(program, *search) : run_pcre2(program, search);
     if (count == PCRE2_ERROR_NOMATCH)
         return PROGRAM_NO_MATCH;

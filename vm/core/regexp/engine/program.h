@@ -24,6 +24,7 @@ struct program_search {
     const char *subject;
     long length;
     long start;
+    long origin;         /* Where \G matches: `start`, except in a search backwards. */
     uint64_t timeout_ns; /* Or 0. */
 };
 

@@ -14,6 +14,9 @@ enum {
 #define NO_CHARACTER "[^\\s\\S]"
 /* From a plain (?=a), PCRE2 10.42 concludes that /(?=a)b?a/ needs two "a". A branch that never matches stops that. */
 #define LOOK_AHEAD "(?=(?!)|"
+/* Its \X also joins emoji that merely stand side by side. */
+#define GRAPHEME \
+    "(?>\\p{ExtPict}(?:[\\p{GrExt}\\p{EMod}]*\\x{200d}\\p{ExtPict})*[\\p{GrExt}\\p{EMod}\\p{Mc}\\x{200d}]*|\\X)"
 
 struct writer {
     struct translation *out;
@@ -336,7 +339,7 @@ static void write_node(struct writer *writer, const struct pattern_node *node)
         write_text(writer, writer->utf8 ? "\\R" : "(?>\\r\\n|[\\n-\\r])");
         break;
     case PATTERN_GRAPHEME:
-        write_text(writer, writer->utf8 ? "\\X" : "(?>\\r\\n|.)");
+        write_text(writer, writer->utf8 ? GRAPHEME : "(?>\\r\\n|.)");
         break;
     case PATTERN_WORD_BOUNDARY:
         write_word_boundary(writer, node);

@@ -33,7 +33,7 @@ static const struct posix_class posix_classes[] = {
     {"cntrl", {0xffffffff, 0x8000000000000000}, "\\p{Cc}", "\\P{Cc}"},
     {"punct", {0xfc00fffe00000000, 0x78000001f8000001}, "\\p{P}$+<=>\\^`|~", NULL},
     {"graph", {0xfffffffe00000000, 0x7fffffffffffffff}, NULL, "\\p{White_Space}\\p{Cc}\\p{Cn}"},
-    {"print", {0xffffffff00000000, 0x7fffffffffffffff}, NULL, "\\p{Cc}\\p{Cn}"},
+    {"print", {0xffffffff00000000, 0x7fffffffffffffff}, NULL, "\\p{Cc}\\p{Cn}\\p{Zl}\\p{Zp}"},
     {"ascii", {UINT64_MAX, UINT64_MAX}, NULL, NULL},
 };
 
@@ -192,7 +192,8 @@ struct pattern_node *parser_property(struct parser *parser, const char *written,
     /* Without the prefix, PCRE2 would also take the characters that the script shares with others. */
     if (!node)
         node = library_property(parser, enclose(parser, "sc:", name, ""));
-    if (!node && name[0] != 'x')
+    /* Xan, Xwd and the like are PCRE2's own. */
+    if (!node && (name[0] != 'x' || strlen(name) != strlen("xan")))
         node = library_property(parser, name);
     if (!node && strncmp(name, "in", 2) == 0)
         node = block_range(parser, name + 2);
