@@ -1,6 +1,6 @@
 # One Makefile builds everything. Each folder lists its own files in a sources.am.
 
-PRISM_CPPFLAGS = -isystem $(srcdir)/vendor/prism/include -DPRISM_EXCLUDE_SERIALIZATION -DPRISM_EXCLUDE_JSON \
+PRISM_CPPFLAGS = -isystem $(srcdir)/vendor/prism/include -DPRISM_EXCLUDE_JSON \
 	-DPRISM_EXCLUDE_PRETTYPRINT -DPRISM_EXCLUDE_PACK
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(PRISM_CPPFLAGS) \
 	$(VM_PACKAGES_CFLAGS) $(CONF_PACKAGES_CFLAGS) $(SERVER_PACKAGES_CFLAGS) $(CMOCKA_CFLAGS)
@@ -71,7 +71,7 @@ libprism_a_CPPFLAGS = $(PRISM_CPPFLAGS) -D_GNU_SOURCE -include $(srcdir)/vm/comp
 libprism_a_CFLAGS = $(CODE_FLAGS)
 nodist_libprism_a_SOURCES = \
 	vendor/prism/src/diagnostic.c vendor/prism/src/encoding.c vendor/prism/src/node.c vendor/prism/src/options.c \
-	vendor/prism/src/prism.c vendor/prism/src/regexp.c vendor/prism/src/static_literals.c \
+	vendor/prism/src/prism.c vendor/prism/src/regexp.c vendor/prism/src/serialize.c vendor/prism/src/static_literals.c \
 	vendor/prism/src/token_type.c vendor/prism/src/util/pm_buffer.c vendor/prism/src/util/pm_char.c \
 	vendor/prism/src/util/pm_constant_pool.c vendor/prism/src/util/pm_integer.c vendor/prism/src/util/pm_list.c \
 	vendor/prism/src/util/pm_memchr.c vendor/prism/src/util/pm_newline_list.c vendor/prism/src/util/pm_string.c \

@@ -1,5 +1,5 @@
-/* Memory that lasts for one compilation and is released all at once. The parser allocates here too, which is quicker
- * than malloc, spares a recursive walk to free the tree, and lets it be left by an exception.
+/* Memory that lasts for one parse or compilation and is released all at once. The parser allocates here too, which is
+ * quicker than malloc, spares a recursive walk to free the tree, and lets it be left by an exception.
  *
  * This header is included first in each of the parser's own files. */
 #ifndef PRONG_VM_COMPILE_ARENA_H

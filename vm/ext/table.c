@@ -21,6 +21,7 @@
     X("monitor", monitor_initialize) \
     X("objspace", objspace_initialize) \
     X("openssl", openssl_initialize) \
+    X("prism/prism", prism_initialize) \
     X("psych", psych_initialize) \
     X("socket", socket_initialize) \
     X("stringio", stringio_initialize) \

@@ -5,15 +5,15 @@ module Prong
   module Gems
     # Gems with a C extension that Prong has its own version of. It stands in for whichever version is asked for.
     BUILT_IN = %w[
-      bigdecimal cgi date digest erb etc fcntl io-console io-nonblock io-wait json monitor openssl pathname psych set
-      stringio strscan zlib
+      bigdecimal cgi date digest erb etc fcntl io-console io-nonblock io-wait json monitor openssl pathname prism psych
+      set stringio strscan zlib
     ].freeze
 
     # The default gems of CRuby 4.0 that have no gemspec here. Other gems depend on them, so they count as installed;
     # those that are not built in are a LoadError when required.
     UNLISTED = {
       "did_you_mean" => "2.0.0", "error_highlight" => "0.7.2", "etc" => "1.4.6", "fcntl" => "1.3.0",
-      "io-console" => "0.8.2", "io-nonblock" => "0.3.2", "io-wait" => "0.4.0", "prism" => "1.8.1",
+      "io-console" => "0.8.2", "io-nonblock" => "0.3.2", "io-wait" => "0.4.0",
       "stringio" => "3.2.0", "syntax_suggest" => "2.0.3", "un" => "0.3.0", "zlib" => "3.2.3"
     }.freeze
 
