@@ -76,7 +76,8 @@ static bool take_run(struct page *page, struct gc_allocator *allocator)
     if (first == page->slot_count)
         return false;
     size_t slot_size = page_slot_size(page);
-    size_t wanted = gc_heap.stress_interval ? 1 : ((size_t)LONGEST_RUN * page->reciprocal >> 32) + 1;
+    bool is_watched = gc_heap.stress_interval || gc_heap.observer;
+    size_t wanted = is_watched ? 1 : ((size_t)LONGEST_RUN * page->reciprocal >> 32) + 1;
     size_t end = find_slot(page, first, first + wanted < page->slot_count ? first + wanted : page->slot_count, true);
 
     flip_allocated(page, first, end);
@@ -139,10 +140,8 @@ static void *allocate_large(enum gc_space space, size_t size)
     return page_start(page);
 }
 
-void *gc_allocate_slowly(enum gc_space space, size_t size)
+static void *allocate_small(enum gc_space space, size_t size)
 {
-    if (size > GC_LARGEST_SLOT)
-        return allocate_large(space, size);
     unsigned size_class = size_class_for(size);
     struct gc_allocator *allocator = &gc_allocators[space][size_class];
     if (allocator->cursor == allocator->limit) {
@@ -154,6 +153,20 @@ void *gc_allocate_slowly(enum gc_space space, size_t size)
     char *cell = allocator->cursor;
     allocator->cursor += size_class_slot_size(size_class);
     return cell;
+}
+
+void *gc_allocate_slowly(enum gc_space space, size_t size)
+{
+    void *cell = size > GC_LARGEST_SLOT ? allocate_large(space, size) : allocate_small(space, size);
+    if (gc_heap.observer && space == GC_SPACE_TRACED)
+        gc_heap.observer(cell);
+    return cell;
+}
+
+void gc_observe_allocations(void (*observer)(void *cell))
+{
+    allocators_retire();
+    gc_heap.observer = observer;
 }
 
 void allocators_retire(void)

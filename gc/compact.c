@@ -56,8 +56,7 @@ static void move_cell(void *old, void *new)
     from.bits->moved |= from.mask;
     ((void **)old)[1] = new;
 
-    bool has_inner_pointers = to.page->space == GC_SPACE_TRACED && !(((struct gc_cell *)new)->bits & GC_BIT_VECTOR);
-    if (has_inner_pointers && gc_heap.embedder.moved)
+    if (to.page->space == GC_SPACE_TRACED && gc_heap.embedder.moved)
         gc_heap.embedder.moved(new, old);
     gc_heap.statistics->moved_cells++;
 }

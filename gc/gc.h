@@ -59,7 +59,7 @@ struct gc_embedder {
     void (*trace_roots)(struct gc_visitor *visitor);
     /* For cells given to gc_request_cleanup. It may not allocate cells or look at other cells. */
     void (*cleanup)(void *cell);
-    /* The rest are optional. `moved` repairs a traced cell's pointers into itself. */
+    /* The rest are optional. `moved` is told of each traced cell, and repairs its pointers into itself. */
     void (*moved)(void *cell, void *old_address);
     void (*after_compaction)(void);
     void (*mark_immediate)(uintptr_t word);
@@ -149,6 +149,8 @@ void gc_request_cleanup(void *cell);
 void gc_fix(void *cell);
 /* Counts memory that cells own outside the heap towards the next collection. It never collects by itself. */
 void gc_account_external(size_t bytes);
+/* Until it is given NULL, every allocation takes the slow path, and `observer` sees each traced cell, still blank. */
+void gc_observe_allocations(void (*observer)(void *cell));
 
 /* Barriers */
 
@@ -198,6 +200,8 @@ void gc_visit_conservatively(struct gc_visitor *visitor, const void *start, cons
 /* Visits the edges of any cell, or the roots, for dumps. */
 void gc_trace_cell(void *cell, struct gc_visitor *visitor);
 void gc_trace_roots(struct gc_visitor *visitor);
+/* Only those of gc_add_root. */
+void gc_trace_added_roots(struct gc_visitor *visitor);
 /* Makes the word or cell pointer at `slot` a root. */
 void gc_add_root(void *slot);
 void gc_remove_root(void *slot);

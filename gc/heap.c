@@ -52,11 +52,16 @@ void gc_remove_root(void *slot)
     }
 }
 
-void gc_trace_roots(struct gc_visitor *visitor)
+void gc_trace_added_roots(struct gc_visitor *visitor)
 {
     allocators_retire();
     for (size_t i = 0; i < gc_heap.roots.count; i++)
         gc_visit(visitor, gc_heap.roots.items[i]);
+}
+
+void gc_trace_roots(struct gc_visitor *visitor)
+{
+    gc_trace_added_roots(visitor);
     gc_heap.embedder.trace_roots(visitor);
 }
 

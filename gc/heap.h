@@ -97,6 +97,7 @@ struct heap {
     uint64_t sealed_traced_at;
     size_t old_bytes_after_major;
     size_t old_external_bytes;
+    void (*observer)(void *cell);
     unsigned stress_interval;
     unsigned stress_countdown;
     unsigned stress_turn;

@@ -39,6 +39,7 @@ uint64_t pause_end(struct pause pause)
     if (record.wall_ns > statistics->longest_pause_ns)
         statistics->longest_pause_ns = record.wall_ns;
     statistics->phase = gc_heap.phase;
+    statistics->old_external_bytes = gc_heap.old_external_bytes;
     statistics->remembered_cells = gc_heap.remembered.count;
 
     gc_heap.inhibited--;

@@ -19,6 +19,8 @@ void gc_each_statistic(const struct gc_statistics *statistics,
     }
     /* Another process may read the figures in the middle of a change. */
     uint64_t live = all.allocated_cells > all.freed_cells ? all.allocated_cells - all.freed_cells : 0;
+    uint64_t old_limit = statistics->old_bytes_limit;
+    uint64_t old_room = old_limit > statistics->old_bytes ? old_limit - statistics->old_bytes : 0;
     const struct figure figures[] = {
         {"count", statistics->minor_count + statistics->major_count},
         {"time", (statistics->marking_ns + statistics->sweeping_ns) / millisecond},
@@ -42,6 +44,13 @@ void gc_each_statistic(const struct gc_statistics *statistics,
         {"compact_count", statistics->compact_count},
         {"total_moved_objects", statistics->moved_cells},
         {"old_objects", statistics->old_cells},
+        {"oldmalloc_increase_bytes", statistics->old_external_bytes},
+        {"oldmalloc_increase_bytes_limit", old_room},
+        /* No dead cell waits for its finalizer, no read has a barrier, and no cell is exempt from the write barrier. */
+        {"heap_final_slots", 0},
+        {"read_barrier_faults", 0},
+        {"remembered_wb_unprotected_objects", 0},
+        {"remembered_wb_unprotected_objects_limit", 0},
         {"heap_bytes", (all.pages + statistics->empty_pages) << GC_PAGE_SHIFT},
         {"heap_sealed_pages", statistics->sealed_pages},
         {"sealed_bytes", statistics->sealed_bytes},
