@@ -23,7 +23,7 @@ static value *field_slot(value object, uint32_t index, void **holder)
     return &overflow->slots[index - inline_capacity];
 }
 
-static value field_at(value object, uint32_t index)
+value field_at(value object, uint32_t index)
 {
     void *holder;
     return *field_slot(object, index, &holder);

@@ -105,6 +105,12 @@ value global_names(void)
     return names;
 }
 
+void globals_each_stored(void (*callback)(value name, value content, void *data), void *data)
+{
+    SYMBOL_TABLE_EACH (&globals, entry)
+        callback(entry->name, *((struct global *)entry->content)->storage, data);
+}
+
 void global_define(const char *name, global_getter getter, global_setter setter)
 {
     struct global *global = global_find(symbol_intern(name));

@@ -43,6 +43,10 @@ void symbols_initialize(void);
 void symbol_mark(uintptr_t word);
 void symbols_sweep(void);
 void symbols_make_all_permanent(void);
+/* These three allocate nothing. */
+bool symbol_exists(value symbol);
+value symbol_find_bytes(const char *bytes, size_t length, int encoding);
+void symbols_each(void (*callback)(value symbol, void *data), void *data);
 
 /* Shapes */
 
@@ -59,6 +63,7 @@ int32_t shape_find_field(uint32_t shape, value name);
 /* The same fields in the same places, without `omitted` unless that is 0, for another class. */
 uint32_t shape_rebuild(uint32_t shape, struct module *klass, value omitted);
 void shapes_release(struct module *klass);
+value field_at(value object, uint32_t index);
 
 static inline bool has_object_prefix(value v)
 {
@@ -125,6 +130,8 @@ struct global;
 /* Changes when a name comes to mean another variable. */
 extern uint64_t global_alias_state;
 struct global *global_find(value name);
+/* Calls no getter. */
+void globals_each_stored(void (*callback)(value name, value content, void *data), void *data);
 value global_read(struct global *global, value name);
 void global_write(struct global *global, value name, value content);
 

@@ -116,6 +116,9 @@ static value intern(const char *text, size_t length, int encoding, bool copy_tex
     if (!index)
         return add(key, copy_text);
     symbol_make_permanent(symbol_at(index));
+    /* Source code spells it, so it is no secret. */
+    if (symbol_entries[index].dynamic)
+        symbol_entries[index].dynamic = false;
     return symbol_at(index);
 }
 
@@ -134,11 +137,16 @@ static struct symbol_entry describe_string(value string)
     return describe(string_bytes(string), (size_t)string_length(string), string_encoding(string));
 }
 
-value symbol_find(value string)
+value symbol_find_bytes(const char *bytes, size_t length, int encoding)
 {
-    struct symbol_entry key = describe_string(string);
+    struct symbol_entry key = describe(bytes, length, encoding);
     uint32_t index = *find_bucket(&key);
     return index ? symbol_at(index) : VALUE_UNDEFINED;
+}
+
+value symbol_find(value string)
+{
+    return symbol_find_bytes(string_bytes(string), (size_t)string_length(string), string_encoding(string));
 }
 
 value symbol_from_string(value string)
@@ -206,13 +214,28 @@ value symbol_name(value symbol)
     return name;
 }
 
+bool symbol_exists(value symbol)
+{
+    return symbol >> 8 < symbols_used && symbol_entry_of(symbol)->text;
+}
+
+void symbols_each(void (*callback)(value symbol, void *data), void *data)
+{
+    for (uint32_t index = 1; index < symbols_used; index++) {
+        if (symbol_entries[index].text)
+            callback(symbol_at(index), data);
+    }
+}
+
+static void push_symbol(value symbol, void *all)
+{
+    array_push(*(value *)all, symbol);
+}
+
 value symbol_all(void)
 {
     value all = array_new(symbols_used);
-    for (uint32_t index = 1; index < symbols_used; index++) {
-        if (symbol_entries[index].text)
-            array_push(all, symbol_at(index));
-    }
+    symbols_each(push_symbol, &all);
     return all;
 }
 

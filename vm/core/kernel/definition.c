@@ -67,7 +67,12 @@ static value object_define_singleton_method(value self, int argc, const value *a
 static value symbol_of_format(const char *format, value name)
 {
     value text = message_format(format, name);
-    return symbol_intern_bytes(string_bytes(text), string_length(text), string_encoding(text));
+    if (!symbol_is_dynamic(name))
+        return symbol_intern_bytes(string_bytes(text), string_length(text), string_encoding(text));
+    /* What is made of a name from run time is as secret as that name. */
+    value symbol = symbol_from_string(text);
+    symbol_make_permanent(symbol);
+    return symbol;
 }
 
 static value add_accessor(value module, value attribute, enum method_kind kind)
