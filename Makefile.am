@@ -57,6 +57,7 @@ include vm/core/time/sources.am
 include vm/core/enumerable/sources.am
 include vm/core/structure/sources.am
 include vm/core/object_space/sources.am
+include vm/core/map/sources.am
 include vm/core/numeric/sources.am
 include vm/core/range/sources.am
 include vm/core/io/sources.am

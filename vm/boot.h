@@ -21,7 +21,8 @@
     X(thread) \
     X(io) \
     X(load) \
-    X(object_space)
+    X(object_space) \
+    X(map)
 
 #define DECLARE_CORE_PART(name) void name##_initialize(void);
 CORE_PARTS(DECLARE_CORE_PART)

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "vm/compile/compile.h"
+#include "vm/core/map/map.h"
 #include "vm/core/process/process.h"
 #include "vm/thread/internal.h"
 
@@ -34,7 +35,21 @@ void vm_seal(void)
     gc_each_cell(fill_lazy_fields, NULL);
     gc_seal();
     symbols_make_all_permanent();
+    map_free_all_garbage();
     malloc_trim(0);
+}
+
+bool vm_use_idle_time(bool resting)
+{
+    if (!map_has_garbage())
+        return gc_use_idle_time(resting) || map_has_garbage();
+    map_free_slice();
+    return true;
+}
+
+bool vm_has_idle_work(void)
+{
+    return gc_has_idle_work() || map_has_garbage();
 }
 
 static value run_exit_trap(void *data)

@@ -44,7 +44,11 @@ struct thread_statistics {
     X(cvar_cache_misses) \
     X(method_cache_invalidations) \
     X(method_cache_misses) \
-    X(next_shape_id)
+    X(next_shape_id) \
+    X(map_nodes) \
+    X(map_bytes) \
+    X(map_in_place_updates) \
+    X(map_copied_nodes)
 
 struct vm_counters {
 #define DECLARE_COUNTER(name) uint64_t name;

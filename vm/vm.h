@@ -34,6 +34,10 @@ value vm_evaluate(const char *source, const char *path);
  * exit of a child. */
 void vm_seal(void);
 
+/* gc_use_idle_time and gc_has_idle_work, with the freeing of dropped maps added. They do not raise. */
+bool vm_use_idle_time(bool resting);
+bool vm_has_idle_work(void);
+
 /* Keeps the figures at `place`, which is zeroed, from now on. After any fork the child's are private again. */
 void vm_move_statistics(struct vm_statistics *place);
 

@@ -255,7 +255,7 @@ static bool is_idle_with_work_to_collect(void)
 static void use_idle_time(void)
 {
     bool is_quiet = pool.is_quiet;
-    if (!gc_use_idle_time(is_quiet) && is_quiet) {
+    if (!vm_use_idle_time(is_quiet) && is_quiet) {
         pool.is_quiet = false;
     }
 }
@@ -314,7 +314,7 @@ static void run_thread(void *unused)
             thread.outcome = rack_serve(thread.connection, &thread);
             serving_thread = NULL;
         }
-        atomic_store_explicit(&pool.collector_has_work, gc_has_idle_work(), memory_order_relaxed);
+        atomic_store_explicit(&pool.collector_has_work, vm_has_idle_work(), memory_order_relaxed);
         vm_await_job(change_request, &thread);
     }
     if (thread.outcome.kill != 0) {

@@ -46,11 +46,13 @@ benchmark "shop", "a Sinatra application" do
 end
 
 benchmark "cache", "latency while a large table turns over" do
-  results = compare(servers) do |side|
-    load = side.serve("cache.ru") { |server| warm_load(server) }
+  with_map = Server.prong(build, "Prong with Prong::Map")
+  results = compare([with_map, *servers]) do |side|
+    load = side.serve(side == with_map ? "cache_map.ru" : "cache.ru") { |server| warm_load(server) }
     { "p99 ms" => load.p99_ms, "requests/s" => load.rate }
   end
   results.ratio "p99 ms", "Prong", PEERS, at_most: 0.2
+  results.ratio "p99 ms", with_map.name, PEERS
 end
 
 benchmark "convoy", "a request that waits, beside one that computes" do

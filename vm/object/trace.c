@@ -1,5 +1,7 @@
 /* The collector's view of each type: one trace function serves marking, moving, verifying and dumping. None writes
  * to a cell unless something has moved, so that tracing keeps sealed pages shared. */
+#include "vm/core/map/map.h"
+#include "vm/core/object_space/events.h"
 #include "vm/interp/cache.h"
 #include "vm/interp/internal.h"
 #include "vm/object/internal.h"
@@ -150,18 +152,30 @@ static void cleanup(void *cell)
         ((struct native *)cell)->type->cleanup(cell);
     if (header->flags & FLAG_ANNEXED)
         annex_forget((value)cell);
+    allocation_site_forget(cell);
 }
 
 static void moved(void *cell, void *old_address)
 {
     struct string *string = cell;
     struct array *array = cell;
+    allocation_site_move(cell, old_address);
+    collection_note_move(cell, old_address);
     if (string->header.type == TYPE_STRING && !(string->header.flags & STRING_EXTERNAL)) {
         string->bytes = (char *)cell + (string->bytes - (char *)old_address);
     } else if (array->header.type == TYPE_ARRAY && array->holder == old_address) {
         array->holder = &array->header;
         array->items = (value *)cell + (array->items - (value *)old_address);
     }
+}
+
+static void paused(uint64_t nanoseconds)
+{
+    thread_note_gc_pause(nanoseconds);
+    collection_note_pause();
+    /* One slice after each pause, and not one at each poll, leaves the program its turn in between. */
+    if (map_has_garbage())
+        thread_request_gc_poll();
 }
 
 const struct gc_embedder vm_embedder = {
@@ -172,7 +186,7 @@ const struct gc_embedder vm_embedder = {
     .after_compaction = caches_forget_constants,
     .mark_immediate = symbol_mark,
     .marking_finished = symbols_sweep,
-    .paused = thread_note_gc_pause,
+    .paused = paused,
     .wants_poll = thread_request_gc_poll,
     .out_of_memory = error_raise_no_memory,
 };

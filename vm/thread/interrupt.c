@@ -1,6 +1,7 @@
 /* The poll point, and what arrives there: preemption, signals, finalizers, Thread#raise and #kill. */
 #include <errno.h>
 
+#include "vm/core/map/map.h"
 #include "vm/thread/internal.h"
 
 static atomic_bool signal_is_pending;
@@ -123,8 +124,10 @@ void thread_handle_poll(void)
     unsigned reasons = atomic_exchange(&thread_poll_word, 0);
     if ((reasons & POLL_PREEMPT) || ((reasons & POLL_SIGNAL) && running_thread != main_thread))
         thread_leave_vm(yield_gvl, &(bool){true});
-    if (reasons & POLL_COLLECTOR)
+    if (reasons & POLL_COLLECTOR) {
         gc_poll();
+        map_free_slice();
+    }
     if ((reasons & POLL_COLLECTOR) && fiber_stacks_trim())
         thread_request_gc_poll();
     if (reasons & POLL_FINALIZERS)

@@ -1,4 +1,5 @@
 /* The module GC, RubyVM.stat and Process.warmup. */
+#include "vm/core/map/map.h"
 #include "vm/core/object_space/object_space.h"
 
 static bool is_requested(value option)
@@ -18,17 +19,36 @@ static value gc_start(value self, int argc, const value *argv)
         gc_start_major();
     else
         gc_collect_major(is_requested(options[2]));
+    if (is_requested(options[0]) && is_requested(options[1]) && is_requested(options[2]))
+        map_free_all_garbage();
     object_run_finalizers();
     return VALUE_NIL;
 }
 
+static value compact(bool everything)
+{
+    gc_compact(everything);
+    value moves = collection_latest_compaction(VALUE_NIL, 0, NULL);
+    object_run_finalizers();
+    return moves;
+}
+
 static value gc_compact_method(value self, int argc, const value *argv)
 {
-    uint64_t before = gc_current_statistics()->moved_cells;
-    gc_compact(false);
-    value moved = integer_from_unsigned(gc_current_statistics()->moved_cells - before);
-    object_run_finalizers();
-    return hash_from_pairs(2, (value[]){SYM("moved"), hash_from_pairs(2, (value[]){SYM("total"), moved})});
+    return compact(false);
+}
+
+static value move_everything(value self, int argc, const value *argv)
+{
+    return compact(true);
+}
+
+/* With an argument, it sets it. */
+static value allows_major(value self, int argc, const value *argv)
+{
+    if (argc > 0)
+        gc_settings.minor_only = !is_truthy(argv[0]);
+    return boolean(!gc_settings.minor_only);
 }
 
 static void add_figure(const char *name, uint64_t number, void *data)
@@ -72,6 +92,7 @@ static void each_gc_figure(figure_callback callback, void *data)
 {
     struct gc_statistics snapshot = *gc_current_statistics();
     gc_each_statistic(&snapshot, callback, data);
+    callback("map_bytes", vm_statistics->counters.map_bytes, data);
 }
 
 static void each_vm_figure(figure_callback callback, void *data)
@@ -96,6 +117,7 @@ static value describe_size_class(const struct gc_size_class_statistics *row)
     add_figure("slot_size", row->slot_size, &hash);
     add_figure("heap_live_slots", row->allocated_cells - row->freed_cells, &hash);
     add_figure("heap_free_slots", row->slots - (row->allocated_cells - row->freed_cells), &hash);
+    add_figure("heap_final_slots", 0, &hash);
     add_figure("heap_eden_slots", row->slots, &hash);
     add_figure("heap_eden_pages", row->pages, &hash);
     add_figure("total_allocated_objects", row->allocated_cells, &hash);
@@ -112,19 +134,29 @@ static value size_classes(value self, int argc, const value *argv)
     return all;
 }
 
-static value latest_collection(value self, int argc, const value *argv)
+value gc_reason_symbol(uint64_t reason)
 {
     const value reasons[] = {VALUE_NIL, SYM("newobj"), SYM("method"), SYM("stress")};
+    return reason < COUNT_OF(reasons) ? reasons[reason] : symbol_intern(gc_reason_name(reason));
+}
+
+static value latest_collection(value self, int argc, const value *argv)
+{
     const value phases[] = {SYM("none"), SYM("marking"), SYM("sweeping")};
     const struct gc_statistics *statistics = gc_current_statistics();
-    value major_by = statistics->latest_reason == GC_REASON_ALLOCATION ? SYM("oldgen") : SYM("force");
-    const value pairs[] = {
-        SYM("major_by"),        statistics->latest_was_major ? major_by : VALUE_NIL,
-        SYM("gc_by"),           reasons[statistics->latest_reason],
-        SYM("immediate_sweep"), boolean(statistics->phase != GC_PHASE_SWEEPING),
-        SYM("state"),           phases[statistics->phase],
+    bool was_due = statistics->latest_reason == GC_REASON_ALLOCATION || statistics->latest_reason == GC_REASON_IDLE;
+    value major_by = was_due ? SYM("oldgen") : SYM("force");
+    bool is_due = statistics->phase == GC_PHASE_IDLE &&
+                  statistics->old_bytes + statistics->old_external_bytes > statistics->old_bytes_limit;
+    const value pairs[][2] = {
+        {SYM("major_by"), statistics->latest_was_major ? major_by : VALUE_NIL},
+        {SYM("need_major_by"), is_due ? SYM("oldgen") : VALUE_NIL},
+        {SYM("gc_by"), gc_reason_symbol(statistics->latest_reason)},
+        {SYM("have_finalizer"), VALUE_FALSE}, /* Finalizers never run inside a collection. */
+        {SYM("immediate_sweep"), boolean(statistics->phase != GC_PHASE_SWEEPING)},
+        {SYM("state"), phases[statistics->phase]},
     };
-    return hash_from_pairs(COUNT_OF(pairs), pairs);
+    return hash_from_pairs(2 * COUNT_OF(pairs), (const value *)pairs);
 }
 
 static value gc_disable(value self, int argc, const value *argv)
@@ -176,6 +208,7 @@ static value process_warmup(value self, int argc, const value *argv)
     for (int age = 1; age < GC_OLD_AGE; age++)
         gc_collect_minor();
     gc_compact(false);
+    map_free_all_garbage();
     return VALUE_TRUE;
 }
 
@@ -187,6 +220,7 @@ static void add_constant(const char *name, size_t number, void *data)
 static const struct builtin functions[] = {
     {"start", gc_start, 0, 1, 0},
     {"compact", gc_compact_method, 0, 0, 0},
+    {"latest_compact_info", collection_latest_compaction, 0, 0, 0},
     {"stat", gc_stat, 0, 1, 0},
     {"disable", gc_disable, 0, 0, 0},
     {"enable", gc_enable, 0, 0, 0},
@@ -199,6 +233,8 @@ static const struct builtin functions[] = {
 };
 
 static const struct builtin primitives[] = {
+    {"gc_move_everything", move_everything, 0, 0, 0},
+    {"gc_allows_major", allows_major, 0, 1, 0},
     {"gc_size_classes", size_classes, 0, 0, 0},
     {"gc_latest_collection", latest_collection, 0, 0, 0},
     {0},

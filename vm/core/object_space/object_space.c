@@ -2,25 +2,7 @@
 #include "vm/core/object_space/object_space.h"
 
 #include "vm/boot.h"
-
-const char *object_space_type_name(const struct header *cell)
-{
-    static const char *const names[] = {
-        [TYPE_NONE] = "NONE",    [TYPE_STRING] = "STRING", [TYPE_ARRAY] = "ARRAY",   [TYPE_HASH] = "HASH",
-        [TYPE_FLOAT] = "FLOAT",  [TYPE_BIGNUM] = "BIGNUM", [TYPE_OBJECT] = "OBJECT", [TYPE_MODULE] = "MODULE",
-        [TYPE_RANGE] = "STRUCT", [TYPE_STRUCT] = "STRUCT", [TYPE_PROC] = "DATA",     [TYPE_NATIVE] = "DATA",
-    };
-    if (cell->type == TYPE_NATIVE && ((const struct native *)cell)->type->dump_type)
-        return ((const struct native *)cell)->type->dump_type;
-    if (is_class((value)cell))
-        return "CLASS";
-    return cell->type < COUNT_OF(names) ? names[cell->type] : "IMEMO";
-}
-
-static bool is_visible(const struct header *cell)
-{
-    return cell->type != TYPE_NONE && cell->type <= TYPE_NATIVE && cell->shape != SHAPE_NONE;
-}
+#include "vm/object/internal.h"
 
 struct search {
     value module;
@@ -30,7 +12,7 @@ struct search {
 static void collect_instance(void *cell, void *data)
 {
     const struct search *search = data;
-    if (is_visible(cell) && (value)cell != search->found && is_kind_of((value)cell, search->module))
+    if (cell_is_visible(cell) && (value)cell != search->found && is_kind_of((value)cell, search->module))
         array_push(search->found, (value)cell);
 }
 
@@ -47,35 +29,68 @@ static value each_object(value self, int argc, const value *argv)
     return fixnum(array_length(search.found));
 }
 
-static void add_count(value counts, value key, long amount)
+value figures_prepare(int argc, const value *argv)
 {
-    value count = hash_find(counts, key);
-    hash_set(counts, key, fixnum(amount + (is_undefined(count) ? 0 : fixnum_value(count))));
+    if (argc == 0 || is_nil(argv[0]))
+        return hash_new(0);
+    if (!is_hash(argv[0]))
+        error_raise(error_type, "non-hash given");
+    value key, content;
+    for (long cursor = 0; hash_next(argv[0], &cursor, &key, &content);)
+        hash_set(argv[0], key, fixnum(0));
+    return argv[0];
 }
 
-static void count_cell(void *cell, void *data)
+value figures_by_type(value hash, const uint64_t *figures)
 {
-    char key[32];
-    snprintf(key, sizeof key, "T_%s", object_space_type_name(cell));
-    add_count(*(value *)data, symbol_intern(key), 1);
-    add_count(*(value *)data, SYM("TOTAL"), 1);
+#define ADD_FIGURE(name) \
+    if (figures[DUMP_##name]) \
+        hash_set(hash, SYM("T_" #name), integer_from_unsigned(figures[DUMP_##name]));
+    DUMP_TYPES(ADD_FIGURE)
+    return hash;
 }
 
+static void count_cell(void *cell, void *counts)
+{
+    ((uint64_t *)counts)[dump_type_of(cell)]++;
+}
+
+/* A buffer takes a slot, so it counts here, as T_IMEMO. */
 static value count_objects(value self, int argc, const value *argv)
 {
-    if (argc > 0 && !is_hash(argv[0]))
-        error_raise(error_type, "non-hash given");
-    const struct gc_statistics *statistics = gc_current_statistics();
-    long unused = 0;
-    for (size_t i = 0; i < GC_STATISTICS_ROWS; i++) {
-        const struct gc_size_class_statistics *row = &statistics->size_classes[i];
-        unused += (long)(row->slots - (row->allocated_cells - row->freed_cells));
-    }
-    value counts = hash_from_pairs(4, (value[]){SYM("TOTAL"), fixnum(unused), SYM("FREE"), fixnum(unused)});
-    gc_each_cell(count_cell, &counts);
-    if (argc > 0)
-        hash_update(argv[0], counts);
-    return argc > 0 ? argv[0] : counts;
+    value result = figures_prepare(argc, argv);
+    uint64_t counts[DUMP_TYPE_COUNT] = {0};
+    gc_each_cell(count_cell, counts);
+    uint64_t slots = 0;
+    for (size_t i = 0; i < GC_STATISTICS_ROWS; i++)
+        slots += vm_statistics->gc.size_classes[i].slots;
+    uint64_t unused = slots;
+    for (size_t type = 0; type < DUMP_TYPE_COUNT; type++)
+        unused -= counts[type];
+    hash_set(result, SYM("TOTAL"), integer_from_unsigned(slots));
+    hash_set(result, SYM("FREE"), integer_from_unsigned(unused));
+    return figures_by_type(result, counts);
+}
+
+/* Undefined when no immediate has the id. */
+static value immediate_with_id(value id)
+{
+    value word = integer_low_bits(id);
+    bool is_valid = is_fixnum(word) || is_flonum(word) || word == VALUE_TRUE || word == VALUE_FALSE ||
+                    (is_symbol(word) && symbol_exists(word));
+    value candidate = is_valid ? word : VALUE_NIL;
+    return integer_compare(object_id(candidate), id) == 0 ? candidate : VALUE_UNDEFINED;
+}
+
+static value id_to_object(value self, int argc, const value *argv)
+{
+    warn_deprecated("ObjectSpace._id2ref is deprecated");
+    value id = convert_to_integer(argv[0]);
+    value object = object_find_by_id(id);
+    object = is_heap(object) && cell_is_visible((void *)object) ? object : immediate_with_id(id);
+    if (is_undefined(object))
+        error_raise(error_range, "%V is not the id of a live object", id);
+    return object;
 }
 
 static value define_finalizer(value self, int argc, const value *argv)
@@ -123,6 +138,7 @@ static value weak_next_entry(value self, int argc, const value *argv)
 static const struct builtin functions[] = {
     {"each_object", each_object, 0, 1, 0},
     {"count_objects", count_objects, 0, 1, 0},
+    {"_id2ref", id_to_object, 1, 1, 0},
     {"define_finalizer", define_finalizer, 1, 2, 0},
     {"undefine_finalizer", undefine_finalizer, 1, 1, 0},
     {0},
@@ -138,6 +154,7 @@ static const struct builtin primitives[] = {
 void object_space_initialize(void)
 {
     gc_module_define();
+    collection_records_define();
     define_module_functions(module_define(class_object, "ObjectSpace"), functions);
     define_primitives(primitives);
 }

@@ -3,34 +3,50 @@
 require "objspace.so"
 
 module ObjectSpace
+  module_function
+
+  def memsize_of_all(klass = BasicObject) = ObjectSpace.each_object(klass).sum { |object| ObjectSpace.memsize_of(object) }
+
+  def trace_object_allocations
+    raise LocalJumpError, "no block given" unless block_given?
+
+    begin
+      ObjectSpace.trace_object_allocations_start
+      yield
+    ensure
+      ObjectSpace.trace_object_allocations_stop
+    end
+  end
+
   class << self
-    def memsize_of_all(klass = BasicObject) = each_object(klass).sum { |object| memsize_of(object) }
+    def dump(object, output: :string) = write_report(output || :string, "rubyobj", :object, object, true)
 
-    def dump(object, output: :string)
-      text = dump_to_string(object)
-      return text if output.nil? || output == :string
-
-      target = dump_target(output, "rubyobj")
-      target << text
-      target.flush unless target.is_a?(String)
-      output == :stdout ? nil : target
+    # Without `values` it is the admin port's default dump, which holds none of the application's data.
+    def dump_all(output: :file, full: false, since: nil, shapes: true, values: true)
+      write_report(output || :file, "rubyheap", :heap, since, values)
     end
 
-    def dump_all(output: :file, full: false, since: nil, shapes: true)
-      raise NotImplementedError, "dump_all(since:) needs allocation tracing, which Prong does not have" if since
-      return dump_to_string if output == :string
+    # These two are Prong's own, and write the JSON of the admin port's endpoints.
+    def dump_counts(output: :string) = write_report(output, "rubycounts", :counts, nil, false)
 
-      target = dump_target(output || :file, "rubyheap")
-      target.flush unless target.is_a?(String)
-      # A regular file is written as the heap is walked, so a large dump needs no memory.
-      target.is_a?(File) && target.stat.file? ? dump_to_descriptor(target.fileno) : target << dump_to_string
-      target.flush unless target.is_a?(String)
-      output == :stdout ? nil : target
+    def dump_retainers(klass, output: :string)
+      write_report(output, "rubyretainers", :retainers, Module === klass ? klass.name : klass, false)
     end
 
     private
 
-    def dump_target(output, prefix)
+    def write_report(output, prefix, *report)
+      return report_to_string(*report) if output == :string
+
+      target = report_target(output, prefix)
+      target.flush unless target.is_a?(String)
+      # A regular file is written as the heap is walked, so a large dump needs no memory.
+      target.is_a?(File) && target.stat.file? ? report_to_descriptor(*report, target.fileno) : target << report_to_string(*report)
+      target.flush unless target.is_a?(String)
+      output == :stdout ? nil : target
+    end
+
+    def report_target(output, prefix)
       return $stdout if output == :stdout
       return output if output.is_a?(String) || output.respond_to?(:write)
       raise ArgumentError, "wrong output option: #{output.inspect}" unless output == :file

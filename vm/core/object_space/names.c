@@ -1,0 +1,77 @@
+/* What the reports on the heap call types and modules. */
+#include "vm/core/object_space/object_space.h"
+#include "vm/object/internal.h"
+
+#define NAME_DUMP_TYPE(name) #name,
+const char *const dump_type_names[] = {DUMP_TYPES(NAME_DUMP_TYPE)};
+
+static enum dump_type dump_type_of_native(const struct native *native)
+{
+    for (enum dump_type type = 0; native->type->dump_type && type < DUMP_TYPE_COUNT; type++) {
+        if (strcmp(native->type->dump_type, dump_type_names[type]) == 0)
+            return type;
+    }
+    return DUMP_DATA;
+}
+
+enum dump_type dump_type_of(const void *cell)
+{
+    static const enum dump_type types[] = {
+        [TYPE_STRING] = DUMP_STRING, [TYPE_ARRAY] = DUMP_ARRAY,   [TYPE_HASH] = DUMP_HASH,
+        [TYPE_FLOAT] = DUMP_FLOAT,   [TYPE_BIGNUM] = DUMP_BIGNUM, [TYPE_OBJECT] = DUMP_OBJECT,
+        [TYPE_MODULE] = DUMP_MODULE, [TYPE_RANGE] = DUMP_STRUCT,  [TYPE_STRUCT] = DUMP_STRUCT,
+        [TYPE_PROC] = DUMP_DATA,
+    };
+    uint8_t type = header_of((value)cell)->type;
+    if (type == TYPE_NATIVE)
+        return dump_type_of_native(cell);
+    if (is_class((value)cell))
+        return DUMP_CLASS;
+    return type < COUNT_OF(types) ? types[type] : DUMP_IMEMO;
+}
+
+const char *cell_kind_name(const void *cell)
+{
+    static const char *const names[] = {
+        [TYPE_PROC] = "proc",  [TYPE_VECTOR] = "vector", [TYPE_BYTES] = "bytes",
+        [TYPE_CODE] = "iseq",  [TYPE_METHOD] = "ment",   [TYPE_ENVIRONMENT] = "env",
+        [TYPE_SCOPE] = "cref", [TYPE_EXTRAS] = "svar",   [TYPE_JUMP] = "throw_data",
+    };
+    const struct native *native = cell;
+    return has_type((value)cell, TYPE_NATIVE) ? native->type->name : names[header_of((value)cell)->type];
+}
+
+bool module_name_is_public(const struct module *module)
+{
+    if (!is_string(module->name) || !module_has(module, MODULE_PERMANENT_NAME))
+        return false;
+    const char *end = string_bytes(module->name) + string_length(module->name);
+    for (const char *part = string_bytes(module->name); part < end;) {
+        const char *colon = memchr(part, ':', (size_t)(end - part));
+        value symbol = symbol_find_bytes(part, (size_t)((colon ? colon : end) - part), string_encoding(module->name));
+        if (is_undefined(symbol) || symbol_is_dynamic(symbol))
+            return false;
+        part = colon ? colon + strlen("::") : end;
+    }
+    return true;
+}
+
+void module_describe(struct writer *writer, const struct module *module)
+{
+    if (module_name_is_public(module)) {
+        writer_escaped(writer, string_bytes(module->name), (size_t)string_length(module->name));
+        return;
+    }
+    if (module_has(module, MODULE_SINGLETON)) {
+        writer_raw(writer, "(singleton class)");
+        return;
+    }
+    const struct module *ancestor = module->superclass;
+    while (ancestor && !module_name_is_public(ancestor))
+        ancestor = ancestor->superclass;
+    writer_raw(writer, is_string(module->name) ? "(named at run time)" : "(anonymous)");
+    if (ancestor) {
+        writer_raw(writer, " < ");
+        module_describe(writer, ancestor);
+    }
+}
