@@ -31,6 +31,8 @@ int values_compare(value left, value right);
 /* The same for the result of a block or of a <=> already called. */
 int comparison_result(value result, value left, value right);
 _Noreturn void error_raise_comparison(value left, value right);
+/* For a <=> that does not know the other's class: the opposite of `right <=> left`, or nil. */
+value values_compare_inversely(value left, value right);
 /* `pattern === subject` */
 bool values_case_equal(value pattern, value subject);
 /* Always Strings. */
@@ -42,6 +44,8 @@ value value_default_to_s(value object);
 /* vm/core/kernel */
 
 value object_dup(value object);
+/* `clone`'s `freeze:`, after that many positional arguments: true, false or nil. */
+value copy_freeze_option(int argc, const value *argv, int positional);
 /* Kernel#raise's arguments as an exception. */
 value exception_from_arguments(int argc, const value *argv, bool keywords);
 /* What is printed for an uncaught exception, as a String. It does not raise. */
@@ -125,8 +129,10 @@ int match_group_number(value match, value reference);
 void io_write_error(value string);
 /* Flushes every IO that has buffered output: before a fork or an exec, and at exit. It does not raise. */
 void io_flush_all(void);
-/* Kernel#puts on anything with `write`. */
+/* Kernel#puts, #print and #printf on anything with `write`. */
 void io_puts(value output, int argc, const value *argv);
+value io_print(value output, int argc, const value *argv);
+value io_printf(value output, int argc, const value *argv);
 /* By to_path or to_str; no NUL inside. */
 value convert_to_path(value object);
 /* Runs the handlers of the signals that have arrived, on the main thread. */

@@ -11,7 +11,7 @@ struct ancestor *ancestor_new(struct module *host, struct module *module)
     return ancestor;
 }
 
-static struct ancestor *find_from(struct ancestor *ancestor, const struct module *module)
+struct ancestor *ancestor_find(struct ancestor *ancestor, const struct module *module)
 {
     while (ancestor && ancestor->module != module)
         ancestor = ancestor_next(ancestor);
@@ -21,7 +21,7 @@ static struct ancestor *find_from(struct ancestor *ancestor, const struct module
 bool module_inherits(value module, value ancestor)
 {
     if (!module_has(module_of(ancestor), MODULE_CLASS))
-        return find_from(module_of(module)->ancestors, module_of(ancestor));
+        return ancestor_find(module_of(module)->ancestors, module_of(ancestor));
     const struct module *klass = module_of(module);
     while (klass && klass != module_of(ancestor))
         klass = klass->superclass;

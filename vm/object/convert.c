@@ -167,6 +167,17 @@ int values_compare(value left, value right)
     return comparison_result(CALL(left, "<=>", right), left, right);
 }
 
+static value compare_inversely(value left, value right, void *data, bool recursive)
+{
+    value result = recursive ? VALUE_NIL : call_if_responds(right, SYM("<=>"), ARGUMENTS(left));
+    return is_nil(result) || is_undefined(result) ? VALUE_NIL : fixnum(-comparison_result(result, left, right));
+}
+
+value values_compare_inversely(value left, value right)
+{
+    return recursion_guard(SYM("<=>"), left, right, compare_inversely, NULL);
+}
+
 value value_default_to_s(value object)
 {
     return message_format("#<%T:0x%016lx>", object, (unsigned long)object);

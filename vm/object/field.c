@@ -112,20 +112,13 @@ value field_remove(value object, value name)
     return content;
 }
 
-static void each_name(uint32_t shape, value *names)
-{
-    for (uint32_t i = shapes[shape].field_count; i > 0; i--, shape = shapes[shape].parent)
-        names[i - 1] = shapes[shape].name;
-}
-
 value field_names(value object, bool include_hidden)
 {
     uint32_t count = shapes[shape_of(object)].field_count;
     value visible = array_new(count);
     if (count == 0)
         return visible;
-    value *names = scratch_bytes(count * sizeof *names);
-    each_name(shape_of(object), names);
+    const value *names = shape_field_names(shape_of(object));
     for (uint32_t i = 0; i < count; i++) {
         if (include_hidden || symbol_text(names[i])[0] == '@')
             array_push(visible, names[i]);
@@ -147,8 +140,7 @@ void field_copy_all(value target, value source)
         header_of(target)->shape = shape;
         return;
     }
-    value *names = scratch_bytes(count * sizeof *names);
-    each_name(shape, names);
+    const value *names = shape_field_names(shape);
     for (uint32_t i = 0; i < count; i++)
         field_set_unchecked(target, names[i], field_at(source, i));
 }

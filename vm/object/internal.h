@@ -59,6 +59,8 @@ void shapes_initialize(void);
 uint32_t shape_root(struct module *klass, uint32_t inline_capacity);
 void shape_set_fixed_root(struct module *klass, enum fixed_shape shape);
 uint32_t shape_transition(uint32_t shape, value name);
+/* In order, in scratch memory. */
+const value *shape_field_names(uint32_t shape);
 int32_t shape_find_field(uint32_t shape, value name);
 /* The same fields in the same places, without `omitted` unless that is 0, for another class. */
 uint32_t shape_rebuild(uint32_t shape, struct module *klass, value omitted);
@@ -95,6 +97,8 @@ void class_create_metaclass(struct module *klass);
 void module_trace(struct module *module, struct gc_visitor *visitor);
 void module_cleanup(struct module *module);
 struct ancestor *ancestor_new(struct module *host, struct module *module);
+/* The module's place from `ancestor` on, or NULL. */
+struct ancestor *ancestor_find(struct ancestor *ancestor, const struct module *module);
 uint64_t module_next_serial(void);
 void ancestry_copy(struct module *copy, const struct module *source);
 void core_classes_initialize(void);

@@ -20,13 +20,6 @@ static bool is_in_class(const struct ancestor *position)
     return module_has(position->host, MODULE_CLASS);
 }
 
-static struct ancestor *find_module(struct ancestor *start, const struct module *module)
-{
-    while (start && start->module != module)
-        start = ancestor_next(start);
-    return start;
-}
-
 /* A copy of `origin` as it is seen from `ancestor`, made once. */
 static struct method *resolve(struct ancestor *ancestor, const struct method *entry, struct method *origin)
 {
@@ -38,7 +31,7 @@ static struct method *resolve(struct ancestor *ancestor, const struct method *en
     copy->owner = entry->owner;
     copy->visibility = entry->visibility;
     if (!is_in_class(origin->position)) {
-        struct ancestor *position = find_module(ancestor, origin->position->module);
+        struct ancestor *position = ancestor_find(ancestor, origin->position->module);
         copy->position = position ? position : ancestor;
     }
     gc_barrier(ancestor->host);
@@ -104,7 +97,7 @@ static struct method *find_super_of_refinement(const struct method *method, stru
     struct module *refined = module_of(method->position->host->attached);
     if (found || module_has(refined, MODULE_CLASS))
         return found ? found : method_find(refined, method->original_name);
-    return method_find_from(find_module(klass->ancestors, refined->ancestors->module), method->original_name);
+    return method_find_from(ancestor_find(klass->ancestors, refined->ancestors->module), method->original_name);
 }
 
 struct method *method_find_super(const struct method *method, struct module *klass)
@@ -117,7 +110,7 @@ struct method *method_find_super(const struct method *method, struct module *kla
         if (module_has(position->host, MODULE_REFINEMENT))
             return find_super_of_refinement(method, klass);
         /* A module's method that was bound to an object directly. */
-        position = find_module(klass->ancestors, position->module);
+        position = ancestor_find(klass->ancestors, position->module);
         if (!position)
             return method_find(klass, name);
     }

@@ -117,15 +117,21 @@ int32_t shape_find_field(uint32_t id, value name)
     return (int32_t)shape->field_count - 1;
 }
 
+const value *shape_field_names(uint32_t id)
+{
+    value *names = scratch_bytes(shapes[id].field_count * sizeof *names);
+    for (uint32_t i = shapes[id].field_count; i > 0; i--, id = shapes[id].parent)
+        names[i - 1] = shapes[id].name;
+    return names;
+}
+
 uint32_t shape_rebuild(uint32_t id, struct module *klass, value omitted)
 {
     uint32_t count = shapes[id].field_count;
     uint32_t rebuilt = shape_root(klass, shapes[id].inline_capacity);
     if (count == 0)
         return rebuilt;
-    value *names = scratch_bytes(count * sizeof *names);
-    for (uint32_t i = count; i > 0; i--, id = shapes[id].parent)
-        names[i - 1] = shapes[id].name;
+    const value *names = shape_field_names(id);
     for (uint32_t i = 0; i < count; i++) {
         if (names[i] != omitted)
             rebuilt = shape_transition(rebuilt, names[i]);

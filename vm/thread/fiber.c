@@ -227,15 +227,12 @@ static value throw_into(struct fiber *fiber, value thrown)
 
 static value fiber_raise(value self, int argc, const value *argv)
 {
-    value exception = argc == 0 ? error_new(error_runtime, string_from_text(""))
-                                : exception_from_arguments(argc, argv, keywords_given());
+    value exception = interrupt_exception(argc, argv);
     struct fiber *fiber = switchable(self);
     if (fiber->status == FIBER_CREATED)
         error_raise(error_fiber, "cannot raise exception on unborn fiber");
     if (fiber->status == FIBER_DEAD)
         error_raise(error_fiber, "dead fiber called");
-    if (!is_frozen(exception) && is_undefined(field_find(exception, SYM("cause"))) && error_current() != exception)
-        field_set(exception, SYM("cause"), error_current());
     return throw_into(fiber, exception);
 }
 

@@ -141,6 +141,8 @@ size_t wait_queue_length(struct wait_queue *queue);
 void thread_interrupt(struct thread *thread, value interrupt);
 /* Raises the first interrupt that the masks allow, if any. It runs no Ruby code otherwise. */
 void thread_deliver_interrupts(bool blocking);
+/* What Thread#raise and Fiber#raise make of their arguments. Its cause is the caller's `$!`. */
+value interrupt_exception(int argc, const value *argv);
 void thread_request_gc_poll(void);
 bool thread_has_pending_signal(void);
 /* Sets the poll word for what waits for the thread that has just taken the GVL. */

@@ -159,17 +159,23 @@ void vm_discard_interrupts(void)
     running_thread->is_being_killed = false;
 }
 
+value interrupt_exception(int argc, const value *argv)
+{
+    value exception = argc == 0 ? error_new(error_runtime, string_from_text(""))
+                                : exception_from_arguments(argc, argv, keywords_given());
+    if (!is_frozen(exception) && is_undefined(field_find(exception, SYM("cause"))) && error_current() != exception)
+        field_set(exception, SYM("cause"), error_current());
+    return exception;
+}
+
 static value thread_raise(value self, int argc, const value *argv)
 {
     struct thread *thread = native_get(self, &thread_type);
     if (thread->status == THREAD_DEAD)
         return VALUE_NIL;
-    value exception = argc == 0 ? error_new(error_runtime, string_from_text(""))
-                                : exception_from_arguments(argc, argv, keywords_given());
+    value exception = interrupt_exception(argc, argv);
     if (thread->status == THREAD_DEAD)
         return VALUE_NIL;
-    if (!is_frozen(exception) && is_undefined(field_find(exception, SYM("cause"))) && error_current() != exception)
-        field_set(exception, SYM("cause"), error_current());
     thread_interrupt(thread, exception);
     if (thread != running_thread)
         vm_yield_gvl();

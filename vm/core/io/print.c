@@ -71,7 +71,7 @@ static value io_puts_method(value self, int argc, const value *argv)
     return VALUE_NIL;
 }
 
-static value io_print(value self, int argc, const value *argv)
+value io_print(value self, int argc, const value *argv)
 {
     if (argc == 0)
         CALL(self, "write", frame_last_line());
@@ -87,7 +87,7 @@ static value io_print(value self, int argc, const value *argv)
     return VALUE_NIL;
 }
 
-static value io_printf(value self, int argc, const value *argv)
+value io_printf(value self, int argc, const value *argv)
 {
     if (argc > 0)
         CALL(self, "write", string_sprintf(convert_to_string(argv[0]), argc - 1, argv + 1));

@@ -57,7 +57,7 @@ static value copy_dup(value self, int argc, const value *argv)
     return object_dup(self);
 }
 
-static value freeze_option(int argc, const value *argv, int positional)
+value copy_freeze_option(int argc, const value *argv, int positional)
 {
     value freeze;
     keywords_extract(keywords_take(&argc, argv), 1, (value[]){SYM("freeze")}, &freeze);
@@ -71,7 +71,7 @@ static value freeze_option(int argc, const value *argv, int positional)
 
 static value copy_clone(value self, int argc, const value *argv)
 {
-    value freeze = freeze_option(argc, argv, 0);
+    value freeze = copy_freeze_option(argc, argv, 0);
     if (!is_its_own_copy(self))
         return copy_finish_clone(object_allocate(class_of(self)), self, freeze);
     if (freeze == VALUE_FALSE)
@@ -81,7 +81,7 @@ static value copy_clone(value self, int argc, const value *argv)
 
 static value copy_initialize_clone(value self, int argc, const value *argv)
 {
-    freeze_option(argc, argv, 1);
+    copy_freeze_option(argc, argv, 1);
     return copy_initialize_dup(self, 1, argv);
 }
 

@@ -71,13 +71,8 @@ static value numeric_singleton_method_added(value self, int argc, const value *a
 
 static value numeric_clone(value self, int argc, const value *argv)
 {
-    value freeze;
-    keywords_extract(keywords_take(&argc, argv), 1, (value[]){SYM("freeze")}, &freeze);
-    arguments_check_count(argc, 0, 0);
-    if (freeze == VALUE_FALSE)
+    if (copy_freeze_option(argc, argv, 0) == VALUE_FALSE)
         error_raise(error_argument, "can't unfreeze %T", self);
-    if (!is_undefined(freeze) && !is_nil(freeze) && freeze != VALUE_TRUE)
-        error_raise(error_argument, "unexpected value for freeze: %T", freeze);
     return self;
 }
 

@@ -79,17 +79,11 @@ static value method_hash(value self, int argc, const value *argv)
     return hash_code_to_integer(string_hash(self));
 }
 
-static value compare_inversely(value self, value other, void *data, bool recursive)
-{
-    value result = recursive ? VALUE_NIL : call_if_responds(other, SYM("<=>"), ARGUMENTS(self));
-    return is_nil(result) || is_undefined(result) ? VALUE_NIL : fixnum(-comparison_result(result, self, other));
-}
-
 static value method_compare(value self, int argc, const value *argv)
 {
     value other = is_string(argv[0]) ? argv[0] : try_convert_to_string(argv[0]);
     if (is_nil(other))
-        return recursion_guard(SYM("<=>"), self, argv[0], compare_inversely, NULL);
+        return values_compare_inversely(self, argv[0]);
     return fixnum(string_compare(self, other));
 }
 

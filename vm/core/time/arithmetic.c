@@ -20,17 +20,11 @@ static value time_minus(value self, int argc, const value *argv)
     return in_same_zone(self, instant_add(time_get(self)->instant, instant_from_number(argv[0], 1), -1));
 }
 
-static value compare_in_reverse(value self, value other, void *data, bool recursive)
-{
-    value result = recursive ? VALUE_NIL : CALL(other, "<=>", self);
-    return is_nil(result) ? VALUE_NIL : fixnum(-comparison_result(result, self, other));
-}
-
 static value time_compare(value self, int argc, const value *argv)
 {
     if (is_time(argv[0]))
         return fixnum(instant_compare(time_get(self)->instant, time_get(argv[0])->instant));
-    return recursion_guard(SYM("<=>"), self, argv[0], compare_in_reverse, NULL);
+    return values_compare_inversely(self, argv[0]);
 }
 
 static value time_eql(value self, int argc, const value *argv)

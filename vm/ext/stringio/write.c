@@ -94,29 +94,6 @@ static value method_append(value self, int argc, const value *argv)
     return self;
 }
 
-static value method_print(value self, int argc, const value *argv)
-{
-    value between = global_get(SYM("$,"));
-    if (argc == 0)
-        CALL(self, "write", frame_last_line());
-    for (int i = 0; i < argc; i++) {
-        if (i > 0 && !is_nil(between))
-            CALL(self, "write", between);
-        CALL(self, "write", argv[i]);
-    }
-    value after = global_get(SYM("$\\"));
-    if (!is_nil(after))
-        CALL(self, "write", after);
-    return VALUE_NIL;
-}
-
-static value method_printf(value self, int argc, const value *argv)
-{
-    if (argc > 0)
-        CALL(self, "write", string_sprintf(string_argument(argv[0]), argc - 1, argv + 1));
-    return VALUE_NIL;
-}
-
 static value method_puts(value self, int argc, const value *argv)
 {
     io_puts(self, argc, argv);
@@ -188,7 +165,7 @@ static value method_ungetc(value self, int argc, const value *argv)
 const struct builtin stringio_write_methods[] = {
     {"write", method_write, 0, ANY_COUNT, 0},     {"syswrite", method_syswrite, 1, 1, 0},
     {"write_nonblock", method_syswrite, 1, 2, 0}, {"<<", method_append, 1, 1, 0},
-    {"print", method_print, 0, ANY_COUNT, 0},     {"printf", method_printf, 0, ANY_COUNT, 0},
+    {"print", io_print, 0, ANY_COUNT, 0},         {"printf", io_printf, 0, ANY_COUNT, 0},
     {"puts", method_puts, 0, ANY_COUNT, 0},       {"putc", method_putc, 1, 1, 0},
     {"truncate", method_truncate, 1, 1, 0},       {"ungetbyte", method_ungetbyte, 1, 1, 0},
     {"ungetc", method_ungetc, 1, 1, 0},           {0},
