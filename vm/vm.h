@@ -51,8 +51,10 @@ void vm_discard_interrupts(void);
 /* As thread_without_gvl_uninterrupted, for a thread that comes back with something new to do: the scheduler forgets
  * what it used before. */
 void vm_await_job(void (*function)(void *data), void *data);
-/* This thread's timings so far. */
-void vm_read_own_timings(struct thread_statistics *copy);
+/* This thread's row of the figures. It stays where it is until they move. */
+const struct thread_statistics *vm_own_timings(void);
+/* Calls back with each living thread and its row. The GVL may be vm_with_gvl's. */
+void vm_each_thread(void (*visit)(value thread, const struct thread_statistics *row, void *data), void *data);
 /* Lets the threads that wait for the GVL run first. It does not raise. */
 void vm_yield_gvl(void);
 /* If the host sets it, a thread calls it each time it has given up the GVL in order to wait: for I/O, a sleep, a lock

@@ -126,8 +126,8 @@ static void describe_stats(json_t *row, const struct worker *worker)
     set_number(row, "queued", figures->queued);
     set_number(row, "streams", figures->streams);
     set_number(row, "connections", figures->connections);
-    describe_times(add_member(row, "queue_time", json_object()), &figures->queue_time);
-    describe_times(add_member(row, "service_time", json_object()), &figures->service_time);
+    describe_times(add_member(row, "queue_time", json_object()), &figures->times[TIMING_QUEUE]);
+    describe_times(add_member(row, "service_time", json_object()), &figures->times[TIMING_SERVICE]);
     describe_memory(add_member(row, "memory", json_object()), worker->pid);
 }
 

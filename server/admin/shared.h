@@ -7,6 +7,7 @@
 
 #include "conf/settings.h"
 #include "server/admin/histogram.h"
+#include "server/admin/timings.h"
 #include "vm/statistics.h"
 
 #include <stdalign.h>
@@ -39,8 +40,7 @@ struct shared_figures {
     uint64_t streams;
     uint64_t connections;
     _Atomic uint64_t spool_bytes;
-    struct histogram queue_time;
-    struct histogram service_time;
+    struct histogram times[TIMING_KINDS];
     struct vm_statistics vm;
 };
 

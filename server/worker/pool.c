@@ -37,6 +37,8 @@ struct pool_thread {
     struct http_connection *connection; /* NULL between requests. */
     struct rack_outcome outcome;
     uint64_t started;
+    const struct thread_statistics *row;
+    struct timings timings;
     _Atomic enum claim claim;
     bool is_stream;
     bool is_asleep;
@@ -186,7 +188,7 @@ static void start_request(struct pool_thread *thread, uint64_t now)
     pool.starts++;
     atomic_store_explicit(&pool.is_quiet, false, memory_order_relaxed);
     pool.sprinter = thread;
-    histogram_record(&pool.figures->queue_time, now > thread->connection->since ? now - thread->connection->since : 0);
+    timings_open(&thread->timings, thread->row, thread->connection->since, now);
     if (pool.ticker_rests) {
         pool.ticker_rests = false;
         pthread_cond_signal(&pool.ticker_wake);
@@ -197,13 +199,16 @@ static void start_request(struct pool_thread *thread, uint64_t now)
 static void end_request(struct pool_thread *thread, uint64_t now)
 {
     struct http_connection *connection = thread->connection;
+    timings_close(&thread->timings, thread->row, now);
     lock();
     thread->connection = NULL;
     end_sprint(thread);
     pool.figures->busy_threads -= thread->is_stream ? 0 : 1;
     pool.figures->streams -= thread->is_stream ? 1 : 0;
     pool.figures->failed_requests += thread->outcome.failed;
-    histogram_record(&pool.figures->service_time, now - thread->started);
+    for (enum timing kind = 0; kind < TIMING_KINDS; kind++) {
+        histogram_record(&pool.figures->times[kind], thread->timings.ns[kind]);
+    }
     publish_load();
     if (++pool.figures->requests == pool.settings->max_requests) {
         pool.context.on_quota();
@@ -303,7 +308,7 @@ static bool add_thread(void);
 
 static void run_thread(void *unused)
 {
-    struct pool_thread thread = {.wake = PTHREAD_COND_INITIALIZER};
+    struct pool_thread thread = {.row = vm_own_timings(), .wake = PTHREAD_COND_INITIALIZER};
     vm_defer_interrupts(true);
     vm_await_job(change_request, &thread);
     while (thread.connection != NULL || thread.is_collecting) {
@@ -361,6 +366,20 @@ void pool_begin_stream(struct pool_thread *thread)
     if (is_allowed && is_short && !add_thread()) {
         log_sparingly("cannot start a thread to stand in for a streaming response");
     }
+}
+
+void pool_visit_request(const struct thread_statistics *row,
+                        void (*visit)(const struct http_request *request, uint64_t started, void *data), void *data)
+{
+    lock();
+    struct pool_thread *thread;
+    LIST_FOREACH(thread, &pool.threads, link)
+    {
+        if (thread->row == row && thread->connection != NULL) {
+            visit(&thread->connection->parser.request, thread->started, data);
+        }
+    }
+    unlock();
 }
 
 /* The request's thread keeps the connection, so the answer goes straight to the socket. */

@@ -29,6 +29,10 @@ void pool_stop(void);
 /* On the loop. */
 void pool_enqueue(struct http_connection *connection);
 
+/* On any thread. Calls back, with the pool's lock, if the thread with this row is serving a request. */
+void pool_visit_request(const struct thread_statistics *row,
+                        void (*visit)(const struct http_request *request, uint64_t started, void *data), void *data);
+
 /* For the thread that runs a request, with the GVL. */
 
 struct pool_thread;

@@ -68,7 +68,13 @@ void timings_make_private(void)
     vm_move_statistics(&vm_private_statistics);
 }
 
-void vm_read_own_timings(struct thread_statistics *copy)
+const struct thread_statistics *vm_own_timings(void)
 {
-    thread_statistics_read(running_thread->gvl.timings, copy);
+    return running_thread->gvl.timings;
+}
+
+void vm_each_thread(void (*visit)(value thread, const struct thread_statistics *row, void *data), void *data)
+{
+    EACH_THREAD (thread)
+        visit((value)thread, thread->gvl.timings, data);
 }
