@@ -1,4 +1,6 @@
 /* The instructions that take values apart and match them. */
+#include <ctype.h>
+
 #include "vm/interp/assumption.h"
 #include "vm/interp/internal.h"
 
@@ -53,9 +55,40 @@ bool operation_match(unsigned flags, value pattern, value subject)
     return values_case_equal(pattern, subject);
 }
 
+static bool escapes_high_byte(value text)
+{
+    const char *bytes = string_bytes(text);
+    for (long at = 0; at + 3 < string_length(text); at++) {
+        if (bytes[at] != '\\')
+            continue;
+        char kind = bytes[++at];
+        if (kind == 'x' && bytes[at + 1] >= '8' && isxdigit((unsigned char)bytes[at + 1]) &&
+            isxdigit((unsigned char)bytes[at + 2]))
+            return true;
+        if ((kind == '2' || kind == '3') && isdigit((unsigned char)bytes[at + 1]) &&
+            isdigit((unsigned char)bytes[at + 2]))
+            return true;
+    }
+    return false;
+}
+
 value operation_new_regexp(int count, const value *parts, int options)
 {
-    return regexp_new_literal(string_interpolate(count, parts), options);
+    value source = string_interpolate(count, parts);
+    /* A part may be ASCII as text and yet, by its escapes, need its own encoding. */
+    bool is_settled = string_code_range(source) != CODE_RANGE_ASCII;
+    for (int index = 0; index < count; index++) {
+        if (!is_string(parts[index]) || string_encoding(parts[index]) == ENCODING_US_ASCII ||
+            !escapes_high_byte(parts[index]))
+            continue;
+        int encoding = string_encoding(parts[index]);
+        if (is_settled && encoding != string_encoding(source))
+            error_raise(error_regexp, "encoding mismatch in dynamic regexp: %s and %s",
+                        encoding_name(string_encoding(source)), encoding_name(encoding));
+        source = string_new(string_bytes(source), string_length(source), encoding);
+        is_settled = true;
+    }
+    return regexp_new_literal(source, options);
 }
 
 value operation_jump_table(value table, value subject)

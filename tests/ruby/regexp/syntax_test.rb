@@ -112,3 +112,16 @@ test "any text is a pattern or a RegexpError" do
   end
   assert_equal 3, outcomes.uniq.size
 end
+
+test "a source is the caller's to change" do
+  pattern = /a b/x
+  assert_equal ["ab", "a b"], [Regexp.new("a b").source.delete!(" "), pattern.source]
+end
+
+test "an interpolated part whose escapes are not ASCII decides the encoding" do
+  { /[\xC2-\xDF]/n => Encoding::BINARY, '\303'.b => Encoding::BINARY, '\xC2'.encode("ISO-8859-1") => Encoding::ISO_8859_1 }.each do |part, encoding|
+    assert_equal encoding, /a#{part}+/.encoding
+    assert_raises(RegexpError, /encoding mismatch/) { /é#{part}/ }
+  end
+  ['\x41'.b, '\\\\xC2'.b].each { |part| assert_equal Encoding::US_ASCII, /a#{part}/.encoding }
+end

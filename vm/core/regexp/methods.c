@@ -164,7 +164,7 @@ static value regexp_hash(value self, int argc, const value *argv)
 
 static value regexp_source(value self, int argc, const value *argv)
 {
-    return regexp_get(self)->source;
+    return string_copy(regexp_get(self)->source);
 }
 
 static value regexp_options(value self, int argc, const value *argv)
