@@ -5,15 +5,14 @@ require_relative "support/server"
 
 # Unmodified Sinatra and Roda, from the pinned test gems.
 class FrameworksTest < ServerTest
-  GEMS = ENV.fetch("PRONG_TEST_GEMS", File.expand_path("../../vendor/test-gems", __dir__))
   PAGE = "<h1>&lt;é&gt;</h1><i>0</i><i>1</i><i>2</i>".b
 
-  def server = Server.shared("frameworks.ru", env: { "GEM_PATH" => GEMS })
+  def server = Server.shared("frameworks.ru", env: { "GEM_PATH" => Server::GEMS })
 
   def test_a_gemfile_beside_the_application_decides_what_it_can_load
     own = new_server
     own.write("site/Gemfile", 'gem "roda"')
-    own.start(own.write("site/config.ru", <<~'RUBY'), env: { "GEM_PATH" => GEMS })
+    own.start(own.write("site/config.ru", <<~'RUBY'), env: { "GEM_PATH" => Server::GEMS })
       found = %w[roda sinatra/base].select do |feature|
         require feature
       rescue LoadError
@@ -22,6 +21,18 @@ class FrameworksTest < ServerTest
       run ->(_env) { [200, {}, found] }
     RUBY
     assert_equal "roda", own.request("/").body
+  end
+
+  def test_the_shop_gives_the_same_bytes_as_on_cruby
+    shop = File.expand_path("../bench/workloads/shop.ru", __dir__)
+    targets = %w[/products/0 /products/499 /products/500 /page /page?tag=rare /page?tag=%3C%C3%A9 /missing]
+    expected, status = Open3.capture2({ "GEM_PATH" => Server::GEMS, "RACK_ENV" => "production" }, RbConfig.ruby, "-rrack", "-e", <<~RUBY, shop, *targets)
+      site = Rack::MockRequest.new(Rack::Builder.parse_file(ARGV.shift))
+      print Marshal.dump(ARGV.map { |target| site.get(target).then { [_1.status, _1.content_type, _1.body.b] } })
+    RUBY
+    assert status.success?
+    own = start(shop, env: { "GEM_PATH" => Server::GEMS })
+    assert_equal Marshal.load(expected), targets.map { |target| own.request(target).then { [_1.status, _1["content-type"], _1.body] } }
   end
 
   %w[sinatra roda].each do |site|

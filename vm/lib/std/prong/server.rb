@@ -17,6 +17,7 @@ module Prong
         use_bundle(File.dirname(rackup))
         require "rack"
         require "stringio"
+        require "uri" if Rack.release.to_i < 3 # It counts on the server to have loaded this.
         application, = Rack::Builder.parse_file(rackup) # Rack 2 adds its options.
         raise TypeError, "#{rackup} runs #{application.class}, which has no `call`" unless application.respond_to?(:call)
 

@@ -30,6 +30,11 @@ module Prong
       roots.uniq.map { |root| "#{root}/gems/#{RbConfig::CONFIG['ruby_version']}" }.select { |path| File.directory?(path) }
     end
 
+    def self.extension_directories(home)
+      (@extension_directories ||= {})[home] ||=
+        Dir.glob("extensions/*/*/*", base: home).map { |folder| File.join(home, folder) }.group_by { |path| File.basename(path) }
+    end
+
     module Defaults
       # It names the folders for a user's gems and for a bundle.
       def ruby_engine = "ruby"
@@ -51,7 +56,13 @@ module Prong
     module Specification
       # An extension is an error only when it is required.
       def missing_extensions? = false
-      def full_require_paths = BUILT_IN.include?(name) ? [] : super
+
+      # With the folder that CRuby built an extension in, requiring it gives an error that says why it cannot load.
+      def full_require_paths
+        return [] if BUILT_IN.include?(name)
+
+        super | (loaded_from ? Gems.extension_directories(base_dir).fetch(full_name, []) : [])
+      end
     end
 
     module Stub
