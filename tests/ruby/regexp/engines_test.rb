@@ -25,6 +25,10 @@ test "PCRE2, its JIT and the backtracker agree on seeded patterns" do
   end
 end
 
+test "machine code tries every start of an atomic group" do
+  assert_equal [1], Array.new(30) { "11Éé" =~ /(?>[^a]+?)(\Sé+?){1,2}?/ }.uniq
+end
+
 test "a loop may be as long as its subject" do
   [40_000, 600_000].each do |length|
     assert_equal "b", ("ab" * (length / 2)).match(/\A(a|b)*\z/)[1]

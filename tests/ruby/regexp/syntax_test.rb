@@ -60,7 +60,7 @@ test "a grapheme is one emoji or one joined sequence" do
 end
 
 test "names, repeated and with hyphens, stop plain groups from capturing" do
-  assert_equal({ "a-b" => "y" }, /(x)(?<a-b>y)/.match("xy").named_captures)
+  assert_equal({ "a-b" => "y" }, Regexp.new("(x)(?<a-b>y)").match("xy").named_captures)
   assert_equal "b", /(?<n>a)|(?<n>b)/.match("b")[:n]
   check_matches [['(?:(?<n>a)|(?<n>b))\k<n>', "abb", "bb", nil, "b"]]
 end
@@ -82,6 +82,14 @@ end
 
 test "a look-ahead's first character may be the one that the match requires" do
   check_matches [["(?=a)b?a", "xa1", "a"], ["(?=a)日*?a", "日a1", "a"], ["[a&&a]b?", "éa1", "a"]]
+end
+
+test "a repeat gives characters back past an atomic group that is empty" do
+  check_matches [["b*(?>(?:ac)?)b", "bb", "bb"], ["b+(?:ac)*+b", "bb", "bb"], ["b{1,3}(ac)?+b", "bb", "bb", nil]]
+end
+
+test "a call after a look-ahead has the last capture" do
+  check_matches [['(?=a(b))\w?\g<1>', "ab", "ab", "b"], ['(?=.(\w))\g<1>', "ab", "a", "a"]]
 end
 
 test "an invalid pattern names its fault" do

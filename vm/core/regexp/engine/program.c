@@ -93,7 +93,11 @@ static void compile_for_pcre2(struct program *program, const struct pattern *pat
                      (program->mode & PROGRAM_ANCHORED ? PCRE2_ANCHORED : PCRE2_USE_OFFSET_LIMIT);
     int error;
     PCRE2_SIZE offset;
-    if (translation_create(&translation, pattern, pattern->root, program->mode & PROGRAM_UTF_8))
+    bool is_exact = translation_create(&translation, pattern, pattern->root, program->mode & PROGRAM_UTF_8);
+    /* PCRE2 10.42 wrongly makes the first repeat of /b*(?>(?:ac)?)b/ possessive, and its JIT skips starting
+     * positions at which /(?>[^a]+?)\Sb/ would match. */
+    flags |= translation.has_atomic_group ? PCRE2_NO_AUTO_POSSESS | PCRE2_NO_START_OPTIMIZE : 0;
+    if (is_exact)
         program->code = pcre2_compile((PCRE2_SPTR)translation.text, translation.length, flags, &error, &offset, NULL);
     if (program->code) {
         program->capture_count = translation.capture_count;
@@ -212,7 +216,7 @@ static enum program_result run_backtracker(struct program *program, const struct
         pattern_release(&pattern);
     }
     if (!program->backtracker)
-        return PROGRAM_TOO_LARGE;
+        return program->code ? PROGRAM_LIMIT_REACHED : PROGRAM_TOO_LARGE;
     enum program_result result =
         backtracker_match(program->backtracker, search, program->mode & PROGRAM_ANCHORED, shared.groups);
     /* \K inside a look-around can put the start anywhere. */

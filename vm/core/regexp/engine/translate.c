@@ -24,6 +24,7 @@ struct writer {
     size_t capacity;
     int32_t captures_written;
     int depth;
+    int look_arounds; /* Open at the end of the text. */
     bool utf8;
     bool caseless; /* PCRE2's option at the end of the text. */
     bool failed;
@@ -209,10 +210,19 @@ static void write_enclosed(struct writer *writer, const char *opener, const stru
     writer->caseless = caseless;
 }
 
+static void write_look_around(struct writer *writer, const char *opener, const struct pattern_node *body)
+{
+    writer->look_arounds++;
+    write_enclosed(writer, opener, body);
+    writer->look_arounds--;
+}
+
 static void write_capture(struct writer *writer, const struct pattern_node *group)
 {
     struct translation *out = writer->out;
     int32_t number = ++writer->captures_written;
+    /* Which copy of a group matched last is told from their positions, which a look-around puts out of order. */
+    writer->failed |= writer->pattern->has_call && writer->look_arounds > 0;
     if (number > out->capture_count) {
         int32_t *owners = realloc(out->owners, (number + 1) * sizeof *owners);
         if (!owners) {
@@ -252,6 +262,7 @@ static void write_repeat(struct writer *writer, const struct pattern_node *node)
 static void write_atomic(struct writer *writer, const struct pattern_node *body)
 {
     if (body->kind != PATTERN_REPEAT || body->lazy || !is_one_character(body->child)) {
+        writer->out->has_atomic_group = true;
         write_enclosed(writer, "(?>", body);
         return;
     }
@@ -317,10 +328,10 @@ static void write_node(struct writer *writer, const struct pattern_node *node)
         write_atomic(writer, node->child);
         break;
     case PATTERN_LOOK_AHEAD:
-        write_enclosed(writer, node->negated ? "(?!" : LOOK_AHEAD, node->child);
+        write_look_around(writer, node->negated ? "(?!" : LOOK_AHEAD, node->child);
         break;
     case PATTERN_LOOK_BEHIND:
-        write_enclosed(writer, node->negated ? "(?<!" : "(?<=", node->child);
+        write_look_around(writer, node->negated ? "(?<!" : "(?<=", node->child);
         break;
     case PATTERN_ABSENT:
         writer->failed = true;

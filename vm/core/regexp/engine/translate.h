@@ -11,6 +11,7 @@ struct translation {
      * This gives the Ruby group of each of PCRE2's, from 1. */
     int32_t *owners;
     int32_t capture_count;
+    bool has_atomic_group;
 };
 
 /* For subjects in UTF-8 or of single bytes. False if PCRE2 could not match it exactly. Release it either way. */
