@@ -56,22 +56,28 @@ bool address_parse(struct address *address, const char *text, struct problem *pr
     if (rest != NULL) {
         return parse_path(address, rest, problem);
     }
-    rest = after_prefix(text, "tcp://");
+    address->is_tls = after_prefix(text, "ssl://") != NULL;
+    rest = after_prefix(text, address->is_tls ? "ssl://" : "tcp://");
     if (rest == NULL && strstr(text, "://") != NULL) {
-        return problem_set(problem, "\"%s\" is not supported: use tcp://HOST:PORT or unix://PATH", text);
+        return problem_set(problem, "\"%s\" is not supported: use tcp://HOST:PORT, ssl://HOST:PORT or unix://PATH",
+                           text);
+    }
+    if (address->is_tls && strchr(rest, '?') != NULL) {
+        return problem_set(problem, "ssl:// takes no parameters: set tls.certificate and tls.key");
     }
     return parse_host_and_port(address, rest != NULL ? rest : text, problem);
 }
 
 const char *address_format(const struct address *address, char text[ADDRESS_TEXT_SIZE])
 {
+    const char *scheme = address->is_tls ? "https" : "http";
     if (address->kind == ADDRESS_UNIX) {
         snprintf(text, ADDRESS_TEXT_SIZE, "unix://%s", address->name);
     } else if (strchr(address->name, ':') != NULL) {
-        snprintf(text, ADDRESS_TEXT_SIZE, "http://[%s]:%u", address->name, address->port);
+        snprintf(text, ADDRESS_TEXT_SIZE, "%s://[%s]:%u", scheme, address->name, address->port);
     } else {
         const char *host = strcmp(address->name, "*") == 0 ? "0.0.0.0" : address->name;
-        snprintf(text, ADDRESS_TEXT_SIZE, "http://%s:%u", host, address->port);
+        snprintf(text, ADDRESS_TEXT_SIZE, "%s://%s:%u", scheme, host, address->port);
     }
     return text;
 }

@@ -20,6 +20,7 @@ enum address_kind {
 
 struct address {
     enum address_kind kind;
+    bool is_tls;
     uint16_t port;
     char name[ADDRESS_NAME_SIZE]; /* A host without brackets, "*" for all addresses, or a socket's path. */
 };
@@ -29,7 +30,7 @@ struct address_list {
     struct address items[ADDRESS_LIST_SIZE];
 };
 
-/* Reads `tcp://HOST:PORT`, `HOST:PORT` or `unix://PATH`. */
+/* Reads `tcp://HOST:PORT`, `ssl://HOST:PORT`, `HOST:PORT` or `unix://PATH`. */
 bool address_parse(struct address *address, const char *text, struct problem *problem);
 
 /* Writes the URL that a client would use. */

@@ -114,10 +114,10 @@ static bool check(const struct settings *settings, struct problem *problem)
         return problem_set(problem, "bind: needs at least one address");
     }
     if (settings->admin.kind == ADDRESS_TCP && !address_host_is_loopback(settings->admin.name) &&
-        !settings->admin_allow_plain) {
+        !settings->admin.is_tls && !settings->admin_allow_plain) {
         return problem_set(problem,
                            "admin: %s is not a loopback address, so the token would cross the network unencrypted; "
-                           "set admin.allow_plain to accept that",
+                           "use ssl://, or set admin.allow_plain to accept that",
                            settings->admin.name);
     }
     return true;

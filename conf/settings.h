@@ -54,6 +54,10 @@ struct settings {
     uint64_t max_requests;
     char pidfile[SETTINGS_TEXT_SIZE];
     char log[SETTINGS_TEXT_SIZE];
+    char log_format[SETTINGS_TEXT_SIZE];
+    char access_log[SETTINGS_TEXT_SIZE];
+    char tls_certificate[SETTINGS_TEXT_SIZE];
+    char tls_key[SETTINGS_TEXT_SIZE];
     struct address admin;
     bool admin_allow_plain;
     char admin_token_file[SETTINGS_TEXT_SIZE];

@@ -183,6 +183,7 @@ bool admin_start(const struct settings *settings, const struct admin_actions *gi
     port_settings.limit.body = LARGEST_BODY;
     port.base = fleet.base;
     port.settings = &port_settings;
+    port.addresses = listeners.addresses;
     port.on_request = on_request;
     http_port_start(&port, listeners.sockets, listeners.count);
     return true;

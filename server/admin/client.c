@@ -3,6 +3,7 @@
 #include "server/admin/token.h"
 #include "server/http/buffer.h"
 #include "server/supervisor/listener.h"
+#include "server/tls/client.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -43,6 +44,7 @@ bool client_call(const struct settings *settings, const char *method, const char
         return problem_set(problem, "the admin port is off; name one with --admin or -c");
     }
     int server = listener_connect(&settings->admin, problem);
+    server = server >= 0 && settings->admin.is_tls ? tls_client_wrap(server, settings, problem) : server;
     if (server < 0) {
         return false;
     }

@@ -4,6 +4,7 @@
 #include "server/http/response.h"
 #include "server/log.h"
 #include "server/monotonic.h"
+#include "server/tls/session.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -30,6 +31,7 @@ static void destroy(struct http_connection *connection)
     if (connection->event != NULL) {
         event_free(connection->event);
     }
+    tls_session_free(connection->tls);
     close(connection->socket);
     http_parser_free(&connection->parser);
     http_body_clear(&connection->body, &port->spool);
@@ -77,10 +79,11 @@ static void format_peer(char peer[INET6_ADDRSTRLEN], const struct sockaddr *addr
     }
 }
 
-void http_connection_open(struct http_port *port, int socket, const struct sockaddr *peer)
+void http_connection_open(struct http_port *port, int socket, const struct sockaddr *peer, bool is_tls)
 {
     struct http_connection *connection = calloc(1, sizeof *connection);
     if (connection == NULL) {
+        log_sparingly("dropped a connection: out of memory");
         close(socket);
         return;
     }
@@ -92,7 +95,9 @@ void http_connection_open(struct http_port *port, int socket, const struct socka
     enter(connection, HTTP_PHASE_NEW, monotonic_now());
     http_port_add(port, connection);
     connection->event = event_new(port->base, socket, 0, on_ready, connection);
-    if (connection->event == NULL) {
+    connection->tls = is_tls ? tls_session_accept(socket, connection->peer) : NULL;
+    if (connection->event == NULL || (is_tls && connection->tls == NULL)) {
+        log_sparingly("dropped a connection from %s: out of memory", connection->peer);
         destroy(connection);
     } else if (watch(connection, EV_READ)) {
         /* A proxy's request is usually here already. Reading it now saves a turn, and shows how busy we are. */
@@ -106,6 +111,9 @@ bool http_connection_flush(struct http_connection *connection)
         log_sparingly("dropped a response to %s: out of memory", connection->peer);
         return false;
     }
+    if (connection->tls != NULL) {
+        return tls_session_send(connection->tls, &connection->output);
+    }
     struct slice unsent = buffer_contents(&connection->output);
     if (unsent.length == 0) {
         return true;
@@ -116,6 +124,16 @@ bool http_connection_flush(struct http_connection *connection)
     }
     buffer_consume(&connection->output, (size_t)sent);
     return true;
+}
+
+void http_connection_interrupt(const struct http_connection *connection, struct buffer *answer)
+{
+    if (connection->tls != NULL) {
+        tls_session_close(connection->tls, buffer_contents(answer));
+    } else {
+        send(connection->socket, answer->bytes, buffer_length(answer), MSG_NOSIGNAL);
+    }
+    shutdown(connection->socket, SHUT_WR);
 }
 
 static void await_next_request(struct http_connection *connection, uint64_t now)
@@ -212,13 +230,23 @@ static void parse(struct http_connection *connection, struct slice input, uint64
     hand_over(connection, input, refusal);
 }
 
+_Static_assert((size_t)HTTP_PORT_READ_SIZE >= TLS_RECEIVE_SIZE, "the scratch buffer takes what TLS decrypts");
+
 static void receive(struct http_connection *connection)
 {
     char *scratch = connection->port->scratch;
-    ssize_t length = recv(connection->socket, scratch, sizeof connection->port->scratch, 0);
+    bool is_tls = connection->tls != NULL && connection->phase != HTTP_PHASE_LINGERING;
+    ssize_t length = is_tls ? tls_session_receive(connection->tls, scratch)
+                            : recv(connection->socket, scratch, sizeof connection->port->scratch, 0);
     if (length == 0 || (length < 0 && errno != EAGAIN && errno != EINTR)) {
         destroy(connection);
-    } else if (length > 0 && connection->phase != HTTP_PHASE_LINGERING) {
+        return;
+    }
+    /* A handshake cannot go on until our part of it is sent. */
+    if (is_tls && !watch(connection, length < 0 && tls_session_has_unsent(connection->tls) ? EV_WRITE : EV_READ)) {
+        return;
+    }
+    if (length > 0 && connection->phase != HTTP_PHASE_LINGERING) {
         parse(connection, (struct slice){scratch, (size_t)length}, monotonic_now());
     }
 }
@@ -229,10 +257,18 @@ static void reset(struct http_connection *connection)
     destroy(connection);
 }
 
+static void say_goodbye(struct http_connection *connection)
+{
+    if (connection->tls != NULL) {
+        tls_session_close(connection->tls, slice_of(""));
+    }
+}
+
 static void close_gently(struct http_connection *connection, uint64_t now)
 {
     bool client_is_done = connection->parser.state == HTTP_PARSER_END && buffer_length(&connection->input) == 0 &&
                           !http_request_keeps_alive(&connection->parser.request);
+    say_goodbye(connection);
     if (client_is_done || shutdown(connection->socket, SHUT_WR) != 0) {
         destroy(connection);
         return;
@@ -329,6 +365,7 @@ void http_connection_check_deadline(struct http_connection *connection, uint64_t
         log_sparingly("dropped %s: it read nothing for timeout.silence", connection->peer);
         reset(connection);
     } else {
+        say_goodbye(connection);
         destroy(connection);
     }
 }

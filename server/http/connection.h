@@ -14,6 +14,7 @@
 #include <sys/queue.h>
 
 struct http_port;
+struct tls_session;
 
 enum http_owner {
     HTTP_OWNER_LOOP,
@@ -41,6 +42,7 @@ enum http_ending {
 struct http_connection {
     struct http_port *port;
     int socket;
+    struct tls_session *tls; /* NULL on a plain connection. */
     _Atomic enum http_owner owner;
     enum http_phase phase;
     enum http_ending ending;
@@ -61,12 +63,15 @@ struct http_connection {
 /* Sends what the socket takes without waiting. Returns false if the client has gone. */
 bool http_connection_flush(struct http_connection *connection);
 
+/* From another thread than the handler's: sends what the socket takes of a last answer, and ends the output. */
+void http_connection_interrupt(const struct http_connection *connection, struct buffer *answer);
+
 /* Gives the connection back. The loop sends whatever output is left. */
 void http_connection_finish(struct http_connection *connection, enum http_ending ending, uint64_t now);
 
 /* For the port, on the loop. */
 
-void http_connection_open(struct http_port *port, int socket, const struct sockaddr *peer);
+void http_connection_open(struct http_port *port, int socket, const struct sockaddr *peer, bool is_tls);
 void http_connection_resume(struct http_connection *connection);
 void http_connection_check_deadline(struct http_connection *connection, uint64_t now);
 

@@ -32,13 +32,22 @@ static void pause_accepting(struct http_port *port, uint64_t duration)
     loop_arm(port->pause_timer, duration);
 }
 
+static bool speaks_tls(const struct http_port *port, int listener)
+{
+    size_t index = 0;
+    while (event_get_fd(port->listeners[index]) != listener) {
+        index++;
+    }
+    return port->addresses[index].is_tls;
+}
+
 static bool accept_one(struct http_port *port, int listener)
 {
     struct sockaddr_storage peer;
     socklen_t length = sizeof peer;
     int socket = accept4(listener, (struct sockaddr *)&peer, &length, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (socket >= 0) {
-        http_connection_open(port, socket, (struct sockaddr *)&peer);
+        http_connection_open(port, socket, (struct sockaddr *)&peer, speaks_tls(port, listener));
     } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
         log_sparingly("cannot accept a connection: %s", strerror(errno));
         pause_accepting(port, SHORTAGE_PAUSE_NS);

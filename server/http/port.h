@@ -16,6 +16,7 @@ struct http_port {
     /* The owner fills these in before http_port_start. */
     struct event_base *base;
     const struct settings *settings;
+    const struct address *addresses; /* Of the sockets, in their order. */
     struct http_spool spool;
     void (*on_request)(struct http_connection *connection);
     void (*on_count)(size_t connections); /* Optional. */

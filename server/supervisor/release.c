@@ -1,5 +1,7 @@
 #include "server/supervisor/release.h"
 
+#include "server/tls/context.h"
+
 #include <errno.h>
 #include <libgen.h>
 #include <stdlib.h>
@@ -37,5 +39,5 @@ static bool find_rackup(struct release *release, struct problem *problem)
 bool release_resolve(struct release *release, const struct settings_sources *sources, struct problem *problem)
 {
     return enter_directory(release, problem) && settings_load(&release->settings, sources, problem) &&
-           find_rackup(release, problem);
+           find_rackup(release, problem) && tls_context_load(&release->settings, problem);
 }

@@ -14,7 +14,7 @@ struct release {
 
 /*
  * Enters the directory in which the server was started, by the name that it had then, so that a `current` link that
- * has moved is followed. Then reads the settings, and finds the rackup file.
+ * has moved is followed. Then reads the settings, finds the rackup file, and loads the certificate.
  */
 bool release_resolve(struct release *release, const struct settings_sources *sources, struct problem *problem);
 

@@ -1,6 +1,7 @@
 #include "server/worker/application.h"
 
 #include "server/log.h"
+#include "server/tls/tunnel.h"
 #include "server/worker/rack.h"
 
 #include <unistd.h>
@@ -177,6 +178,7 @@ void application_exit(int status)
     if (vm_is_up) {
         vm_finish(0);
     }
+    tls_tunnel_settle();
     /* Threads that are stuck in a request may still be running, so the C library must not be torn down. */
     _exit(status);
 }

@@ -392,8 +392,7 @@ static void expire(const struct http_connection *connection)
              method.bytes, (int)path.length, path.bytes);
     struct buffer answer = {0};
     http_response_error(&answer, request, 503, NULL);
-    send(connection->socket, answer.bytes, buffer_length(&answer), MSG_NOSIGNAL);
-    shutdown(connection->socket, SHUT_WR);
+    http_connection_interrupt(connection, &answer);
     buffer_free(&answer);
     pool.context.on_expiry(1);
 }

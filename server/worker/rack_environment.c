@@ -19,6 +19,11 @@
     X(EARLY_HINTS, "rack.early_hints") \
     X(RESPONSE_FINISHED, "rack.response_finished") \
     X(PROTOCOL, "rack.protocol") \
+    X(URL_SCHEME, "rack.url_scheme") \
+    X(HTTPS, "HTTPS") \
+    X(HTTPS_ON, "on") \
+    X(HTTPS_SCHEME, "https") \
+    X(HTTPS_PORT, "443") \
     X(HTTP_1_0, "HTTP/1.0")
 
 enum word {
@@ -188,6 +193,11 @@ value rack_build_environment(struct exchange *exchange)
 {
     const struct http_request *request = &exchange->connection->parser.request;
     value environment = hash_copy(template);
+    if (exchange->connection->tls != NULL) {
+        hash_set(environment, words[WORD_URL_SCHEME], words[WORD_HTTPS_SCHEME]);
+        hash_set(environment, words[WORD_HTTPS], words[WORD_HTTPS_ON]);
+        hash_set(environment, words[WORD_SERVER_PORT], words[WORD_HTTPS_PORT]);
+    }
     add_target(environment, request);
     set_text(environment, WORD_REMOTE_ADDR, slice_of(exchange->connection->peer));
     hash_set(environment, words[WORD_HIJACK], rack_handle(exchange, HANDLE_HIJACK));

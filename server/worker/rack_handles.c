@@ -1,4 +1,5 @@
 /* The objects through which Ruby reaches a request in progress: rack.hijack, rack.early_hints and the body's writer. */
+#include "server/tls/tunnel.h"
 #include "server/worker/application.h"
 #include "server/worker/exchange.h"
 
@@ -36,6 +37,15 @@ static struct exchange *exchange_of(value self)
     return handle->exchange;
 }
 
+static int take_socket(struct http_connection *connection)
+{
+    /* Either way it is copied, because the loop still has it registered, and closes it with the connection. */
+    if (connection->tls == NULL) {
+        return fcntl(connection->socket, F_DUPFD_CLOEXEC, 0);
+    }
+    return tls_tunnel_open(&connection->tls, connection->port->settings->timeout.silence);
+}
+
 value rack_hijack(struct exchange *exchange)
 {
     if (exchange->hijacked_socket != 0) {
@@ -44,16 +54,18 @@ value rack_hijack(struct exchange *exchange)
     struct http_connection *connection = exchange->connection;
     exchange->is_lost |= !pool_claim_response(exchange->thread);
     rack_output_drain(exchange, 0);
-    /* A copy, because the loop still has the original registered, and closes it when it gets the connection back. */
-    int socket = fcntl(connection->socket, F_DUPFD_CLOEXEC, 0);
+    int socket = take_socket(connection);
     if (socket < 0) {
         error_raise_errno(errno, "cannot hijack the connection");
     }
     int family = AF_INET;
     getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){sizeof family});
+    /* If wrapping fails, the connection is still no longer ours to write to. */
+    exchange->is_lost = true;
     struct slice unread = buffer_contents(&connection->input);
     exchange->hijacked_socket = CALL(application_module, "wrap_socket", fixnum(socket), boolean(family == AF_UNIX),
                                      string_new(unread.bytes, (long)unread.length, ENCODING_BINARY));
+    exchange->is_lost = false;
     return exchange->hijacked_socket;
 }
 

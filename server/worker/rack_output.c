@@ -6,12 +6,15 @@
 #include <errno.h>
 #include <sys/param.h>
 #include <sys/sendfile.h>
+#include <unistd.h>
 
 enum {
     /* What a slow client may cost in memory before it costs a thread instead. */
     MOST_UNSENT = 1024 * 1024,
     /* A large string is copied a piece at a time, so that it is never held twice. */
     PIECE_SIZE = 256 * 1024,
+    /* A file is read onto the stack. */
+    FILE_PIECE_SIZE = 64 * 1024,
 };
 
 static _Noreturn void lose_client(struct exchange *exchange)
@@ -79,9 +82,40 @@ static void transfer_piece(void *data)
     transfer->sent = sendfile(transfer->socket, transfer->file, NULL, transfer->length);
 }
 
+struct reading {
+    struct http_response *response;
+    int file;
+    ssize_t length;
+};
+
+static void read_piece(void *data)
+{
+    struct reading *reading = data;
+    char piece[FILE_PIECE_SIZE];
+    reading->length = read(reading->file, piece, MIN(reading->response->remaining, sizeof piece));
+    http_response_body(reading->response, (struct slice){piece, (size_t)MAX(reading->length, 0)});
+}
+
+/* What is to be encrypted must pass through this process. */
+static void copy_file(struct exchange *exchange, int file)
+{
+    struct reading reading = {&exchange->response, file, 1};
+    while (exchange->response.remaining > 0 && reading.length > 0) {
+        thread_without_gvl_uninterrupted(read_piece, &reading);
+        if (reading.length < 0) {
+            error_raise_errno(errno, "cannot read the response's file");
+        }
+        rack_output_drain(exchange, PIECE_SIZE);
+    }
+}
+
 void rack_output_file(struct exchange *exchange, int file)
 {
     struct http_response *response = &exchange->response;
+    if (exchange->connection->tls != NULL) {
+        copy_file(exchange, file);
+        return;
+    }
     rack_output_drain(exchange, 0);
     while (response->remaining > 0) {
         struct transfer transfer = {exchange->connection->socket, file, MIN(response->remaining, SSIZE_MAX), 0};

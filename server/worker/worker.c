@@ -150,6 +150,7 @@ static void open_port(void)
                                      .limit = worker.settings->limit.spool,
                                      .server_bytes = &worker.board->spool_bytes,
                                      .process_bytes = &worker.figures->spool_bytes};
+    port.addresses = worker.listeners->addresses;
     port.on_request = pool_enqueue;
     port.on_count = on_count;
     port.should_defer = should_defer;

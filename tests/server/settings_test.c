@@ -151,7 +151,7 @@ static void refuses_bad_values(void **state)
         {"workers", "0"},        {"workers", "513"},  {"workers", "-1"},     {"workers", "1.5"},
         {"workers", ""},         {"workers", "1e2"},  {"timeout.head", "0"}, {"limit.body", "99999999999TiB"},
         {"bind", "9292"},        {"bind", "h:65536"}, {"bind", "::1:80"},    {"bind", "unix://"},
-        {"bind", "ssl://h:443"}, {"bind", "off"},     {"bind", "h:"},        {"admin.allow_plain", "maybe"},
+        {"bind", "ftp://h:443"}, {"bind", "off"},     {"bind", "h:"},        {"admin.allow_plain", "maybe"},
         {"environment", ""},
     };
     for (size_t i = 0; i < sizeof BAD / sizeof *BAD; i++) {
@@ -163,6 +163,8 @@ static void keeps_the_admin_port_on_loopback_unless_told(void **state)
 {
     expect_problem(load(NULL, FLAGS({"admin", "0.0.0.0:9293"})), "admin.allow_plain");
     expect_problem(load(NULL, FLAGS({"admin", "127.0.0.1.example.org:9293"})), "admin.allow_plain");
+    assert_true(load(NULL, FLAGS({"admin", "ssl://0.0.0.0:9293"})));
+    expect_problem(load(NULL, FLAGS({"bind", "ssl://h:443?key=k&cert=c"})), "tls.certificate");
     assert_true(load(NULL, FLAGS({"admin", "0.0.0.0:9293"}, {"admin.allow_plain", "true"})));
     assert_true(load(NULL, FLAGS({"admin", "[::1]:9293"})));
     assert_true(load(NULL, FLAGS({"admin", "off"})));

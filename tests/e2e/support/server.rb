@@ -36,7 +36,7 @@ class Server
 
   # One that the tests of a file share, started on first use.
   def self.shared(*arguments, **options)
-    SHARED[[arguments, options]] ||= new.start(*arguments, **options).tap { |server| Minitest.after_run { server.destroy } }
+    SHARED[[self, arguments, options]] ||= new.start(*arguments, **options).tap { |server| Minitest.after_run { server.destroy } }
   end
 
   def initialize
