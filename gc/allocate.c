@@ -13,6 +13,8 @@ enum {
     LONGEST_RUN = 8192,
     /* A leaf is never traced, so its bytes weigh a quarter towards the next minor collection. */
     LEAF_WEIGHT_SHIFT = 2,
+    /* A cleanup takes about as long as tracing this many bytes. */
+    CLEANUP_WORK_BYTES = 256,
 };
 
 struct gc_allocator gc_allocators[GC_SPACES][GC_SIZE_CLASSES];
@@ -109,8 +111,9 @@ static struct page *acquire_or_fail(enum gc_space space, unsigned size_class, si
 static struct page *next_page(enum gc_space space, unsigned size_class)
 {
     struct page *page = gc_heap.available[space][size_class];
-    if (page) {
+    if (page)
         page_set_available(page, false);
+    if (page && sweep_is_quick(page)) {
         sweep_old_cells(page);
         page->cursor = 0;
     } else {
@@ -191,6 +194,7 @@ void gc_request_cleanup(void *cell)
 {
     struct slot slot = slot_of(cell);
     slot.bits->cleanup |= slot.mask;
+    pace_add_young_work(CLEANUP_WORK_BYTES);
 }
 
 void gc_fix(void *cell)

@@ -94,6 +94,7 @@ struct heap {
     size_t slice_work;
     bool slice_is_overdue;
     bool is_growing; /* The latest major collection was brought on by the old cells' growth. */
+    uint64_t last_pause_ended_at;
     uint64_t sealed_traced_at;
     size_t old_bytes_after_major;
     size_t old_external_bytes;
@@ -214,6 +215,7 @@ void mark_dirty_sealed(void);
 
 /* sweep.c */
 void sweep_young(void);
+bool sweep_is_quick(const struct page *page);
 void sweep_old_cells(struct page *page);
 /* Sweeps up to `budget` pages. Returns whether none is left. */
 bool sweep_old(size_t budget, uint64_t deadline);

@@ -18,6 +18,7 @@ enum {
     SLICE_BYTES = 32 << 10,
     /* Filling a buffer takes at least a nanosecond for every so many bytes, so a slice that long hides beside it. */
     FILLED_BYTES_PER_NS = 8,
+    SHORTEST_GAP_NS = 20000,
     EMPTY_PAGE_RESERVE_BYTES = 4 << 20,
     PAGES_TRIMMED_WHEN_IDLE = 16,
     STRESS_SLICE_WORK = 2048,
@@ -138,18 +139,26 @@ static void pay_debt(size_t filled_bytes)
     gc_heap.debt_bytes = has_slice_work() && paid < gc_heap.debt_bytes ? gc_heap.debt_bytes - paid : 0;
 }
 
-/* At most one pause, except beside an allocation that takes longer than the pauses themselves. */
+/* One pause, except beside an allocation that takes longer than the pauses themselves. */
 static void do_due_work(size_t filled_bytes)
 {
     bool minor_is_due = young_load() >= gc_heap.statistics->young_bytes_limit;
     bool slice_is_due = has_slice_work() && gc_heap.debt_bytes >= SLICE_BYTES;
-    bool may_do_both = filled_bytes / FILLED_BYTES_PER_NS > slice_length() || gc_heap.slice_is_overdue;
-    gc_heap.slice_is_overdue = minor_is_due && slice_is_due && !may_do_both;
-    if (minor_is_due && gc_heap.unrefined.count > 0)
+    bool refining_is_due = gc_heap.unrefined.count > 0;
+    if (!minor_is_due && !slice_is_due && !refining_is_due)
+        return;
+    /* Two pauses with nothing between them are one stall to the program. */
+    bool is_long = filled_bytes / FILLED_BYTES_PER_NS > slice_length();
+    if (!is_long && gc_now() - gc_heap.last_pause_ended_at < SHORTEST_GAP_NS)
+        return;
+    /* When both are always due, they take turns. */
+    bool minor_goes = (minor_is_due || refining_is_due) && (!slice_is_due || !gc_heap.slice_is_overdue || is_long);
+    gc_heap.slice_is_overdue = minor_goes && slice_is_due;
+    if (minor_goes && refining_is_due)
         cards_refine(GC_REASON_ALLOCATION, slice_length() + filled_bytes / FILLED_BYTES_PER_NS);
-    else if (minor_is_due)
+    else if (minor_goes)
         collect_as_due(GC_REASON_ALLOCATION);
-    if (slice_is_due && has_slice_work() && (!minor_is_due || may_do_both))
+    if (slice_is_due && has_slice_work() && (!minor_goes || is_long))
         pay_debt(filled_bytes);
 }
 

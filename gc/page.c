@@ -9,7 +9,7 @@
 #define LARGEST_HEAP ((size_t)128 << 30)
 /* Pages are made writable in steps of this many, to save system calls. */
 #define COMMIT_STEP ((size_t)64)
-#define LONGEST_ZEROED_SPAN ((size_t)16)
+#define LONGEST_ZEROED_SPAN ((size_t)4)
 #define NO_PAGE SIZE_MAX
 
 char *gc_heap_base;

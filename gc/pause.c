@@ -28,6 +28,7 @@ uint64_t pause_end(struct pause pause)
     struct gc_pause record = pause.record;
     record.cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID) - record.cpu_ns;
     record.wall_ns = gc_now() - record.started_ns;
+    gc_heap.last_pause_ended_at = record.started_ns + record.wall_ns;
     statistics->recent_pauses[statistics->pause_count++ % GC_RECENT_PAUSES] = record;
 
     size_t bucket = 0;

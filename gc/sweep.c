@@ -7,6 +7,8 @@ enum {
     POISON = 0xdb,
     /* A page with less than this fraction free is not worth the allocator's visit. */
     WORTHWHILE_FRACTION = 16,
+    /* The allocator leaves a page with more cleanups than this to the slices, which can stop between them. */
+    MOST_UNSCHEDULED_CLEANUPS = 64,
 };
 
 void sweep_poison(const struct page *page, size_t group, uint64_t dead)
@@ -17,17 +19,49 @@ void sweep_poison(const struct page *page, size_t group, uint64_t dead)
         memset(page_cell(page, group, dead), POISON, page_slot_size(page));
 }
 
+static void run_cleanups(struct page *page, size_t group, uint64_t dead)
+{
+    uint64_t *requested = &page->bits[group].cleanup;
+    for (uint64_t rest = dead & *requested; rest; rest &= rest - 1)
+        gc_heap.embedder.cleanup(page_cell(page, group, rest));
+    *requested &= ~dead;
+}
+
+static uint64_t dead_old_cleanups(const struct slot_bits *bits)
+{
+    return old_bits(bits) & ~bits->marked & bits->cleanup;
+}
+
+bool sweep_is_quick(const struct page *page)
+{
+    size_t cleanups = 0;
+    for (size_t group = 0; page_is_unswept(page) && group < page_group_count(page); group++)
+        cleanups += (size_t)__builtin_popcountll(dead_old_cleanups(&page->bits[group]));
+    return cleanups <= MOST_UNSCHEDULED_CLEANUPS;
+}
+
+static bool clean_up_until(struct page *page, uint64_t deadline)
+{
+    for (size_t group = 0; group < page_group_count(page); group++) {
+        uint64_t dead = dead_old_cleanups(&page->bits[group]);
+        if (!dead)
+            continue;
+        run_cleanups(page, group, dead);
+        if (gc_now() > deadline)
+            return false;
+    }
+    return true;
+}
+
 /* Returns the number of cells. */
 static size_t free_cells(struct page *page, size_t group, uint64_t dead)
 {
     struct slot_bits *bits = &page->bits[group];
     if (!dead)
         return 0;
-    for (uint64_t rest = dead & bits->cleanup; rest; rest &= rest - 1)
-        gc_heap.embedder.cleanup(page_cell(page, group, rest));
+    run_cleanups(page, group, dead);
     sweep_poison(page, group, dead);
     bits->allocated &= ~dead;
-    bits->cleanup &= ~dead;
     bits->age_low &= ~dead;
     bits->age_high &= ~dead;
     size_t count = dead == UINT64_MAX ? 64 : (size_t)__builtin_popcountll(dead);
@@ -73,7 +107,7 @@ static void age_survivors(struct page *page, struct slot_bits *bits)
     bits->age_high |= bits->reached & bits->age_low;
     bits->age_low ^= bits->reached;
     bits->reached = 0;
-    if (gc_heap.phase == GC_PHASE_MARKING)
+    if (gc_heap.phase == GC_PHASE_MARKING || page_is_unswept(page))
         bits->marked |= promoted;
     size_t count = (size_t)__builtin_popcountll(promoted);
     gc_heap.statistics->old_cells += count;
@@ -82,7 +116,6 @@ static void age_survivors(struct page *page, struct slot_bits *bits)
 
 static void sweep_young_page(struct page *page)
 {
-    sweep_old_cells(page);
     uint64_t still_young = 0;
     for (size_t group = 0; group < page_group_count(page); group++) {
         struct slot_bits *bits = &page->bits[group];
@@ -115,6 +148,10 @@ bool sweep_old(size_t budget, uint64_t deadline)
         struct page *page = &gc_heap.pages[gc_heap.sweep_cursor++];
         /* The allocator sweeps a page before it uses it, so its current pages are never met here. */
         if (page->state == PAGE_IN_USE && page_is_unswept(page)) {
+            if (!clean_up_until(page, deadline)) {
+                gc_heap.sweep_cursor--;
+                return false;
+            }
             sweep_old_cells(page);
             sweep_settle(page);
             gc_heap.slice_work += PAGE_SWEEP_COST;

@@ -30,7 +30,8 @@ static long last_id = ID_STEP;
 
 static struct bucket *bucket_for(value key)
 {
-    size_t index = (key * 0x9e3779b97f4a7c15 >> 32) & bucket_mask;
+    /* Neighbouring cells, and consecutive ids, get neighbouring buckets: they tend to be made and to die together. */
+    size_t index = (key / GC_GRANULE + ((key >> GC_PAGE_SHIFT) * 0x9e3779b97f4a7c15 >> 32)) & bucket_mask;
     return &buckets[index < bucket_count ? index : index & (bucket_mask >> 1)];
 }
 

@@ -15,7 +15,7 @@ enum {
     POOL_SIZE = 64,
     TRIMMED_AT_ONCE = 8,
     /* A suspended fiber's stacks take about as long to trace as this many bytes of cells. */
-    STACK_WORK_BYTES = 4096,
+    STACK_WORK_BYTES = 16384,
 };
 
 /* Linked through the top word of each, which has been touched already. */

@@ -40,11 +40,8 @@ static value array_construct(value self, int argc, const value *argv)
         return self;
     }
     array_resize(self, length);
-    if (argc == 2) {
-        value *items = array_write_range(self, 0, length);
-        for (long i = 0; i < length; i++)
-            items[i] = argv[1];
-    }
+    if (argc == 2)
+        array_fill_range(self, 0, length, argv[1]);
     return self;
 }
 

@@ -154,9 +154,7 @@ static value array_fill(value self, int argc, const value *argv)
         }
         return self;
     }
-    value *items = array_write_range(self, start, count);
-    for (long i = 0; i < count; i++)
-        items[i] = argv[0];
+    array_fill_range(self, start, count, argv[0]);
     return self;
 }
 

@@ -19,6 +19,7 @@ void array_drop_front(value array, long count);
 void array_replace(value array, value source);
 /* The items for writing in place. Allocate nothing until the writes are done. */
 value *array_write_range(value array, long start, long count);
+void array_fill_range(value array, long start, long count, value item);
 
 /* A new Array of the items in order of <=>, or of the block's results. */
 value array_sorted(value array, value block);

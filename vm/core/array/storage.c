@@ -66,12 +66,8 @@ static inline struct array *new_embedded(uint32_t shape, long capacity)
     return array;
 }
 
-/* Moves the items to a vector of their own, with at least that many free slots on each side. */
-static void relocate(struct array *array, long before, long after)
+static void move_into(struct array *array, struct vector *vector, long before)
 {
-    size_t capacity = (size_t)before + (size_t)array->length + (size_t)after;
-    /* Whoever makes an array with room in it may fill that with no barrier. */
-    struct vector *vector = array->length == 0 ? vector_new(capacity) : vector_new_empty(capacity);
     bool keeps_places = !is_shared(array) && !is_embedded(array) && before == room_before(array);
     if (!keeps_places || !gc_move_vector(vector, array->holder)) {
         move_values(vector->slots + before, array->items, array->length);
@@ -80,6 +76,12 @@ static void relocate(struct array *array, long before, long after)
     STORE(array, array->holder, &vector->header);
     array->items = vector->slots + before;
     array->header.flags &= ~ARRAY_SHARED;
+}
+
+/* Moves the items to a vector of their own, with at least that many free slots on each side. */
+static void relocate(struct array *array, long before, long after)
+{
+    move_into(array, vector_new_empty((size_t)before + (size_t)array->length + (size_t)after), before);
 }
 
 static long growth_for(const struct array *array, long extra)
@@ -130,7 +132,8 @@ value array_new(long capacity)
     if (capacity > ARRAY_LONGEST)
         error_raise(error_argument, "array size too big");
     struct array *array = new_embedded(SHAPE_ARRAY, 0);
-    relocate(array, 0, capacity);
+    /* The caller may fill it with no barrier. */
+    move_into(array, vector_new((size_t)capacity), 0);
     return (value)array;
 }
 
@@ -197,6 +200,14 @@ value *array_write_range(value array, long start, long count)
     array_modify(array);
     note_writes(array_of(array), start, count);
     return array_of(array)->items + start;
+}
+
+void array_fill_range(value array, long start, long count, value item)
+{
+    /* A number, nil or a boolean is nothing for the collector to look at. */
+    value *items = array_write_range(array, start, is_heap(item) || is_symbol(item) ? count : 0);
+    for (long i = 0; i < count; i++)
+        items[i] = item;
 }
 
 void array_push(value self, value item)

@@ -8,7 +8,7 @@ enum {
     /* The first vector of a hash that started empty: it fills a cell of 128 bytes. */
     FIRST_CAPACITY = 5,
     /* Rebuilding a smaller table takes well under the collector's pause target. */
-    SMALLEST_STEPPED = 16384,
+    SMALLEST_STEPPED = 8192,
     /* A successor is built during the last eighth of the insertions that fill its predecessor. At this many entries
      * and index slots for each, it is complete with time to spare. */
     STEPPED_FRACTION = 8,
