@@ -143,6 +143,17 @@ static inline size_t gc_cell_size(const void *cell)
     return gc_page_cell_sizes[(size_t)((const char *)cell - gc_heap_base) >> GC_PAGE_SHIFT];
 }
 
+/* A cell's address in 32 bits. */
+static inline uint32_t gc_compress(const void *cell)
+{
+    return (uint32_t)((size_t)((const char *)cell - gc_heap_base) / GC_GRANULE);
+}
+
+static inline void *gc_expand(uint32_t compressed)
+{
+    return gc_heap_base + (size_t)compressed * GC_GRANULE;
+}
+
 /* Has the embedder's `cleanup` called once the cell is dead. */
 void gc_request_cleanup(void *cell);
 /* From now on the cell keeps its address. */

@@ -5,8 +5,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Addresses cost nothing until they are used. A limit on the address space halves this until it fits. */
-#define LARGEST_HEAP ((size_t)128 << 30)
+/* 64 GiB, all that gc_compress can reach. Addresses cost nothing until they are used. A limit on the address space
+ * halves this until it fits. */
+#define LARGEST_HEAP ((size_t)GC_GRANULE << 32)
 /* Pages are made writable in steps of this many, to save system calls. */
 #define COMMIT_STEP ((size_t)64)
 #define LONGEST_ZEROED_SPAN ((size_t)4)

@@ -73,6 +73,7 @@ static value define_core_library(void *data)
 {
 #define INITIALIZE_PART(name) name##_initialize();
     CORE_PARTS(INITIALIZE_PART)
+    dispatch_find_intrinsics();
     for (const struct embedded_file *file = embedded_files; file->name; file++) {
         if (!is_autoloaded(file))
             run_embedded((void *)file);

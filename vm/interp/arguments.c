@@ -239,6 +239,25 @@ void call_bind(struct call *call, struct code *code, bool strict)
     environment->header.extra = call->frame_flags;
 }
 
+int call_pad(const struct code *code, value *base, int count, value block)
+{
+    const struct parameters *parameters = &code->parameters;
+    struct frame *caller = current_frame;
+    frame_push(base, code->register_count, block);
+    while (count < parameters->required + parameters->optional)
+        base[++count] = VALUE_UNDEFINED;
+    if (parameters->has_rest)
+        base[++count] = array_new(0);
+    for (int i = 0; i < parameters->optional_keywords; i++)
+        base[++count] = VALUE_UNDEFINED;
+    if (parameters->has_keyword_rest)
+        base[++count] = hash_new(0);
+    if (parameters->has_block)
+        base[++count] = block == NO_BLOCK ? VALUE_NIL : VALUE_UNDEFINED;
+    current_frame = caller;
+    return count;
+}
+
 void keywords_extract(value keywords, int count, const value *names, value *results)
 {
     long unused = is_nil(keywords) ? 0 : hash_size(keywords);

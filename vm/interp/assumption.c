@@ -44,6 +44,7 @@ static const struct rule {
     {"empty?", ASSUME_LENGTH, COLLECTIONS, {OP_test_empty}},
     {"to_s", ASSUME_TO_STRING, OF(INTEGER) | OF(SYMBOL), {0}},
     {"call", ASSUME_PROC_CALL, OF(PROC), {0}},
+    {"to_proc", ASSUME_SYMBOL_TO_PROC, OF(SYMBOL), {0}},
     /* Any class at all: the instruction does not look at self. */
     {"block_given?", ASSUME_BLOCK_GIVEN, 0, {OP_test_block}},
 };

@@ -4,7 +4,7 @@
 #include "vm/object/internal.h"
 
 enum {
-    ARENA_SIZE = 256 << 20, /* Of addresses, for each kind: six million calls. */
+    ARENA_SIZE = 256 << 20, /* Of addresses, for each kind: five million calls. */
     /* Values of previous_watcher that are not offsets. */
     NOT_WATCHING = 0,
     FIRST_WATCHER = 1,
@@ -56,7 +56,7 @@ uint32_t cache_allocate(enum cache_kind kind, uint32_t site_index, const struct 
     if (kind == CACHE_CALL)
         *(struct call_cache *)cache_at(offset) = (struct call_cache){
             .watched.site = site_index,
-            .shapes = {NO_SHAPE, NO_SHAPE},
+            .entries = {{.shape = NO_SHAPE}, {.shape = NO_SHAPE}},
             .is_plain = !site->keyword_count && !(site->flags & (CALL_SPLAT | CALL_KEYWORD_HASH)),
             .passes_handle = site->flags & CALL_BLOCK_HANDLE,
         };
@@ -107,7 +107,7 @@ void caches_forget_method(value name)
     while (*watchers) {
         struct call_cache *cache = cache_at(*watchers);
         for (size_t i = 0; i < CALL_CACHE_ENTRIES; i++)
-            cache->shapes[i] = NO_SHAPE;
+            cache->entries[i].shape = NO_SHAPE;
         unwatch(&cache->watched, watchers);
     }
 }
@@ -148,7 +148,7 @@ void caches_forget_dead_shapes(void)
 {
     EACH_CACHE (struct call_cache, cache, CACHE_CALL) {
         for (size_t i = 0; i < CALL_CACHE_ENTRIES; i++)
-            forget_if_dead(&cache->shapes[i]);
+            forget_if_dead(&cache->entries[i].shape);
     }
     EACH_CACHE (struct field_cache, cache, CACHE_FIELD)
         forget_if_dead(&cache->shape);

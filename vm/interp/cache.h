@@ -20,8 +20,7 @@ enum cache_kind {
 
 /* Where a field is: an index into the object's own cell, or the complement of one into its overflow vector. */
 enum {
-    PLACE_ABSENT = INT32_MIN,
-    PLACE_UNKNOWN = INT8_MIN
+    PLACE_ABSENT = INT32_MIN
 };
 
 struct watched_cache {
@@ -34,13 +33,43 @@ enum {
     CALL_CACHE_ENTRIES = 2
 };
 
+/* What a call does for a receiver of the cached shape. Its arguments are known to fit. */
+#define CALL_ACTIONS(X) \
+    X(general) \
+    X(code)        /* The target is a code that takes exactly these arguments. */ \
+    X(padded_code) /* The same, but it has other parameters too: see call_pad. */ \
+    X(proc_method) /* define_method, with a block that takes exactly these arguments. */ \
+    X(native)      /* The target is the function. */ \
+    X(read_field)  /* The target is the place. */ \
+    X(write_field) \
+    X(read_member) /* The target is the index. */ \
+    X(constant)    /* The target is the result, as for nil? and class. */ \
+    X(identical) \
+    X(kind_of) \
+    X(has_instance) /* Module#=== */ \
+    X(call_proc) \
+    X(new)
+
+enum call_action {
+#define DECLARE_ACTION(name) ACTION_##name,
+    CALL_ACTIONS(DECLARE_ACTION)
+#undef DECLARE_ACTION
+};
+
+/* A hit needs nothing from the method itself, which is seldom in the processor's cache. */
+struct call_entry {
+    uint32_t shape;
+    uint32_t method; /* Compressed. */
+    uintptr_t target;
+};
+
+/* At a `super`, only the first entry is used, and the second's method is the one that called. */
 struct call_cache {
     struct watched_cache watched;
-    uint32_t shapes[CALL_CACHE_ENTRIES];
-    int8_t places[CALL_CACHE_ENTRIES]; /* Of an attribute. */
-    bool is_plain;                     /* No splat and no keywords. */
+    uint8_t actions[CALL_CACHE_ENTRIES];
+    bool is_plain; /* No splat and no keywords. */
     bool passes_handle;
-    struct method *methods[CALL_CACHE_ENTRIES];
+    struct call_entry entries[CALL_CACHE_ENTRIES];
 };
 
 struct field_cache {

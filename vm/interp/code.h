@@ -92,23 +92,25 @@ struct frame;
 struct code {
     struct header header;
 
-    /* Set by code_link and the interpreter. */
+    /* What every call reads, together. The compiler sets the first four. Instructions are counted in 16-bit units. */
+    uint16_t *instructions;
+    value *literals;
+    uint16_t local_count;    /* Including self. */
+    uint16_t register_count; /* Including the locals. */
+    int32_t simple_arity;    /* The number of parameters if all are required and positional, else -1. */
     uint64_t frame_header;
-    int32_t simple_arity;                /* The number of parameters if all are required and positional, else -1. */
-    bool spreads_argument;               /* As a block, it unpacks a lone Array. */
-    value (*entry)(struct frame *frame); /* Runs a frame that has been pushed for this code. */
-    struct scope *scope;
+
+    /* Set by code_link and the interpreter. */
+    bool spreads_argument; /* As a block, it unpacks a lone Array. */
     /* A builtin's block whose one parameter is called `packed` gets several yielded values as an Array. */
     bool packs_arguments;
     bool linked;
     uint32_t resume_offset; /* Of a block: where its parent goes on after the call that it is attached to. */
+    value (*entry)(struct frame *frame); /* Runs a frame that has been pushed for this code. */
+    struct scope *scope;
 
-    /* Set by the compiler. Offsets and lengths of instructions are in 16-bit units. */
-    uint16_t *instructions;
-    value *literals;
+    /* Set by the compiler. */
     struct code **children;
-    uint16_t local_count;    /* Including self. */
-    uint16_t register_count; /* Including the locals. */
     struct parameters parameters;
     enum code_kind kind;
     bool builtin; /* Transparent to `$~` and `binding`, and shown in backtraces at its caller's line. */

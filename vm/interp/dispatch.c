@@ -10,55 +10,146 @@ bool method_is_callable_from(const struct method *method, value self)
     return is_kind_of(self, module_has(owner, MODULE_REFINEMENT) ? owner->attached : (value)owner);
 }
 
-static int8_t attribute_place(const struct method *method, value receiver)
+enum intrinsic {
+    INTRINSIC_NIL,
+    INTRINSIC_NOT,
+    INTRINSIC_CLASS,
+    INTRINSIC_IDENTICAL,
+    INTRINSIC_EQUAL,
+    INTRINSIC_KIND_OF,
+    INTRINSIC_HAS_INSTANCE,
+    INTRINSIC_COUNT
+};
+
+/* The builtins that are so small and so common that a call does them in place, with no frame. */
+static native_function intrinsics[INTRINSIC_COUNT];
+
+void dispatch_find_intrinsics(void)
 {
-    bool is_attribute = method->kind == METHOD_FIELD_READER || method->kind == METHOD_FIELD_WRITER;
-    if (!is_attribute || !is_heap(receiver) || !has_object_prefix(receiver))
-        return PLACE_UNKNOWN;
-    int32_t place = field_place(shape_of(receiver), method->body.field);
-    return (int8_t)(place > PLACE_UNKNOWN && place <= INT8_MAX ? place : PLACE_UNKNOWN);
+    const value names[INTRINSIC_COUNT] = {SYM("nil?"), SYM("!"),     SYM("class"), SYM("equal?"),
+                                          SYM("=="),   SYM("is_a?"), SYM("===")};
+    for (size_t i = 0; i < INTRINSIC_COUNT; i++) {
+        value klass = i == INTRINSIC_HAS_INSTANCE ? class_module : class_object;
+        const struct method *method = method_find_from(module_of(klass)->ancestors, names[i]);
+        intrinsics[i] = method->kind == METHOD_NATIVE ? method->body.function : NULL;
+    }
 }
 
-static void remember(struct call_cache *cache, value name, value receiver, struct method *method)
+static enum call_action choose_for_native(const struct method *method, value receiver, uintptr_t *target)
 {
-    /* The first entry stays, so that a site with many classes settles rather than writing both each time. */
-    size_t entry = cache->shapes[0] == NO_SHAPE ? 0 : 1;
-    cache->shapes[entry] = shape_of(receiver);
-    cache->methods[entry] = method;
-    cache->places[entry] = attribute_place(method, receiver);
+    native_function function = method->body.function;
+    if (function == intrinsics[INTRINSIC_NIL] || function == intrinsics[INTRINSIC_NOT]) {
+        *target = function(receiver, 0, NULL);
+        return ACTION_constant;
+    }
+    if (function == intrinsics[INTRINSIC_CLASS]) {
+        *target = class_of(receiver);
+        return ACTION_constant;
+    }
+    *target = (uintptr_t)function;
+    if (function == intrinsics[INTRINSIC_IDENTICAL] || function == intrinsics[INTRINSIC_EQUAL])
+        return ACTION_identical;
+    if (function == intrinsics[INTRINSIC_KIND_OF])
+        return ACTION_kind_of;
+    return function == intrinsics[INTRINSIC_HAS_INSTANCE] ? ACTION_has_instance : ACTION_native;
+}
+
+static enum call_action choose_for_attribute(const struct method *method, value receiver, uintptr_t *target)
+{
+    if (method->kind == METHOD_MEMBER_READER) {
+        *target = method->body.member;
+        bool has_member = has_type(receiver, TYPE_STRUCT) && *target < ((struct struct_object *)receiver)->length;
+        return has_member ? ACTION_read_member : ACTION_general;
+    }
+    if (!is_heap(receiver) || !has_object_prefix(receiver))
+        return ACTION_general;
+    int32_t place = field_place(shape_of(receiver), method->body.field);
+    *target = place == PLACE_ABSENT ? VALUE_NIL : (uintptr_t)place;
+    if (method->kind == METHOD_FIELD_READER)
+        return place == PLACE_ABSENT ? ACTION_constant : ACTION_read_field;
+    return place == PLACE_ABSENT ? ACTION_general : ACTION_write_field;
+}
+
+static enum call_action choose_action(const struct method *method, value receiver, int count, uintptr_t *target)
+{
+    if (method->kind == METHOD_BYTECODE) {
+        *target = (uintptr_t)method->body.code;
+        if (method->body.code->simple_arity == count)
+            return ACTION_code;
+        return call_can_pad(method->body.code, count) ? ACTION_padded_code : ACTION_general;
+    }
+    if (method->kind == METHOD_PROC) {
+        const struct code *code = proc_of(method->body.proc)->code;
+        return code && code->simple_arity == count ? ACTION_proc_method : ACTION_general;
+    }
+    if (count < method->minimum_arguments || (unsigned)count > (unsigned)method->maximum_arguments)
+        return ACTION_general;
+    switch (method->kind) {
+    case METHOD_NATIVE:
+        return choose_for_native(method, receiver, target);
+    case METHOD_FIELD_READER:
+    case METHOD_FIELD_WRITER:
+    case METHOD_MEMBER_READER:
+        return choose_for_attribute(method, receiver, target);
+    case METHOD_PROC_CALL:
+        return ACTION_call_proc;
+    case METHOD_NEW:
+        return ACTION_new;
+    default:
+        return ACTION_general;
+    }
+}
+
+static void remember(struct call_cache *cache, size_t index, value name, value receiver, struct method *method,
+                     int count)
+{
+    struct call_entry *entry = &cache->entries[index];
+    *entry = (struct call_entry){shape_of(receiver), gc_compress(method), 0};
+    cache->actions[index] = cache->is_plain ? choose_action(method, receiver, count, &entry->target) : ACTION_general;
     cache_watch(&cache->watched, &symbol_entry_of(name)->method_watchers);
 }
 
-struct method *dispatch_lookup(struct frame *frame, struct call_cache *cache, value receiver,
-                               enum missing_reason *reason)
+static struct method *find_method(const struct frame *frame, const struct site *site, value receiver)
 {
-    const struct site *site = site_of(frame, cache);
-    struct method *method =
-        method_find_in_scope(frame->environment.code->scope, dispatch_class_of(receiver), site->name);
-    if (!method) {
-        *reason = site->flags & CALL_VARIABLE ? MISSING_VARIABLE : MISSING_METHOD;
-        return NULL;
-    }
-    if (method->visibility == VISIBILITY_PUBLIC || (site->flags & (CALL_SELF | CALL_VARIABLE))) {
-        remember(cache, site->name, receiver, method);
-        return method;
-    }
-    *reason = method->visibility == VISIBILITY_PRIVATE ? MISSING_PRIVATE : MISSING_PROTECTED;
-    return method_is_callable_from(method, frame->environment.locals[0]) ? method : NULL;
+    return method_find_in_scope(frame->environment.code->scope, dispatch_class_of(receiver), site->name);
 }
 
-value dispatch_call(struct frame *frame, struct call_cache *cache, struct method *method, value *base, int count,
+static bool is_always_callable(const struct method *method, const struct site *site)
+{
+    return method->visibility == VISIBILITY_PUBLIC || (site->flags & (CALL_SELF | CALL_VARIABLE));
+}
+
+bool dispatch_fill(struct frame *frame, struct call_cache *cache, value *base, int count)
+{
+    const struct site *site = site_of(frame, cache);
+    /* A lookup may allocate, and an operator's arguments are above the frame. */
+    frame_push(base, (size_t)count + 1, NO_BLOCK);
+    struct method *method = find_method(frame, site, base[0]);
+    current_frame = frame;
+    if (!method || !is_always_callable(method, site))
+        return false;
+    /* The first entry stays, so that a site with many classes settles rather than writing both each time. */
+    remember(cache, cache->entries[0].shape == NO_SHAPE ? 0 : 1, site->name, base[0], method, count);
+    return true;
+}
+
+value dispatch_call(struct frame *frame, const struct call_cache *cache, struct method *method, value *base, int count,
                     value block)
 {
     const struct site *site = site_of(frame, cache);
     struct call call = call_begin(site, base, count, block);
-    enum missing_reason reason = MISSING_METHOD;
+    if (LIKELY(method))
+        return invoke_method(&call, method);
+    method = find_method(frame, site, base[0]);
     if (!method)
-        method = dispatch_lookup(frame, cache, base[0], &reason);
-    return method ? invoke_method(&call, method) : invoke_missing(&call, site->name, reason);
+        return invoke_missing(&call, site->name, site->flags & CALL_VARIABLE ? MISSING_VARIABLE : MISSING_METHOD);
+    if (method_is_callable_from(method, frame->environment.locals[0]))
+        return invoke_method(&call, method);
+    return invoke_missing(&call, site->name,
+                          method->visibility == VISIBILITY_PRIVATE ? MISSING_PRIVATE : MISSING_PROTECTED);
 }
 
-struct method *dispatch_find_super(struct frame *frame, const struct call_cache *cache)
+struct method *dispatch_find_super(struct frame *frame, struct call_cache *cache, int count)
 {
     const struct method *own = environment_method(&frame->environment);
     value self = frame->environment.locals[0];
@@ -71,7 +162,16 @@ struct method *dispatch_find_super(struct frame *frame, const struct call_cache 
         !is_kind_of(self, (value)own->position->host))
         error_raise(error_type, "self has wrong type to call super in this context: %T (expected %V)", self,
                     own->position->host);
-    return method_find_super(own, dispatch_class_of(self));
+    struct method *method = method_find_super(own, dispatch_class_of(self));
+    /* A block that define_method uses may have many names, and a cache can watch only one. */
+    if (method && own->kind == METHOD_BYTECODE) {
+        struct site *site = &frame->environment.code->sites[cache->watched.site];
+        if (site->name != own->original_name)
+            site->name = own->original_name;
+        remember(cache, 0, own->original_name, self, method, count);
+        cache->entries[1].method = gc_compress(own);
+    }
+    return method;
 }
 
 value dispatch_super(struct frame *frame, const struct call_cache *cache, value *base, int count, value block)

@@ -218,14 +218,27 @@ void call_gather_keywords(struct call *call);
 /* Makes the frame run `code`, with the arguments moved into its parameters. */
 void call_bind(struct call *call, struct code *code, bool strict);
 
+/* Whether `count` positional arguments, in place, need only the other parameters filled in after them. */
+static inline bool call_can_pad(const struct code *code, int count)
+{
+    const struct parameters *parameters = &code->parameters;
+    return count >= parameters->required && count <= parameters->required + parameters->optional && !parameters->post &&
+           !parameters->required_keywords;
+}
+
+/* Does that, and returns the number of parameters. */
+int call_pad(const struct code *code, value *base, int count, value block);
+
 /* dispatch.c: what an instruction does when its cache cannot answer. */
-/* The method to run, or NULL with a reason. Fills the cache where that is safe. */
-struct method *dispatch_lookup(struct frame *frame, struct call_cache *cache, value receiver,
-                               enum missing_reason *reason);
-value dispatch_call(struct frame *frame, struct call_cache *cache, struct method *method, value *base, int count,
+/* Call once the builtins are defined. */
+void dispatch_find_intrinsics(void);
+/* Looks the method up for the receiver in `base`. False if there is none that the site may always call. */
+bool dispatch_fill(struct frame *frame, struct call_cache *cache, value *base, int count);
+/* With NULL for `method` it looks it up, and checks its visibility. */
+value dispatch_call(struct frame *frame, const struct call_cache *cache, struct method *method, value *base, int count,
                     value block);
 /* NULL when there is none: dispatch_super then calls method_missing. */
-struct method *dispatch_find_super(struct frame *frame, const struct call_cache *cache);
+struct method *dispatch_find_super(struct frame *frame, struct call_cache *cache, int count);
 value dispatch_super(struct frame *frame, const struct call_cache *cache, value *base, int count, value block);
 value dispatch_yield(struct frame *frame, const struct call_cache *cache, value *base, int count, value block);
 value dispatch_to_string(struct frame *frame, value object);

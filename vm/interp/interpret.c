@@ -3,6 +3,12 @@
  *
  * While an instruction runs, `pc` is at its opcode. SAVE puts the address of the next one in the frame, and must come
  * before anything that can raise, call or switch threads. */
+
+/* These passes would hoist work out of single instructions into the dispatch that they all share. */
+#ifndef __clang__
+#pragma GCC optimize("no-gcse", "no-tree-pre", "no-code-hoisting", "no-crossjumping", "no-tree-vectorize")
+#endif
+
 #include "vm/compile/compile.h"
 #include "vm/interp/assumption.h"
 #include "vm/interp/fast_path.h"
@@ -53,6 +59,47 @@ INSTRUCTIONS(LENGTH_OF)
         NEXT(name); \
     } while (0)
 
+/* A call's result. */
+#define ANSWER(expression) \
+    do { \
+        value answer = (expression); \
+        REGISTER(-1) = answer; \
+        DISPATCH(); \
+    } while (0)
+#define ACT_IF_CACHED(receiver, index) \
+    do { \
+        entry = &cache->entries[index]; \
+        action = cache->actions[index]; \
+        if (LIKELY(entry->shape == shape_of(receiver))) { \
+            if (action == ACTION_code) \
+                goto act_code; \
+            goto act; \
+        } \
+    } while (0)
+#define CALL_WITH_OPERANDS(name) \
+    do { \
+        cache = CACHE(call_cache); \
+        result = REGISTER(3); \
+        base = &REGISTER(4); \
+        base[0] = result; \
+        count = pc[5]; \
+        pc += length_##name; \
+        ACT_IF_CACHED(result, 0); \
+        goto call_second_entry; \
+    } while (0)
+/* The first `count` parameters are in place. */
+#define ENTER_CODE() \
+    do { \
+        frame = push_code_frame( \
+            frame, base, count, \
+            (struct environment){ \
+                .header.extra = flags, .code = code, .outer = outer, .method = method, .block = block}); \
+        registers = base; \
+        pc = code->instructions; \
+        thread_poll(); \
+        DISPATCH(); \
+    } while (0)
+
 #define OPERATOR(name, expression, slow) \
     op_##name : SAVE(name); \
     result = (expression); \
@@ -69,6 +116,10 @@ INSTRUCTIONS(LENGTH_OF)
     REGISTER(5) = result; \
     pc += length_##name; \
     BRANCH(jump_if, (result != VALUE_FALSE) == (*pc == OP_jump_if), 2)
+
+enum {
+    LOCALS_ALWAYS_CLEARED = 4
+};
 
 static const void *dispatch_table[OPCODE_COUNT];
 static const void *const *slow_paths;
@@ -106,7 +157,49 @@ FAST_PATH value literal_block(struct frame *frame, struct code *code)
     return block_handle_of(frame);
 }
 
-static value passed_block(value operand, const struct call_cache *cache)
+FAST_PATH struct frame *push_code_frame(struct frame *caller, value *base, int count, struct environment wanted)
+{
+    struct frame *frame = caller - 1;
+    struct code *code = wanted.code;
+    if (UNLIKELY(!frame_fits(frame, base, code->register_count)))
+        error_raise_stack_overflow();
+    memcpy(&frame->environment.header, &code->frame_header, sizeof code->frame_header);
+    if (wanted.header.extra)
+        frame->environment.header.extra = wanted.header.extra;
+    frame->environment.locals = base;
+    frame->environment.code = code;
+    frame->environment.outer = wanted.outer;
+    frame->environment.method = wanted.method;
+    frame->environment.block = wanted.block;
+    frame->pc = code->instructions;
+    /* Most frames have few other locals, and STACK_SLACK makes room to clear these without asking how many. */
+    value *local = base + count + 1;
+    for (size_t i = 0; i < LOCALS_ALWAYS_CLEARED; i++)
+        *local++ = VALUE_NIL;
+    for (const value *end = base + code->local_count; UNLIKELY(local < end); local++)
+        *local = VALUE_NIL;
+    current_frame = frame;
+    return frame;
+}
+
+/* The `initialize` of the class in `base`, if its instances are plain objects; else NULL. Only a class that can be
+ * instantiated has an instance shape. An operator's arguments, as when `[]` is an alias of `new`, are above the frame,
+ * where a collection would miss them. */
+FAST_PATH struct method *plain_initializer(const struct frame *frame, const value *base)
+{
+    struct module *klass = module_of(base[0]);
+    bool is_plain = base < frame_top(frame) && klass->instance_shape && klass->allocator == object_allocate_plain;
+    return is_plain ? method_find(klass, SYM("initialize")) : NULL;
+}
+
+FAST_PATH value fast_allocate(value klass)
+{
+    uint32_t shape = module_of(klass)->instance_shape;
+    return (value)cell_new(TYPE_OBJECT, shape,
+                           sizeof(struct plain_object) + shapes[shape].inline_capacity * sizeof(value));
+}
+
+FAST_PATH value passed_block(value operand, const struct call_cache *cache)
 {
     return cache->passes_handle ? operand : block_from_object(operand);
 }
@@ -204,6 +297,8 @@ value interpret(void)
 
     /* The state of a call that is being made. */
     struct call_cache *cache;
+    const struct call_entry *entry;
+    enum call_action action;
     struct method *method;
     struct code *code;
     struct environment *outer;
@@ -373,97 +468,103 @@ op_rethrow:
 op_call_pass:
     SAVE(call_pass);
     block = passed_block(REGISTER(6), CACHE(call_cache));
-    goto call_with_operands;
+    CALL_WITH_OPERANDS(call_pass);
 op_call_block:
     SAVE(call_block);
     block = literal_block(frame, CHILD(6));
-    goto call_with_operands;
+    CALL_WITH_OPERANDS(call_block);
 op_call:
     SAVE(call);
     block = NO_BLOCK;
-call_with_operands:
-    base = &REGISTER(4);
-    base[0] = REGISTER(3);
-    count = pc[5];
-call : {
+    CALL_WITH_OPERANDS(call);
+call:
     cache = CACHE(call_cache);
     pc = frame->pc;
-    uint32_t shape = shape_of(base[0]);
-    size_t entry = cache->shapes[0] != shape;
-    if (UNLIKELY(entry) && cache->shapes[1] != shape) {
-        method = NULL;
+    ACT_IF_CACHED(base[0], 0);
+call_second_entry:
+    ACT_IF_CACHED(base[0], 1);
+    method = NULL;
+    if (!dispatch_fill(frame, cache, base, count))
         goto call_generally;
+    ACT_IF_CACHED(base[0], 0);
+    goto call_second_entry;
+
+    /* From here `pc` is at the next instruction, so the destination is just before it. */
+act:
+    /* Not a computed goto: the compiler would then keep a call's state alive through every instruction. */
+    switch (action) {
+#define GO_TO_ACTION(name) \
+    case ACTION_##name: \
+        goto act_##name;
+        CALL_ACTIONS(GO_TO_ACTION)
     }
-    method = cache->methods[entry];
-    if (method->kind == METHOD_FIELD_READER && count == 0 && cache->places[entry] != PLACE_UNKNOWN) {
-        void *holder;
-        REGISTER(-1) = *fast_field_slot(base[0], cache->places[entry], &holder);
-        DISPATCH();
-    }
-    if (method->kind == METHOD_FIELD_WRITER && count == 1 && cache->is_plain && cache->places[entry] != PLACE_UNKNOWN &&
-        !(header_of(base[0])->flags & FLAG_FROZEN)) {
-        void *holder;
-        value *slot = fast_field_slot(base[0], cache->places[entry], &holder);
-        STORE(holder, *slot, base[1]);
-        REGISTER(-1) = base[1];
-        DISPATCH();
-    }
+    __builtin_unreachable();
+act_padded_code:
+    count = call_pad((struct code *)entry->target, base, count, block);
+act_code:
+    code = (struct code *)entry->target;
+    method = gc_expand(entry->method);
+    outer = NULL;
+    flags = 0;
+    ENTER_CODE();
+act_proc_method:
+    method = gc_expand(entry->method);
+    code = proc_of(method->body.proc)->code;
+    outer = proc_of(method->body.proc)->environment;
+    flags = FRAME_LAMBDA;
+    goto enter_code;
+act_native:
+    frame_push(base, (size_t)count + 1, block)->environment.method = gc_expand(entry->method);
+    result = ((native_function)entry->target)(base[0], count, base + 1);
+    current_frame = frame;
+    ANSWER(result);
+act_read_field : {
+    void *holder;
+    ANSWER(*fast_field_slot(base[0], (int32_t)entry->target, &holder));
 }
-call_method:
-    if (UNLIKELY(!cache->is_plain))
-        goto call_generally;
-    if (LIKELY(method->kind == METHOD_BYTECODE)) {
+act_write_field : {
+    if (UNLIKELY(header_of(base[0])->flags & FLAG_FROZEN))
+        goto act_general;
+    void *holder;
+    value *slot = fast_field_slot(base[0], (int32_t)entry->target, &holder);
+    STORE(holder, *slot, base[1]);
+    ANSWER(base[1]);
+}
+act_read_member:
+    ANSWER(((struct struct_object *)base[0])->members[entry->target]);
+act_constant:
+    ANSWER(entry->target);
+act_identical:
+    ANSWER(boolean(base[0] == base[1]));
+act_kind_of:
+    if (UNLIKELY(!is_module(base[1])))
+        goto act_native;
+    ANSWER(boolean(is_kind_of(base[0], base[1])));
+act_has_instance:
+    ANSWER(boolean(is_kind_of(base[1], base[0])));
+act_call_proc:
+    code = proc_of(base[0])->code;
+    if (!code || code->simple_arity != count || (count == 1 && code->spreads_argument))
+        goto act_general;
+    outer = proc_of(base[0])->environment;
+    method = NULL;
+    flags = header_of(base[0])->flags & PROC_LAMBDA ? FRAME_LAMBDA : 0;
+    base[0] = proc_of(base[0])->self;
+    goto enter_code;
+act_new:
+    method = plain_initializer(frame, base);
+    if (method && method->kind == METHOD_BYTECODE && call_can_pad(method->body.code, count)) {
+        base[0] = fast_allocate(base[0]);
         code = method->body.code;
-        if (UNLIKELY(code->simple_arity != count))
-            goto call_generally;
+        count = code->simple_arity < 0 ? call_pad(code, base, count, block) : count;
         outer = NULL;
-        flags = 0;
+        flags = FRAME_CONSTRUCTOR;
         goto enter_code;
     }
-    if (method->kind == METHOD_NATIVE) {
-        if (UNLIKELY(count < method->minimum_arguments || (unsigned)count > (unsigned)method->maximum_arguments))
-            goto call_generally;
-        frame_push(base, (size_t)count + 1, block)->environment.method = method;
-        result = method->body.function(base[0], count, base + 1);
-        current_frame = frame;
-        REGISTER(-1) = result;
-        DISPATCH();
-    }
-    if (method->kind == METHOD_MEMBER_READER && count == 0 && has_type(base[0], TYPE_STRUCT) &&
-        method->body.member < ((struct struct_object *)base[0])->length) {
-        REGISTER(-1) = ((struct struct_object *)base[0])->members[method->body.member];
-        DISPATCH();
-    }
-    if (method->kind == METHOD_PROC_CALL && proc_of(base[0])->code && proc_of(base[0])->code->simple_arity == count &&
-        !(count == 1 && proc_of(base[0])->code->spreads_argument)) {
-        const struct proc *proc = proc_of(base[0]);
-        code = proc->code;
-        outer = proc->environment;
-        method = NULL;
-        flags = proc->object.header.flags & PROC_LAMBDA ? FRAME_LAMBDA : 0;
-        base[0] = proc->self;
-        goto enter_code;
-    }
-    /* Only a class that can be instantiated has an instance shape. An operator's arguments, as when `[]` is an alias of
-     * `new`, are above the frame, where a collection would miss them. */
-    if (method->kind == METHOD_NEW && base < frame_top(frame) && module_of(base[0])->instance_shape &&
-        module_of(base[0])->allocator == object_allocate_plain) {
-        struct method *initialize = method_find(module_of(base[0]), SYM("initialize"));
-        uint32_t shape = module_of(base[0])->instance_shape;
-        size_t size = sizeof(struct plain_object) + shapes[shape].inline_capacity * sizeof(value);
-        if (initialize && initialize->kind == METHOD_BYTECODE && initialize->body.code->simple_arity == count) {
-            base[0] = (value)cell_new(TYPE_OBJECT, shape, size);
-            method = initialize;
-            code = initialize->body.code;
-            outer = NULL;
-            flags = FRAME_CONSTRUCTOR;
-            goto enter_code;
-        }
-        if (initialize && count == 0 && initialize->builtin && (value)initialize->owner == class_basic_object) {
-            REGISTER(-1) = (value)cell_new(TYPE_OBJECT, shape, size);
-            DISPATCH();
-        }
-    }
+    if (method && count == 0 && method->builtin && (value)method->owner == class_basic_object)
+        ANSWER(fast_allocate(base[0]));
+act_general:
+    method = gc_expand(entry->method);
 call_generally:
     result = dispatch_call(frame, cache, method, base, count, block);
 after_general_call:
@@ -471,29 +572,10 @@ after_general_call:
         thread_poll();
         goto resume;
     }
-    REGISTER(-1) = result;
-    DISPATCH();
+    ANSWER(result);
 
-    /* The first `count` parameters are in place. */
 enter_code:
-    if (UNLIKELY(!frame_fits(frame - 1, base, code->register_count)))
-        error_raise_stack_overflow();
-    frame--;
-    memcpy(&frame->environment.header, &code->frame_header, sizeof code->frame_header);
-    frame->environment.header.extra = flags;
-    frame->environment.locals = base;
-    frame->environment.code = code;
-    frame->environment.outer = outer;
-    frame->environment.method = method;
-    frame->environment.block = block;
-    for (value *local = base + count + 1, *end = base + code->local_count; local < end; local++)
-        *(volatile value *)local = VALUE_NIL; /* Volatile, since a vectorised loop is slower for so few. */
-    current_frame = frame;
-    registers = base;
-    pc = code->instructions;
-    frame->pc = pc;
-    thread_poll();
-    DISPATCH();
+    ENTER_CODE();
 
 op_super_pass:
     SAVE(super_pass);
@@ -512,9 +594,11 @@ call_super:
     base[0] = registers[0];
     count = pc[4];
     pc = frame->pc;
-    method = dispatch_find_super(frame, cache);
+    if (LIKELY(cache->entries[1].method == gc_compress(environment_method(&frame->environment))))
+        ACT_IF_CACHED(base[0], 0);
+    method = dispatch_find_super(frame, cache, count);
     if (LIKELY(method))
-        goto call_method;
+        goto call_generally;
     result = dispatch_super(frame, cache, base, count, block);
     goto after_general_call;
 
@@ -552,7 +636,7 @@ op_yield:
     method = NULL;
     block = NO_BLOCK;
     flags = 0;
-    goto enter_code;
+    ENTER_CODE();
 yield_generally:
     pc = frame->pc;
     result = dispatch_yield(frame, cache, base, count, block);

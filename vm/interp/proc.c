@@ -1,4 +1,5 @@
 /* Making Procs out of blocks, symbols and C functions. */
+#include "vm/interp/assumption.h"
 #include "vm/interp/internal.h"
 
 enum {
@@ -85,7 +86,7 @@ value block_from_object(value object)
 {
     if (is_nil(object))
         return NO_BLOCK;
-    if (is_proc(object) || (is_symbol(object) && method_is_builtin(object, SYM("to_proc"))))
+    if (is_proc(object) || (is_symbol(object) && assumption_holds(ASSUME_SYMBOL_TO_PROC)))
         return object;
     const struct frame *caller = frame_find_caller();
     struct method *method = method_find_in_scope(caller ? caller->environment.code->scope : NULL,

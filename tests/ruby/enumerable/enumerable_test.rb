@@ -29,6 +29,7 @@ test "several yielded values are packed or passed on, as each method does in Rub
   assert_equal [[3, 4]], pairs.select { |pair| pair == [3, 4] }
   assert_equal [[[1, 2], 0], [[3, 4], 1]], pairs.each_with_index.to_a
   assert_equal({ 1 => 2, 3 => 4 }, pairs.to_h)
+  assert_equal [3, 7], pairs.to_h.map(&->(key, content) { key + content })
 end
 
 test "slices, windows, runs and folds" do

@@ -48,6 +48,11 @@ static value sized_enumerator(value self, int argc, const value *argv)
     return enumerator_for_current_method(self, argc, argv, collection_size);
 }
 
+static value arity_of_block(value self, int argc, const value *argv)
+{
+    return fixnum(block_arity(current_block()));
+}
+
 static value to_long(value self, int argc, const value *argv)
 {
     return integer_from_long(convert_to_long(argv[0]));
@@ -98,6 +103,7 @@ static const struct builtin kernel_methods[] = {
 static const struct builtin primitives[] = {
     {"enumerable_enumerator", sized_enumerator, 0, ANY_COUNT, 0},
     {"enumerable_size", collection_size, 0, 0, 0},
+    {"enumerable_block_arity", arity_of_block, 0, 0, 0},
     {"enumerable_long", to_long, 1, 1, 0},
     {"enumerable_integer", to_integer, 1, 1, 0},
     {"enumerable_compare", compare, 2, 3, 0},

@@ -11,7 +11,12 @@ module Enumerable
     return Primitive.enumerable_enumerator unless block_given?
 
     result = []
-    each { |*values| result << (values.length == 1 ? yield(values[0]) : yield(*values)) }
+    if Hash === self && Primitive.enumerable_block_arity > 1
+      # Even a lambda gets the key and the value apart.
+      each { |key, content| result << yield(key, content) }
+    else
+      each { |*values| result << (values.length == 1 ? yield(values[0]) : yield(*values)) }
+    end
     result
   end
   alias collect map
