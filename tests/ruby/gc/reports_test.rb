@@ -83,9 +83,9 @@ test "no default report holds a secret, by whatever name it is on the heap" do
   end
   assert_equal 11, retainers(leak)["instances"]
   [ObjectSpace.dump_all(output: :string, values: false), ObjectSpace.dump_counts, ObjectSpace.dump_retainers(leak)].each do |report|
-    assert_nil report[/.{0,80}(#{secret}|\b987654321\b)/i]
+    assert_equal [], report.lines.grep(/#{secret}|987654321/)
   end
-  assert_match(/"type":"SYMBOL".*"value":"#{secret}"/, ObjectSpace.dump_all(output: :string))
+  assert(ObjectSpace.dump_all(output: :string).lines.grep(/"value":"#{secret}"/).any?(/"type":"SYMBOL"/))
 end
 
 test "a name is public once source code spells it" do

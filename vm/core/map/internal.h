@@ -1,4 +1,4 @@
-/* Prong::Map: a persistent hash trie of malloc'd parts, each with a count of the references to it.
+/* Prong::Map: a persistent hash trie of parts outside the heap, each with a count of the references to it.
  *
  * - An item is a word: an immediate that is never collected, or a pointer to a part. No part refers to a cell.
  * - A part is changed only while every count on the path to it is one, so there are no cycles.
@@ -94,6 +94,11 @@ static inline item item_retain(item word)
         ((struct part *)word)->references++;
     return word;
 }
+
+/* slab.c. NULL means that memory has run out, and that nothing has changed. */
+void *slab_allocate(size_t size);
+void *slab_resize(void *block, size_t old_size, size_t size);
+void slab_free(void *block, size_t size);
 
 /* part.c. New parts have a count of one, and new slots are zero. */
 struct blob *blob_new(enum part_kind kind, const void *bytes, size_t length, int encoding);

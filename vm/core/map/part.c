@@ -7,6 +7,7 @@ enum {
      * keeps one large release from hiding the garbage that follows it. */
     LARGEST_CREDIT = 1 << 20,
     SLICES_PER_PAUSE_TARGET = 4,
+    STEPS_PER_ALLOCATION = 4, /* Freeing a node takes two, and a copied one has references to drop. */
 };
 
 /* Nodes that nothing refers to, and that still hold their references. */
@@ -39,20 +40,24 @@ void item_release_later(item word)
         return;
     }
     count_freed(item_bytes(word));
-    free(part);
+    slab_free(part, item_bytes(word));
 }
 
-static void free_dead_node(void)
+/* Releases the first part that the top dead node still holds, or else the node, so it unmaps at most one slab. */
+static void free_step(void)
 {
     struct node *node = dead_nodes;
-    dead_nodes = node->part.next_dead;
-    for (uint32_t i = 0; i < node->part.slot_count; i++) {
-        item_release_later(node->slots[i].key);
-        item_release_later(node->slots[i].content);
+    for (item *word = (item *)node->slots; word < (item *)(node->slots + node->part.slot_count); word++) {
+        if (item_is_part(*word)) {
+            item_release_later(*word);
+            *word = 0;
+            return;
+        }
     }
+    dead_nodes = node->part.next_dead;
     vm_statistics->counters.map_nodes -= node->part.kind == PART_BRANCH;
     count_freed(node_size(node->part.slot_count));
-    free(node);
+    slab_free(node, node_size(node->part.slot_count));
 }
 
 bool map_has_garbage(void)
@@ -63,13 +68,12 @@ bool map_has_garbage(void)
 /* The dead nodes are a stack, so those above `last` are the ones that died since it was on top. */
 static void free_slice_down_to(const struct node *last)
 {
-    if (dead_nodes != last)
-        free_dead_node();
     if (dead_nodes == last)
         return;
     uint64_t deadline = clock_now() + gc_settings.pause_target_ns / SLICES_PER_PAUSE_TARGET;
-    while (dead_nodes != last && clock_now() < deadline)
-        free_dead_node();
+    do
+        free_step();
+    while (dead_nodes != last && clock_now() < deadline);
 }
 
 void item_release(item word)
@@ -87,15 +91,15 @@ void map_free_slice(void)
 void map_free_all_garbage(void)
 {
     while (dead_nodes)
-        free_dead_node();
+        free_step();
 }
 
 static void *allocate(size_t size)
 {
     /* Freeing keeps up with allocation, however rarely the collector runs. */
-    if (dead_nodes)
-        free_dead_node();
-    void *memory = malloc(size);
+    for (int step = 0; step < STEPS_PER_ALLOCATION && dead_nodes; step++)
+        free_step();
+    void *memory = slab_allocate(size);
     if (!memory)
         vm_embedder.out_of_memory();
     count_allocated(size);
@@ -121,7 +125,7 @@ struct node *node_new(enum part_kind kind, uint32_t slot_count)
 
 struct node *node_insert_slot(struct node *node, uint32_t index)
 {
-    struct node *larger = realloc(node, node_size(node->part.slot_count + 1));
+    struct node *larger = slab_resize(node, node_size(node->part.slot_count), node_size(node->part.slot_count + 1));
     if (!larger)
         vm_embedder.out_of_memory();
     count_allocated(sizeof(struct slot));
@@ -135,6 +139,6 @@ struct node *node_remove_slot(struct node *node, uint32_t index)
 {
     memmove(&node->slots[index], &node->slots[index + 1], (--node->part.slot_count - index) * sizeof(struct slot));
     count_freed(sizeof(struct slot));
-    struct node *smaller = realloc(node, node_size(node->part.slot_count));
+    struct node *smaller = slab_resize(node, node_size(node->part.slot_count + 1), node_size(node->part.slot_count));
     return smaller ? smaller : node;
 }

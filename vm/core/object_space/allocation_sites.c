@@ -71,12 +71,21 @@ static uint32_t add_site(struct site_entry wanted, const struct code *code, valu
     return entry->number;
 }
 
+/* As in backtraces, Class#new has no frame of its own. Some frame runs the application's code. */
+static const struct method *allocating_method(void)
+{
+    const struct frame *frame = current_frame;
+    while (frame->environment.method && frame->environment.method->kind == METHOD_NEW)
+        frame++;
+    return environment_method(&frame->environment);
+}
+
 /* 0 when memory has run out. */
 static uint32_t number_of_current_site(void)
 {
     const struct frame *caller = frame_find_caller();
     const struct code *code = caller ? caller->environment.code : NULL;
-    const struct method *method = caller ? environment_method(&current_frame->environment) : NULL;
+    const struct method *method = caller ? allocating_method() : NULL;
     value class_path = method && method->owner ? method->owner->name : VALUE_NIL;
     struct site_entry wanted = {.site.method = method ? method->original_name : VALUE_NIL};
     if (caller)

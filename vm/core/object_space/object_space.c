@@ -2,6 +2,7 @@
 #include "vm/core/object_space/object_space.h"
 
 #include "vm/boot.h"
+#include "vm/core/kernel/kernel.h"
 #include "vm/object/internal.h"
 
 struct search {
@@ -9,10 +10,19 @@ struct search {
     value found;
 };
 
+/* The metaclass of a metaclass is there only for method lookup, until Ruby code asks for it and it gets its own. */
+static bool is_hidden_metaclass(value object)
+{
+    if (!is_singleton_class(object) || !is_singleton_class(module_of(object)->attached))
+        return false;
+    return dispatch_class_of(object)->attached != object;
+}
+
 static void collect_instance(void *cell, void *data)
 {
     const struct search *search = data;
-    if (cell_is_visible(cell) && (value)cell != search->found && is_kind_of((value)cell, search->module))
+    if (cell_is_visible(cell) && (value)cell != search->found && !is_hidden_metaclass((value)cell) &&
+        is_kind_of((value)cell, search->module))
         array_push(search->found, (value)cell);
 }
 
@@ -93,15 +103,24 @@ static value id_to_object(value self, int argc, const value *argv)
     return object;
 }
 
+static bool is_bound_to(value callable, value object)
+{
+    if (is_native(callable, &method_object_type))
+        return ((struct method_object *)callable)->receiver == object;
+    return callable == object || (is_proc(callable) && proc_of(callable)->self == object);
+}
+
 static value define_finalizer(value self, int argc, const value *argv)
 {
     value finalizer = argc > 1 ? argv[1] : block_to_proc(current_block());
+    if (!is_heap(argv[0]))
+        error_raise(error_argument, "cannot define finalizer for %T", argv[0]);
     object_check_frozen(argv[0]);
     if (argc == 1 && is_nil(finalizer))
         error_raise(error_argument, "tried to create Proc object without a block");
     if (!responds_to(finalizer, SYM("call"), true))
         error_raise(error_argument, "wrong type argument %T (should be callable)", finalizer);
-    if (finalizer == argv[0] || (is_proc(finalizer) && proc_of(finalizer)->self == argv[0]))
+    if (is_bound_to(finalizer, argv[0]))
         warn_always("finalizer references object to be finalized");
     object_add_finalizer(argv[0], finalizer);
     return ARRAY(fixnum(0), finalizer);

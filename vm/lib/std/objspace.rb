@@ -19,7 +19,7 @@ module ObjectSpace
   end
 
   class << self
-    def dump(object, output: :string) = write_report(output || :string, "rubyobj", :object, object, true)
+    def dump(object, output: :string) = write_report(output || :file, "rubyobj", :object, object, true)
 
     # Without `values` it is the admin port's default dump, which holds none of the application's data.
     def dump_all(output: :file, full: false, since: nil, shapes: true, values: true)
