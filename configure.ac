@@ -19,7 +19,7 @@ PKG_CHECK_MODULES([SERVER_PACKAGES], [libevent_core libevent_pthreads libevent_o
 PKG_CHECK_MODULES([CMOCKA], [cmocka])
 AC_CHECK_LIB([unistring], [u8_normalize], [VM_PACKAGES_LIBS="$VM_PACKAGES_LIBS -lunistring"],
              [AC_MSG_ERROR([libunistring is missing: run scripts/setup])])
-AC_CHECK_LIB([crypt], [crypt_r], [VM_PACKAGES_LIBS="$VM_PACKAGES_LIBS -lcrypt"],
+AC_CHECK_LIB([crypt], [crypt_rn], [VM_PACKAGES_LIBS="$VM_PACKAGES_LIBS -lcrypt"],
              [AC_MSG_ERROR([libcrypt is missing: run scripts/setup])])
 
 AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])

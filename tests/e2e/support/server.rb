@@ -72,7 +72,7 @@ class Server
 
   # Runs another `prong` command, and returns all its output and its exit status.
   def command(*arguments)
-    output, status = Open3.capture2e(environment, PROGRAM, *arguments, chdir: @folder)
+    output, status = Open3.capture2e(environment, [PROGRAM, "prong"], *arguments, chdir: @folder)
     [output, status.exitstatus]
   end
 

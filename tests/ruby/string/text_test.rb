@@ -101,3 +101,7 @@ test "grapheme clusters and normalisation" do
   assert_equal "fi", "\uFB01".unicode_normalize(:nfkd)
   refute "é".unicode_normalized?(:nfd)
 end
+
+test "crypt hashes with the system's library" do
+  assert_equal "abxxB7HlIeckU", "a".crypt("ab")
+end

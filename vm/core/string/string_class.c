@@ -320,7 +320,8 @@ static value method_crypt(value self, int argc, const value *argv)
     struct crypt_data *state = memset(scratch_bytes(sizeof *state), 0, sizeof *state);
     const char *setting =
         string_to_text(string_byte_slice(salt, 0, (long)strnlen(string_bytes(salt), string_length(salt))));
-    const char *hashed = crypt_r(string_to_text(self), setting, state);
+    /* Not crypt_r: ASan has its own, for which the linker would drop the library that it calls. */
+    const char *hashed = crypt_rn(string_to_text(self), setting, state, sizeof *state);
     if (!hashed)
         error_raise_errno(errno, "crypt");
     return string_new(hashed, (long)strlen(hashed), ENCODING_BINARY);
