@@ -40,6 +40,7 @@ include gc/sources.am
 include conf/sources.am
 include server/sources.am
 include server/tls/sources.am
+include server/admin/sources.am
 include vm/sources.am
 include vm/compile/sources.am
 include vm/interp/sources.am

@@ -15,7 +15,7 @@ enum channel_type {
     CHANNEL_REAP,  /* To a mold. Number: the pid of a worker that has ended. */
     CHANNEL_LOG,   /* Descriptor: the log, opened anew. */
     CHANNEL_DRAIN, /* To a worker. */
-    CHANNEL_DUMP,  /* To a worker. Number: whether to include values. Descriptor: a pipe. */
+    CHANNEL_QUESTION, /* To a worker. Number: an enum question. Descriptor: a pipe. */
 
     /* To the supervisor. */
     CHANNEL_READY,    /* Number: the sender's pid. */

@@ -4,11 +4,8 @@
 #include "server/admin/endpoint.h"
 #include "server/admin/token.h"
 #include "server/http/port.h"
-#include "server/http/syntax.h"
 #include "server/log.h"
 #include "server/supervisor/fleet.h"
-
-#include <sys/param.h>
 
 /* No endpoint takes a body, so none is worth storing. */
 enum {
@@ -19,11 +16,6 @@ enum access {
     ACCESS_ANYONE,
     ACCESS_LOCAL, /* Figures: open on loopback to a loopback Host, and otherwise with the token. */
     ACCESS_TOKEN,
-};
-
-enum parameters {
-    TAKES_WORKER = 1,
-    TAKES_VALUES = 2,
 };
 
 struct endpoint {
@@ -59,16 +51,30 @@ static void request_stop(const struct endpoint_call *call)
 }
 
 static const struct endpoint ENDPOINTS[] = {
-    {"GET", "/", ACCESS_LOCAL, 0, list_endpoints, "This list"},
+    {"GET", "/", ACCESS_LOCAL, 0, list_endpoints, "This list; to a browser, the dashboard"},
     {"GET", "/health", ACCESS_ANYONE, 0, figures_health, "200 unless the server has lost every worker"},
     {"GET", "/ready", ACCESS_ANYONE, 0, figures_ready, "200 while a worker accepts requests"},
-    {"GET", "/stats", ACCESS_LOCAL, TAKES_WORKER, figures_stats, "Requests, queues, latency and memory"},
+    {"GET", "/stats", ACCESS_LOCAL, TAKES_WORKER | TAKES_DETAIL, figures_stats, "Requests, queues, latency and memory"},
     {"GET", "/gc/stat", ACCESS_LOCAL, TAKES_WORKER, figures_gc_stat, "GC.stat"},
     {"GET", "/gc/heap", ACCESS_LOCAL, TAKES_WORKER, figures_gc_heap, "Pages and occupancy by size class"},
+    {"GET", "/gc/pauses", ACCESS_LOCAL, TAKES_WORKER, figures_gc_pauses, "The histogram of pauses, and the latest"},
     {"GET", "/gc/constants", ACCESS_LOCAL, TAKES_WORKER, figures_gc_constants, "GC::INTERNAL_CONSTANTS"},
     {"GET", "/vm/stat", ACCESS_LOCAL, TAKES_WORKER, figures_vm_stat, "RubyVM.stat"},
     {"GET", "/threads", ACCESS_LOCAL, TAKES_WORKER, figures_threads, "Each thread's time running, waiting and blocked"},
-    {"GET", "/objectspace/dump", ACCESS_TOKEN, TAKES_WORKER | TAKES_VALUES, dump_start, "The heap, as JSON lines"},
+    {"GET", "/metrics", ACCESS_LOCAL, 0, metrics_answer, "The figures as Prometheus text"},
+    {"GET", "/objectspace/dump", ACCESS_TOKEN, TAKES_WORKER | TAKES_VALUES, relay_dump, "The heap, as JSON lines"},
+    {"GET", "/objectspace/counts", ACCESS_TOKEN, TAKES_WORKER, survey_counts, "Live objects by type and class"},
+    {"GET", "/objectspace/retainers", ACCESS_TOKEN, TAKES_WORKER | TAKES_CLASS, survey_retainers,
+     "What keeps a class's instances alive"},
+    {"POST", "/objectspace/trace/start", ACCESS_TOKEN, TAKES_WORKER, survey_trace_start,
+     "Records allocation sites for dumps"},
+    {"POST", "/objectspace/trace/stop", ACCESS_TOKEN, TAKES_WORKER, survey_trace_stop, "Stops recording them"},
+    {"GET", "/threads/backtraces", ACCESS_TOKEN, TAKES_WORKER, survey_backtraces, "Each thread's stack and request"},
+    {"GET", "/threads/trace", ACCESS_TOKEN, TAKES_WORKER | TAKES_SECONDS, trace_start,
+     "The GVL's timeline, as a Chrome trace"},
+    {"GET", "/profile", ACCESS_TOKEN, TAKES_WORKER | TAKES_SECONDS, relay_profile, "Sampled stacks, folded"},
+    {"POST", "/gc/start", ACCESS_TOKEN, TAKES_WORKER, survey_gc_start, "Runs a full collection"},
+    {"POST", "/gc/compact", ACCESS_TOKEN, TAKES_WORKER, survey_gc_compact, "Compacts the heap"},
     {"POST", "/reload", ACCESS_TOKEN, 0, request_reload, "Reloads the application, and answers with the outcome"},
     {"POST", "/stop", ACCESS_TOKEN, 0, request_stop, "Drains and stops, and answers when that is done"},
     {0},
@@ -76,11 +82,17 @@ static const struct endpoint ENDPOINTS[] = {
 
 static void list_endpoints(const struct endpoint_call *call)
 {
+    struct slice accepted = http_request_header(&call->connection->parser.request, "accept");
+    if (accepted.length > 0 && memmem(accepted.bytes, accepted.length, "text/html", strlen("text/html")) != NULL) {
+        dashboard_answer(call);
+        return;
+    }
     json_t *list = json_array();
     for (const struct endpoint *endpoint = ENDPOINTS; endpoint->path != NULL; endpoint++) {
-        json_array_append_new(list,
-                              json_pack("{s:s, s:s, s:b, s:s}", "method", endpoint->method, "path", endpoint->path,
-                                        "needs_token", endpoint->access == ACCESS_TOKEN, "summary", endpoint->summary));
+        json_array_append_new(list, json_pack("{s:s, s:s, s:o, s:b, s:s}", "method", endpoint->method, "path",
+                                              endpoint->path, "parameters", parameters_describe(endpoint->parameters),
+                                              "needs_token", endpoint->access == ACCESS_TOKEN, "summary",
+                                              endpoint->summary));
     }
     answer_json(call->connection, 200, json_pack("{s:o}", "endpoints", list));
 }
@@ -93,6 +105,19 @@ static const struct endpoint *find_endpoint(struct slice path)
         }
     }
     return NULL;
+}
+
+/* A browser names the page that makes a request for another site. */
+static bool is_from_other_site(const struct http_request *request)
+{
+    struct slice origin = http_request_header(request, "origin");
+    if (origin.length == 0) {
+        return false;
+    }
+    struct slice authority = http_request_text(request, request->authority);
+    slice_split(&origin, '/');
+    return !slice_skip(&origin, '/') || origin.length != authority.length ||
+           strncasecmp(origin.bytes, authority.bytes, origin.length) != 0;
 }
 
 /* A web page can point its own name at 127.0.0.1, but its requests then carry that name as their Host. */
@@ -108,7 +133,7 @@ static bool is_local(const struct http_request *request)
     }
     char name[ADDRESS_NAME_SIZE];
     snprintf(name, sizeof name, "%.*s", (int)host.length, host.bytes);
-    return address_host_is_loopback(name);
+    return address_host_is_loopback(name) && !is_from_other_site(request);
 }
 
 static bool has_token(const struct http_request *request)
@@ -122,36 +147,14 @@ static bool is_permitted(enum access access, const struct http_request *request)
     return access == ACCESS_ANYONE || (access == ACCESS_LOCAL && is_local(request)) || has_token(request);
 }
 
-static bool read_parameters(struct endpoint_call *call, unsigned accepted, struct slice query)
-{
-    while (query.length > 0) {
-        struct slice content = slice_split(&query, '&');
-        struct slice name = slice_split(&content, '=');
-        uint64_t number = 0;
-        bool numeric = http_parse_number(content, 10, &number);
-        if ((accepted & TAKES_WORKER) != 0 && slice_equals(name, "worker") && numeric) {
-            call->worker = (int)MIN(number, SETTINGS_MAX_WORKERS);
-        } else if ((accepted & TAKES_VALUES) != 0 && slice_equals(name, "values") && numeric && number <= 1) {
-            call->with_values = number == 1;
-        } else {
-            return false;
-        }
-    }
-    return true;
-}
-
 static void call_endpoint(const struct endpoint *endpoint, struct http_connection *connection)
 {
     const struct http_request *request = &connection->parser.request;
-    struct endpoint_call call = {.connection = connection, .worker = ENDPOINT_ALL_WORKERS};
+    struct endpoint_call call = {.connection = connection};
     bool is_get = strcmp(endpoint->method, "GET") == 0;
     if (!slice_equals(http_request_text(request, request->method), endpoint->method) && !(is_get && request->is_head)) {
         answer_wrong_method(connection, is_get ? "GET, HEAD" : endpoint->method);
-    } else if (!read_parameters(&call, endpoint->parameters, http_request_text(request, request->query))) {
-        answer_error(connection, 400, "%s takes %s%s", endpoint->path,
-                     (endpoint->parameters & TAKES_WORKER) != 0 ? "worker=N" : "no parameters",
-                     (endpoint->parameters & TAKES_VALUES) != 0 ? " and values=0|1" : "");
-    } else {
+    } else if (parameters_read(&call, endpoint->path, endpoint->parameters)) {
         endpoint->answer(&call);
     }
 }

@@ -1,44 +1,15 @@
 /* Writes the admin port's answers. */
 #include "server/admin/endpoint.h"
+#include "server/admin/text.h"
 #include "server/monotonic.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
+/* Formats hold our own words and numbers, and never a user's text. */
 enum {
-    LONGEST_UTF_8_CHARACTER = 4
+    LONGEST_FORMATTED = 512
 };
-
-/* Asks jansson, so that what we take for UTF-8 is exactly what it will accept. */
-static size_t character_length(struct slice text)
-{
-    for (size_t length = 1; length <= MIN(text.length, LONGEST_UTF_8_CHARACTER); length++) {
-        json_t *character = json_stringn(text.bytes, length);
-        if (character != NULL) {
-            json_decref(character);
-            return length;
-        }
-    }
-    return 0;
-}
-
-json_t *answer_text(struct slice text)
-{
-    json_t *string = json_stringn(text.bytes, text.length);
-    if (string != NULL) {
-        return string;
-    }
-    struct buffer repaired = {0};
-    while (text.length > 0) {
-        size_t length = character_length(text);
-        struct slice character = slice_take(&text, MAX(length, 1));
-        buffer_append(&repaired, length > 0 ? character : slice_of("\uFFFD"));
-    }
-    string = json_stringn(buffer_contents(&repaired).bytes, buffer_length(&repaired));
-    buffer_free(&repaired);
-    return string;
-}
 
 void answer_begin(struct http_response *response, struct http_connection *connection, int status)
 {
@@ -56,16 +27,44 @@ static int collect(const char *bytes, size_t length, void *buffer)
     return 0;
 }
 
+void answer_append_json(struct buffer *text, const json_t *json, size_t flags)
+{
+    text->failed |= json_dump_callback(json, collect, text, flags) != 0;
+}
+
+void answer_append_format(struct buffer *text, const char *format, ...)
+{
+    char line[LONGEST_FORMATTED];
+    va_list arguments;
+    va_start(arguments, format);
+    text->failed |= (size_t)vsnprintf(line, sizeof line, format, arguments) >= sizeof line;
+    va_end(arguments);
+    buffer_append_text(text, line);
+}
+
+static void send_body(struct http_response *response, struct http_connection *connection, const char *content_type,
+                      struct buffer *body)
+{
+    http_response_complete(response, content_type, buffer_contents(body));
+    enum http_ending ending = response->keep_alive ? HTTP_ENDING_KEEP_ALIVE : HTTP_ENDING_CLOSE;
+    http_connection_finish(connection, body->failed ? HTTP_ENDING_DROP : ending, monotonic_now());
+    buffer_free(body);
+}
+
 static void complete(struct http_response *response, struct http_connection *connection, json_t *answer)
 {
     struct buffer text = {0};
-    bool encoded = json_dump_callback(answer, collect, &text, JSON_INDENT(2)) == 0;
+    answer_append_json(&text, answer, JSON_INDENT(2));
     buffer_append_text(&text, "\n");
-    http_response_complete(response, "application/json", buffer_contents(&text));
-    enum http_ending ending = response->keep_alive ? HTTP_ENDING_KEEP_ALIVE : HTTP_ENDING_CLOSE;
-    http_connection_finish(connection, encoded && !text.failed ? ending : HTTP_ENDING_DROP, monotonic_now());
-    buffer_free(&text);
+    send_body(response, connection, "application/json", &text);
     json_decref(answer);
+}
+
+void answer_buffer(struct http_connection *connection, const char *content_type, struct buffer *body)
+{
+    struct http_response response;
+    answer_begin(&response, connection, 200);
+    send_body(&response, connection, content_type, body);
 }
 
 void answer_json(struct http_connection *connection, int status, json_t *answer)
@@ -82,7 +81,12 @@ void answer_error(struct http_connection *connection, int status, const char *fo
     va_start(arguments, format);
     vsnprintf(problem.text, sizeof problem.text, format, arguments);
     va_end(arguments);
-    answer_json(connection, status, json_pack("{s:o}", "error", answer_text(slice_of(problem.text))));
+    answer_json(connection, status, json_pack("{s:o}", "error", text_to_json(slice_of(problem.text))));
+}
+
+void answer_no_such_worker(struct http_connection *connection)
+{
+    answer_error(connection, 404, "no such worker; /stats lists their indexes, which start at 0");
 }
 
 void answer_wrong_method(struct http_connection *connection, const char *allowed)

@@ -2,9 +2,11 @@
 #include "gc/gc.h"
 #include "server/admin/endpoint.h"
 #include "server/admin/procfs.h"
+#include "server/admin/text.h"
 #include "server/monotonic.h"
 #include "server/supervisor/fleet.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -15,10 +17,9 @@ static const char *const WORKER_STATES[] = {
     [WORKER_DRAINING] = "draining",
 };
 
-static const char *const THREAD_STATE_NAMES[THREAD_STATES] = {
-    [THREAD_RUNNING] = "running",
-    [THREAD_WAITING] = "waiting",
-    [THREAD_BLOCKED] = "blocked",
+static const char *const TIMING_KEYS[TIMING_KINDS] = {
+    [TIMING_QUEUE] = "queue_time",       [TIMING_SERVICE] = "service_time", [TIMING_RUNNING] = "running_time",
+    [TIMING_GVL_WAIT] = "gvl_wait_time", [TIMING_BLOCKED] = "blocked_time", [TIMING_GC] = "gc_time",
 };
 
 static void set_number(json_t *object, const char *key, uint64_t number)
@@ -37,8 +38,25 @@ static json_t *add_row(json_t *array)
     return json_array_append_new(array, row) == 0 ? row : NULL;
 }
 
+static uint64_t time_since(uint64_t moment)
+{
+    uint64_t now = monotonic_now();
+    return now - MIN(moment, now);
+}
+
+uint64_t figures_age(const struct worker *worker)
+{
+    const struct vm_statistics *vm = &worker->figures->vm;
+    uint64_t latest = worker->started;
+    size_t used = vm->thread_rows_used;
+    for (size_t i = 0; i < MIN(used, STATISTICS_THREAD_ROWS); i++) {
+        latest = MAX(latest, vm->threads[i].since_ns);
+    }
+    return time_since(latest);
+}
+
 static void answer_each_worker(const struct endpoint_call *call, json_t *answer,
-                               void (*describe)(json_t *row, const struct worker *worker))
+                               void (*describe)(json_t *row, const struct worker *worker, const struct endpoint_call *call))
 {
     json_t *rows = add_member(answer, "workers", json_array());
     const struct worker *worker;
@@ -48,12 +66,13 @@ static void answer_each_worker(const struct endpoint_call *call, json_t *answer,
             json_t *row = add_row(rows);
             set_number(row, "index", worker->index);
             set_number(row, "pid", (uint64_t)worker->pid);
-            describe(row, worker);
+            set_number(row, "age_ns", figures_age(worker));
+            describe(row, worker, call);
         }
     }
     if (call->worker != ENDPOINT_ALL_WORKERS && json_array_size(rows) == 0) {
         json_decref(answer);
-        answer_error(call->connection, 404, "no such worker; /stats lists their indexes, which start at 0");
+        answer_no_such_worker(call->connection);
     } else {
         answer_json(call->connection, 200, answer);
     }
@@ -95,25 +114,45 @@ void figures_ready(const struct endpoint_call *call)
     }
 }
 
-static void describe_times(json_t *times, const struct histogram *histogram)
+/* The buckets that are not empty, each under its limit in nanoseconds. */
+static void add_bucket(json_t *buckets, uint64_t limit_ns, uint64_t count)
+{
+    if (count > 0) {
+        char key[sizeof "18446744073709551615"];
+        snprintf(key, sizeof key, "%" PRIu64, limit_ns);
+        set_number(buckets, limit_ns == UINT64_MAX ? "inf" : key, count);
+    }
+}
+
+static void describe_times(json_t *times, const struct histogram *histogram, bool in_detail)
 {
     set_number(times, "p50_ns", histogram_percentile(histogram, 0.5));
     set_number(times, "p90_ns", histogram_percentile(histogram, 0.9));
     set_number(times, "p99_ns", histogram_percentile(histogram, 0.99));
     set_number(times, "max_ns", histogram->largest);
     set_number(times, "total_ns", histogram->sum);
+    json_t *buckets = add_member(times, "histogram", json_object());
+    uint64_t count = 0;
+    for (unsigned bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++) {
+        count += histogram->counts[bucket];
+        if (in_detail || (bucket + 1) % (1 << HISTOGRAM_FRACTION_BITS) == 0) {
+            add_bucket(buckets, histogram_largest_in(bucket), count);
+            count = 0;
+        }
+    }
 }
 
-static void describe_memory(json_t *object, pid_t pid)
+static void describe_memory(json_t *object, const struct shared_figures *figures)
 {
-    struct procfs_memory memory = procfs_read_memory(pid);
-    set_number(object, "rss_bytes", memory.resident);
-    set_number(object, "pss_bytes", memory.proportional);
-    set_number(object, "shared_bytes", memory.shared);
-    set_number(object, "private_bytes", memory.unshared);
+    set_number(object, "rss_bytes", figures->memory.resident);
+    set_number(object, "pss_bytes", figures->memory.proportional);
+    set_number(object, "shared_bytes", figures->memory.shared);
+    set_number(object, "private_bytes", figures->memory.unshared);
+    add_member(object, "age_ns",
+               figures->memory_read_ns != 0 ? json_integer((json_int_t)time_since(figures->memory_read_ns)) : json_null());
 }
 
-static void describe_stats(json_t *row, const struct worker *worker)
+static void describe_stats(json_t *row, const struct worker *worker, const struct endpoint_call *call)
 {
     const struct shared_figures *figures = worker->figures;
     set_number(row, "generation", worker->generation->number);
@@ -126,9 +165,10 @@ static void describe_stats(json_t *row, const struct worker *worker)
     set_number(row, "queued", figures->queued);
     set_number(row, "streams", figures->streams);
     set_number(row, "connections", figures->connections);
-    describe_times(add_member(row, "queue_time", json_object()), &figures->times[TIMING_QUEUE]);
-    describe_times(add_member(row, "service_time", json_object()), &figures->times[TIMING_SERVICE]);
-    describe_memory(add_member(row, "memory", json_object()), worker->pid);
+    for (enum timing kind = 0; kind < TIMING_KINDS; kind++) {
+        describe_times(add_member(row, TIMING_KEYS[kind], json_object()), &figures->times[kind], call->in_detail);
+    }
+    describe_memory(add_member(row, "memory", json_object()), figures);
 }
 
 void figures_stats(const struct endpoint_call *call)
@@ -140,6 +180,7 @@ void figures_stats(const struct endpoint_call *call)
     add_member(answer, "mold_pid",
                current != NULL && current->state != MOLD_ABSENT ? json_integer(current->pid) : json_null());
     set_number(answer, "spool_bytes", fleet.board->spool_bytes);
+    footprint_refresh();
     answer_each_worker(call, answer, describe_stats);
 }
 
@@ -148,7 +189,7 @@ static void add_statistic(const char *name, uint64_t number, void *object)
     set_number(object, name, number);
 }
 
-static void describe_gc_stat(json_t *row, const struct worker *worker)
+static void describe_gc_stat(json_t *row, const struct worker *worker, const struct endpoint_call *call)
 {
     struct gc_statistics statistics = worker->figures->vm.gc;
     gc_each_statistic(&statistics, add_statistic, add_member(row, "stat", json_object()));
@@ -159,7 +200,7 @@ void figures_gc_stat(const struct endpoint_call *call)
     answer_each_worker(call, json_object(), describe_gc_stat);
 }
 
-static void describe_gc_heap(json_t *row, const struct worker *worker)
+static void describe_gc_heap(json_t *row, const struct worker *worker, const struct endpoint_call *call)
 {
     struct gc_statistics statistics = worker->figures->vm.gc;
     set_number(row, "page_bytes", GC_PAGE_SIZE);
@@ -184,12 +225,50 @@ void figures_gc_heap(const struct endpoint_call *call)
     answer_each_worker(call, json_object(), describe_gc_heap);
 }
 
+static void describe_pause(json_t *row, uint64_t number, const struct gc_pause *pause)
+{
+    set_number(row, "number", number);
+    add_member(row, "kind", json_string(gc_pause_kind_name(pause->kind)));
+    add_member(row, "reason", json_string(gc_reason_name(pause->reason)));
+    set_number(row, "ago_ns", time_since(pause->started_ns));
+    set_number(row, "wall_ns", pause->wall_ns);
+    set_number(row, "cpu_ns", pause->cpu_ns);
+}
+
+/* The mold's pauses held up no request, so they are left out. */
+static void describe_gc_pauses(json_t *row, const struct worker *worker, const struct endpoint_call *call)
+{
+    bool has_started = worker->figures->has_inherited;
+    struct gc_statistics statistics = worker->figures->vm.gc;
+    const struct gc_statistics *inherited = has_started ? &worker->figures->inherited_gc : &statistics;
+    uint64_t count = statistics.pause_count - inherited->pause_count;
+    set_number(row, "count", count);
+    set_number(row, "total_ns",
+               statistics.marking_ns + statistics.sweeping_ns - inherited->marking_ns - inherited->sweeping_ns);
+    json_t *buckets = add_member(row, "histogram", json_object());
+    for (size_t i = 0; i < GC_PAUSE_BUCKETS; i++) {
+        add_bucket(buckets, i < GC_PAUSE_BUCKETS - 1 ? gc_pause_bucket_limit_ns(i) : UINT64_MAX,
+                   statistics.pause_histogram[i] - inherited->pause_histogram[i]);
+    }
+    json_t *recent = add_member(row, "recent", json_array());
+    /* The oldest place in the ring is the one that the worker may be writing. */
+    for (uint64_t number = count - MIN(count, GC_RECENT_PAUSES - 1); number < count; number++) {
+        describe_pause(add_row(recent), number,
+                       &statistics.recent_pauses[(inherited->pause_count + number) % GC_RECENT_PAUSES]);
+    }
+}
+
+void figures_gc_pauses(const struct endpoint_call *call)
+{
+    answer_each_worker(call, json_object(), describe_gc_pauses);
+}
+
 static void add_constant(const char *name, size_t number, void *object)
 {
     set_number(object, name, number);
 }
 
-static void describe_gc_constants(json_t *row, const struct worker *worker)
+static void describe_gc_constants(json_t *row, const struct worker *worker, const struct endpoint_call *call)
 {
     gc_each_constant(add_constant, add_member(row, "constants", json_object()));
 }
@@ -199,7 +278,7 @@ void figures_gc_constants(const struct endpoint_call *call)
     answer_each_worker(call, json_object(), describe_gc_constants);
 }
 
-static void describe_vm_stat(json_t *row, const struct worker *worker)
+static void describe_vm_stat(json_t *row, const struct worker *worker, const struct endpoint_call *call)
 {
     json_t *stat = add_member(row, "stat", json_object());
 #define SET_COUNTER(name) set_number(stat, #name, worker->figures->vm.counters.name);
@@ -214,10 +293,10 @@ void figures_vm_stat(const struct endpoint_call *call)
 
 static void describe_thread(json_t *row, pid_t pid, const struct thread_statistics *thread)
 {
-    struct slice name = {thread->name, strnlen(thread->name, sizeof thread->name)};
     set_number(row, "id", thread->id);
-    add_member(row, "name", name.length > 0 ? answer_text(name) : json_null());
-    add_member(row, "state", json_string(THREAD_STATE_NAMES[thread->state % THREAD_STATES]));
+    add_member(row, "name", text_thread_name(thread));
+    add_member(row, "state", json_string(text_thread_state(thread->state)));
+    set_number(row, "state_ns", time_since(thread->since_ns));
     add_member(row, "priority", json_integer(thread->priority));
     set_number(row, "running_ns", thread->spent_ns[THREAD_RUNNING]);
     set_number(row, "gvl_wait_ns", thread->spent_ns[THREAD_WAITING]);
@@ -227,7 +306,7 @@ static void describe_thread(json_t *row, pid_t pid, const struct thread_statisti
     set_number(row, "preemptions", thread->preemptions);
 }
 
-static void describe_threads(json_t *row, const struct worker *worker)
+static void describe_threads(json_t *row, const struct worker *worker, const struct endpoint_call *call)
 {
     const struct vm_statistics *vm = &worker->figures->vm;
     json_t *threads = add_member(row, "threads", json_array());

@@ -12,7 +12,7 @@ static unsigned bucket_of(uint64_t sample)
     return shift * STEPS + (unsigned)(sample >> shift);
 }
 
-static uint64_t largest_in(unsigned bucket)
+uint64_t histogram_largest_in(unsigned bucket)
 {
     unsigned shift = MAX(bucket / STEPS, 1) - 1;
     return ((uint64_t)(bucket - shift * STEPS + 1) << shift) - 1;
@@ -35,7 +35,7 @@ uint64_t histogram_percentile(const struct histogram *histogram, double fraction
     for (unsigned bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++) {
         seen += histogram->counts[bucket];
         if (seen > 0 && (double)seen >= fraction * (double)total) {
-            return MIN(largest_in(bucket), histogram->largest);
+            return MIN(histogram_largest_in(bucket), histogram->largest);
         }
     }
     return 0;

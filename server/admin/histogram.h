@@ -18,6 +18,8 @@ struct histogram {
 
 void histogram_record(struct histogram *histogram, uint64_t sample);
 
+uint64_t histogram_largest_in(unsigned bucket);
+
 /* A value that `fraction` of the samples do not exceed, at most an eighth too high. Zero if there are none. */
 uint64_t histogram_percentile(const struct histogram *histogram, double fraction);
 

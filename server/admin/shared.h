@@ -7,6 +7,7 @@
 
 #include "conf/settings.h"
 #include "server/admin/histogram.h"
+#include "server/admin/procfs.h"
 #include "server/admin/timings.h"
 #include "vm/statistics.h"
 
@@ -41,6 +42,13 @@ struct shared_figures {
     uint64_t connections;
     _Atomic uint64_t spool_bytes;
     struct histogram times[TIMING_KINDS];
+    /* The figures that the worker was forked with. */
+    atomic_bool has_inherited;
+    struct gc_statistics inherited_gc;
+    struct vm_counters inherited_counters;
+    /* The supervisor's latest reading. */
+    struct procfs_memory memory;
+    uint64_t memory_read_ns;
     struct vm_statistics vm;
 };
 

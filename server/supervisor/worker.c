@@ -1,4 +1,5 @@
 /* The supervisor's side of a worker: asking the mold for it, hearing from it, and its end. */
+#include "server/admin/metrics.h"
 #include "server/log.h"
 #include "server/loop.h"
 #include "server/process.h"
@@ -112,6 +113,7 @@ static void release(struct worker *worker)
 {
     if (worker->figures != NULL) {
         fleet.board->spool_bytes -= worker->figures->spool_bytes;
+        metrics_retire(worker->index, worker->figures);
         shared_figures_unmap(worker->figures);
     }
     close(worker->channel);

@@ -5,7 +5,7 @@
 #include "server/loop.h"
 #include "server/process.h"
 #include "server/worker/application.h"
-#include "server/worker/heap_dump.h"
+#include "server/worker/inspection.h"
 #include "server/worker/pool.h"
 #include "server/worker/signals.h"
 
@@ -84,7 +84,7 @@ static void on_channel(evutil_socket_t channel, short what, void *data)
         drain();
     } else if (outcome == CHANNEL_RECEIVED && message.type == CHANNEL_LOG) {
         log_redirect(message.descriptors[0]);
-    } else if (outcome == CHANNEL_RECEIVED) {
+    } else if (outcome == CHANNEL_RECEIVED && (message.type != CHANNEL_QUESTION || !inspection_answer_at_once(&message))) {
         channel_send(jobs[LOOP_END], &message);
     }
     channel_close_descriptors(&message);
@@ -169,6 +169,9 @@ static void start(void)
     pthread_atfork(NULL, NULL, disown_descriptors);
     signals_enter_worker(stop_descriptor);
     vm_move_statistics(&worker.figures->vm);
+    worker.figures->inherited_gc = vm_statistics->gc;
+    worker.figures->inherited_counters = vm_statistics->counters;
+    worker.figures->has_inherited = true;
     if (!application_notify(SYM("after_fork"))) {
         application_exit(EXIT_FAILURE);
     }
@@ -190,8 +193,8 @@ static void run_jobs(void)
             if (!application_await(jobs[MAIN_END])) {
                 eventfd_write(stop_descriptor, 1);
             }
-        } else if (job.type == CHANNEL_DUMP) {
-            heap_dump_fork(job.descriptors[0], job.number != 0);
+        } else if (job.type == CHANNEL_QUESTION) {
+            inspection_answer(&job);
         } else if (job.type == CHANNEL_EXPIRED) {
             application_notify(SYM("log_backtraces"));
         }

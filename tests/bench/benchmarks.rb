@@ -55,21 +55,104 @@ benchmark "cache", "latency while a large table turns over" do
   results.ratio "p99 ms", with_map.name, PEERS
 end
 
-benchmark "convoy", "a request that waits, beside one that computes" do
-  sides = [Server.prong(build), Server.puma, Server.puma("Puma, 10 ms slices", "RUBY_THREAD_TIMESLICE" => "10"), Server.iodine]
+# Returns what the block does, while `count` threads each repeat `background`.
+def beside(count, background)
+  measuring = true
+  threads = Array.new(count) { Thread.new { background.call while measuring } }
+  yield
+ensure
+  measuring = false
+  threads&.each(&:join)
+end
+
+def cpu_rounds(server) = Comparison.median(Array.new(seconds.ceil) { Integer(server.get("/cpu")) })
+
+benchmark "convoy", "a request that waits, beside one and four that compute" do
+  sides = [Server.prong(build), Server.prong(build, "Prong, fifo", "PRONG_GVL_POLICY" => "fifo"), Server.puma,
+           Server.puma("Puma, 10 ms slices", "RUBY_THREAD_TIMESLICE" => "10"), Server.iodine]
   results = compare(sides) do |side|
     side.serve("convoy.ru", threads: 8, pinned: false) do |server|
       alone = median_latency(server, "/io", 1)
-      measuring = true
-      computer = Thread.new { server.latencies("/cpu") { measuring } }
-      beside = median_latency(server, "/io", seconds)
-      measuring = false
-      computer.join
-      { "alone ms" => alone, "beside ms" => beside, "slowdown" => beside / alone }
+      one, four = [1, 4].map { |count| beside(count, -> { server.get("/cpu") }) { median_latency(server, "/io", seconds) } }
+      { "alone ms" => alone, "beside 1 ms" => one, "beside 4 ms" => four, "slowdown by 1" => one / alone, "slowdown by 4" => four / alone }
     end
   end
-  results.bound "slowdown", "Prong", at_most: 1.5
-  results.ratio "beside ms", "Prong", "Puma"
+  ["slowdown by 1", "slowdown by 4"].each { |figure| results.bound figure, "Prong", at_most: 1.5 }
+  results.ratio "beside 1 ms", "Prong", "Puma"
+  results.ratio "beside 1 ms", "Prong, fifo", "Puma"
+end
+
+benchmark "convoy-cpu", "the rounds that a computing request keeps, beside one and sixteen clients of one that waits" do
+  results = compare([Server.prong(build), Server.prong(build, "Prong, fifo", "PRONG_GVL_POLICY" => "fifo")]) do |side|
+    side.serve("convoy.ru", threads: 20, pinned: false) do |server|
+      server.get("/cpu")
+      alone = cpu_rounds(server)
+      one, many = [1, 16].map { |count| beside(count, -> { server.get("/io") }) { cpu_rounds(server) } }
+      { "rounds alone" => alone, "kept beside 1" => one / alone, "kept beside 16" => many / alone }
+    end
+  end
+  results.bound "kept beside 1", "Prong", at_least: 0.85
+  results.bound "kept beside 16", "Prong", at_least: 0.5
+end
+
+benchmark "convoy-wait", "whether /threads shows fifo's convoy as waiting for the GVL" do
+  results = compare([Server.prong(build, "Prong, fifo", "PRONG_GVL_POLICY" => "fifo")]) do |side|
+    side.serve("convoy.ru", threads: 8, pinned: false) do |server|
+      waited_ms = -> { server.worker("/threads")["threads"].sum { |thread| thread["gvl_wait_ns"] } / 1e6 }
+      beside(1, -> { server.get("/cpu") }) do
+        before = waited_ms.call
+        deadline = RunningServer.now + seconds
+        times = server.latencies("/io") { RunningServer.now < deadline }
+        waited = waited_ms.call - before
+        { "/io ms" => times.sum / times.size, "gvl_wait ms" => waited / times.size, "share shown" => waited / times.sum }
+      end
+    end
+  end
+  results.bound "share shown", "Prong, fifo", at_least: 0.9
+end
+
+# The timings have no switch, so their code is timed alone and set against the time of a request.
+def timing_cost_ns
+  root = File.expand_path("../..", __dir__)
+  Dir.mktmpdir("prong-bench") do |folder|
+    program = File.join(folder, "timings")
+    system("gcc", "-O2", "-D_GNU_SOURCE", "-I.", "-o", program, "tests/bench/workloads/timings.c", "server/admin/histogram.c",
+           "vm/thread/timeline.c", chdir: root) or raise BenchError, "timings.c does not compile"
+    Float(IO.popen([program], &:read))
+  end
+end
+
+benchmark "admin", "what the timings, and a scrape of /metrics every second, cost a Sinatra application" do
+  results = compare([Server.prong(build)]) do |side|
+    side.serve("shop.ru") do |server|
+      before = warm_load(server, "/products/7").rate
+      scraped = beside(1, -> { server.admin("/metrics") && sleep(1) }) { server.load(seconds, "/products/7").rate }
+      plain = (before + server.load(seconds, "/products/7").rate) / 2
+      cost = timing_cost_ns
+      { "requests/s" => plain, "scraped" => scraped, "scrape %" => 100 * (1 - scraped / plain),
+        "timings ns" => cost, "timings %" => 100 * cost * plain / 1e9 }
+    end
+  end
+  ["scrape %", "timings %"].each { |figure| results.bound figure, "Prong", at_most: 2 }
+end
+
+benchmark "dump", "the slowest request and the slowest /stats while a large heap is dumped under load" do
+  results = compare([Server.prong(build)]) do |side|
+    side.serve("catalog.ru", pinned: false) do |server|
+      stats_seconds = []
+      time_stats = lambda do
+        sleep 0.1
+        started = RunningServer.now
+        server.admin("/stats")
+        stats_seconds << RunningServer.now - started
+      end
+      beside(1, -> { server.admin("/objectspace/dump") { nil } }) { beside(1, time_stats) { server.load(seconds) } }
+      { "request ms" => server.worker("/stats").values_at("queue_time", "service_time").sum { |times| times["max_ns"] } / 1e6,
+        "/stats ms" => stats_seconds.max * 1000 }
+    end
+  end
+  results.bound "request ms", "Prong", at_most: 90
+  results.bound "/stats ms", "Prong", at_most: 50
 end
 
 benchmark "catalog", "the memory of eight workers that read a large heap" do

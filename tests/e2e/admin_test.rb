@@ -4,7 +4,7 @@ require_relative "support/server"
 
 # The admin port: its figures, its dumps, and who may have them.
 class AdminTest < ServerTest
-  FIGURES = %w[/stats /gc/stat /gc/heap /gc/constants /vm/stat /threads].freeze
+  FIGURES = %w[/stats /gc/stat /gc/heap /gc/pauses /gc/constants /vm/stat /threads].freeze
   DUMP = "/objectspace/dump"
 
   def server = Server.shared("routes.ru", "-w", "2")
@@ -13,7 +13,7 @@ class AdminTest < ServerTest
 
   def test_every_listed_figure_answers_for_each_worker_or_for_one
     listed = server.admin("/").json["endpoints"].reject { _1["needs_token"] }.map { _1["path"] }
-    assert_equal ["/", "/health", "/ready", *FIGURES], listed
+    assert_equal ["/", "/health", "/ready", *FIGURES, "/metrics"], listed
     FIGURES.each do |path|
       assert_equal server.serving_pids, (server.admin(path).json["workers"].map { _1["pid"] })
       assert_equal [1], (server.admin("#{path}?worker=1").json["workers"].map { _1["index"] })
@@ -39,13 +39,14 @@ class AdminTest < ServerTest
     assert_operator first_worker("/gc/heap")["size_classes"].sum { _1["used_slots"] }, :>, 1000
     assert_kind_of Integer, first_worker("/gc/constants").dig("constants", "RVALUE_SIZE")
     assert_kind_of Integer, first_worker("/vm/stat").dig("stat", "global_cvar_state")
-    assert_equal %w[id name state priority running_ns gvl_wait_ns blocked_ns gc_ns cpu_ns preemptions],
+    assert_equal %w[id name state state_ns priority running_ns gvl_wait_ns blocked_ns gc_ns cpu_ns preemptions],
                  first_worker("/threads")["threads"].first.keys
   end
 
   def test_figures_answer_while_every_worker_is_stopped
     pids = server.serving_pids.each { Process.kill(:STOP, _1) }
-    assert_equal [200], FIGURES.map { server.admin(_1).status }.uniq
+    assert_equal [200], [*FIGURES, "/metrics"].map { server.admin(_1).status }.uniq
+    eventually("the age to grow") { first_worker("/stats")["age_ns"] < first_worker("/stats")["age_ns"] }
   ensure
     pids.each { Process.kill(:CONT, _1) }
   end
@@ -55,7 +56,10 @@ class AdminTest < ServerTest
       ["/nope", "GET"] => [404, %r{GET / lists}], ["/stats", "POST"] => [405, /GET/], ["/stop", "GET"] => [405, /POST/],
       ["/stats?worker=2", "GET"] => [404, /no such worker/], ["/stats?worker=-1", "GET"] => [400, /worker=N/],
       ["/health?\xFF", "GET"] => [400, /no parameters/], ["#{DUMP}?values=yes", "GET"] => [400, /values=0\|1/],
-      ["#{DUMP}?worker=99999999999999999999", "GET"] => [404, /no such worker/]
+      ["#{DUMP}?worker=99999999999999999999", "GET"] => [404, /no such worker/],
+      ["/gc/start?worker=2", "POST"] => [404, /no such worker/], ["/threads/trace?worker=2", "GET"] => [404, /no such worker/],
+      **["", "0", "60.1", "-1", "1e1", ".5", "0.0000000001"].to_h { [["/profile?seconds=#{_1}", "GET"], [400, /at most 60/]] },
+      **["", "A%00", "A%4", "A%zz", "A" * 256].to_h { [["/objectspace/retainers?class=#{_1}", "GET"], [400, /class=NAME/]] }
     }.each do |(target, method), (status, message)|
       response = server.admin(target.b, method:, headers: server.authorized)
       assert_equal status, response.status, target
@@ -65,8 +69,9 @@ class AdminTest < ServerTest
 
   def test_dumps_and_actions_need_the_exact_token
     token = server.token
+    guarded = server.admin("/").json["endpoints"].map { _1["path"] } - ["/", "/health", "/ready", "/metrics", *FIGURES]
     [nil, "Bearer", "Bearer #{token.chop}", "Bearer #{token}0", "Basic #{token}", token].each do |credentials|
-      [DUMP, "/reload", "/stop"].product(%w[GET HEAD POST OPTIONS]).each do |path, method|
+      guarded.product(%w[GET HEAD POST OPTIONS]).each do |path, method|
         response = server.admin(path, method:, headers: { "Authorization" => credentials })
         assert_equal [401, "Bearer"], [response.status, response["www-authenticate"]]
       end
@@ -84,6 +89,13 @@ class AdminTest < ServerTest
       assert_equal [401, 401, 200, 200], (%w[/ /stats /health /ready].map { server.admin(_1, headers:).status })
       assert_equal 200, server.admin("/stats", headers: headers.merge(server.authorized)).status
     end
+  end
+
+  def test_figures_are_not_open_to_another_site_s_page
+    statuses = ["http://localhost", "http://localhost:1", "http://example.org", "null"].map do |origin|
+      server.admin("/stats", headers: { "Origin" => origin }).status
+    end
+    assert_equal [200, 401, 401, 401], statuses
   end
 
   def test_a_given_token_is_used_and_kept_from_the_application

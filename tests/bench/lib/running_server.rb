@@ -1,7 +1,9 @@
 # frozen_string_literal: true
 
+require "json"
 require "net/http"
 require "open3"
+require "securerandom"
 
 # A server's processes, and the ways to load and measure them.
 class RunningServer
@@ -9,6 +11,7 @@ class RunningServer
   STOP_SECONDS = 10
   POLL_SECONDS = 0.05
   MILLISECONDS = { "us" => 0.001, "ms" => 1, "s" => 1000 }.freeze
+  TOKEN = SecureRandom.hex
 
   Load = Struct.new(:requests, :rate, :p99_ms)
 
@@ -21,13 +24,14 @@ class RunningServer
     end
   end
 
-  def initialize(name, environment, command, port:, folder:, pinned:)
+  def initialize(name, environment, command, port:, admin_port:, folder:, pinned:)
     cores = RunningServer.cores
     raise BenchError, "this needs two cores: one for the server and one for wrk" if pinned && cores.size < 2
 
     server_pin, @client_pin = pinned ? cores.values_at(0, -1).map { |core| ["taskset", "-c", core.to_s] } : [[], []]
     @name = name
     @port = port
+    @admin_port = admin_port
     @log = File.join(folder, "log")
     @waiter = Process.detach(spawn(environment, *server_pin, *command, chdir: folder, in: File::NULL, %i[out err] => @log))
   end
@@ -74,6 +78,16 @@ class RunningServer
       end
     end
   end
+
+  def get(path) = Net::HTTP.new("127.0.0.1", @port, nil).get(path).body
+
+  # Prong's admin port. With a block, the body goes to it part by part.
+  def admin(path, &)
+    response = Net::HTTP.new("127.0.0.1", @admin_port, nil).get(path, "Authorization" => "Bearer #{TOKEN}", "Accept-Encoding" => "identity", &)
+    response.code == "200" ? response.body : fail_with("#{path} gave #{response.code}")
+  end
+
+  def worker(path) = JSON.parse(admin(path)).dig("workers", 0)
 
   def pss_mib
     processes.sum { |pid| read_proc("/proc/#{pid}/smaps_rollup")[/^Pss:\s*(\d+)/, 1].to_i } / 1024.0

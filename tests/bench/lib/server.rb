@@ -8,7 +8,7 @@ require_relative "runtime"
 
 # One side of a comparison of servers. Its block turns a Setup into an environment and a command.
 class Server
-  Setup = Struct.new(:rackup, :address, :workers, :threads, :folder) do
+  Setup = Struct.new(:rackup, :address, :admin, :workers, :threads, :folder) do
     def write(name, text) = File.join(folder, name).tap { |path| File.write(path, text) }
 
     # The peers are at their best when the heap is compacted between loading the application and forking.
@@ -24,8 +24,9 @@ class Server
 
   def self.prong(build, name = "Prong", environment = {})
     new(name) do |setup|
-      [environment.merge("GEM_PATH" => Peers::TEST_GEMS), File.join(build, "prong"), "serve", "-b", "tcp://#{setup.address}",
-       "-w", setup.workers, "-t", setup.threads, "--admin", "off", setup.rackup]
+      [environment.merge("GEM_PATH" => Peers::TEST_GEMS, "PRONG_ADMIN_TOKEN" => RunningServer::TOKEN),
+       File.join(build, "prong"), "serve", "-b", "tcp://#{setup.address}",
+       "-w", setup.workers, "-t", setup.threads, "--admin", setup.admin, setup.rackup]
     end
   end
 
@@ -60,10 +61,11 @@ class Server
   # Yields the server once it answers on loopback, and stops it afterwards. Pinned, it has one core and wrk another.
   def serve(workload, workers: 1, threads: 3, pinned: true)
     Dir.mktmpdir("prong-bench") do |folder|
-      port = TCPServer.open("127.0.0.1", 0) { |socket| socket.addr[1] }
-      setup = Setup.new(File.join(Runtime::WORKLOADS, workload), "127.0.0.1:#{port}", workers.to_s, threads.to_s, folder)
+      port, admin_port = Array.new(2) { TCPServer.new("127.0.0.1", 0) }.map { |socket| socket.addr[1].tap { socket.close } }
+      setup = Setup.new(File.join(Runtime::WORKLOADS, workload), "127.0.0.1:#{port}", "127.0.0.1:#{admin_port}",
+                        workers.to_s, threads.to_s, folder)
       environment, *command = @command.call(setup)
-      server = RunningServer.new(name, environment.merge("RACK_ENV" => "production"), command, port:, folder:, pinned:)
+      server = RunningServer.new(name, environment.merge("RACK_ENV" => "production"), command, port:, admin_port:, folder:, pinned:)
       server.await
       yield server
     ensure

@@ -1,0 +1,154 @@
+#include "server/worker/inspection.h"
+
+#include "server/admin/question.h"
+#include "server/log.h"
+#include "server/process.h"
+#include "server/worker/stacks.h"
+#include "vm/vm.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* What a pipe holds. */
+enum {
+    OUTPUT_BUFFER_SIZE = 64 * 1024
+};
+
+static bool end_answer(FILE *output)
+{
+    return fputc('\0', output) != EOF && fflush(output) == 0;
+}
+
+static bool write_heap(const struct channel_message *message)
+{
+    static char buffer[OUTPUT_BUFFER_SIZE];
+    FILE *output = fdopen(message->descriptors[0], "w");
+    if (output == NULL || setvbuf(output, buffer, _IOFBF, sizeof buffer) != 0) {
+        return false;
+    }
+    switch (message->number) {
+    case QUESTION_COUNTS:
+        return vm_write_object_counts(output) && end_answer(output);
+    case QUESTION_RETAINERS:
+        return vm_write_retainers(output, message->text) && end_answer(output);
+    default:
+        return vm_dump_heap(output, message->number == QUESTION_DUMP_WITH_VALUES) && end_answer(output);
+    }
+}
+
+static void reap(void *pid)
+{
+    while (waitpid(*(pid_t *)pid, NULL, 0) < 0 && errno == EINTR) {
+    }
+}
+
+/* A copy of the worker reads the heap, so that requests stall only for the fork. */
+static void answer_from_fork(const struct channel_message *message)
+{
+    pid_t pid = fork();
+    if (pid < 0) {
+        log_line("cannot fork to read the heap: %s", strerror(errno));
+    } else if (pid > 0) {
+        thread_without_gvl_uninterrupted(reap, &pid);
+    } else {
+        process_close_inherited(message->descriptors, 1);
+        /* The supervisor adopts the second child, so the application's Process.wait never sees or waits for it. */
+        _exit(fork() == 0 && !write_heap(message) ? EXIT_FAILURE : EXIT_SUCCESS);
+    }
+}
+
+static uint64_t count_allocated_pages(const struct gc_statistics *statistics)
+{
+    return statistics->total_allocated_pages - statistics->total_freed_pages - statistics->empty_pages;
+}
+
+static uint64_t count_freed_cells(const struct gc_statistics *statistics)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < GC_STATISTICS_ROWS; i++) {
+        count += statistics->size_classes[i].freed_cells;
+    }
+    return count;
+}
+
+static void collect(int pipe, bool compacts)
+{
+    const struct gc_statistics before = *gc_current_statistics();
+    uint64_t started = monotonic_now();
+    if (compacts) {
+        gc_compact(false);
+    } else {
+        gc_collect_major(true);
+    }
+    const struct gc_statistics *after = gc_current_statistics();
+    dprintf(pipe,
+            "{\"pause_ns\":%" PRIu64 ",\"freed_objects\":%" PRIu64 ",\"moved_objects\":%" PRIu64
+            ",\"used_pages_before\":%" PRIu64 ",\"used_pages\":%" PRIu64 "}%c",
+            monotonic_now() - started, count_freed_cells(after) - count_freed_cells(&before),
+            after->moved_cells - before.moved_cells, count_allocated_pages(&before), count_allocated_pages(after),
+            '\0');
+}
+
+static bool is_withdrawn(int pipe)
+{
+    return pipe < 0 || poll(&(struct pollfd){.fd = pipe}, 1, 0) > 0;
+}
+
+void inspection_answer(const struct channel_message *message)
+{
+    enum question question = (enum question)message->number;
+    int pipe = message->descriptors[0];
+    if (is_withdrawn(pipe)) {
+        return;
+    }
+    if (question_needs_fork(question)) {
+        answer_from_fork(message);
+    } else if (question == QUESTION_GC_START || question == QUESTION_GC_COMPACT) {
+        collect(pipe, question == QUESTION_GC_COMPACT);
+    } else {
+        vm_trace_allocations(question == QUESTION_TRACE_START);
+        dprintf(pipe, "{\"tracing\":%s}%c", question == QUESTION_TRACE_START ? "true" : "false", '\0');
+    }
+}
+
+static void *write_stacks(void *data)
+{
+    struct channel_message *message = data;
+    pthread_detach(pthread_self());
+    pthread_setname_np(pthread_self(), "prong stacks");
+    FILE *output = fdopen(message->descriptors[0], "w");
+    if (output == NULL) {
+        channel_close_descriptors(message);
+    } else {
+        if (message->number == QUESTION_PROFILE ? stacks_write_profile(output, strtoull(message->text, NULL, 10))
+                                                : stacks_write_backtraces(output)) {
+            end_answer(output);
+        }
+        fclose(output);
+    }
+    free(message);
+    return NULL;
+}
+
+bool inspection_answer_at_once(const struct channel_message *message)
+{
+    if (message->number != QUESTION_BACKTRACES && message->number != QUESTION_PROFILE) {
+        return false;
+    }
+    struct channel_message *copy = is_withdrawn(message->descriptors[0]) ? NULL : malloc(sizeof *copy);
+    if (copy != NULL) {
+        *copy = *message;
+        copy->descriptors[0] = fcntl(message->descriptors[0], F_DUPFD_CLOEXEC, 0);
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, write_stacks, copy) != 0) {
+            log_sparingly("cannot start a thread to read the stacks");
+            channel_close_descriptors(copy);
+            free(copy);
+        }
+    }
+    return true;
+}
