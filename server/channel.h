@@ -11,10 +11,10 @@
 
 enum channel_type {
     /* From the supervisor. */
-    CHANNEL_FORK,  /* To a mold. Number: the worker's index. Descriptors: its channel and its figures. */
-    CHANNEL_REAP,  /* To a mold. Number: the pid of a worker that has ended. */
-    CHANNEL_LOG,   /* Descriptor: the log, opened anew. */
-    CHANNEL_DRAIN, /* To a worker. */
+    CHANNEL_FORK,     /* To a mold. Number: the worker's index. Descriptors: its channel and its figures. */
+    CHANNEL_REAP,     /* To a mold. Number: the pid of a worker that has ended. */
+    CHANNEL_LOG,      /* Descriptor: the log, opened anew. */
+    CHANNEL_DRAIN,    /* To a worker. */
     CHANNEL_QUESTION, /* To a worker. Number: an enum question. Descriptor: a pipe. */
 
     /* To the supervisor. */

@@ -19,6 +19,8 @@ enum {
     OPTION_PIDFILE,
     OPTION_LOG,
     OPTION_SET,
+    OPTION_WORKER,
+    OPTION_VALUES,
 };
 
 static const char USAGE[] =
@@ -28,6 +30,8 @@ static const char USAGE[] =
     "  serve [config.ru]  Serve a Rack application\n"
     "  check [config.ru]  Validate the settings and load the application, without listening\n"
     "  stats              Print a running server's figures\n"
+    "  top                Watch its workers\n"
+    "  dump [FILE]        Save a worker's heap dump; with gzip if FILE ends in .gz\n"
     "  reload             Reload a running server, and wait for the outcome\n"
     "  stop               Stop a running server, and wait until it has drained\n"
     "  settings           Print the reference page of the settings\n"
@@ -43,6 +47,8 @@ static const char USAGE[] =
     "      --pidfile FILE     Write and lock a pid file\n"
     "      --log FILE         Log to a file\n"
     "      --set KEY=VALUE    Any setting\n"
+    "      --worker N         For dump: the worker's index\n"
+    "      --values           For dump: include the contents of strings\n"
     "  -h, --help             Print this\n"
     "  -v, --version          Print the version\n"
     "\n"
@@ -60,6 +66,8 @@ static const struct option OPTIONS[] = {
     {"pidfile", required_argument, NULL, OPTION_PIDFILE},
     {"log", required_argument, NULL, OPTION_LOG},
     {"set", required_argument, NULL, OPTION_SET},
+    {"worker", required_argument, NULL, OPTION_WORKER},
+    {"values", no_argument, NULL, OPTION_VALUES},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'v'},
     {0},
@@ -69,6 +77,9 @@ struct command_line {
     struct settings_sources sources;
     struct settings_assignment *flags;
     bool detach;
+    const char *dump_path;
+    const char *dump_worker;
+    bool dump_values;
 };
 
 static _Noreturn void refuse(const char *complaint, const char *subject)
@@ -119,6 +130,10 @@ static void read_option(struct command_line *line, int code)
         line->sources.file = optarg;
     } else if (code == OPTION_DAEMON) {
         line->detach = true;
+    } else if (code == OPTION_WORKER) {
+        line->dump_worker = optarg;
+    } else if (code == OPTION_VALUES) {
+        line->dump_values = true;
     } else if (code == OPTION_SET) {
         read_assignment(line, optarg);
     } else {
@@ -156,6 +171,23 @@ static int stats(const struct command_line *line)
     return call_admin(line, "GET", "/stats");
 }
 
+static int top(const struct command_line *line)
+{
+    static struct settings settings;
+    struct problem problem;
+    bool succeeded = settings_load(&settings, &line->sources, &problem) && client_top(&settings, &problem);
+    return succeeded ? EXIT_SUCCESS : fail(&problem);
+}
+
+static int dump(const struct command_line *line)
+{
+    static struct settings settings;
+    struct problem problem;
+    bool succeeded = settings_load(&settings, &line->sources, &problem) &&
+                     client_dump(&settings, line->dump_path, line->dump_worker, line->dump_values, &problem);
+    return succeeded ? EXIT_SUCCESS : fail(&problem);
+}
+
 static int reload(const struct command_line *line)
 {
     return call_admin(line, "POST", "/reload");
@@ -177,8 +209,8 @@ static const struct command {
     bool takes_rackup;
     int (*run)(const struct command_line *line);
 } COMMANDS[] = {
-    {"serve", true, serve},    {"check", true, check}, {"stats", false, stats},
-    {"reload", false, reload}, {"stop", false, stop},  {"settings", false, print_settings},
+    {"serve", true, serve}, {"check", true, check},    {"stats", false, stats}, {"top", false, top},
+    {"dump", false, dump},  {"reload", false, reload}, {"stop", false, stop},   {"settings", false, print_settings},
 };
 
 static const struct command *find_command(const char *name)
@@ -216,6 +248,12 @@ int main(int argc, char **argv)
     const struct command *command = find_command(argv[optind++]);
     if (command->takes_rackup && optind < argc) {
         add_flag(&line, "rackup", argv[optind++]);
+    }
+    if (command->run == dump && optind < argc) {
+        line.dump_path = argv[optind++];
+    }
+    if (command->run != dump && (line.dump_worker != NULL || line.dump_values)) {
+        refuse("--worker and --values are only for: ", "prong dump");
     }
     if (optind < argc) {
         refuse("unexpected argument: ", argv[optind]);

@@ -89,10 +89,10 @@ static void list_endpoints(const struct endpoint_call *call)
     }
     json_t *list = json_array();
     for (const struct endpoint *endpoint = ENDPOINTS; endpoint->path != NULL; endpoint++) {
-        json_array_append_new(list, json_pack("{s:s, s:s, s:o, s:b, s:s}", "method", endpoint->method, "path",
-                                              endpoint->path, "parameters", parameters_describe(endpoint->parameters),
-                                              "needs_token", endpoint->access == ACCESS_TOKEN, "summary",
-                                              endpoint->summary));
+        json_array_append_new(list,
+                              json_pack("{s:s, s:s, s:o, s:b, s:s}", "method", endpoint->method, "path", endpoint->path,
+                                        "parameters", parameters_describe(endpoint->parameters), "needs_token",
+                                        endpoint->access == ACCESS_TOKEN, "summary", endpoint->summary));
     }
     answer_json(call->connection, 200, json_pack("{s:o}", "endpoints", list));
 }

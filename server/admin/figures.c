@@ -56,7 +56,8 @@ uint64_t figures_age(const struct worker *worker)
 }
 
 static void answer_each_worker(const struct endpoint_call *call, json_t *answer,
-                               void (*describe)(json_t *row, const struct worker *worker, const struct endpoint_call *call))
+                               void (*describe)(json_t *row, const struct worker *worker,
+                                                const struct endpoint_call *call))
 {
     json_t *rows = add_member(answer, "workers", json_array());
     const struct worker *worker;
@@ -149,7 +150,8 @@ static void describe_memory(json_t *object, const struct shared_figures *figures
     set_number(object, "shared_bytes", figures->memory.shared);
     set_number(object, "private_bytes", figures->memory.unshared);
     add_member(object, "age_ns",
-               figures->memory_read_ns != 0 ? json_integer((json_int_t)time_since(figures->memory_read_ns)) : json_null());
+               figures->memory_read_ns != 0 ? json_integer((json_int_t)time_since(figures->memory_read_ns))
+                                            : json_null());
 }
 
 static void describe_stats(json_t *row, const struct worker *worker, const struct endpoint_call *call)

@@ -54,10 +54,10 @@ static void describe_thread(value thread, const struct thread_statistics *row, v
     for (long i = 0; i < MIN(count_frames(captured), MOST_FRAMES); i++) {
         json_array_append_new(lines, text_to_json(exchange_slice(backtrace_line_at(captured, i))));
     }
-    json_t *entry = json_pack("{s:I, s:o, s:s, s:n, s:I, s:o}", "id", (json_int_t)row->id, "name",
-                              text_thread_name(row), "state",
-                              text_thread_state(row->id == reading->holder ? THREAD_RUNNING : row->state), "request",
-                              "depth", (json_int_t)count_frames(captured), "backtrace", lines);
+    json_t *entry =
+        json_pack("{s:I, s:o, s:s, s:n, s:I, s:o}", "id", (json_int_t)row->id, "name", text_thread_name(row), "state",
+                  text_thread_state(row->id == reading->holder ? THREAD_RUNNING : row->state), "request", "depth",
+                  (json_int_t)count_frames(captured), "backtrace", lines);
     pool_visit_request(row, describe_request, entry);
     json_array_append_new(reading->result, entry);
 }

@@ -84,7 +84,8 @@ static void on_channel(evutil_socket_t channel, short what, void *data)
         drain();
     } else if (outcome == CHANNEL_RECEIVED && message.type == CHANNEL_LOG) {
         log_redirect(message.descriptors[0]);
-    } else if (outcome == CHANNEL_RECEIVED && (message.type != CHANNEL_QUESTION || !inspection_answer_at_once(&message))) {
+    } else if (outcome == CHANNEL_RECEIVED &&
+               (message.type != CHANNEL_QUESTION || !inspection_answer_at_once(&message))) {
         channel_send(jobs[LOOP_END], &message);
     }
     channel_close_descriptors(&message);
