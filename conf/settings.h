@@ -15,6 +15,12 @@
 enum {
     SETTINGS_TEXT_SIZE = 1024,
     SETTINGS_MAX_WORKERS = 512,
+    SETTINGS_MOST_COUNTS = 16,
+};
+
+struct settings_counts {
+    unsigned count;
+    uint64_t items[SETTINGS_MOST_COUNTS];
 };
 
 /* Sizes are in bytes and durations in nanoseconds. */
@@ -31,6 +37,7 @@ struct settings_timeouts {
     uint64_t silence;
     uint64_t keep_alive;
     uint64_t request;
+    uint64_t stall;
     uint64_t boot;
     uint64_t drain;
 };
@@ -52,6 +59,11 @@ struct settings {
     uint64_t max_streams;
     uint64_t max_queue;
     uint64_t max_requests;
+    uint64_t max_private_memory;
+    char warmup[SETTINGS_TEXT_SIZE]; /* Paths, with a space after each. */
+    struct settings_counts refork_after;
+    char user[SETTINGS_TEXT_SIZE];
+    char group[SETTINGS_TEXT_SIZE];
     char pidfile[SETTINGS_TEXT_SIZE];
     char log[SETTINGS_TEXT_SIZE];
     char log_format[SETTINGS_TEXT_SIZE];

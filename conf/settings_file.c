@@ -23,6 +23,10 @@ static struct {
 static void on_error(cfg_t *parser, const char *format, va_list arguments)
 {
     vsnprintf(reading.problem->text, sizeof reading.problem->text, format, arguments);
+    if (strstr(format, "unexpected token") != NULL) {
+        struct problem cause = *reading.problem;
+        problem_set(reading.problem, "%s; a value that holds a space, `,` or `=` needs quotes", cause.text);
+    }
     problem_prefix(reading.problem, "%s:%d", reading.path, parser->line);
 }
 
@@ -66,7 +70,7 @@ static bool parse(const char *text)
     }
     cfg_opt_t options[count + 1];
     for (size_t i = 0; i < count; i++) {
-        cfg_flag_t flags = CFGF_NODEFAULT | (settings_table[i].type == SETTING_ADDRESS_LIST ? CFGF_LIST : 0);
+        cfg_flag_t flags = CFGF_NODEFAULT | (setting_is_list(&settings_table[i]) ? CFGF_LIST : 0);
         options[i] = (cfg_opt_t)CFG_STR_CB(settings_table[i].key, NULL, flags, on_value);
     }
     options[count] = (cfg_opt_t)CFG_END();

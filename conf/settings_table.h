@@ -12,6 +12,8 @@ enum setting_type {
     SETTING_DURATION,
     SETTING_ADDRESS,
     SETTING_ADDRESS_LIST,
+    SETTING_COUNT_LIST,
+    SETTING_PATH_LIST,
 };
 
 struct setting {
@@ -31,6 +33,8 @@ struct setting {
 extern const struct setting settings_table[];
 
 const struct setting *setting_find(const char *key);
+
+bool setting_is_list(const struct setting *setting);
 
 /* A list gains an item; any other setting is replaced. */
 bool setting_assign(struct settings *settings, const struct setting *setting, const char *text,

@@ -105,6 +105,41 @@ static bool add_address(struct address_list *list, const char *text, struct prob
     return address_parse(&list->items[list->count++], text, problem);
 }
 
+static bool add_count(void *field, const struct setting *setting, const char *text, struct problem *problem)
+{
+    struct settings_counts *list = field;
+    if (list->count == SETTINGS_MOST_COUNTS) {
+        return problem_set(problem, "takes at most %d counts", SETTINGS_MOST_COUNTS);
+    }
+    return assign_quantity(&list->items[list->count++], setting, &COUNT, text, problem);
+}
+
+static bool add_path(void *field, const struct setting *setting, const char *text, struct problem *problem)
+{
+    char *paths = field;
+    size_t room = SETTINGS_TEXT_SIZE - strlen(paths);
+    if (text[0] != '/') {
+        return problem_set(problem, "\"%s\" does not start with /; write a comma or space in a path as %%2C or %%20",
+                           text);
+    }
+    return (size_t)snprintf(paths + strlen(paths), room, "%s ", text) < room ||
+           problem_set(problem, "takes at most %d bytes in all", SETTINGS_TEXT_SIZE - 1);
+}
+
+static bool add_each(void *field, const struct setting *setting, const char *text, struct problem *problem,
+                     bool (*add)(void *field, const struct setting *setting, const char *text, struct problem *problem))
+{
+    char items[strlen(text) + 1];
+    memcpy(items, text, sizeof items);
+    char *rest = NULL;
+    for (char *item = strtok_r(items, ", ", &rest); item != NULL; item = strtok_r(NULL, ", ", &rest)) {
+        if (!add(field, setting, item, problem)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool assign_field(void *field, const struct setting *setting, const char *text, struct problem *problem)
 {
     switch (setting->type) {
@@ -122,6 +157,10 @@ static bool assign_field(void *field, const struct setting *setting, const char 
         return assign_address(field, text, problem);
     case SETTING_ADDRESS_LIST:
         return add_address(field, text, problem);
+    case SETTING_COUNT_LIST:
+        return add_each(field, setting, text, problem, add_count);
+    case SETTING_PATH_LIST:
+        return add_each(field, setting, text, problem, add_path);
     }
     abort();
 }
@@ -132,9 +171,27 @@ bool setting_assign(struct settings *settings, const struct setting *setting, co
            problem_prefix(problem, "%s", setting->key);
 }
 
+/* Zero for what is no list. */
+static size_t list_size(const struct setting *setting)
+{
+    switch (setting->type) {
+    case SETTING_ADDRESS_LIST:
+        return sizeof(struct address_list);
+    case SETTING_COUNT_LIST:
+        return sizeof(struct settings_counts);
+    case SETTING_PATH_LIST:
+        return SETTINGS_TEXT_SIZE;
+    default:
+        return 0;
+    }
+}
+
+bool setting_is_list(const struct setting *setting)
+{
+    return list_size(setting) > 0;
+}
+
 void setting_clear_list(struct settings *settings, const struct setting *setting)
 {
-    if (setting->type == SETTING_ADDRESS_LIST) {
-        memset((char *)settings + setting->offset, 0, sizeof(struct address_list));
-    }
+    memset((char *)settings + setting->offset, 0, list_size(setting));
 }

@@ -16,12 +16,16 @@ enum channel_type {
     CHANNEL_LOG,      /* Descriptor: the log, opened anew. */
     CHANNEL_DRAIN,    /* To a worker. */
     CHANNEL_QUESTION, /* To a worker. Number: an enum question. Descriptor: a pipe. */
+    CHANNEL_PING,     /* To a worker, whose main thread answers with the same. */
+    CHANNEL_PROMOTE,  /* To a worker, which is to fork a mold once it has drained. Descriptor: that mold's channel. */
+    CHANNEL_BEQUEATH, /* To a mold whose heap lives on in another: exit, and finalize nothing. */
 
     /* To the supervisor. */
     CHANNEL_READY,    /* Number: the sender's pid. */
     CHANNEL_FAILED,   /* From a mold. Text: why the application did not load. */
-    CHANNEL_FORKED,   /* From a mold, on the new worker's channel. Number: the worker's pid. */
+    CHANNEL_FORKED,   /* From a mold, on a new worker's channel, or on its own after a refork. Number: the pid. */
     CHANNEL_RETIRING, /* From a worker that wants to be replaced, and serves until it is. */
+    CHANNEL_WORN,     /* From a worker that can wait its turn to be replaced. */
     CHANNEL_DRAINING, /* From a worker that has stopped accepting. */
 
     /* From a worker's other threads to its main one. */

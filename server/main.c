@@ -5,6 +5,7 @@
 #include "server/admin/token.h"
 #include "server/supervisor/supervisor.h"
 #include "server/worker/mold.h"
+#include "vm/vm.h"
 
 #include <fcntl.h>
 #include <getopt.h>
@@ -33,6 +34,7 @@ static const char USAGE[] =
     "  top                Watch its workers\n"
     "  dump [FILE]        Save a worker's heap dump; with gzip if FILE ends in .gz\n"
     "  reload             Reload a running server, and wait for the outcome\n"
+    "  refork             Fork its workers anew from a warm one, and wait for the outcome\n"
     "  stop               Stop a running server, and wait until it has drained\n"
     "  settings           Print the reference page of the settings\n"
     "\n"
@@ -193,6 +195,11 @@ static int reload(const struct command_line *line)
     return call_admin(line, "POST", "/reload");
 }
 
+static int refork(const struct command_line *line)
+{
+    return call_admin(line, "POST", "/refork");
+}
+
 static int stop(const struct command_line *line)
 {
     return call_admin(line, "POST", "/stop");
@@ -209,8 +216,9 @@ static const struct command {
     bool takes_rackup;
     int (*run)(const struct command_line *line);
 } COMMANDS[] = {
-    {"serve", true, serve}, {"check", true, check},    {"stats", false, stats}, {"top", false, top},
-    {"dump", false, dump},  {"reload", false, reload}, {"stop", false, stop},   {"settings", false, print_settings},
+    {"serve", true, serve},    {"check", true, check}, {"stats", false, stats},
+    {"top", false, top},       {"dump", false, dump},  {"reload", false, reload},
+    {"refork", false, refork}, {"stop", false, stop},  {"settings", false, print_settings},
 };
 
 static const struct command *find_command(const char *name)
@@ -236,6 +244,7 @@ static void open_standard_descriptors(void)
 int main(int argc, char **argv)
 {
     open_standard_descriptors();
+    vm_prepare_process(argc, argv);
     struct settings_assignment flags[argc + 1];
     struct command_line line = {.sources.flags = flags, .flags = flags};
     int code;

@@ -57,6 +57,11 @@ void process_report_worker(int pid, int status)
     }
 }
 
+uint64_t process_jitter(uint64_t limit)
+{
+    return limit - (uint64_t)((double)limit / 10 * arc4random() / UINT32_MAX);
+}
+
 void process_limit_life(uint64_t nanoseconds)
 {
     timer_t timer;

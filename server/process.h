@@ -22,6 +22,9 @@ const char *process_describe_status(int status, char text[PROCESS_STATUS_SIZE]);
 /* Logs how a worker ended, unless it ended well. */
 void process_report_worker(int pid, int status);
 
+/* A limit less up to a tenth, at random, so that workers that started together do not reach theirs together. */
+uint64_t process_jitter(uint64_t limit);
+
 /* Has the kernel kill this process after a while, whatever its threads are doing by then. */
 void process_limit_life(uint64_t nanoseconds);
 

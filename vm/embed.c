@@ -1,11 +1,25 @@
 /* What a host does with a running VM: evaluating, sealing and finishing. */
-#include <malloc.h>
 #include <signal.h>
 
 #include "vm/compile/compile.h"
+#include "vm/core/kernel/kernel.h"
 #include "vm/core/map/map.h"
 #include "vm/core/process/process.h"
+#include "vm/interp/crash.h"
+#include "vm/object/malloc_sharing.h"
 #include "vm/thread/internal.h"
+
+void vm_prepare_process(int argc, char **argv)
+{
+    malloc_sharing_prepare();
+    process_make_room_for_title(argc, argv);
+    crash_install_handlers();
+}
+
+void vm_set_program_name(const char *name)
+{
+    program_set_name(string_from_text(name));
+}
 
 value vm_evaluate(const char *source, const char *path)
 {
@@ -36,7 +50,7 @@ void vm_seal(void)
     gc_seal();
     symbols_make_all_permanent();
     map_free_all_garbage();
-    malloc_trim(0);
+    malloc_sharing_seal();
 }
 
 bool vm_use_idle_time(bool resting)

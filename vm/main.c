@@ -188,7 +188,7 @@ static value run(void *data)
 int main(int argc, char **argv)
 {
     static struct options options;
-    process_make_room_for_title(argc, argv);
+    vm_prepare_process(argc, argv);
     options_parse(&options, argv + (argc > 0));
     struct settings_runtime runtime;
     struct problem problem;

@@ -19,6 +19,11 @@ struct vm_settings {
     bool disable_gems;
 };
 
+/* First of all, in `main`: makes room for `$0=`, has a crash print its backtraces, and readies malloc for sharing. */
+void vm_prepare_process(int argc, char **argv);
+/* The first value of `$0`. */
+void vm_set_program_name(const char *name);
+
 /* Makes the calling thread the main Ruby thread, holding the GVL. It installs no handler for the usual signals. The
  * debugging switches (PRONG_GC_STRESS, PRONG_VM_CVAR_CACHE ...) come from the environment. */
 void vm_boot(const struct vm_settings *settings);
@@ -33,6 +38,8 @@ value vm_evaluate(const char *source, const char *path);
 /* Ends the boot before forking: collects, compacts and seals the heap. Finalizers defined so far will not run at the
  * exit of a child. */
 void vm_seal(void);
+/* After a fork whose child takes over the heap: none of its finalizers will run at this process's exit. */
+void vm_bequeath_finalizers(void);
 
 /* gc_use_idle_time and gc_has_idle_work, with the freeing of dropped maps added. They do not raise. */
 bool vm_use_idle_time(bool resting);

@@ -33,6 +33,7 @@ static struct http_port port;
 static struct admin_actions actions;
 static struct http_connection *awaiting_reload;
 static struct http_connection *awaiting_stop;
+static bool is_asking_for_refork;
 
 static void list_endpoints(const struct endpoint_call *call);
 
@@ -41,6 +42,15 @@ static void request_reload(const struct endpoint_call *call)
     call->connection->next = awaiting_reload;
     awaiting_reload = call->connection;
     actions.reload();
+}
+
+static void request_refork(const struct endpoint_call *call)
+{
+    call->connection->next = awaiting_reload;
+    awaiting_reload = call->connection;
+    is_asking_for_refork = true;
+    actions.refork();
+    is_asking_for_refork = false;
 }
 
 static void request_stop(const struct endpoint_call *call)
@@ -76,6 +86,8 @@ static const struct endpoint ENDPOINTS[] = {
     {"POST", "/gc/start", ACCESS_TOKEN, TAKES_WORKER, survey_gc_start, "Runs a full collection"},
     {"POST", "/gc/compact", ACCESS_TOKEN, TAKES_WORKER, survey_gc_compact, "Compacts the heap"},
     {"POST", "/reload", ACCESS_TOKEN, 0, request_reload, "Reloads the application, and answers with the outcome"},
+    {"POST", "/refork", ACCESS_TOKEN, 0, request_refork,
+     "Forks new workers from a warm one, and answers with the outcome"},
     {"POST", "/stop", ACCESS_TOKEN, 0, request_stop, "Drains and stops, and answers when that is done"},
     {0},
 };
@@ -224,6 +236,13 @@ void admin_report_reload(const char *failure)
         } else {
             answer_json(connection, 200, json_pack("{s:i}", "generation", fleet.current->number));
         }
+    }
+}
+
+void admin_refuse_refork(const char *reason)
+{
+    if (is_asking_for_refork) {
+        answer_error(take_waiter(&awaiting_reload), 409, "%s", reason);
     }
 }
 

@@ -6,6 +6,7 @@
 
 struct admin_actions {
     void (*reload)(void); /* Its outcome comes back through admin_report_reload. */
+    void (*refork)(void); /* The same, or at once through admin_refuse_refork. */
     void (*stop)(void);
 };
 
@@ -20,6 +21,8 @@ const struct address *admin_address(void);
 
 /* Answers those who wait for a reload. `failure` is NULL if it worked. */
 void admin_report_reload(const char *failure);
+
+void admin_refuse_refork(const char *reason);
 
 /* Answers those who wait for the server to stop, and removes the port's files. */
 void admin_finish(void);

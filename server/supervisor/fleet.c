@@ -46,6 +46,7 @@ struct census {
     bool serving[SETTINGS_MAX_WORKERS];
     unsigned serving_count;
     unsigned starting_count;
+    unsigned retiring_count;
     unsigned total;
 };
 
@@ -58,6 +59,7 @@ static struct census take_census(const struct generation *generation)
         if (worker->generation == generation) {
             census.total++;
             census.starting_count += worker->state == WORKER_STARTING;
+            census.retiring_count += worker->state == WORKER_RETIRING;
             census.serving_count += worker->state == WORKER_SERVING;
             census.present[worker->index] |= worker->state == WORKER_STARTING || worker->state == WORKER_SERVING;
             census.serving[worker->index] |= worker->state == WORKER_SERVING;
@@ -71,6 +73,27 @@ static bool is_wanted(const struct generation *generation)
     return generation == fleet.current || generation == fleet.next;
 }
 
+/* One at a time, so that the server is never made up of cold workers alone, and never needs twice its memory. */
+static void retire_one_worn(const struct generation *generation)
+{
+    struct census census = take_census(generation);
+    if (census.retiring_count > 0 || census.starting_count > 0) {
+        return;
+    }
+    struct worker *oldest = NULL;
+    struct worker *worker;
+    TAILQ_FOREACH(worker, &fleet.workers, link)
+    {
+        if (worker->generation == generation && worker->state == WORKER_SERVING && worker->is_worn &&
+            (oldest == NULL || worker->started < oldest->started)) {
+            oldest = worker;
+        }
+    }
+    if (oldest != NULL) {
+        worker_retire(oldest);
+    }
+}
+
 static void fill(struct generation *generation)
 {
     if (generation->state == MOLD_ABSENT && is_due(&generation->mold_backoff)) {
@@ -79,6 +102,7 @@ static void fill(struct generation *generation)
     if (generation->state != MOLD_READY) {
         return;
     }
+    retire_one_worn(generation);
     struct census census = take_census(generation);
     for (unsigned index = 0; index < generation->release.settings.workers; index++) {
         if (!census.present[index] && is_due(&generation->worker_backoff[index]) &&
@@ -165,18 +189,57 @@ void fleet_start(void)
     fleet.retry_timer = loop_timer(fleet.base, on_retry, NULL);
 }
 
-void fleet_deploy(const struct release *release)
+static bool add_next(const struct release *release)
 {
     struct generation *generation = calloc(1, sizeof *generation);
     if (generation == NULL) {
-        fleet.on_outcome("out of memory");
-        return;
+        return false;
     }
     generation->release = *release;
     generation->number = fleet.current != NULL ? fleet.current->number + 1 : 0;
     LIST_INSERT_HEAD(&fleet.generations, generation, link);
     fleet.next = generation;
+    return true;
+}
+
+void fleet_deploy(const struct release *release)
+{
+    if (add_next(release)) {
+        fleet_reconcile();
+    } else {
+        fleet.on_outcome("out of memory");
+    }
+}
+
+static struct worker *find_warmest(void)
+{
+    struct worker *warmest = NULL;
+    struct worker *worker;
+    TAILQ_FOREACH(worker, &fleet.workers, link)
+    {
+        if (worker->generation == fleet.current && worker->state == WORKER_SERVING && !worker->is_worn &&
+            (warmest == NULL || worker->figures->requests > warmest->figures->requests)) {
+            warmest = worker;
+        }
+    }
+    return warmest;
+}
+
+bool fleet_refork(struct problem *problem)
+{
+    if (fleet.current == NULL || fleet.next != NULL) {
+        return problem_set(problem, "the server is booting, reloading, reforking or stopping");
+    }
+    struct worker *worker = find_warmest();
+    if (worker == NULL || !add_next(&fleet.current->release)) {
+        return problem_set(problem, worker == NULL ? "no worker is fit to be promoted" : "out of memory");
+    }
+    log_line("reforking from worker %u", worker->index);
+    /* A refork that fails uses up its count in refork_after too, or it would be tried for ever. */
+    fleet.next->reforks = ++fleet.current->reforks;
+    generation_promote(fleet.next, worker);
     fleet_reconcile();
+    return true;
 }
 
 void fleet_abandon_next(const char *failure)
@@ -218,9 +281,7 @@ void fleet_kill(void)
     struct generation *generation;
     LIST_FOREACH(generation, &fleet.generations, link)
     {
-        if (generation->state != MOLD_ABSENT) {
-            kill(generation->pid, SIGKILL);
-        }
+        generation_kill_mold(generation);
     }
 }
 

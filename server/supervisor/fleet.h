@@ -4,6 +4,7 @@
  * Events only change this record and call fleet_reconcile, which starts and stops whatever it then calls for. A new
  * generation is `next` until all its workers serve; only then does it become `current` and the old one drain, so a
  * release that fails changes nothing. The first boot is no different, except that there is nothing to fall back on.
+ * Nor is a refork, except that its mold is forked by a worker instead of booted.
  */
 #ifndef SERVER_SUPERVISOR_FLEET_H
 #define SERVER_SUPERVISOR_FLEET_H
@@ -31,8 +32,10 @@ enum mold_state {
 struct generation {
     struct release release;
     unsigned number;
+    unsigned reforks; /* Since the application was loaded. */
+    uint64_t lineage; /* The same in all the generations whose heaps come from one boot. */
     enum mold_state state;
-    pid_t pid;
+    pid_t pid; /* In a refork, 0 until the promoted worker has forked the mold. */
     uint64_t started;
     int channel;
     struct event *event;
@@ -50,6 +53,15 @@ enum worker_state {
     WORKER_DRAINING,
 };
 
+/* What the patrol last saw of a worker. */
+struct progress {
+    uint64_t requests;
+    uint64_t served_at; /* When it last finished a request, or could have started one. */
+    uint64_t pinged_at; /* Of the ping that it has not answered, or 0. */
+    uint64_t heard_at;
+    bool is_condemned;
+};
+
 struct worker {
     struct generation *generation;
     unsigned index;
@@ -57,6 +69,9 @@ struct worker {
     pid_t pid; /* 0 until the mold has forked it. */
     pid_t parent;
     uint64_t started;
+    bool is_worn;          /* To be replaced, once no other is being. */
+    uint64_t memory_limit; /* max_private_memory with this worker's jitter. */
+    struct progress progress;
     int channel;
     struct event *event;
     struct event *deadline;
@@ -86,6 +101,8 @@ void fleet_start(void);
 
 /* Boots a generation, in place of any that is still booting. */
 void fleet_deploy(const struct release *release);
+/* Promotes the warmest worker. Unless it is refused here, the outcome goes to on_outcome. */
+bool fleet_refork(struct problem *problem);
 void fleet_scale(int change);
 void fleet_stop(void);
 void fleet_kill(void);
@@ -104,10 +121,13 @@ void fleet_abandon_next(const char *failure);
 void fleet_back_off(struct backoff *backoff, uint64_t started);
 
 void generation_boot_mold(struct generation *generation);
+void generation_promote(struct generation *generation, struct worker *worker);
+void generation_kill_mold(const struct generation *generation);
 void generation_dismiss_mold(struct generation *generation);
 void generation_mold_ended(struct generation *generation, int status);
 
 void worker_spawn(struct generation *generation, unsigned index);
+void worker_retire(struct worker *worker);
 void worker_drain(struct worker *worker);
 void worker_ended(struct worker *worker);
 

@@ -1,6 +1,7 @@
 #include "server/supervisor/listener.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
@@ -137,6 +138,45 @@ bool listeners_add(struct listeners *listeners, const struct address *address, s
     return true;
 }
 
+static bool describe(struct address *address, int socket)
+{
+    struct endpoint endpoint;
+    memset(&endpoint, 0, sizeof endpoint);
+    endpoint.length = sizeof endpoint.local;
+    if (getsockname(socket, &endpoint.any, &endpoint.length) != 0) {
+        return false;
+    }
+    if (endpoint.any.sa_family == AF_UNIX) {
+        *address = (struct address){.kind = ADDRESS_UNIX};
+        memcpy(address->name, endpoint.local.sun_path, sizeof endpoint.local.sun_path);
+        return true;
+    }
+    *address = (struct address){
+        .kind = ADDRESS_TCP,
+        .port = ntohs(endpoint.any.sa_family == AF_INET ? endpoint.four.sin_port : endpoint.six.sin6_port)};
+    return getnameinfo(&endpoint.any, endpoint.length, address->name, sizeof address->name, NULL, 0, NI_NUMERICHOST) ==
+           0;
+}
+
+bool listeners_adopt(struct listeners *listeners, int socket, const struct address_list *bind, struct problem *problem)
+{
+    struct address *address = &listeners->addresses[listeners->count];
+    if (!describe(address, socket) || fcntl(socket, F_SETFL, O_NONBLOCK) != 0) {
+        return problem_set(problem, "socket %d is neither a TCP nor a Unix socket", socket);
+    }
+    set_option(socket, IPPROTO_TCP, TCP_NODELAY, true);
+    for (unsigned i = 0; i < bind->count; i++) {
+        if (address->kind == ADDRESS_TCP && bind->items[i].port == address->port) {
+            struct address named = bind->items[i];
+            memcpy(named.name, address->name, sizeof named.name);
+            *address = named;
+        }
+    }
+    listeners->sockets[listeners->count++] = socket;
+    listeners->are_adopted = true;
+    return true;
+}
+
 void listeners_close(struct listeners *listeners)
 {
     while (listeners->count > 0) {
@@ -146,7 +186,7 @@ void listeners_close(struct listeners *listeners)
 
 void listeners_unlink(const struct listeners *listeners)
 {
-    for (size_t i = 0; i < listeners->count; i++) {
+    for (size_t i = 0; i < listeners->count && !listeners->are_adopted; i++) {
         if (listeners->addresses[i].kind == ADDRESS_UNIX) {
             unlink(listeners->addresses[i].name);
         }

@@ -3,8 +3,11 @@
 #include "server/admin/admin.h"
 #include "server/log.h"
 #include "server/loop.h"
+#include "server/supervisor/account.h"
 #include "server/supervisor/daemon.h"
 #include "server/supervisor/fleet.h"
+#include "server/supervisor/patrol.h"
+#include "server/supervisor/systemd.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -21,6 +24,7 @@ static const int HANDLED_SIGNALS[] = {SIGTERM, SIGINT,  SIGQUIT, SIGHUP,  SIGUSR
 static const struct settings_sources *sources;
 static struct release first_release;
 static bool detached;
+static bool is_reloading;
 static int exit_status;
 
 static void reopen_log(void)
@@ -58,13 +62,19 @@ static void on_outcome(const char *failure)
     if (failure == NULL && fleet.current->number == 0) {
         announce();
     } else if (failure == NULL) {
-        log_line("reloaded: generation %u serves", fleet.current->number);
+        log_line("%s: generation %u serves", fleet.current->reforks > 0 ? "reforked" : "reloaded",
+                 fleet.current->number);
     } else if (fleet.current != NULL) {
-        log_line("the reload failed, and generation %u goes on serving: %s", fleet.current->number, failure);
+        log_line("the %s failed, and generation %u goes on serving: %s", is_reloading ? "reload" : "refork",
+                 fleet.current->number, failure);
     } else {
         log_line("%s", failure);
         exit_status = EXIT_FAILURE;
         fleet_stop();
+    }
+    is_reloading = false;
+    if (fleet.current != NULL) {
+        systemd_notify_ready(fleet.current->number);
     }
     admin_report_reload(failure);
 }
@@ -78,14 +88,26 @@ static void reload(void)
 {
     static struct release release;
     struct problem problem;
+    is_reloading = fleet.current != NULL;
     if (fleet.current == NULL) {
         admin_report_reload("the server is still booting, or is stopping");
         log_line("not reloading: the server is still booting, or is stopping");
     } else if (release_resolve(&release, sources, &problem)) {
         log_line("reloading %s", release.rackup);
+        systemd_notify_reloading();
         fleet_deploy(&release);
     } else {
         on_outcome(problem.text);
+    }
+}
+
+/* A refusal leaves alone those who wait for the reload or refork that is under way. */
+static void refork(void)
+{
+    struct problem problem;
+    if (!fleet_refork(&problem)) {
+        log_line("not reforking: %s", problem.text);
+        admin_refuse_refork(problem.text);
     }
 }
 
@@ -93,6 +115,7 @@ static void stop(void)
 {
     if (!fleet.stopping) {
         log_line("stopping: finishing the requests in progress");
+        systemd_notify_stopping();
         fleet_stop();
         admin_report_reload("the server is stopping");
     }
@@ -107,7 +130,7 @@ static void act_on_signal(int number)
     } else if (number == SIGUSR1) {
         reopen_log();
     } else if (number == SIGUSR2) {
-        log_line("ignoring USR2, which has no effect; HUP reloads");
+        refork();
     } else if (number == SIGTTIN || number == SIGTTOU) {
         fleet_scale(number == SIGTTIN ? 1 : -1);
     } else if (number != SIGPIPE && fleet.stopping) {
@@ -159,27 +182,31 @@ static bool settle_in(const struct settings *settings, struct problem *problem)
     if (detached && settings->log[0] == '\0') {
         return problem_set(problem, "--daemon needs --log FILE, or the log would be lost");
     }
-    if (settings->log[0] != '\0' && !log_check(settings->log, problem)) {
-        return false;
-    }
     return (!detached || daemon_detach(problem)) &&
            (settings->pidfile[0] == '\0' || daemon_lock_pidfile(settings->pidfile, problem));
 }
 
+/* Only the application's listeners are opened with our first privileges. Files must be the user's, to be reopened. */
 static bool open_ports(const struct settings *settings, struct problem *problem)
 {
-    for (unsigned i = 0; i < settings->bind.count; i++) {
+    for (unsigned i = 0; i < settings->bind.count && !fleet.listeners.are_adopted; i++) {
         if (!listeners_add(&fleet.listeners, &settings->bind.items[i], problem)) {
             return problem_prefix(problem, "bind");
         }
     }
-    return admin_start(settings, &(struct admin_actions){reload, stop}, problem) || problem_prefix(problem, "admin");
+    if (!account_assume(settings, &fleet.listeners, problem) ||
+        (settings->log[0] != '\0' && !log_check(settings->log, problem))) {
+        return false;
+    }
+    return admin_start(settings, &(struct admin_actions){reload, refork, stop}, problem) ||
+           problem_prefix(problem, "admin");
 }
 
 static bool start(struct problem *problem)
 {
     const struct settings *settings = &first_release.settings;
-    if (!release_resolve(&first_release, sources, problem) || !settle_in(settings, problem)) {
+    if (!release_resolve(&first_release, sources, problem) ||
+        !systemd_adopt_sockets(&fleet.listeners, &settings->bind, problem) || !settle_in(settings, problem)) {
         return false;
     }
     raise_descriptor_limit();
@@ -193,6 +220,8 @@ static bool start(struct problem *problem)
         return problem_set(problem, "cannot map shared memory: %s", strerror(errno));
     }
     fleet_start();
+    patrol_start();
+    systemd_start_watchdog(fleet.base);
     return watch_signals(problem) && open_ports(settings, problem);
 }
 

@@ -25,6 +25,13 @@ static void mark_draining(struct worker *worker)
     }
 }
 
+void worker_retire(struct worker *worker)
+{
+    if (worker->state == WORKER_SERVING) {
+        worker->state = WORKER_RETIRING;
+    }
+}
+
 void worker_drain(struct worker *worker)
 {
     if (worker->state != WORKER_DRAINING) {
@@ -41,8 +48,13 @@ static void handle(struct worker *worker, const struct channel_message *message)
     if (message->type == CHANNEL_READY && worker->state == WORKER_STARTING) {
         worker->state = WORKER_SERVING;
         event_del(worker->deadline);
-    } else if (message->type == CHANNEL_RETIRING && worker->state == WORKER_SERVING) {
-        worker->state = WORKER_RETIRING;
+    } else if (message->type == CHANNEL_RETIRING) {
+        worker_retire(worker);
+    } else if (message->type == CHANNEL_WORN) {
+        worker->is_worn = true;
+    } else if (message->type == CHANNEL_PING) {
+        worker->progress.pinged_at = 0;
+        worker->progress.heard_at = monotonic_now();
     } else if (message->type == CHANNEL_DRAINING) {
         mark_draining(worker);
     }
@@ -65,7 +77,9 @@ static void on_message(evutil_socket_t channel, short what, void *data)
 static void on_deadline(evutil_socket_t unused, short what, void *data)
 {
     struct worker *worker = data;
-    const char *setting = worker->state == WORKER_STARTING ? "timeout.boot" : "timeout.drain";
+    const char *setting = worker->progress.is_condemned      ? "timeout.stall"
+                          : worker->state == WORKER_STARTING ? "timeout.boot"
+                                                             : "timeout.drain";
     if (worker->pid != 0) {
         log_line("killing worker %u, which is past %s", worker->index, setting);
         kill(worker->pid, SIGKILL);
@@ -127,6 +141,8 @@ void worker_spawn(struct generation *generation, unsigned index)
     if (worker != NULL) {
         *worker = (struct worker){
             .generation = generation, .index = index, .parent = generation->pid, .started = now, .channel = -1};
+        worker->memory_limit = process_jitter(generation->release.settings.max_private_memory);
+        worker->progress = (struct progress){.served_at = now, .heard_at = now};
         if (request_fork(worker)) {
             enlist(worker);
             return;

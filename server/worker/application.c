@@ -1,6 +1,7 @@
 #include "server/worker/application.h"
 
 #include "server/log.h"
+#include "server/monotonic.h"
 #include "server/tls/tunnel.h"
 #include "server/worker/rack.h"
 
@@ -110,6 +111,7 @@ bool application_load(const struct release *release, const struct application_ad
                                   .gvl_tick_ns = runtime->gvl_tick,
                                   .gvl_is_fifo = strcmp(runtime->gvl_policy, "fifo") == 0});
     vm_is_up = true;
+    vm_set_program_name("prong");
     value thrown;
     error_protect(load, &(struct loading){release, addresses}, &thrown);
     if (thrown == 0) {
@@ -136,11 +138,30 @@ static value seal(void *unused)
     return VALUE_NIL;
 }
 
-void application_seal(void)
+bool application_seal(void)
 {
-    if (!application_notify(SYM("before_fork")) || !attempt("while sealing the heap", seal, NULL)) {
-        application_exit(EXIT_FAILURE);
-    }
+    return attempt("while sealing the heap", seal, NULL);
+}
+
+static value warm_up(void *paths)
+{
+    return CALL(application_module, "warm_up", application_object, string_from_text(paths));
+}
+
+void application_warm_up(const char *paths)
+{
+    attempt("while warming up", warm_up, (void *)paths);
+}
+
+static value await_hijacked(void *deadline)
+{
+    int64_t left = (int64_t)(*(uint64_t *)deadline - monotonic_now());
+    return CALL(application_module, "await_hijacked", fixnum(left / (int64_t)MILLISECOND_NS));
+}
+
+void application_await_hijacked(uint64_t deadline)
+{
+    attempt("while waiting for hijacked sockets", await_hijacked, &deadline);
 }
 
 static value call_fork(void *pid)

@@ -25,8 +25,10 @@ struct application_addresses {
 bool application_load(const struct release *release, const struct application_addresses *addresses,
                       struct problem *problem);
 
-/* Runs the before_fork hooks, and seals the heap. */
-void application_seal(void);
+/* Requests each of the paths, which spaces separate. A request that fails is logged, and stops nothing. */
+void application_warm_up(const char *paths);
+
+bool application_seal(void);
 
 /* Forks through Process._fork, which libraries override. Returns -1 on failure. */
 pid_t application_fork(void);
@@ -36,6 +38,9 @@ bool application_notify(value method);
 
 /* Waits, on the main thread, until a descriptor is readable. Returns false if an exception ended the wait. */
 bool application_await(int descriptor);
+
+/* Waits until the application has closed the sockets that it hijacked, or until the deadline. */
+void application_await_hijacked(uint64_t deadline);
 
 /* Logs what was thrown, with its backtrace. */
 void application_report(const char *context, value thrown);

@@ -13,6 +13,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* A promoted worker's child takes this over. */
+static int supervisor_channel;
+
 static bool boot(const struct release *release, const struct application_addresses *addresses, struct problem *problem)
 {
     if (chdir(release->directory) != 0) {
@@ -23,7 +26,18 @@ static bool boot(const struct release *release, const struct application_address
     return application_load(release, addresses, problem);
 }
 
-static void fork_worker(const struct mold_context *context, const struct channel_message *request)
+/* The old mold still answers for this heap, so a failure here must finalize nothing. */
+static void succeed_worker(int channel)
+{
+    supervisor_channel = channel;
+    log_set_role("mold");
+    if (!channel_tell(channel, CHANNEL_FORKED, getpid()) || !application_seal() ||
+        !channel_tell(channel, CHANNEL_READY, getpid())) {
+        _exit(EXIT_FAILURE);
+    }
+}
+
+static void fork_worker(const struct mold_context *context, struct channel_message *request)
 {
     int channel = request->descriptors[0];
     struct shared_figures *figures = shared_figures_map(request->descriptors[1]);
@@ -33,14 +47,16 @@ static void fork_worker(const struct mold_context *context, const struct channel
     }
     pid_t pid = application_fork();
     if (pid == 0) {
-        close(context->channel);
+        close(supervisor_channel);
         close(request->descriptors[1]);
-        worker_run(&(struct worker_context){.settings = &context->release->settings,
-                                            .listeners = context->listeners,
-                                            .board = context->board,
-                                            .figures = figures,
-                                            .index = (unsigned)request->number,
-                                            .channel = channel});
+        request->descriptor_count = 0;
+        succeed_worker(worker_run(&(struct worker_context){.settings = &context->release->settings,
+                                                           .listeners = context->listeners,
+                                                           .board = context->board,
+                                                           .figures = figures,
+                                                           .index = (unsigned)request->number,
+                                                           .channel = channel}));
+        return;
     }
     shared_figures_unmap(figures);
     if (pid > 0) {
@@ -60,7 +76,7 @@ static void reap(void *data)
     }
 }
 
-static void handle(const struct mold_context *context, const struct channel_message *message)
+static void handle(const struct mold_context *context, struct channel_message *message)
 {
     if (message->type == CHANNEL_FORK) {
         fork_worker(context, message);
@@ -68,6 +84,8 @@ static void handle(const struct mold_context *context, const struct channel_mess
         thread_without_gvl_uninterrupted(reap, &(pid_t){(pid_t)message->number});
     } else if (message->type == CHANNEL_LOG) {
         log_redirect(message->descriptors[0]);
+    } else if (message->type == CHANNEL_BEQUEATH) {
+        _exit(EXIT_SUCCESS);
     }
 }
 
@@ -78,10 +96,23 @@ static void await_children(void *unused)
     }
 }
 
+static void prepare_for_forking(const struct settings *settings)
+{
+    /* Compaction makes caches forget the constants that may have moved, so those are sealed before the warm-up. */
+    if (settings->warmup[0] != '\0' && application_seal()) {
+        application_warm_up(settings->warmup);
+    }
+    if (!application_notify(SYM("before_fork")) || !application_notify(SYM("log_stray_threads")) ||
+        !application_seal()) {
+        application_exit(EXIT_FAILURE);
+    }
+}
+
 void mold_run(const struct mold_context *context)
 {
     struct problem problem;
     pid_t supervisor = getppid();
+    supervisor_channel = context->channel;
     log_set_role("mold");
     signals_enter_mold();
     /* Nobody reads the channel while the application loads, and that may take for ever. */
@@ -93,18 +124,18 @@ void mold_run(const struct mold_context *context)
         channel_send(context->channel, &message);
         application_exit(EXIT_FAILURE);
     }
-    application_seal();
+    prepare_for_forking(&context->release->settings);
     prctl(PR_SET_PDEATHSIG, 0);
     channel_tell(context->channel, CHANNEL_READY, getpid());
 
     struct channel_message message;
     enum channel_outcome outcome;
-    while ((outcome = channel_receive(context->channel, &message)) != CHANNEL_CLOSED) {
+    while ((outcome = channel_receive(supervisor_channel, &message)) != CHANNEL_CLOSED) {
         if (outcome == CHANNEL_RECEIVED) {
             handle(context, &message);
             channel_close_descriptors(&message);
         } else {
-            application_await(context->channel);
+            application_await(supervisor_channel);
         }
     }
     listeners_close(context->listeners);

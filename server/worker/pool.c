@@ -50,7 +50,7 @@ struct pool_thread {
 };
 
 /* The counts of running, queued and streaming requests are kept in the shared figures, under the lock. */
-static struct {
+static struct pool {
     struct pool_context context;
     const struct settings *settings;
     struct shared_figures *figures;
@@ -70,7 +70,7 @@ static struct {
     atomic_bool collector_has_work; /* As of the latest request or slice. */
     pthread_cond_t ticker_wake;
     struct event *ticker_timer;
-} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .ticker_wake = PTHREAD_COND_INITIALIZER};
+} pool;
 
 static _Thread_local struct pool_thread *serving_thread;
 
@@ -210,7 +210,7 @@ static void end_request(struct pool_thread *thread, uint64_t now)
         histogram_record(&pool.figures->times[kind], thread->timings.ns[kind]);
     }
     publish_load();
-    if (++pool.figures->requests == pool.settings->max_requests) {
+    if (++pool.figures->requests == pool.context.quota) {
         pool.context.on_quota();
     }
     if (thread->claim == CLAIM_EXPIRED) {
@@ -465,7 +465,9 @@ static void *run_ticker(void *unused)
 
 void pool_start(const struct pool_context *context)
 {
-    pool.context = *context;
+    /* After a refork, this holds what the promoted worker left. */
+    pool =
+        (struct pool){.context = *context, .lock = PTHREAD_MUTEX_INITIALIZER, .ticker_wake = PTHREAD_COND_INITIALIZER};
     pool.settings = context->port->settings;
     pool.figures = context->figures;
     pool.ticker_timer = loop_timer(context->port->base, on_ticker_timer, NULL);
@@ -482,6 +484,14 @@ void pool_start(const struct pool_context *context)
         log_fatal("cannot start the ticker: %s", strerror(error));
     }
     pthread_setname_np(ticker, "prong ticker");
+}
+
+bool pool_has_left_loop(void)
+{
+    lock();
+    bool is_led = pool.is_led;
+    unlock();
+    return !is_led;
 }
 
 void pool_stop(void)

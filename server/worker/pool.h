@@ -17,14 +17,18 @@ struct pool_context {
     struct http_port *port;
     struct shared_figures *figures;
     struct shared_load *load;
+    uint64_t quota; /* The requests after which on_quota is called, or 0. */
     /* These run on any thread, with the pool's lock. */
-    void (*on_quota)(void);        /* max_requests have been served. */
+    void (*on_quota)(void);
     void (*on_expiry)(int change); /* +1 when a request passes timeout.request, and -1 if it then returns. */
 };
 
 /* These two need the GVL. */
 void pool_start(const struct pool_context *context);
 void pool_stop(void);
+
+/* After pool_stop: whether the loop has been left for good. */
+bool pool_has_left_loop(void);
 
 /* On the loop. */
 void pool_enqueue(struct http_connection *connection);

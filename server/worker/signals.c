@@ -55,3 +55,9 @@ void signals_enter_worker(int stop_descriptor)
     /* Again, because the application may have trapped them while it loaded. */
     install(STOP_SIGNALS, on_stop_signal);
 }
+
+void signals_leave_worker(void)
+{
+    stop_event = -1;
+    owner = getpid();
+}

@@ -11,4 +11,7 @@ void signals_enter_mold(void);
 /* TERM, INT and QUIT will add one to the eventfd. */
 void signals_enter_worker(int stop_descriptor);
 
+/* In the mold that a worker has forked. What the application has trapped stays trapped. */
+void signals_leave_worker(void);
+
 #endif

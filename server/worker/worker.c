@@ -10,6 +10,7 @@
 #include "server/worker/signals.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
@@ -22,12 +23,18 @@ enum {
     LOOP_END = 1,
 };
 
+/* How often a wait that no event ends looks again. */
+static const uint64_t RECHECK_NS = MILLISECOND_NS;
+
 static struct worker_context worker;
 static struct http_port port;
 static struct event *channel_event;
 static int jobs[2];
 static int stop_descriptor;
 static atomic_size_t expired_requests;
+static uint64_t drain_deadline;
+static int mold_channel; /* -1 unless this worker has been promoted. */
+static bool is_worker;
 static bool is_copy;
 
 bool worker_is_copy(void)
@@ -38,9 +45,10 @@ bool worker_is_copy(void)
 /* The supervisor sees a worker's death as the end of its channel, so no other process may hold that open. */
 static void disown_descriptors(void)
 {
-    if (!is_copy) {
+    if (is_worker && !is_copy) {
         is_copy = true;
         close(worker.channel);
+        close(mold_channel);
         listeners_close(worker.listeners);
     }
 }
@@ -65,8 +73,12 @@ static void drain(void)
         return;
     }
     channel_tell(worker.channel, CHANNEL_DRAINING, 0);
+    drain_deadline = monotonic_now() + worker.settings->timeout.drain;
+    channel_tell(jobs[LOOP_END], CHANNEL_DRAIN, 0);
     http_port_drain(&port);
-    listeners_close(worker.listeners);
+    if (mold_channel < 0) {
+        listeners_close(worker.listeners);
+    }
     loop_arm(loop_timer(port.base, on_drain_deadline, NULL), worker.settings->timeout.drain);
     process_limit_life(worker.settings->timeout.drain + PROCESS_EXIT_GRACE_NS);
     check_drained();
@@ -82,6 +94,8 @@ static void on_channel(evutil_socket_t channel, short what, void *data)
         drain();
     } else if (outcome == CHANNEL_RECEIVED && message.type == CHANNEL_DRAIN) {
         drain();
+    } else if (outcome == CHANNEL_RECEIVED && message.type == CHANNEL_PROMOTE) {
+        mold_channel = port.draining ? -1 : fcntl(message.descriptors[0], F_DUPFD_CLOEXEC, 0);
     } else if (outcome == CHANNEL_RECEIVED && message.type == CHANNEL_LOG) {
         log_redirect(message.descriptors[0]);
     } else if (outcome == CHANNEL_RECEIVED &&
@@ -126,8 +140,8 @@ static bool should_defer(void)
 
 static void on_quota(void)
 {
-    log_line("served max_requests (%" PRIu64 "); asking to be replaced", worker.settings->max_requests);
-    channel_tell(worker.channel, CHANNEL_RETIRING, 0);
+    log_line("served max_requests (%" PRIu64 "); asking to be replaced", worker.figures->requests);
+    channel_tell(worker.channel, CHANNEL_WORN, 0);
 }
 
 static void on_expiry(int change)
@@ -163,11 +177,14 @@ static void open_port(void)
 
 static void start(void)
 {
+    static bool is_watching_forks;
+    is_worker = true;
+    mold_channel = -1;
     stop_descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     if (stop_descriptor < 0 || !channel_open(jobs)) {
         log_fatal("cannot start: %s", strerror(errno));
     }
-    pthread_atfork(NULL, NULL, disown_descriptors);
+    is_watching_forks = is_watching_forks || pthread_atfork(NULL, NULL, disown_descriptors) == 0;
     signals_enter_worker(stop_descriptor);
     vm_move_statistics(&worker.figures->vm);
     worker.figures->inherited_gc = vm_statistics->gc;
@@ -180,6 +197,7 @@ static void start(void)
     pool_start(&(struct pool_context){.port = &port,
                                       .figures = worker.figures,
                                       .load = &worker.board->loads[worker.index],
+                                      .quota = process_jitter(worker.settings->max_requests),
                                       .on_quota = on_quota,
                                       .on_expiry = on_expiry});
     channel_tell(worker.channel, CHANNEL_READY, getpid());
@@ -198,18 +216,78 @@ static void run_jobs(void)
             inspection_answer(&job);
         } else if (job.type == CHANNEL_EXPIRED) {
             application_notify(SYM("log_backtraces"));
+        } else if (job.type == CHANNEL_PING) {
+            channel_tell(worker.channel, CHANNEL_PING, 0);
+        } else if (job.type == CHANNEL_DRAIN) {
+            application_notify(SYM("on_drain"));
         }
         channel_close_descriptors(&job);
     }
 }
 
-void worker_run(const struct worker_context *context)
+static void await_idle_loop(void *unused)
+{
+    struct timespec pause = monotonic_timespec(RECHECK_NS);
+    while (!pool_has_left_loop()) {
+        nanosleep(&pause, NULL);
+    }
+}
+
+static void shed_worker(void)
+{
+    signals_leave_worker();
+    struct http_connection *connection;
+    LIST_FOREACH(connection, &port.connections, link)
+    {
+        close(connection->socket);
+    }
+    event_base_free(port.base);
+    int descriptors[] = {worker.channel, jobs[MAIN_END], jobs[LOOP_END], stop_descriptor, port.wake_descriptor};
+    for (size_t i = 0; i < sizeof descriptors / sizeof *descriptors; i++) {
+        close(descriptors[i]);
+    }
+    memset(&port, 0, offsetof(struct http_port, scratch));
+    shared_figures_unmap(worker.figures);
+    application_notify(SYM("close_hijacked"));
+}
+
+/* Returns what fork does. A request that is cut halfway may have left anything in the heap, so none may be running. */
+static pid_t fork_mold(void)
+{
+    thread_without_gvl_uninterrupted(await_idle_loop, NULL);
+    if (worker.figures->busy_threads > 0 || expired_requests > 0) {
+        channel_send(mold_channel,
+                     &(struct channel_message){.type = CHANNEL_FAILED,
+                                               .text = "the promoted worker did not finish its requests"});
+        return -1;
+    }
+    if (!application_notify(SYM("before_fork"))) {
+        return -1;
+    }
+    is_worker = false;
+    return application_fork();
+}
+
+int worker_run(const struct worker_context *context)
 {
     worker = *context;
     log_set_role("worker %u", worker.index);
     start();
     run_jobs();
     pool_stop();
+    if (mold_channel >= 0) {
+        pid_t mold = fork_mold();
+        if (mold == 0) {
+            shed_worker();
+            return mold_channel;
+        }
+        if (mold > 0) {
+            vm_bequeath_finalizers();
+        }
+        close(mold_channel);
+        listeners_close(worker.listeners);
+    }
+    application_await_hijacked(drain_deadline);
     application_notify(SYM("on_shutdown"));
     application_exit(EXIT_SUCCESS);
 }

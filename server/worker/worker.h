@@ -17,8 +17,9 @@ struct worker_context {
     int channel;
 };
 
-/* Called in the child of the mold's fork, with the GVL. */
-_Noreturn void worker_run(const struct worker_context *context);
+/* Called in the child of the mold's fork, with the GVL. The worker exits from here. If it is promoted, its child
+ * returns, rid of all that was the worker's, with the channel on which it is to be a mold. */
+int worker_run(const struct worker_context *context);
 
 /* Whether this process is a fork that the application made of a worker. */
 bool worker_is_copy(void);

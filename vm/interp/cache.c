@@ -131,7 +131,8 @@ void caches_forget_constant(value name)
 void caches_forget_constants(void)
 {
     EACH_CACHE (struct variable_cache, cache, CACHE_VARIABLE) {
-        if (cache->watched.previous_watcher != NOT_WATCHING && is_heap(cache->constant)) {
+        if (cache->watched.previous_watcher != NOT_WATCHING && is_heap(cache->constant) &&
+            !gc_is_sealed((void *)cache->constant)) {
             cache->constant = VALUE_UNDEFINED;
             cache->guard = 0;
         }

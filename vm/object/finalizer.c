@@ -130,6 +130,12 @@ void finalizers_mark_inherited(void)
     sealing_process = getpid();
 }
 
+void vm_bequeath_finalizers(void)
+{
+    finalizers_mark_inherited();
+    sealing_process = 0;
+}
+
 void finalizers_run_at_exit(void)
 {
     is_running = false;

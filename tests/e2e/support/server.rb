@@ -54,8 +54,8 @@ class Server
   def environment = FOREIGN_VARIABLES.to_h { [_1, nil] }.merge("RUNTIME_DIRECTORY" => @folder, "TMPDIR" => @folder)
 
   # `rackup` is a file in tests/e2e/apps, or any absolute path.
-  def launch(rackup, *flags, set: {}, env: {}, **options)
-    @pid = Process.spawn(environment.merge(env), PROGRAM, "serve", File.expand_path(rackup, APPS), "-w", "1",
+  def launch(rackup, *flags, set: {}, env: {}, through: [], **options)
+    @pid = Process.spawn(environment.merge(env), *through, PROGRAM, "serve", File.expand_path(rackup, APPS), "-w", "1",
                          "-b", "127.0.0.1:0", "--admin", "127.0.0.1:0", *set.map { |key, value| "--set=#{key}=#{value}" },
                          *flags, chdir: @folder, pgroup: true, in: File::NULL, %i[out err] => [path("log"), "a"], **options)
     self

@@ -7,6 +7,9 @@ require_relative "server/stream"
 module Prong
   # The Ruby half of the server. server/worker/ calls these methods, and defines `log`, `report` and the handles.
   module Server
+    HIJACKED = ObjectSpace::WeakMap.new
+    HIJACK_RECHECK_SECONDS = 0.02
+
     class << self
       def publish_addresses(*addresses)
         Prong.instance_exec { @urls, @admin_url, @admin_token_file = addresses.map(&:freeze) }
@@ -39,8 +42,14 @@ module Prong
                        "rack.run_once" => false)
       end
 
-      def before_fork
-        HOOKS[:before_fork].each(&:call)
+      def warm_up(application, paths)
+        require_relative "server/warm_up"
+        paths.split.each { |target| reporting("warmup #{target}") { WarmUp.request(application, target) } }
+      end
+
+      def before_fork = HOOKS[:before_fork].each(&:call)
+
+      def log_stray_threads
         (Thread.list - [Thread.current]).each do |thread|
           log "the thread #{thread.name || thread.inspect} was started while the application loaded, " \
               "and will not exist in the workers; start it in Prong.after_fork"
@@ -48,6 +57,25 @@ module Prong
       end
 
       def after_fork = HOOKS[:after_fork].each(&:call)
+
+      def on_drain
+        HOOKS[:on_drain].each { |hook| reporting("on_drain") { hook.call } }
+      end
+
+      def await_hijacked(milliseconds)
+        deadline = Process.clock_gettime(Process::CLOCK_MONOTONIC, :millisecond) + milliseconds
+        # A socket that the application has merely dropped is not worth waiting for.
+        GC.start if open_hijacked.any?
+        while (count = open_hijacked.size).positive?
+          if Process.clock_gettime(Process::CLOCK_MONOTONIC, :millisecond) >= deadline
+            break log("timeout.drain has passed; hijacked sockets cut: #{count}")
+          end
+
+          sleep HIJACK_RECHECK_SECONDS
+        end
+      end
+
+      def close_hijacked = open_hijacked.each(&:close)
 
       def on_shutdown
         HOOKS[:on_shutdown].each { |hook| reporting("on_shutdown") { hook.call } }
@@ -71,6 +99,7 @@ module Prong
         require "socket"
         socket = (local ? UNIXSocket : TCPSocket).for_fd(descriptor)
         socket.ungetbyte(unread) unless unread.empty?
+        HIJACKED[socket] = true
         socket
       end
 
@@ -104,6 +133,8 @@ module Prong
       end
 
       private
+
+      def open_hijacked = HIJACKED.keys.reject(&:closed?)
 
       def use_bundle(folder)
         gemfile = File.join(folder, "Gemfile")

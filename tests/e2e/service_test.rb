@@ -1,0 +1,132 @@
+# frozen_string_literal: true
+
+require "etc"
+require_relative "support/load"
+
+# Life as a system service: accounts, systemd, health, crashes and long-lived sockets.
+class ServiceTest < ServerTest
+  include UnderLoad
+
+  HIJACKER = <<~'RUBY'
+    sockets = []
+    Prong.on_drain { sockets.each { _1.write("draining\n") } }
+    run lambda { |env|
+      sockets << (socket = env["rack.hijack"].call)
+      Thread.new { socket.write("hello\n") && socket.write(socket.gets) && socket.close }
+      [200, {}, []]
+    }
+  RUBY
+
+  def test_every_process_drops_to_the_user_before_the_application_loads
+    skip "only root can change its user" unless Process.euid.zero?
+    nobody = Etc.getpwnam("nobody")
+    readable = system("test", "-r", File.join(File.dirname(Server::PROGRAM), "prong-library/rack/rack.rb"), uid: nobody.uid)
+    skip "the build is in a folder that other users cannot read" unless readable
+    server = new_server
+    File.chown(nobody.uid, nil, server.folder)
+    rackup = server.write("config.ru", application("IDS", 'IDS = [Process.uid, Process.euid, Process.egid, ENV["USER"]].join(" ")'))
+    server.start(rackup, "-b", "unix://#{server.path("socket")}", set: { user: "nobody", group: "daemon" })
+    assert_equal "#{nobody.uid} #{nobody.uid} #{Etc.getgrnam("daemon").gid} nobody", server.request("/").body
+    assert_match(/^Uid:(\s+#{nobody.uid}){4}$/, File.read("/proc/#{server.pid}/status"))
+    refute_match(/^Groups:.*\b0\b/, File.read("/proc/#{server.pid}/status"))
+    assert_equal nobody.uid, File.stat(server.path("socket")).uid
+    assert_predicate server.worker.dig("memory", "pss_bytes"), :positive?
+  end
+
+  def test_an_unknown_user_or_group_stops_the_start
+    %i[user group].each do |key|
+      server = new_server
+      assert_equal 1, server.launch("routes.ru", set: { key => "no-such-account" }).exit_status
+      assert_match(/#{key}: there is no #{key} "no-such-account"/, server.log)
+    end
+  end
+
+  def test_systemd_hears_of_readiness_reloads_life_and_the_stop
+    server = new_server
+    systemd = Socket.new(:UNIX, :DGRAM).tap { _1.bind(Socket.sockaddr_un(server.path("notify"))) }
+    hear = ->(text) { eventually(text) { systemd.wait_readable(0.1) && systemd.recv(999).include?(text) } }
+    server.launch(server.write("config.ru", application('ENV.keys.grep(/NOTIFY|WATCHDOG/).join')),
+                  env: { "NOTIFY_SOCKET" => server.path("notify"), "WATCHDOG_USEC" => "100000" })
+    hear.call("READY=1")
+    assert_equal "", server.request("/").body
+    2.times { hear.call("WATCHDOG=1") }
+    server.signal(:HUP)
+    %w[RELOADING=1 READY=1].each(&hear)
+    server.signal(:TERM)
+    hear.call("STOPPING=1")
+  ensure
+    systemd&.close
+  end
+
+  def test_activated_sockets_replace_bind_and_outlive_the_server
+    server = new_server
+    sockets = [TCPServer.new("127.0.0.1", 0), UNIXServer.new(server.path("socket"))]
+    early = Client.new(sockets.first.addr[1]).send_request("/")
+    server.start("routes.ru", through: ["sh", "-c", 'LISTEN_PID=$$ LISTEN_FDS=2 exec "$@"', "sh"], 3 => sockets[0], 4 => sockets[1])
+    assert_equal %w[hello hello], [early.response.body, server.request("/", port: server.path("socket")).body]
+    assert_equal 2, server.log.scan("listening on").size
+    early.close
+    server.signal(:TERM)
+    assert_equal 0, server.exit_status
+    assert File.socket?(server.path("socket"))
+  ensure
+    sockets&.each(&:close)
+  end
+
+  def test_a_crash_logs_both_backtraces_and_the_worker_is_replaced
+    server = start_with(application('env["QUERY_STRING"].empty? ? "up" : doomed', <<~RUBY))
+      def doomed = Process.kill(:ABRT, Process.pid) && loop {}
+    RUBY
+    assert_equal "", connect(server).send_request("/?crash").rest
+    assert_match(/crashed with SIGABRT\nC backtrace:\n.*prong.*Ruby backtrace.*config.ru:1:in 'doomed'/m, server.log)
+    assert_equal "up", server.request("/").body
+  end
+
+  def test_a_stopped_worker_is_replaced_and_an_idle_one_is_not
+    server = start("routes.ru", "-w", "2", set: { "timeout.stall" => "1s" })
+    stopped, idle = server.serving_pids
+    Process.kill(:STOP, stopped)
+    eventually { (server.serving_pids - [stopped]).size == 2 }
+    assert_match(/worker 0 has shown no progress.*process #{stopped} has crashed.*backtrace/m, server.log)
+    assert_includes server.serving_pids, idle
+  end
+
+  def test_a_worker_whose_threads_hang_after_their_responses_is_replaced
+    source = 'run ->(env) { env["rack.response_finished"] << proc { sleep } if env["PATH_INFO"] == "/hang"; [200, {}, ["up"]] }'
+    server = start_with(source, "-t", "1", set: { "timeout.stall" => "500ms", "timeout.request" => "200ms" })
+    connect(server).send_request("/hang")
+    server.await_worker(busy_threads: 1)
+    connect(server).send_request("/")
+    server.await_log(/finishes none.*config.ru:1:in 'Kernel#sleep'/m)
+    eventually { server.stats["workers"].any? { _1["state"] == "draining" } }
+    assert_equal "up", server.request("/").body
+  end
+
+  def test_a_drain_waits_for_hijacked_sockets
+    server = start_with(HIJACKER)
+    client = connect(server).send_request("/")
+    assert_equal "hello\n", client.read_until("\n")
+    server.signal(:TERM)
+    assert_equal "draining\n", client.read_until("\n")
+    sleep 0.1
+    assert_equal "bye\n", client.write("bye\n").rest
+    assert_equal 0, server.exit_status
+  end
+
+  def test_hijacked_sockets_end_with_timeout_drain_and_are_not_passed_to_the_next_mold
+    server = start_with(HIJACKER, set: { "timeout.drain" => "100ms" })
+    client = connect(server).send_request("/")
+    client.read_until("\n")
+    server.signal(:USR2)
+    assert_equal "draining\n", client.rest
+    server.await_log(/hijacked sockets cut: 1/)
+    server.await_log(/reforked/)
+  end
+
+  def test_the_application_can_set_a_workers_title
+    server = start_with(application("$0", 'NAME = $0; Prong.after_fork { $0 = NAME + ": shop worker" }'))
+    assert_equal "prong: shop worker", server.request("/").body
+    assert_equal "prong: shop worker", File.read("/proc/#{server.worker["pid"]}/cmdline").delete("\0")
+    assert_includes File.read("/proc/#{server.pid}/cmdline"), "serve"
+  end
+end
