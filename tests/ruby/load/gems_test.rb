@@ -40,6 +40,16 @@ test "the files of an installed gem, and no others, are told that the engine is 
   end
 end
 
+test "a gem that looks for its extension in a second place is still told why it cannot load" do
+  Dir.mktmpdir do |home|
+    retrying = "begin; require_relative 'fast/4.0/core'; rescue LoadError; require ARGV[0]; end"
+    install(home, "fast", "1.0", { "fast.rb" => retrying, "fast/4.0/core.so" => "" })
+    { "fast/core" => "Prong cannot load CRuby's C extensions", "fast/other" => "cannot load such file" }.each do |second, message|
+      assert_match message, run_ruby(nil, "-e", "require 'fast'", second, env: { "GEM_PATH" => home })[1].lines.first
+    end
+  end
+end
+
 test "CRuby's default gems count as installed" do
   assert_equal ["true\n", ""], run_ruby("gem 'psych'; gem 'minitest'; gem 'zlib'; p require('zlib')", env: { "GEM_PATH" => "" }).first(2)
 end

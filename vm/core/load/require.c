@@ -133,8 +133,29 @@ static bool load_once(struct resolution *resolution)
     return is_truthy(error_ensure(load_once_locked, release_lock, resolution));
 }
 
+/* A precompiled gem that fails to load its extension looks for it in a second place. The first error is the true one.
+ */
+static bool is_retry_of_extension(value name)
+{
+    value handled = error_current();
+    value library = is_nil(handled) ? VALUE_NIL : field_get(handled, SYM("foreign_library"));
+    return is_string(library) &&
+           strcmp(basename(string_to_text(library)), basename(string_to_text(with_suffix(name, ".so")))) == 0;
+}
+
+static _Noreturn void raise_foreign(value name, value library)
+{
+    /* With a path, Bundler.require would take it for a gem that has no such file, and say nothing. */
+    value error = error_new(
+        error_load, message_format("cannot load %V: Prong cannot load CRuby's C extensions -- %V", library, name));
+    field_set(error, SYM("foreign_library"), library);
+    error_raise_exception(error);
+}
+
 static _Noreturn void raise_missing(value name)
 {
+    if (is_retry_of_extension(name))
+        error_raise_exception(error_current());
     source_raise_load_error(name, message_format("cannot load such file -- %V", name));
 }
 
@@ -151,10 +172,7 @@ bool feature_require(value name)
     case FEATURE_MISSING:
         raise_missing(name);
     case FEATURE_FOREIGN:
-        /* With a path, Bundler.require would take it for a gem that has no such file, and say nothing. */
-        source_raise_load_error(
-            VALUE_NIL,
-            message_format("cannot load %V: Prong cannot load CRuby's C extensions -- %V", resolution.feature, name));
+        raise_foreign(name, resolution.feature);
     default:
         return load_once(&resolution);
     }
