@@ -80,7 +80,7 @@ static value sort_by_keys(value self, int argc, const value *argv)
 
 static value inspect_parts(value object, value other, void *data, bool recursive)
 {
-    return recursive ? message_format("#<%T: ...>", object) : CALL(object, "inspect_source");
+    return recursive ? message_format("#<%T: ...>", object) : CALL(object, "__inspect_source");
 }
 
 static value guarded_inspect(value self, int argc, const value *argv)

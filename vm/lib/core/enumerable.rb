@@ -499,5 +499,5 @@ module Enumerable
   def slice_before(*pattern, &block) = Enumerator::Slicing.before(self, pattern, block)
   def slice_after(*pattern, &block) = Enumerator::Slicing.after(self, pattern, block)
   def chain(*others) = Enumerator::Chain.new(self, *others)
-  def lazy = Enumerator::Lazy.allocate.__send__(:attach, self, :each, [], nil, proc { Primitive.enumerable_size })
+  def lazy = Enumerator::Lazy.allocate.__send__(:__attach, self, :each, [], nil, proc { Primitive.enumerable_size })
 end

@@ -36,7 +36,7 @@ class Enumerator
     raise ArgumentError, "no block given" unless block
     raise ArgumentError, "wrong number of arguments (given #{initial.length}, expected 0..1)" if initial.length > 1
 
-    allocate.__send__(:attach, Producer.new(initial, block), :each, [], nil, proc { size.respond_to?(:call) ? size.call : size })
+    allocate.__send__(:__attach, Producer.new(initial, block), :each, [], nil, proc { size.respond_to?(:call) ? size.call : size })
   end
 
   def self.product(*factors, **keywords, &block)
@@ -52,7 +52,7 @@ class Enumerator
 
     fixed = size.nil? || size == Float::INFINITY
     size = Primitive.enumerable_integer(size) unless fixed || size.respond_to?(:call)
-    attach(Generator.new(&block), :each, [], nil, size.respond_to?(:call) ? proc { size.call } : size)
+    __attach(Generator.new(&block), :each, [], nil, size.respond_to?(:call) ? proc { size.call } : size)
   end
 
   def initialize_copy(source)
@@ -63,7 +63,7 @@ class Enumerator
 
   def each(*more, &block)
     raise ArgumentError, "uninitialized enumerator" unless @method
-    return more.empty? ? self : dup.__send__(:attach, @receiver, @method, @arguments + more, @keywords, nil) unless block
+    return more.empty? ? self : dup.__send__(:__attach, @receiver, @method, @arguments + more, @keywords, nil) unless block
 
     arguments = more.empty? ? @arguments : @arguments + more
     @keywords ? @receiver.__send__(@method, *arguments, **@keywords, &block) : @receiver.__send__(@method, *arguments, &block)
@@ -96,7 +96,7 @@ class Enumerator
     values
   end
 
-  def peek_values = (@peeked = @peeked || advance).dup
+  def peek_values = (@peeked = @peeked || __advance).dup
   def next = (values = next_values).length > 1 ? values : values[0]
   def peek = (values = peek_values).length > 1 ? values : values[0]
 
@@ -117,7 +117,7 @@ class Enumerator
 
   private
 
-  def attach(receiver, method, arguments, keywords, size)
+  def __attach(receiver, method, arguments, keywords, size)
     @receiver = receiver
     @method = method
     @arguments = arguments
@@ -126,19 +126,19 @@ class Enumerator
     self
   end
 
-  def inspect_source
+  def __inspect_source
     return "#<#{self.class}: uninitialized>" unless @method
 
-    "#<#{self.class}: #{@receiver.inspect}:#{describe_call(@method, @arguments, @keywords)}>"
+    "#<#{self.class}: #{@receiver.inspect}:#{__describe_call(@method, @arguments, @keywords)}>"
   end
 
-  def describe_call(name, arguments, keywords)
+  def __describe_call(name, arguments, keywords)
     parts = arguments.map(&:inspect)
     parts << keywords.inspect[1..-2] if keywords && !keywords.empty?
     parts.empty? ? name.to_s : "#{name}(#{parts.join(", ")})"
   end
 
-  def advance
+  def __advance
     raise @stop.dup if @stop
 
     @fiber = nil unless @fiber&.alive?
@@ -153,6 +153,6 @@ class Enumerator
       Primitive.enumerator_set_result(@stop, result)
       @fiber = nil
     end
-    @fiber.resume || advance
+    @fiber.resume || __advance
   end
 end

@@ -49,7 +49,7 @@ class Enumerator
       super
     end
 
-    private def inspect_source = "#<#{self.class}: #{@parts ? @parts.inspect : "uninitialized"}>"
+    private def __inspect_source = "#<#{self.class}: #{@parts ? @parts.inspect : "uninitialized"}>"
   end
 
   class Product < Enumerator
@@ -67,7 +67,7 @@ class Enumerator
     end
 
     def each(&block)
-      combine([], block) if block
+      __combine([], block) if block
       self
     end
 
@@ -85,12 +85,12 @@ class Enumerator
 
     private
 
-    def combine(chosen, block)
+    def __combine(chosen, block)
       return block.call(chosen) if chosen.length == @factors.length
 
-      @factors[chosen.length].each_entry { |item| combine([*chosen, item], block) }
+      @factors[chosen.length].each_entry { |item| __combine([*chosen, item], block) }
     end
 
-    def inspect_source = "#<#{self.class}: #{@factors ? @factors.inspect : "uninitialized"}>"
+    def __inspect_source = "#<#{self.class}: #{@factors ? @factors.inspect : "uninitialized"}>"
   end
 end

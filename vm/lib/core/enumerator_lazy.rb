@@ -15,42 +15,42 @@ class Enumerator::Lazy < Enumerator
 
   alias force to_a
   def lazy = self
-  def eager = Enumerator.allocate.__send__(:attach, self, :each, [], nil, proc { size })
+  def eager = Enumerator.allocate.__send__(:__attach, self, :each, [], nil, proc { size })
 
   def to_enum(method = :each, *arguments, **keywords, &size)
     call = EAGER[method]&.bind(self) or
-      return Enumerator::Lazy.allocate.__send__(:attach, self, method, arguments, keywords, size)
+      return Enumerator::Lazy.allocate.__send__(:__attach, self, method, arguments, keywords, size)
 
-    Enumerator::Lazy.allocate.__send__(:attach, call, :call, arguments, keywords, size && proc { size.call(*arguments) })
+    Enumerator::Lazy.allocate.__send__(:__attach, call, :call, arguments, keywords, size && proc { size.call(*arguments) })
   end
   alias enum_for to_enum
 
   def map(&block)
-    need(block, :map)
-    stage(:map, size: -> { size }) { |out| each { |*values| out << yield(*values) } }
+    __need(block, :map)
+    __stage(:map, size: -> { size }) { |out| each { |*values| out << yield(*values) } }
   end
   alias collect map
 
   def select(&block)
-    need(block, :select)
-    stage(:select) { |out| each { |packed| out << packed if yield packed } }
+    __need(block, :select)
+    __stage(:select) { |out| each { |packed| out << packed if yield packed } }
   end
   alias filter select
   alias find_all select
 
   def reject(&block)
-    need(block, :reject)
-    stage(:reject) { |out| each { |packed| out << packed unless yield packed } }
+    __need(block, :reject)
+    __stage(:reject) { |out| each { |packed| out << packed unless yield packed } }
   end
 
   def filter_map(&block)
-    need(block, :filter_map)
-    stage(:filter_map) { |out| each { |*values| (mapped = yield(*values)) && (out << mapped) } }
+    __need(block, :filter_map)
+    __stage(:filter_map) { |out| each { |*values| (mapped = yield(*values)) && (out << mapped) } }
   end
 
   def flat_map(&block)
-    need(block, :flat_map)
-    stage(:flat_map) do |out|
+    __need(block, :flat_map)
+    __stage(:flat_map) do |out|
       each do |*values|
         mapped = yield(*values)
         items = mapped.respond_to?(:force) && mapped.respond_to?(:each) ? mapped : Array.try_convert(mapped)
@@ -61,16 +61,16 @@ class Enumerator::Lazy < Enumerator
   alias collect_concat flat_map
 
   def grep(pattern)
-    stage(:grep, pattern) { |out| each { |packed| out << (block_given? ? yield(packed) : packed) if pattern === packed } }
+    __stage(:grep, pattern) { |out| each { |packed| out << (block_given? ? yield(packed) : packed) if pattern === packed } }
   end
 
   def grep_v(pattern)
-    stage(:grep_v, pattern) do |out|
+    __stage(:grep_v, pattern) do |out|
       each { |packed| out << (block_given? ? yield(packed) : packed) unless pattern === packed }
     end
   end
 
-  def compact = stage(:compact) { |out| each { |packed| out << packed unless nil.equal?(packed) } }
+  def compact = __stage(:compact) { |out| each { |packed| out << packed unless nil.equal?(packed) } }
 
   def zip(*others, &block)
     return super if block
@@ -79,14 +79,14 @@ class Enumerator::Lazy < Enumerator
       Array.try_convert(other) ||
         (other.respond_to?(:each) ? other : raise(TypeError, "wrong argument type #{other.class} (must respond to :each)"))
     end
-    stage(:zip, *others, size: -> { size }) { |out| EAGER[:zip].bind_call(self, *others) { |row| out << row } }
+    __stage(:zip, *others, size: -> { size }) { |out| EAGER[:zip].bind_call(self, *others) { |row| out << row } }
   end
 
   def take(count)
     count = Primitive.enumerable_long(count)
     raise ArgumentError, "attempt to take negative size" if count < 0
 
-    stage(:take, count, size: -> { size&.then { |all| [all, count].min } }) do |out|
+    __stage(:take, count, size: -> { size&.then { |all| [all, count].min } }) do |out|
       left = count
       next if left == 0
 
@@ -98,30 +98,30 @@ class Enumerator::Lazy < Enumerator
   end
 
   def take_while(&block)
-    need(block, :take_while)
-    stage(:take_while) { |out| each { |*values| yield(*values) ? out << (values.length > 1 ? values : values[0]) : break } }
+    __need(block, :take_while)
+    __stage(:take_while) { |out| each { |*values| yield(*values) ? out << (values.length > 1 ? values : values[0]) : break } }
   end
 
   def drop(count)
     count = Primitive.enumerable_long(count)
     raise ArgumentError, "attempt to drop negative size" if count < 0
 
-    stage(:drop, count, size: -> { size&.then { |all| [all - count, 0].max } }) do |out|
+    __stage(:drop, count, size: -> { size&.then { |all| [all - count, 0].max } }) do |out|
       left = count
       each { |packed| left > 0 ? left -= 1 : out << packed }
     end
   end
 
   def drop_while(&block)
-    need(block, :drop_while)
-    stage(:drop_while) do |out|
+    __need(block, :drop_while)
+    __stage(:drop_while) do |out|
       dropping = true
       each { |*values| out << (values.length > 1 ? values : values[0]) unless (dropping &&= yield(*values)) }
     end
   end
 
   def uniq
-    stage(:uniq) do |out|
+    __stage(:uniq) do |out|
       seen = {}
       each do |packed|
         key = block_given? ? yield(packed) : packed
@@ -131,7 +131,7 @@ class Enumerator::Lazy < Enumerator
   end
 
   def with_index(offset = 0)
-    stage(:with_index, offset, size: -> { size }) do |out|
+    __stage(:with_index, offset, size: -> { size }) do |out|
       index = (offset.nil? ? 0 : Primitive.enumerable_integer(offset)) - 1
       each do |packed|
         index += 1
@@ -152,19 +152,19 @@ class Enumerator::Lazy < Enumerator
 
   private
 
-  def need(block, name)
+  def __need(block, name)
     raise ArgumentError, "tried to call lazy #{name} without a block" unless block
   end
 
-  def stage(name, *arguments, size: nil, &)
+  def __stage(name, *arguments, size: nil, &)
     next_stage = Enumerator::Lazy.allocate
-    next_stage.__send__(:attach, Generator.new(&), :each, [], nil, size && proc { size.call })
+    next_stage.__send__(:__attach, Generator.new(&), :each, [], nil, size && proc { size.call })
     next_stage.instance_variable_set(:@origin, [self, name, arguments])
     next_stage
   end
 
-  def inspect_source
-    return "#<#{self.class}: #{@origin[0].inspect}:#{describe_call(@origin[1], @origin[2], nil)}>" if @origin
+  def __inspect_source
+    return "#<#{self.class}: #{@origin[0].inspect}:#{__describe_call(@origin[1], @origin[2], nil)}>" if @origin
 
     @method == :each && @arguments.empty? ? "#<#{self.class}: #{@receiver.inspect}>" : super
   end

@@ -8,14 +8,14 @@ class Set
   def initialize(source = nil, &block)
     @hash = {} unless defined?(@hash) # A subclass may have supplied its own.
     if block && !source.nil?
-      each_of(source) { |item| add(yield(item)) }
+      __each_of(source) { |item| add(yield(item)) }
     elsif !source.nil?
-      instance_of?(Set) ? add_all(source) : merge(source)
+      instance_of?(Set) ? __add_all(source) : merge(source)
     end
   end
 
   def initialize_copy(source)
-    @hash = source.table.dup
+    @hash = source.__table.dup
   end
 
   def freeze
@@ -29,7 +29,7 @@ class Set
   end
 
   def compare_by_identity
-    check_frozen
+    __check_frozen
     @hash.compare_by_identity
     self
   end
@@ -69,61 +69,61 @@ class Set
   end
 
   def delete(item)
-    check_frozen
+    __check_frozen
     @hash.delete(item)
     self
   end
 
   def delete?(item)
-    check_frozen
+    __check_frozen
     self if @hash.delete(item)
   end
 
   def clear
-    check_frozen
+    __check_frozen
     @hash.clear
     self
   end
 
   def reset
-    check_frozen
+    __check_frozen
     @hash.rehash
     self
   end
 
   def replace(source)
-    check_frozen
+    __check_frozen
     if source.is_a?(Set)
-      @hash.replace(source.table)
+      @hash.replace(source.__table)
     else
-      @hash.replace(empty_copy.merge(source).table)
+      @hash.replace(__empty_copy.merge(source).__table)
     end
     self
   end
 
   def merge(*sources, **nil)
-    check_frozen
-    sources.each { |source| add_all(source) }
+    __check_frozen
+    sources.each { |source| __add_all(source) }
     self
   end
 
   def subtract(source)
-    check_frozen
-    each_of(source) { |item| @hash.delete(item) }
+    __check_frozen
+    __each_of(source) { |item| @hash.delete(item) }
     self
   end
 
   def reject!
     return enum_for(:reject!) { size } unless block_given?
 
-    check_frozen
+    __check_frozen
     self if @hash.reject! { |item, _| yield item }
   end
 
   def select!
     return enum_for(:select!) { size } unless block_given?
 
-    check_frozen
+    __check_frozen
     self if @hash.select! { |item, _| yield item }
   end
   alias filter! select!
@@ -143,14 +143,14 @@ class Set
   def collect!
     return enum_for(:collect!) { size } unless block_given?
 
-    check_frozen
+    __check_frozen
     mapped = self.class.new
     each { |item| mapped << yield(item) }
     replace(mapped)
   end
   alias map! collect!
 
-  def flatten = self.class.new.add_flattened(self, {}.compare_by_identity)
+  def flatten = self.class.new.__add_flattened(self, {}.compare_by_identity)
 
   def flatten!
     replace(flatten) if any?(Set)
@@ -165,10 +165,10 @@ class Set
   def &(other)
     common = []
     if other.is_a?(Set) && other.size >= size
-      members = other.table
+      members = other.__table
       common = @hash.keys.select { |item| members.key?(item) }
     else
-      each_of(other) { |item| common << item if @hash.key?(item) }
+      __each_of(other) { |item| common << item if @hash.key?(item) }
     end
     self.class.new(common)
   end
@@ -176,19 +176,19 @@ class Set
 
   def ^(other)
     result = dup
-    (other.is_a?(Set) ? other : empty_copy.merge(other)).each { |item| result.add?(item) || result.delete(item) }
+    (other.is_a?(Set) ? other : __empty_copy.merge(other)).each { |item| result.add?(item) || result.delete(item) }
     result
   end
 
   def ==(other)
-    equal?(other) || (other.is_a?(Set) && @hash == other.table)
+    equal?(other) || (other.is_a?(Set) && @hash == other.__table)
   end
   alias eql? ==
 
-  def subset?(other) = @hash <= require_set(other).table
-  def proper_subset?(other) = @hash < require_set(other).table
-  def superset?(other) = require_set(other).subset?(self)
-  def proper_superset?(other) = require_set(other).proper_subset?(self)
+  def subset?(other) = @hash <= __require_set(other).__table
+  def proper_subset?(other) = @hash < __require_set(other).__table
+  def superset?(other) = __require_set(other).subset?(self)
+  def proper_superset?(other) = __require_set(other).proper_subset?(self)
   alias <= subset?
   alias < proper_subset?
   alias >= superset?
@@ -221,7 +221,7 @@ class Set
   def divide(&block)
     return enum_for(:divide) { size } unless block
 
-    Set.new(block.arity == 2 ? connected_groups(&block).map { |group| self.class.new(group) } : classify(&block).values)
+    Set.new(block.arity == 2 ? __connected_groups(&block).map { |group| self.class.new(group) } : classify(&block).values)
   end
 
   def inspect
@@ -233,35 +233,35 @@ class Set
 
   protected
 
-  def table = @hash
+  def __table = @hash
 
-  def add_flattened(source, open_sets)
+  def __add_flattened(source, open_sets)
     raise ArgumentError, "tried to flatten recursive Set" if open_sets[source]
 
     open_sets[source] = true
-    source.each { |item| item.is_a?(Set) ? add_flattened(item, open_sets) : add(item) }
+    source.each { |item| item.is_a?(Set) ? __add_flattened(item, open_sets) : add(item) }
     open_sets.delete(source)
     self
   end
 
   private
 
-  def check_frozen = Primitive.array_check_frozen
-  def empty_copy = compare_by_identity? ? Set.new.compare_by_identity : Set.new
-  def require_set(object) = object.is_a?(Set) ? object : raise(ArgumentError, "value must be a set")
+  def __check_frozen = Primitive.array_check_frozen
+  def __empty_copy = compare_by_identity? ? Set.new.compare_by_identity : Set.new
+  def __require_set(object) = object.is_a?(Set) ? object : raise(ArgumentError, "value must be a set")
 
   # A subclass sees each item go through its `add`.
-  def add_all(source)
+  def __add_all(source)
     if source.instance_of?(Array) && instance_of?(Set)
       Primitive.hash_add_all_for_set(@hash, source)
     elsif source.instance_of?(self.class)
-      @hash.update(source.table)
+      @hash.update(source.__table)
     else
-      each_of(source) { |item| add(item) }
+      __each_of(source) { |item| add(item) }
     end
   end
 
-  def each_of(source, &)
+  def __each_of(source, &)
     if source.instance_of?(Array) || (!source.respond_to?(:each_entry) && source.respond_to?(:each))
       source.each(&)
     elsif source.respond_to?(:each_entry)
@@ -272,7 +272,7 @@ class Set
   end
 
   # Two members belong together when the block accepts them in both orders.
-  def connected_groups
+  def __connected_groups
     groups = []
     to_a.each do |item|
       linked, groups = groups.partition { |group| group.any? { |member| yield(member, item) && yield(item, member) } }

@@ -23,32 +23,32 @@ class Date
   private_constant :ERAS
 
   class << self
-    def civil(...) = allocate.__send__(:place_civil, ...)
+    def civil(...) = allocate.__send__(:__place_civil, ...)
 
     def jd(number = 0, start = ITALY)
-      on_day(Calendar.numeric(number, "jd").floor, Calendar.checked_start(start))
+      __on_day(Calendar.numeric(number, "jd").floor, Calendar.checked_start(start))
     end
 
     def ordinal(year = -4712, day = 1, start = ITALY)
       start = Calendar.checked_start(start)
-      on_day(Calendar.find_ordinal(Calendar.whole(year, "year"), Calendar.whole(day, "yday"), start), start)
+      __on_day(Calendar.find_ordinal(Calendar.whole(year, "year"), Calendar.whole(day, "yday"), start), start)
     end
 
     def commercial(year = -4712, week = 1, day = 1, start = ITALY)
       start = Calendar.checked_start(start)
       parts = [Calendar.whole(year, "year"), Calendar.whole(week, "cweek"), Calendar.whole(day, "cwday")]
-      on_day(Calendar.find_commercial(*parts, start), start)
+      __on_day(Calendar.find_commercial(*parts, start), start)
     end
 
     def today(start = ITALY)
       now = Time.now
-      on_day(Calendar.day_number(now.year, now.mon, now.mday, GREGORIAN), Calendar.checked_start(start))
+      __on_day(Calendar.day_number(now.year, now.mon, now.mday, GREGORIAN), Calendar.checked_start(start))
     end
 
     def valid_jd?(number, _start = ITALY) = number.respond_to?(:to_int)
-    def valid_civil?(year, month, day, start = ITALY) = exists?(:find_civil, [year, month, day], start)
-    def valid_ordinal?(year, day, start = ITALY) = exists?(:find_ordinal, [year, day], start)
-    def valid_commercial?(year, week, day, start = ITALY) = exists?(:find_commercial, [year, week, day], start)
+    def valid_civil?(year, month, day, start = ITALY) = __exists?(:find_civil, [year, month, day], start)
+    def valid_ordinal?(year, day, start = ITALY) = __exists?(:find_ordinal, [year, day], start)
+    def valid_commercial?(year, week, day, start = ITALY) = __exists?(:find_commercial, [year, week, day], start)
     alias valid_date? valid_civil?
 
     def julian_leap?(year) = Calendar.numeric(year, "year") % 4 == 0
@@ -59,9 +59,9 @@ class Date
 
     private
 
-    def on_day(number, start) = allocate.__send__(:place, number, 0, 0, start)
+    def __on_day(number, start) = allocate.__send__(:__place, number, 0, 0, start)
 
-    def exists?(finder, parts, start)
+    def __exists?(finder, parts, start)
       parts.all? { |part| part.respond_to?(:to_int) } &&
         !Calendar.public_send(finder, *parts.map(&:to_int), Calendar.checked_start(start)).nil?
     end
@@ -69,17 +69,17 @@ class Date
 
   attr_reader :jd
 
-  def year = civil_parts[0]
-  def month = civil_parts[1]
-  def day = civil_parts[2]
+  def year = __civil_parts[0]
+  def month = __civil_parts[1]
+  def day = __civil_parts[2]
   alias mon month
   alias mday day
 
   def initialize(year = -4712, month = 1, day = 1, start = ITALY)
-    place_civil(year, month, day, start)
+    __place_civil(year, month, day, start)
   end
 
-  def ajd = Rational(utc_seconds, Calendar::SECONDS_PER_DAY) - Rational(1, 2)
+  def ajd = Rational(__utc_seconds, Calendar::SECONDS_PER_DAY) - Rational(1, 2)
   def amjd = ajd - Rational(4_800_001, 2)
   def mjd = @jd - 2_400_001
   def ld = @jd - 2_299_160
@@ -96,21 +96,21 @@ class Date
   def julian? = @jd < @start
   def gregorian? = !julian?
   def leap? = gregorian? ? Date.gregorian_leap?(year) : !Calendar.find_civil(year, 2, 29, @start).nil?
-  def new_start(start = ITALY) = self.class.allocate.place(@jd, @seconds, @offset, Calendar.checked_start(start))
+  def new_start(start = ITALY) = self.class.allocate.__place(@jd, @seconds, @offset, Calendar.checked_start(start))
   def italy = new_start(ITALY)
   def england = new_start(ENGLAND)
   def julian = new_start(JULIAN)
   def gregorian = new_start(GREGORIAN)
 
   def +(other)
-    return moved_to(@jd + other) if other.is_a?(Integer)
+    return __moved_to(@jd + other) if other.is_a?(Integer)
     raise TypeError, "expected numeric" unless other.is_a?(Numeric) && other.to_r.is_a?(Rational)
 
-    self.class.allocate.place(@jd, @seconds + Calendar.seconds_in(other, Calendar::SECONDS_PER_DAY), @offset, @start)
+    self.class.allocate.__place(@jd, @seconds + Calendar.seconds_in(other, Calendar::SECONDS_PER_DAY), @offset, @start)
   end
 
   def -(other)
-    return Rational(utc_seconds - other.utc_seconds, Calendar::SECONDS_PER_DAY) if other.is_a?(Date)
+    return Rational(__utc_seconds - other.__utc_seconds, Calendar::SECONDS_PER_DAY) if other.is_a?(Date)
     raise TypeError, "expected numeric" unless other.is_a?(Numeric)
 
     self + -other
@@ -120,10 +120,10 @@ class Date
   def >>(other)
     raise TypeError, "expected numeric" unless other.is_a?(Numeric)
 
-    year, month = (civil_parts[0] * 12 + civil_parts[1] - 1 + other).floor.divmod(12)
-    day = civil_parts[2]
+    year, month = (__civil_parts[0] * 12 + __civil_parts[1] - 1 + other).floor.divmod(12)
+    day = __civil_parts[2]
     day -= 1 until (number = Calendar.find_civil(year, month + 1, day, @start)) || day == 1
-    moved_to(number)
+    __moved_to(number)
   end
 
   def <<(other)
@@ -159,7 +159,7 @@ class Date
   def downto(limit, &block) = block ? step(limit, -1, &block) : to_enum(:downto, limit)
 
   def <=>(other)
-    return utc_seconds <=> other.utc_seconds if other.is_a?(Date)
+    return __utc_seconds <=> other.__utc_seconds if other.is_a?(Date)
     return ajd <=> other if other.is_a?(Numeric)
 
     other.coerce(self).then { |left, right| left <=> right } if other.respond_to?(:coerce)
@@ -172,43 +172,43 @@ class Date
     other.coerce(self).then { |left, right| left == right } if other.respond_to?(:coerce)
   end
 
-  def eql?(other) = other.is_a?(Date) && utc_seconds == other.utc_seconds
-  def hash = utc_seconds.hash
+  def eql?(other) = other.is_a?(Date) && __utc_seconds == other.__utc_seconds
+  def hash = __utc_seconds.hash
 
   def to_date = self
-  def to_datetime = DateTime.allocate.place(@jd, 0, 0, @start)
+  def to_datetime = DateTime.allocate.__place(@jd, 0, 0, @start)
   def to_time = Time.local(*Calendar.civil(@jd, GREGORIAN))
 
-  def strftime(pattern = "%F".encode(Encoding::US_ASCII)) = formatted(pattern)
-  def to_s = format("%.4d-%02d-%02d", *civil_parts).force_encoding(Encoding::US_ASCII)
+  def strftime(pattern = "%F".encode(Encoding::US_ASCII)) = __formatted(pattern)
+  def to_s = format("%.4d-%02d-%02d", *__civil_parts).force_encoding(Encoding::US_ASCII)
   alias iso8601 to_s
-  def rfc3339 = ascii("%FT%T%:z")
-  def rfc2822 = ascii("%a, %-d %b %Y %T %z")
-  def httpdate = at_offset(0).ascii("%a, %d %b %Y %T GMT")
-  def asctime = ascii("%c")
+  def rfc3339 = __ascii("%FT%T%:z")
+  def rfc2822 = __ascii("%a, %-d %b %Y %T %z")
+  def httpdate = __at_offset(0).__ascii("%a, %d %b %Y %T GMT")
+  def asctime = __ascii("%c")
   alias xmlschema iso8601
   alias rfc822 rfc2822
   alias ctime asctime
 
   def jisx0301
     initial, _, base = ERAS.find { |_, first_day, _| @jd >= first_day }
-    ascii(initial ? "#{initial}#{(year - base).to_s.rjust(2, '0')}.%m.%d" : "%F")
+    __ascii(initial ? "#{initial}#{(year - base).to_s.rjust(2, '0')}.%m.%d" : "%F")
   end
 
   def inspect
-    day, seconds, nanoseconds = utc_parts
+    day, seconds, nanoseconds = __utc_parts
     moment = "(#{day}j,#{seconds}s,#{nanoseconds.inspect}n)"
     format("#<%s: %s (%s,%+ds,%.0fj)>", self.class, self, moment, @offset, start).force_encoding(Encoding::US_ASCII)
   end
 
-  def deconstruct_keys(keys) = readings(%i[year month day yday wday], keys)
+  def deconstruct_keys(keys) = __readings(%i[year month day yday wday], keys)
 
   # The gem counts days in periods of this many, and dumps the period apart.
   MARSHAL_PERIOD = 213_447_717
   private_constant :MARSHAL_PERIOD
 
   def marshal_dump
-    day, seconds, nanoseconds = utc_parts
+    day, seconds, nanoseconds = __utc_parts
     [*day.divmod(MARSHAL_PERIOD), seconds, nanoseconds, @offset, start]
   end
 
@@ -217,10 +217,10 @@ class Date
 
     case parts
     in [period, day, seconds, nanoseconds, offset, start]
-      place(period * MARSHAL_PERIOD + day, seconds + offset + Rational(nanoseconds, 1_000_000_000), offset, start)
+      __place(period * MARSHAL_PERIOD + day, seconds + offset + Rational(nanoseconds, 1_000_000_000), offset, start)
     in [astronomical_day, offset, start]
       seconds = (astronomical_day + offset + Rational(1, 2)) * Calendar::SECONDS_PER_DAY
-      place(0, seconds, (offset * Calendar::SECONDS_PER_DAY).round, start)
+      __place(0, seconds, (offset * Calendar::SECONDS_PER_DAY).round, start)
     else
       raise TypeError, "invalid size"
     end
@@ -229,7 +229,7 @@ class Date
   protected
 
   # `seconds` is exact, counts from local midnight, and may lie outside the day.
-  def place(number, seconds, offset, start)
+  def __place(number, seconds, offset, start)
     raise Error, "invalid date" unless number
 
     @jd = number
@@ -244,32 +244,32 @@ class Date
     self
   end
 
-  def utc_seconds = @jd * Calendar::SECONDS_PER_DAY + @seconds - @offset
-  def ascii(pattern) = formatted(pattern).force_encoding(Encoding::US_ASCII)
+  def __utc_seconds = @jd * Calendar::SECONDS_PER_DAY + @seconds - @offset
+  def __ascii(pattern) = __formatted(pattern).force_encoding(Encoding::US_ASCII)
 
   private
 
-  def place_civil(year = -4712, month = 1, day = 1, start = ITALY)
+  def __place_civil(year = -4712, month = 1, day = 1, start = ITALY)
     start = Calendar.checked_start(start)
     if Integer === year && Integer === month && Integer === day
-      return place(Calendar.find_civil(year, month, day, start), 0, 0, start)
+      return __place(Calendar.find_civil(year, month, day, start), 0, 0, start)
     end
 
     number = Calendar.find_civil(Calendar.whole(year, "year"), Calendar.whole(month, "month"), Calendar.whole(day, "day"), start)
-    place(number, Calendar.seconds_in(day % 1, Calendar::SECONDS_PER_DAY), 0, start)
+    __place(number, Calendar.seconds_in(day % 1, Calendar::SECONDS_PER_DAY), 0, start)
   end
 
   # Worked out on first use, and kept in an Array so that a frozen date can keep them too.
-  def civil_parts
+  def __civil_parts
     return @civil unless @civil.empty?
 
     @civil.frozen? ? Calendar.civil(@jd, @start) : @civil.replace(Calendar.civil(@jd, @start))
   end
 
-  def moved_to(number) = self.class.allocate.place(number, @seconds, @offset, @start)
-  def at_offset(offset) = self.class.allocate.place(@jd, @seconds - @offset + offset, offset, @start)
-  def unix_seconds = utc_seconds - Calendar::UNIX_EPOCH * Calendar::SECONDS_PER_DAY
-  def formatted(pattern) = Formatter.format(pattern, *civil_parts, yday, unix_seconds, @offset)
+  def __moved_to(number) = self.class.allocate.__place(number, @seconds, @offset, @start)
+  def __at_offset(offset) = self.class.allocate.__place(@jd, @seconds - @offset + offset, offset, @start)
+  def __unix_seconds = __utc_seconds - Calendar::UNIX_EPOCH * Calendar::SECONDS_PER_DAY
+  def __formatted(pattern) = Formatter.format(pattern, *__civil_parts, yday, __unix_seconds, @offset)
 
   def hour = @seconds.div(3600)
   def min = @seconds.div(60) % 60
@@ -277,12 +277,12 @@ class Date
   alias minute min
   alias second sec
 
-  def utc_parts
-    day, seconds = utc_seconds.divmod(Calendar::SECONDS_PER_DAY)
+  def __utc_parts
+    day, seconds = __utc_seconds.divmod(Calendar::SECONDS_PER_DAY)
     [day, seconds.floor, Calendar.seconds_in(seconds % 1, 1_000_000_000)]
   end
 
-  def readings(known, keys)
+  def __readings(known, keys)
     raise TypeError, "wrong argument type #{keys.class} (expected Array or nil)" unless keys.nil? || keys.is_a?(Array)
 
     (keys ? keys & known : known).to_h { |key| [key, __send__(key)] }

@@ -13,28 +13,28 @@ class Date
 
   class << self
     def _parse(text, complete_year = true, limit: LONGEST_TEXT)
-      Heuristics.new(checked_text(text, limit), complete_year).fragments
+      Heuristics.new(__checked_text(text, limit), complete_year).fragments
     end
 
     def parse(text = "-4712-01-01", complete_year = true, start = ITALY, limit: LONGEST_TEXT)
-      from_fragments(_parse(text, complete_year, limit:), start)
+      __from_fragments(_parse(text, complete_year, limit:), start)
     end
 
     def _strptime(text, pattern = "%F")
-      Strptime.new(checked_text(text, nil)).fragments(checked_text(pattern, nil))
+      Strptime.new(__checked_text(text, nil)).fragments(__checked_text(pattern, nil))
     end
 
     def strptime(text = "-4712-01-01", pattern = "%F", start = ITALY)
-      from_fragments(Date._strptime(text, pattern), start)
+      __from_fragments(Date._strptime(text, pattern), start)
     end
 
     FIRST_DAY_TEXTS.each do |standard, first_day|
       define_method(:"_#{standard}") do |text, limit: LONGEST_TEXT|
-        text.nil? ? {} : Standards.public_send(standard, checked_text(text, limit))
+        text.nil? ? {} : Standards.public_send(standard, __checked_text(text, limit))
       end
 
       define_method(standard) do |text = first_day, start = ITALY, limit: LONGEST_TEXT|
-        from_fragments(public_send(:"_#{standard}", text, limit:), start)
+        __from_fragments(public_send(:"_#{standard}", text, limit:), start)
       end
     end
     alias _rfc822 _rfc2822
@@ -42,7 +42,7 @@ class Date
 
     private
 
-    def checked_text(object, limit)
+    def __checked_text(object, limit)
       text = String.try_convert(object)
       raise TypeError, "no implicit conversion of #{object.nil? ? 'nil' : object.class} into String" unless text
       raise ArgumentError, "string length (#{text.bytesize}) exceeds the limit #{limit}" if limit && text.bytesize > limit
@@ -51,14 +51,14 @@ class Date
       text
     end
 
-    def from_fragments(found, start)
+    def __from_fragments(found, start)
       raise Error, "invalid date" if found.nil?
 
       start = Calendar.checked_start(start)
       fragments = Fragments.new(found, start)
-      return on_day(fragments.day_number, start) unless self <= DateTime
+      return __on_day(fragments.day_number, start) unless self <= DateTime
 
-      allocate.__send__(:place, fragments.day_number(today_by_default: true), fragments.seconds, fragments.offset, start)
+      allocate.__send__(:__place, fragments.day_number(today_by_default: true), fragments.seconds, fragments.offset, start)
     end
   end
 end

@@ -5,7 +5,7 @@ class Addrinfo
   class << self
     def getaddrinfo(host, service, family = nil, type = nil, protocol = nil, flags = nil, timeout: nil)
       Socket::Resolver.resolve(host, service, family:, type:, protocol:, flags:, timeout:).map do |row|
-        allocate.__send__(:adopt, *row).__send__(:remember, host, service)
+        allocate.__send__(:__adopt, *row).__send__(:remember, host, service)
       end
     end
 
@@ -28,7 +28,7 @@ class Addrinfo
     protocol = protocol ? Socket::Native.integer(protocol) : 0
     summary = Array.try_convert(address)
     kind = [family, type, protocol]
-    summary ? adopt_summary(summary, *kind) : adopt(Socket::Native.string(address), *kind)
+    summary ? adopt_summary(summary, *kind) : __adopt(Socket::Native.string(address), *kind)
   end
 
   def to_sockaddr = @address.dup
@@ -125,7 +125,7 @@ class Addrinfo
   def marshal_load(parts)
     family, place, *kind, canonical_name, @query = parts
     address = family == "AF_UNIX" ? Socket.sockaddr_un(place) : Socket.sockaddr_in(place[1], place[0])
-    adopt(address, *kind.map { |name| Socket::Names::NUMBERS.fetch(name, 0) }, canonical_name)
+    __adopt(address, *kind.map { |name| Socket::Names::NUMBERS.fetch(name, 0) }, canonical_name)
   end
 
   def family_addrinfo(*place)
@@ -140,13 +140,13 @@ class Addrinfo
     unix? ? Addrinfo.unix(place[0], socktype) : Addrinfo.getaddrinfo(*place, pfamily, socktype, protocol)[0]
   end
 
-  def connect(timeout: nil, &block) = open_socket(block) { |socket| socket.__send__(:connect_within, self, timeout) }
+  def connect(timeout: nil, &block) = open_socket(block) { |socket| socket.__send__(:__connect_within, self, timeout) }
 
   def connect_from(*place, timeout: nil, &block)
     local = family_addrinfo(*place)
     open_socket(block) do |socket|
       socket.bind(local)
-      socket.__send__(:connect_within, self, timeout)
+      socket.__send__(:__connect_within, self, timeout)
     end
   end
 
@@ -163,7 +163,7 @@ class Addrinfo
 
   private
 
-  def adopt(address, family, type, protocol, canonical_name = nil)
+  def __adopt(address, family, type, protocol, canonical_name = nil)
     @address = address.b
     @pfamily = family
     @canonname = canonical_name
@@ -188,7 +188,7 @@ class Addrinfo
   def adopt_summary(summary, family, type, protocol)
     name = Socket::Native.string(summary[0])
     address_family = Socket::Names.family(name)
-    return adopt(Socket.sockaddr_un(summary[1]), Socket::PF_UNIX, type, protocol) if address_family == Socket::AF_UNIX
+    return __adopt(Socket.sockaddr_un(summary[1]), Socket::PF_UNIX, type, protocol) if address_family == Socket::AF_UNIX
     raise SocketError, "unexpected address family" unless Socket::Names::IP_FAMILIES.include?(address_family)
 
     port = Socket::Native.integer(summary[1])
@@ -198,7 +198,7 @@ class Addrinfo
     service = port unless type == Socket::SOCK_RAW
     hints = { family:, protocol:, flags:, type: type == 0 ? Socket::SOCK_DGRAM : type }
     rows = Socket::Resolver.resolve(Socket::Native.string(summary[3]), service, **hints)
-    adopt(rows[0][0], family, type, protocol)
+    __adopt(rows[0][0], family, type, protocol)
     remember(host, port)
   end
 

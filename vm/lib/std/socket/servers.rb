@@ -20,12 +20,12 @@ class Socket
   class << self
     def tcp_server_sockets(host = nil, port)
       sockets = bind_all(host, port, :STREAM, &:listen)
-      block_given? ? closing(sockets) { yield sockets } : sockets
+      block_given? ? __closing(sockets) { yield sockets } : sockets
     end
 
     def udp_server_sockets(host = nil, port)
       sockets = bind_all(host, port, :DGRAM, &:bind)
-      block_given? ? closing(sockets) { yield sockets } : sockets
+      block_given? ? __closing(sockets) { yield sockets } : sockets
     end
 
     def unix_server_socket(path)

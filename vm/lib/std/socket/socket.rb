@@ -2,7 +2,7 @@
 
 class Socket
   class << self
-    def pair(family, type = :STREAM, protocol = nil, &) = open_pair(family, type, protocol, &)
+    def pair(family, type = :STREAM, protocol = nil, &) = __open_pair(family, type, protocol, &)
     alias socketpair pair
 
     def tcp(host, port, local_host = nil, local_port = nil, connect_timeout: nil, resolv_timeout: nil,
@@ -17,7 +17,7 @@ class Socket
       socket = connect_to_any(remotes, locals) do
         deadline ? [deadline - Process.clock_gettime(Process::CLOCK_MONOTONIC), 0].max : connect_timeout
       end
-      block_given? ? closing([socket]) { yield socket } : socket
+      block_given? ? __closing([socket]) { yield socket } : socket
     end
 
     def unix(path, &) = Addrinfo.unix(path).connect(&)
@@ -43,40 +43,40 @@ class Socket
   end
 
   def initialize(family, type = :STREAM, protocol = nil)
-    adopt(Native.open(Names.family(family), Names.type(type), protocol || 0))
+    __adopt(Native.open(Names.family(family), Names.type(type), protocol || 0))
   end
 
   def bind(address)
-    address = packed(address)
-    check(Native.bind(self, address)) { "bind(2) for #{Addrinfo.new(address).inspect_sockaddr}" }
+    address = __packed(address)
+    __check(Native.bind(self, address)) { "bind(2) for #{Addrinfo.new(address).inspect_sockaddr}" }
   end
 
   def listen(backlog) = Native.listen(self, backlog)
 
-  def connect(address) = connect_within(address, nil)
+  def connect(address) = __connect_within(address, nil)
 
   def connect_nonblock(address, exception: true)
-    address = packed(address)
+    address = __packed(address)
     errno = Native.connect(self, address)
     return :wait_writable if errno == Errno::EINPROGRESS::Errno && !exception
     return 0 if errno == Errno::EISCONN::Errno && !exception
     raise IO::EINPROGRESSWaitWritable, "connect(2) would block" if errno == Errno::EINPROGRESS::Errno
 
-    check(errno) { "connect(2) for #{Addrinfo.new(address).inspect_sockaddr}" }
+    __check(errno) { "connect(2) for #{Addrinfo.new(address).inspect_sockaddr}" }
   end
 
   def accept = accept_socket(:wait)
 
   def accept_nonblock(exception: true) = accept_socket(exception)
 
-  def sysaccept = take_connection(:wait) { |descriptor, address| [descriptor, address_info(address)] }
+  def sysaccept = __take_connection(:wait) { |descriptor, address| [descriptor, __address_info(address)] }
 
   def recvfrom(size, flags = nil, buffer = nil)
-    receive(size, flags, buffer, :wait) { |data, sender| [data, address_info(sender)] }
+    __receive(size, flags, buffer, :wait) { |data, sender| [data, __address_info(sender)] }
   end
 
   def recvfrom_nonblock(size, flags = nil, buffer = nil, exception: true)
-    receive(size, flags, buffer, exception) { |data, sender| [data, address_info(sender)] }
+    __receive(size, flags, buffer, exception) { |data, sender| [data, __address_info(sender)] }
   end
 
   def ipv6only! = setsockopt(IPPROTO_IPV6, IPV6_V6ONLY, 1)
@@ -84,6 +84,6 @@ class Socket
   private
 
   def accept_socket(patience)
-    take_connection(patience) { |descriptor, address| [Socket.for_fd(descriptor), address_info(address)] }
+    __take_connection(patience) { |descriptor, address| [Socket.for_fd(descriptor), __address_info(address)] }
   end
 end

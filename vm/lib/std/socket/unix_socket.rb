@@ -2,22 +2,22 @@
 
 class UNIXSocket < BasicSocket
   class << self
-    def pair(type = :STREAM, protocol = 0, &) = open_pair(:UNIX, type, protocol, &)
+    def pair(type = :STREAM, protocol = 0, &) = __open_pair(:UNIX, type, protocol, &)
     alias socketpair pair
   end
 
   def initialize(path)
-    open_at(path) { |address| connect_within(address, nil) }
+    __open_at(path) { |address| __connect_within(address, nil) }
   end
 
   def path = (@path ||= Socket.unpack_sockaddr_un(getsockname)).dup
 
-  def addr = summary(getsockname)
+  def addr = __summary(getsockname)
 
-  def peeraddr = summary(getpeername)
+  def peeraddr = __summary(getpeername)
 
   def recvfrom(size, flags = nil, buffer = nil)
-    receive(size, flags, buffer, :wait) { |data, sender| [data, summary(sender)] }
+    __receive(size, flags, buffer, :wait) { |data, sender| [data, __summary(sender)] }
   end
 
   def send_io(stream)
@@ -29,7 +29,7 @@ class UNIXSocket < BasicSocket
   end
 
   def recv_io(stream_class = IO, mode = nil)
-    rows = receive(1, 0, nil, :wait, 64) { |*message| message.last }
+    rows = __receive(1, 0, nil, :wait, 64) { |*message| message.last }
     rights = rows&.find { |level, type| level == Socket::SOL_SOCKET && type == Socket::SCM_RIGHTS }
     descriptor, *surplus = rights ? rights[2].unpack("i*") : raise(SocketError, "file descriptor was not passed")
     surplus.each { |each| IO.for_fd(each).close }
@@ -38,11 +38,11 @@ class UNIXSocket < BasicSocket
 
   private
 
-  def summary(address) = ["AF_UNIX", address.empty? ? +"" : Socket.unpack_sockaddr_un(address)]
+  def __summary(address) = ["AF_UNIX", address.empty? ? +"" : Socket.unpack_sockaddr_un(address)]
 
-  def open_at(path)
+  def __open_at(path)
     address = Socket.sockaddr_un(String === path && path.start_with?("\0") ? path : File.path(path))
-    adopt(Socket::Native.open(Socket::AF_UNIX, Socket::SOCK_STREAM, 0))
+    __adopt(Socket::Native.open(Socket::AF_UNIX, Socket::SOCK_STREAM, 0))
     begin
       is_ready = yield address
     ensure
@@ -53,17 +53,17 @@ end
 
 class UNIXServer < UNIXSocket
   def initialize(path)
-    open_at(path) do |address|
-      check(Socket::Native.bind(self, address)) { "bind(2) for #{path}" }
+    __open_at(path) do |address|
+      __check(Socket::Native.bind(self, address)) { "bind(2) for #{path}" }
       listen(Socket::SOMAXCONN)
     end
   end
 
   def listen(backlog) = Socket::Native.listen(self, backlog)
 
-  def accept = take_connection(:wait) { |descriptor| UNIXSocket.for_fd(descriptor) }
+  def accept = __take_connection(:wait) { |descriptor| UNIXSocket.for_fd(descriptor) }
 
-  def accept_nonblock(exception: true) = take_connection(exception) { |descriptor| UNIXSocket.for_fd(descriptor) }
+  def accept_nonblock(exception: true) = __take_connection(exception) { |descriptor| UNIXSocket.for_fd(descriptor) }
 
-  def sysaccept = take_connection(:wait) { |descriptor| descriptor }
+  def sysaccept = __take_connection(:wait) { |descriptor| descriptor }
 end
