@@ -17,7 +17,7 @@ end
 module Outer
   class Registry
     ALL = []
-    @@by_name = {} # rubocop:disable Style/ClassVars
+    @@by_name = {}
     def self.by_name = @@by_name
   end
 end
@@ -64,6 +64,12 @@ test "every reference in a dump from a root on has its line" do
     p lines.filter_map { _1["root"] }, lines.flat_map { [*_1["references"], *_1["class"]] } - lines.map { _1["address"] }
   RUBY
   assert_equal %(["vm", "global_tbl", "machine_context"]\n[]\n), output
+end
+
+test "a table that a stack is working on keeps its own references" do
+  table = Array.new(500) { Object.new }
+  dump = table.sort { break ObjectSpace.dump_all(output: :string) }
+  assert JSON.parse(dump.lines.grep(/"root":"machine_context"/).first)["references"].size < 500
 end
 
 test "no default report holds a secret, by whatever name it is on the heap" do

@@ -49,7 +49,7 @@ test "an update copies nodes only while they are shared" do
   map = Map.new
   1000.times { |key| map[key] = "value" }
   map.each { |key, _| key }
-  map.each { break } # rubocop:disable Lint/UnreachableLoop
+  map.each { break }
   map.delete(5)
   assert_equal [1001, 0], map.stat.values_at(:in_place_updates, :copied_nodes)
   old = map.snapshot

@@ -30,11 +30,18 @@ static void visit_edge(struct gc_visitor *visitor, uintptr_t *slot)
     visit_cell(visitor, (void *)*slot);
 }
 
+/* A buffer that a stack points into is its owner's, not the stack's. */
+static void visit_pinned(struct gc_visitor *visitor, void *cell)
+{
+    if (!cell_is_buffer(cell))
+        visit_cell(visitor, cell);
+}
+
 size_t object_space_each_reference(void *cell, void (*callback)(void *cell, void *data), void *data)
 {
     value object = (value)cell;
     const struct native *native = cell;
-    struct walk walk = {{.edge = visit_edge, .pinned = visit_cell}, callback, data, .bytes = gc_cell_size(cell)};
+    struct walk walk = {{.edge = visit_edge, .pinned = visit_pinned}, callback, data, .bytes = gc_cell_size(cell)};
     walk.klass = cell_is_visible(cell) ? dispatch_class_of(object) : NULL;
     if (has_type(object, TYPE_NATIVE) && native->type->external_size) {
         walk.bytes += native->type->external_size(native);
@@ -199,10 +206,10 @@ static void dump_symbol(value symbol, void *data)
 
 static void dump_root_reference(struct hold_visitor *visitor, void *cell, struct hold hold)
 {
-    if (cell_is_buffer(cell))
-        object_space_each_reference(cell, dump_reference, visitor);
-    else
+    if (!cell_is_buffer(cell))
         dump_reference(cell, visitor);
+    else if (hold.kind != HOLD_STACK)
+        object_space_each_reference(cell, dump_reference, visitor);
 }
 
 static void dump_roots(struct dump *dump, const struct root_category *category)
