@@ -36,8 +36,8 @@ struct thread_statistics {
     char name[THREAD_NAME_SIZE]; /* NUL-terminated; any bytes. */
 };
 
-/* The keys of RubyVM.stat. */
-#define VM_COUNTERS(X) \
+/* The keys of RubyVM.stat: those that only grow, and then all. */
+#define VM_TOTALS(X) \
     X(constant_cache_invalidations) \
     X(constant_cache_misses) \
     X(global_cvar_state) \
@@ -45,10 +45,12 @@ struct thread_statistics {
     X(method_cache_invalidations) \
     X(method_cache_misses) \
     X(next_shape_id) \
-    X(map_nodes) \
-    X(map_bytes) \
     X(map_in_place_updates) \
     X(map_copied_nodes)
+#define VM_COUNTERS(X) \
+    VM_TOTALS(X) \
+    X(map_nodes) \
+    X(map_bytes)
 
 struct vm_counters {
 #define DECLARE_COUNTER(name) uint64_t name;

@@ -59,8 +59,10 @@ static const struct series {
     {"old_objects", GAUGE, "gc_old_objects", "", "Old objects"},
     {"remembered_objects", GAUGE, "gc_remembered_objects", "", "Old objects that a minor collection scans"},
     {"dirty_sealed_objects", GAUGE, "gc_dirty_sealed_objects", "", "Sealed objects that have been written to"},
+    {"map_nodes", GAUGE, "vm_map_nodes", "", "Nodes of every Prong::Map"},
+    {"map_bytes", GAUGE, "vm_map_bytes", "", "Memory of every Prong::Map"},
 #define VM_SERIES(name) {#name, COUNTER, "vm_" #name "_total", "", "The growth of " #name " in RubyVM.stat"},
-    VM_COUNTERS(VM_SERIES)
+    VM_TOTALS(VM_SERIES)
 #undef VM_SERIES
 };
 
