@@ -7,7 +7,7 @@ enum {
     SERIALIZER_FRAME_BYTES = 256
 };
 
-/* The arguments of `serialize`, which vm/lib/std/prism.rb passes. */
+/* The arguments of `serialize`, which vm/lib/std/prism/prism.rb passes. */
 enum argument {
     SOURCE,
     WITH_TOKENS,

@@ -20,7 +20,13 @@ static struct entry *entry_at(value captured, long index)
 
 static bool runs_application_code(const struct frame *frame)
 {
-    return frame->environment.code && !frame->environment.code->builtin;
+    /* Code that wraps a builtin, as RubyGems does `require`, asks by its path to be shown as one. */
+    static const char internal[] = "<internal:";
+    const struct code *code = frame->environment.code;
+    if (!code || code->builtin)
+        return false;
+    return string_length(code->path) < (long)strlen(internal) ||
+           memcmp(string_bytes(code->path), internal, strlen(internal)) != 0;
 }
 
 static bool shows(const struct frame *frame)

@@ -3,7 +3,7 @@ require_relative "../support/check"
 require "tmpdir"
 require "fileutils"
 
-def install(home, name, version, files, extensions: [])
+def install(home, name, version, files, extensions: [], ruby: ">= 0")
   files.each do |path, text|
     FileUtils.mkdir_p(File.dirname(target = "#{home}/gems/#{name}-#{version}/lib/#{path}"))
     File.write(target, text)
@@ -13,7 +13,10 @@ def install(home, name, version, files, extensions: [])
     # -*- encoding: utf-8 -*-
     # stub: #{name} #{version} ruby lib
     #{"# stub: #{extensions.first}" if extensions.any?}
-    Gem::Specification.new("#{name}", "#{version}") { |spec| spec.extensions = #{extensions} }
+    Gem::Specification.new("#{name}", "#{version}") do |spec|
+      spec.extensions = #{extensions}
+      spec.required_ruby_version = "#{ruby}"
+    end
   RUBY
 end
 
@@ -60,13 +63,18 @@ test "a missing file is a plain LoadError whatever has become of the load path a
   end
 end
 
+test "a failed require is blamed on its caller, with RubyGems loaded too" do
+  assert_equal ["-e:1"], run_ruby("Gem; require 'absent'")[1].scan(/(\S+):in '/).flatten.uniq
+end
+
 test "a bundle that another CRuby installed is used, with its extensions put off until they are required" do
   Dir.mktmpdir do |project|
     home = "#{project}/vendor/bundle/ruby/3.1.0"
     install(home, "plain", "1.0", { "plain.rb" => "p :plain" })
-    install(home, "fast", "1.0", { "fast.rb" => "require 'fast/core'", "fast/core.so" => "" }, extensions: ["extconf.rb"])
+    install(home, "fast", "1.0", { "fast.rb" => "require 'fast/core'", "fast/core.so" => "" }, extensions: ["extconf.rb"], ruby: "< 3.2")
     File.write("#{project}/Gemfile", <<~RUBY)
       source "https://rubygems.org"
+      ruby "3.1.2"
       gem "fast", require: false
       gem "plain", platforms: :mri
       gem "stringio"
@@ -86,10 +94,20 @@ test "a bundle that another CRuby installed is used, with its extensions put off
         fast
         plain
         stringio
+
+      RUBY VERSION
+         ruby 3.1.2p20
+
+      BUNDLED WITH
+         2.6.0
     TEXT
+    lock = File.read("#{project}/Gemfile.lock")
+    install(home, "bundler", "2.6.0", { "bundler.rb" => "abort 'switched'" })
     env = { "BUNDLE_GEMFILE" => "#{project}/Gemfile", "BUNDLE_PATH" => "vendor/bundle", "HOME" => project }
     out, err, = run_ruby("require 'bundler/setup'; Bundler.require; p StringIO.new('a').read; require 'fast'", env:)
     assert_equal %(:plain\n"a"\n), out, err
+    assert_equal lock, File.read("#{project}/Gemfile.lock")
+    assert_match "The Gemfile asks for ruby 3.1.2", err
     assert_match %r{fast-1\.0/lib/fast/core\.so: Prong cannot load CRuby's C extensions}, err
   end
 end

@@ -38,21 +38,23 @@ void gems_prepare_for(value name)
         feature_require(rubygems_feature());
 }
 
-static bool is_gem_home(const char *folder, long length)
+/* Whether the path leads through a folder of that name which has the gems' specifications beside it. */
+static bool is_below_gem_folder(const char *path, const char *folder)
 {
-    value specifications = string_new(folder, length, ENCODING_BINARY);
-    string_append_text(specifications, "/specifications");
-    return access(string_to_text(specifications), F_OK) == 0;
+    for (const char *found = strstr(path, folder); found; found = strstr(found + 1, folder)) {
+        value specifications = string_new(path, found - path, ENCODING_BINARY);
+        string_append_text(specifications, "/specifications");
+        if (access(string_to_text(specifications), F_OK) == 0)
+            return true;
+    }
+    return false;
 }
 
 bool gems_include_file(value path)
 {
     const char *text = string_to_text(path);
-    for (const char *found = strstr(text, "/gems/"); found; found = strstr(found + 1, "/gems/")) {
-        if (is_gem_home(text, found - text))
-            return true;
-    }
-    return strstr(text, "/bundler/gems/") != NULL;
+    return is_below_gem_folder(text, "/gems/") || is_below_gem_folder(text, "/stdlib/") ||
+           strstr(text, "/bundler/gems/");
 }
 
 static value kernel_gem(value self, int argc, const value *argv)

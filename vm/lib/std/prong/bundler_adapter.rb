@@ -4,9 +4,23 @@ module Prong
   module Gems
     # Extends Bundler, and prepends each module here to Bundler's class of the same name once that is defined.
     module BundlerAdapter
-      module CurrentRuby
-        # A Gemfile's `platforms: :mri` means "not JRuby or Windows" far more often than "needs CRuby".
-        def mri? = true
+      module Definition
+        # A Gemfile names the CRuby that installs its bundle, and Prong has only one version to offer.
+        def validate_ruby!
+          super
+        rescue ::Bundler::RubyVersionMismatch
+          warn "The Gemfile asks for #{ruby_version}; Prong runs it as Ruby #{RUBY_VERSION}"
+        end
+      end
+
+      module MatchMetadata
+        # A precompiled gem accepts only the versions that its extensions were built for, and may never be used.
+        def matches_current_ruby? = true
+      end
+
+      module SelfManager
+        # It would replace the process to run the version of Bundler that wrote the lock.
+        def restart_with_locked_bundler_if_needed; end
       end
 
       module LazySpecification
@@ -68,7 +82,7 @@ module Prong
         end
       end
 
-      ADAPTED = %i[CurrentRuby Dependency LazySpecification Runtime Settings].freeze
+      ADAPTED = %i[Definition Dependency LazySpecification MatchMetadata Runtime SelfManager Settings].freeze
 
       def self.extended(bundler)
         ADAPTED.each { |name| adapt(bundler, name) if bundler.const_defined?(name, false) }

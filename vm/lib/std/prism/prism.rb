@@ -1,10 +1,6 @@
 # frozen_string_literal: true
 
-# The prism gem, over the parser that Prong is built with. Outside CRuby the gem reaches its parser through FFI: this
-# file takes the place of that backend.
-_, backend = $LOAD_PATH.resolve_feature_path("prism/ffi")
-$LOADED_FEATURES << backend
-require "#{File.dirname(backend)}.rb"
+# What the prism gem expects of its C extension, over the parser that Prong is built with.
 require "prism/prism.so"
 
 module Prism

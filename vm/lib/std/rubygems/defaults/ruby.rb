@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# RubyGems loads this file, by the engine's name. It makes Prong use the gems that were installed for CRuby.
+# RubyGems loads this file, by the engine's name as gems see it. It makes Prong use the gems that were installed for CRuby.
 module Prong
   module Gems
     # Gems with a C extension that Prong has its own version of. It stands in for whichever version is asked for.
@@ -36,8 +36,6 @@ module Prong
     end
 
     module Defaults
-      # It names the folders for a user's gems and for a bundle.
-      def ruby_engine = "ruby"
       def default_specifications_dir = Installation.specifications
       def default_path = super + Gems.cruby_directories
     end
