@@ -3,7 +3,7 @@ require_relative "../support/check"
 require "tmpdir"
 require "fileutils"
 
-def install(home, name, version, files, extensions: [], ruby: ">= 0")
+def install(home, name, version, files, extensions: [], ruby: ">= 0", needs: {})
   files.each do |path, text|
     FileUtils.mkdir_p(File.dirname(target = "#{home}/gems/#{name}-#{version}/lib/#{path}"))
     File.write(target, text)
@@ -15,6 +15,7 @@ def install(home, name, version, files, extensions: [], ruby: ">= 0")
     #{"# stub: #{extensions.first}" if extensions.any?}
     Gem::Specification.new("#{name}", "#{version}") do |spec|
       spec.extensions = #{extensions}
+      #{needs}.each { |other, versions| spec.add_dependency(other, versions) }
       spec.required_ruby_version = "#{ruby}"
     end
   RUBY
@@ -50,6 +51,18 @@ test "a gem that looks for its extension in a second place is still told why it 
     { "fast/core" => "Prong cannot load CRuby's C extensions", "fast/other" => "cannot load such file" }.each do |second, message|
       assert_match message, run_ruby(nil, "-e", "require 'fast'", second, env: { "GEM_PATH" => home })[1].lines.first
     end
+  end
+end
+
+test "an installed gem is never mixed with the copy of it that is already loaded" do
+  Dir.mktmpdir do |home|
+    install(home, "rack", "99.0", { "rack.rb" => "p :installed", "rack/utils.rb" => "p :installed" })
+    install(home, "site", "1.0", { "site.rb" => "require 'rack/utils'" }, needs: { "rack" => ">= 3" })
+    install(home, "picky", "1.0", { "picky.rb" => "" }, needs: { "rack" => ">= 99" })
+    env = { "GEM_HOME" => home, "GEM_PATH" => home }
+    assert_equal [":installed\n", ""], run_ruby("require 'site'", env:).first(2)
+    assert_equal ["", ""], run_ruby("require 'rack'; require 'site'", env:).first(2)
+    assert_match(/rack-3\S+ conflicts|already activated rack-3/, run_ruby("require 'rack'; require 'picky'", env:)[1])
   end
 end
 

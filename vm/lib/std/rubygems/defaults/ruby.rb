@@ -35,6 +35,14 @@ module Prong
         Dir.glob("extensions/*/*/*", base: home).map { |folder| File.join(home, folder) }.group_by { |path| File.basename(path) }
     end
 
+    # The specification of the copy that ships with Prong, if a file of it has been loaded.
+    def self.loaded_default(name)
+      stub = Gem::Specification.stubs_for(name).find(&:default_gem?) or return
+      library = File.dirname(File.realpath(Installation.specifications))
+      loaded = $LOADED_FEATURES.any?(%r{\A#{Regexp.escape(library)}/(stdlib|rack)/#{Regexp.escape(name.tr('-', '/'))}(/|\.rb)})
+      stub.to_spec if loaded
+    end
+
     module Defaults
       def default_specifications_dir = Installation.specifications
       def default_path = super + Gems.cruby_directories
@@ -63,6 +71,14 @@ module Prong
       end
     end
 
+    module Activation
+      # Files of the standard library load without RubyGems' knowledge. Another copy must not be mixed with them.
+      def activate_dependencies
+        (runtime_dependencies.map(&:name) - BUILT_IN - Gem.loaded_specs.keys).each { |name| Gems.loaded_default(name)&.activate }
+        super
+      end
+    end
+
     module Stub
       # Bundler asks the stub, and ignores a gem whose extensions are not built.
       def extensions = []
@@ -85,7 +101,7 @@ end
 
 Gem.singleton_class.prepend(Prong::Gems::Defaults)
 Gem::Specification.singleton_class.prepend(Prong::Gems::Specifications)
-Gem::Specification.prepend(Prong::Gems::Specification)
+Gem::Specification.prepend(Prong::Gems::Specification, Prong::Gems::Activation)
 Gem::StubSpecification.prepend(Prong::Gems::Specification, Prong::Gems::Stub)
 
 if defined?(Bundler)
