@@ -28,6 +28,7 @@ module Demo
     def suggestions
       url = Prong.urls.first or return "The demo loads."
       lines = ["curl #{url}/garbage", "wrk -t1 -c16 -d5s #{url}/hello", "curl #{url}/cpu & curl #{url}/io"]
+      lines << "# the dashboard, in a browser: #{Prong.admin_url}/" if Prong.admin_url
       lines += %w[stats gc/stat threads].map { |path| "curl #{Prong.admin_url}/#{path}" } if Prong.admin_url
       if Prong.admin_token_file
         lines << %(curl -sH "Authorization: Bearer $(cat #{Prong.admin_token_file})" #{Prong.admin_url}/objectspace/dump | head)

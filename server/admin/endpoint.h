@@ -61,9 +61,6 @@ void figures_threads(const struct endpoint_call *call);
 /* How long ago a thread of the worker last took, left or asked for the GVL. No figure is older. */
 uint64_t figures_age(const struct worker *worker);
 
-/* footprint.c. Brings the workers' `memory` up to date, as far as a short while allows; the rest follow unasked. */
-void footprint_refresh(void);
-
 /* metrics.c, dashboard.c, trace.c */
 void metrics_answer(const struct endpoint_call *call);
 void dashboard_answer(const struct endpoint_call *call);

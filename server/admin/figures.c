@@ -1,6 +1,7 @@
 /* The endpoints that answer from shared memory and /proc, and so work whatever state the workers are in. */
 #include "gc/gc.h"
 #include "server/admin/endpoint.h"
+#include "server/admin/footprint.h"
 #include "server/admin/procfs.h"
 #include "server/admin/text.h"
 #include "server/monotonic.h"

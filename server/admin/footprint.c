@@ -1,59 +1,99 @@
-/* The workers' memory. To add it up the kernel walks a process's page tables, which takes milliseconds for a large one,
- * so an answer reads the oldest figures first and leaves the rest for later turns of the loop. */
-#include "server/admin/endpoint.h"
-#include "server/loop.h"
+#include "server/admin/footprint.h"
+
 #include "server/monotonic.h"
 #include "server/supervisor/fleet.h"
 
-/* With the reading that overruns it, this keeps an answer within 50 ms. */
-static const uint64_t BUDGET_NS = 15 * MILLISECOND_NS;
+#include <pthread.h>
+#include <signal.h>
 
-static uint64_t asked_ns;
+/* Leaves an answer well within 50 ms. */
+static const uint64_t PATIENCE_NS = 20 * MILLISECOND_NS;
 
-/* Returns false if every reading is newer than the latest question. */
-static bool read_oldest(void)
+/* An index has two workers while one replaces the other. */
+enum {
+    MOST_READINGS = 2 * SETTINGS_MAX_WORKERS
+};
+
+struct reading {
+    pid_t pid;
+    uint64_t read_ns;
+    struct procfs_memory memory;
+};
+
+/* While the thread runs, the readings from `done` on are its own. */
+static struct {
+    bool is_running;
+    pthread_t thread;
+    size_t count;
+    atomic_size_t done;
+    struct reading readings[MOST_READINGS];
+} batch;
+
+void footprint_begin(struct shared_figures *figures, pid_t pid)
 {
-    const struct worker *oldest = NULL;
+    figures->memory = procfs_read_memory(pid);
+    figures->memory_read_ns = monotonic_now();
+}
+
+static void *read_all(void *unused)
+{
+    for (; batch.done < batch.count; batch.done++) {
+        struct reading *reading = &batch.readings[batch.done];
+        reading->memory = procfs_read_memory(reading->pid);
+        reading->read_ns = monotonic_now();
+    }
+    return NULL;
+}
+
+static void start_batch(void)
+{
+    batch.count = 0;
+    batch.done = 0;
     const struct worker *worker;
     TAILQ_FOREACH(worker, &fleet.workers, link)
     {
-        if (worker->pid != 0 && (oldest == NULL || worker->figures->memory_read_ns < oldest->figures->memory_read_ns)) {
-            oldest = worker;
+        if (worker->pid != 0 && batch.count < MOST_READINGS) {
+            batch.readings[batch.count++].pid = worker->pid;
         }
     }
-    if (oldest == NULL || oldest->figures->memory_read_ns >= asked_ns) {
-        return false;
-    }
-    oldest->figures->memory = procfs_read_memory(oldest->pid);
-    oldest->figures->memory_read_ns = monotonic_now();
-    return true;
+    /* Signals are for the loop's thread. */
+    sigset_t all;
+    sigset_t earlier;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &earlier);
+    batch.is_running = pthread_create(&batch.thread, NULL, read_all, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
 }
 
-static void postpone(void);
-
-static void on_timer(evutil_socket_t unused, short what, void *data)
+static void publish(const struct reading *reading)
 {
-    if (read_oldest()) {
-        postpone();
+    const struct worker *worker;
+    TAILQ_FOREACH(worker, &fleet.workers, link)
+    {
+        if (worker->pid == reading->pid && reading->read_ns > worker->figures->memory_read_ns) {
+            worker->figures->memory = reading->memory;
+            worker->figures->memory_read_ns = reading->read_ns;
+        }
     }
 }
 
-static void postpone(void)
+static void await_batch(uint64_t deadline_ns)
 {
-    static struct event *timer;
-    if (timer == NULL) {
-        timer = loop_timer(fleet.base, on_timer, NULL);
+    struct timespec deadline = monotonic_timespec(deadline_ns);
+    if (batch.is_running) {
+        batch.is_running = pthread_clockjoin_np(batch.thread, NULL, CLOCK_MONOTONIC, &deadline) != 0;
+        for (size_t i = 0; i < batch.done; i++) {
+            publish(&batch.readings[i]);
+        }
     }
-    loop_arm(timer, MILLISECOND_NS);
 }
 
 void footprint_refresh(void)
 {
-    asked_ns = monotonic_now();
-    while (read_oldest()) {
-        if (monotonic_now() - asked_ns > BUDGET_NS) {
-            postpone();
-            return;
-        }
+    uint64_t deadline_ns = monotonic_now() + PATIENCE_NS;
+    await_batch(deadline_ns);
+    if (!batch.is_running) {
+        start_batch();
+        await_batch(deadline_ns);
     }
 }

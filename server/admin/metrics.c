@@ -3,6 +3,7 @@
 #include "server/admin/metrics.h"
 
 #include "server/admin/endpoint.h"
+#include "server/admin/footprint.h"
 #include "server/admin/text.h"
 #include "server/monotonic.h"
 #include "server/supervisor/fleet.h"

@@ -1,4 +1,5 @@
 /* The supervisor's side of a worker: asking the mold for it, hearing from it, and its end. */
+#include "server/admin/footprint.h"
 #include "server/admin/metrics.h"
 #include "server/log.h"
 #include "server/loop.h"
@@ -47,6 +48,7 @@ static void handle(struct worker *worker, const struct channel_message *message)
     }
     if (message->type == CHANNEL_READY && worker->state == WORKER_STARTING) {
         worker->state = WORKER_SERVING;
+        footprint_begin(worker->figures, worker->pid);
         event_del(worker->deadline);
     } else if (message->type == CHANNEL_RETIRING) {
         worker_retire(worker);

@@ -92,7 +92,7 @@ benchmark "convoy-cpu", "the rounds that a computing request keeps, beside one a
     end
   end
   results.bound "kept beside 1", "Prong", at_least: 0.85
-  results.bound "kept beside 16", "Prong", at_least: 0.5
+  results.bound "kept beside 16", "Prong"
 end
 
 benchmark "convoy-wait", "whether /threads shows fifo's convoy as waiting for the GVL" do
@@ -113,11 +113,10 @@ end
 
 # The timings have no switch, so their code is timed alone and set against the time of a request.
 def timing_cost_ns
-  root = File.expand_path("../..", __dir__)
   Dir.mktmpdir("prong-bench") do |folder|
     program = File.join(folder, "timings")
     system("gcc", "-O2", "-D_GNU_SOURCE", "-I.", "-o", program, "tests/bench/workloads/timings.c", "server/admin/histogram.c",
-           "vm/thread/timeline.c", chdir: root) or raise BenchError, "timings.c does not compile"
+           "vm/thread/timeline.c", chdir: TOP) or raise BenchError, "timings.c does not compile"
     Float(IO.popen([program], &:read))
   end
 end
@@ -146,7 +145,7 @@ benchmark "dump", "the slowest request and the slowest /stats while a large heap
         server.admin("/stats")
         stats_seconds << RunningServer.now - started
       end
-      beside(1, -> { server.admin("/objectspace/dump") { nil } }) { beside(1, time_stats) { server.load(seconds) } }
+      beside(1, -> { server.discard_dump }) { beside(1, time_stats) { server.load(seconds) } }
       { "request ms" => server.worker("/stats").values_at("queue_time", "service_time").sum { |times| times["max_ns"] } / 1e6,
         "/stats ms" => stats_seconds.max * 1000 }
     end

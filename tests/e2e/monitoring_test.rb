@@ -21,6 +21,12 @@ class MonitoringTest < ServerTest
     assert_equal ["", true], [output, status.success?]
   end
 
+  def test_every_figure_of_the_vm_is_a_metric
+    metrics = server.admin("/metrics").body
+    keys = server.admin("/vm/stat").json.dig("workers", 0, "stat").keys
+    assert_empty(keys.reject { metrics.match?(/^prong_(vm_)?#{_1}/) })
+  end
+
   def test_the_dashboard_is_one_page_that_can_reach_only_the_admin_port
     page = server.admin("/", headers: { "Accept" => "text/html,*/*" })
     assert_match(/\Adefault-src 'none'; connect-src 'self';/, page["content-security-policy"])

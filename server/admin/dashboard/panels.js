@@ -9,7 +9,7 @@ const MOST_LANES = 40;
 
 const SHARES = [["running", "teal"], ["GC", "violet"], ["GVL wait", "amber"], ["blocked", "slate"], ["queued", "blue"]];
 const LATENCIES = [["p50", "teal", "service_time", 0.5], ["p99", "amber", "service_time", 0.99], ["queue p99", "blue", "queue_time", 0.99]];
-const PAUSE_COLOURS = { minor: "teal", "major step": "violet", full: "red" };
+const PAUSE_COLOURS = { minor: "teal", major: "violet", full: "red" };
 const SLOT_COLOURS = [["≤ 32 B", 32, "teal"], ["≤ 64", 64, "blue"], ["≤ 256", 256, "violet"], ["larger", Infinity, "amber"]];
 
 const opened = performance.now();
@@ -58,8 +58,8 @@ function recordStats(stats, now) {
 function recordPauses(workers, now) {
   for (const { index, pid, recent } of workers) {
     for (const pause of recent.filter(({ number }) => number > (state.lastPause.get(pid) ?? -1))) {
-      const group = pause.kind === "minor" ? "minor" : ["full", "compact"].includes(pause.kind) ? "full" : "major step";
-      state.pauses.push({ index, group, time: now - pause.ago_ns / 1e6, length: pause.wall_ns });
+      const group = pause.kind === "minor" ? "minor" : ["full", "compact"].includes(pause.kind) ? "full" : "major";
+      state.pauses.push({ index, group, time: now - pause.ago_ns / 1e6, wall_ns: pause.wall_ns, cpu_ns: pause.cpu_ns });
     }
   }
   state.lastPause = new Map(workers.map(({ pid, recent }) => [pid, recent.at(-1)?.number]));
@@ -85,7 +85,7 @@ function showHeadlines(changes, pauses) {
     "Median latency": time(percentile(changes, "service_time", 0.5)),
     "99th percentile": time(percentile(changes, "service_time", 0.99)),
     "Running / queued": `${sum(workers, ({ busy_threads }) => busy_threads)} / ${sum(workers, ({ queued }) => queued)}`,
-    "Longest pause shown": time(pauses.length > 0 ? Math.max(...pauses.map(({ length }) => length)) : null),
+    [`Longest pause (${byId("clock").selectedOptions[0].text})`]: time(pauses.length > 0 ? Math.max(...pauses.map(({ length }) => length)) : null),
     "Workers' memory (PSS)": formatBytes(sum(workers, ({ memory }) => memory.pss_bytes)),
   };
   byId("headlines").replaceChildren(
@@ -119,7 +119,9 @@ function showHistory() {
   const frame = { now, span: Math.min(LONGEST_SPAN, Math.max(THREADS_SPAN, now - opened)) };
   const seconds = state.seconds.map(({ time, changes }) => ({ time, changes: changes.filter(isChosen) }));
   const points = (pick) => seconds.map(({ time, changes }) => [time, pick(changes)]);
-  const pauses = state.pauses.filter((pause) => isChosen(pause) && now - pause.time <= frame.span);
+  const pauses = state.pauses
+    .filter((pause) => isChosen(pause) && now - pause.time <= frame.span)
+    .map((pause) => ({ ...pause, length: pause[byId("clock").value] }));
   const durations = { ...frame, makeScale: logarithmicScale, format: formatTime };
   const rates = [
     { points: points((changes) => sum(changes, ({ rate }) => rate)), fill: colour("teal"), style: "area" },
@@ -162,13 +164,11 @@ async function updateFigures() {
   recordPauses(pauses.workers, now);
   showChoices(stats);
   showHistory();
-  const shown = heap.workers.findLast(isChosenAlone);
+  const shown = heap.workers.findLast(({ index }) => index === Number(chosenIndex()));
   if (shown) showHeap(shown);
   byId("status").className = "";
   byId("status").textContent = `pid ${stats.pid} · generation ${stats.generation} · ${stats.workers.length} worker${stats.workers.length === 1 ? "" : "s"}`;
 }
-
-const isChosenAlone = ({ index }) => index === Number(chosenIndex());
 
 function recordThreads({ pid, threads }, now) {
   const earlierLanes = pid === state.lanesPid ? state.lanes : new Map();
@@ -221,7 +221,7 @@ const legend = (pairs) => pairs.map(([name, fill]) => [name, colour(fill)]);
 showLegend("rate", legend([["served", "teal"], ["failed", "red"]]));
 showLegend("latency", legend(LATENCIES));
 showLegend("pauses", legend(Object.entries(PAUSE_COLOURS)));
-showLegend("threads", legend([["holds it", "teal"], ["waits for it", "amber"], ["blocked", "slate"]]));
+showLegend("threads", legend([["holds it", "teal"], ["waits for it", "amber"], ["blocked", "line"]]));
 showLegend("workers", legend([["shared", "blue"], ["private", "amber"]]));
 showLegend("heap", legend([...SLOT_COLOURS.map(([name, , fill]) => [name, fill]), ["own pages", "red"], ["empty", "slate"]]));
 
@@ -229,7 +229,8 @@ byId("pause").addEventListener("click", () => {
   state.isPaused = !state.isPaused;
   byId("pause").textContent = state.isPaused ? "Resume" : "Pause";
 });
-byId("worker").addEventListener("change", () => {
+document.addEventListener("change", () => {
+  if (state.stats === null) return;
   showChoices(state.stats);
   showHistory();
 });

@@ -81,10 +81,15 @@ class RunningServer
 
   def get(path) = Net::HTTP.new("127.0.0.1", @port, nil).get(path).body
 
-  # Prong's admin port. With a block, the body goes to it part by part.
-  def admin(path, &)
-    response = Net::HTTP.new("127.0.0.1", @admin_port, nil).get(path, "Authorization" => "Bearer #{TOKEN}", "Accept-Encoding" => "identity", &)
+  def admin(path)
+    response = Net::HTTP.new("127.0.0.1", @admin_port, nil).get(path)
     response.code == "200" ? response.body : fail_with("#{path} gave #{response.code}")
+  end
+
+  # In a process of its own, so that reading it does not hold up this one's other threads.
+  def discard_dump
+    system("curl", "-sSf", "--noproxy", "*", "-o", File::NULL, "-H", "Authorization: Bearer #{TOKEN}",
+           "http://127.0.0.1:#{@admin_port}/objectspace/dump") or fail_with("the dump failed")
   end
 
   def worker(path) = JSON.parse(admin(path)).dig("workers", 0)

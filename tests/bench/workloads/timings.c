@@ -1,6 +1,6 @@
 /* Prints the nanoseconds that timing one request takes: what its thread's row and the histograms cost. */
-#include "server/admin/histogram.h"
 #include "server/admin/timings.h"
+#include "server/admin/histogram.h"
 #include "server/monotonic.h"
 #include "vm/thread/gvl.h"
 
