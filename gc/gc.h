@@ -81,10 +81,11 @@ enum gc_stress_mode {
 
 struct gc_settings {
     uint64_t pause_target_ns;
-    bool disabled;     /* No automatic collections. */
-    bool minor_only;   /* No automatic major collections. */
-    bool auto_compact; /* Every major collection ends with a compaction. */
-    bool verify;       /* Run the verifier at each collection, and poison freed cells. */
+    uint64_t sealed_trace_interval_ns; /* How often a major collection looks for garbage in the sealed pages. */
+    bool disabled;                     /* No automatic collections. */
+    bool minor_only;                   /* No automatic major collections. */
+    bool auto_compact;                 /* Every major collection ends with a compaction. */
+    bool verify;                       /* Run the verifier at each collection, and poison freed cells. */
 };
 
 extern struct gc_settings gc_settings;

@@ -8,6 +8,9 @@ enum {
     DEFAULT_PAUSE_TARGET_NS = 500000
 };
 
+/* Ten minutes. Each trace unshares the side tables of the sealed pages, and walks the whole heap. */
+#define SEALED_TRACE_INTERVAL_NS ((uint64_t)600 * 1000000000)
+
 struct heap gc_heap;
 struct gc_settings gc_settings;
 static struct gc_statistics private_statistics;
@@ -15,7 +18,8 @@ static struct gc_statistics private_statistics;
 void gc_initialize(const struct gc_embedder *embedder)
 {
     gc_heap = (struct heap){.embedder = *embedder, .statistics = &private_statistics};
-    gc_settings = (struct gc_settings){.pause_target_ns = DEFAULT_PAUSE_TARGET_NS};
+    gc_settings = (struct gc_settings){.pause_target_ns = DEFAULT_PAUSE_TARGET_NS,
+                                       .sealed_trace_interval_ns = SEALED_TRACE_INTERVAL_NS};
     private_statistics = (struct gc_statistics){0};
     for (unsigned size_class = 0; size_class < GC_SIZE_CLASSES; size_class++)
         private_statistics.size_classes[size_class].slot_size = size_class_slot_size(size_class);

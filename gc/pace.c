@@ -26,9 +26,6 @@ enum {
     STRESS_CYCLE = 64,
 };
 
-/* A resting process looks for sealed garbage this often. */
-#define SEALED_TRACE_INTERVAL_NS ((uint64_t)600 * 1000000000)
-
 static uint64_t clamp(uint64_t number, uint64_t lowest, uint64_t highest)
 {
     return number < lowest ? lowest : number > highest ? highest : number;
@@ -103,10 +100,18 @@ static bool major_is_due(void)
            gc_heap.statistics->old_bytes + gc_heap.old_external_bytes > gc_heap.statistics->old_bytes_limit;
 }
 
+static bool sealed_trace_is_due(void)
+{
+    return gc_heap.phase == GC_PHASE_IDLE && !gc_settings.minor_only && gc_heap.statistics->sealed_pages > 0 &&
+           gc_now() - gc_heap.sealed_traced_at > gc_settings.sealed_trace_interval_ns;
+}
+
 static void collect_as_due(enum gc_reason reason)
 {
     if (major_is_due() && gc_settings.auto_compact)
         collect_everything(reason, COMPACT);
+    else if (sealed_trace_is_due())
+        collect_young(reason, START_MAJOR_WITH_SEALED);
     else
         collect_young(reason, major_is_due() ? START_MAJOR : START_NO_MAJOR);
 }
@@ -215,7 +220,7 @@ static enum major_start major_for_resting(void)
     const struct gc_statistics *statistics = gc_heap.statistics;
     if (gc_settings.minor_only)
         return START_NO_MAJOR;
-    if (statistics->dirty_sealed_cells > 0 && gc_now() - gc_heap.sealed_traced_at > SEALED_TRACE_INTERVAL_NS)
+    if (sealed_trace_is_due())
         return START_MAJOR_WITH_SEALED;
     uint64_t allowed = statistics->old_bytes_limit - gc_heap.old_bytes_after_major;
     return statistics->old_bytes > gc_heap.old_bytes_after_major + allowed / 4 ? START_MAJOR : START_NO_MAJOR;

@@ -256,6 +256,70 @@ static void a_written_sealed_cell_is_a_root_of_every_major_collection(void **sta
     assert_int_equal(cleanup_count, 1);
 }
 
+static void sealed_garbage_is_freed_unasked_in_time(void **state)
+{
+    gc_settings.verify = false;
+    fill_sparsely(50000, 1);
+    gc_seal();
+    roots[0] = NULL;
+    gc_settings.sealed_trace_interval_ns = 0;
+    for (uint32_t id = 0; id < 10000000 && statistic("heap_sealed_pages") > 0; id += 1000) {
+        for (int i = 0; i < 1000; i++)
+            roots[1] = node_new(id);
+    }
+    assert_int_equal(statistic("heap_sealed_pages"), 0);
+    assert_int_equal(statistic("sealed_bytes"), 0);
+}
+
+static void cards_dirtied_in_bulk_keep_their_young_cells(void **state)
+{
+    struct test_vector *vector = roots[0] = test_vector_new(100000);
+    struct node *node = node_new(9);
+    vector->slots[77777] = node;
+    gc_barrier(vector);
+    while (gc_use_idle_time(true))
+        continue;
+    gc_poll();
+    age_everything();
+    assert_int_equal(vector->slots[77777]->cell.embedder_word, 9);
+}
+
+static void a_moved_vector_keeps_its_cells_while_marking(void **state)
+{
+    enum {
+        LENGTH = 50000
+    };
+    fill_sparsely(LENGTH, 1000);
+    age_everything();
+    gc_start_major();
+    struct node *young = node_new(LENGTH);
+    test_vector_store(roots[0], LENGTH - 1, young);
+    struct test_vector *larger = test_vector_new((size_t)2 * LENGTH);
+    assert_true(gc_move_vector(larger, roots[0]));
+    roots[0] = larger;
+    finish_major();
+    for (size_t i = 0; i < LENGTH; i += 1000)
+        assert_int_equal(larger->slots[i]->cell.embedder_word, i);
+    assert_int_equal(larger->slots[LENGTH - 1]->cell.embedder_word, LENGTH);
+}
+
+static void resting_frees_a_burst_and_returns_every_empty_page(void **state)
+{
+    gc_settings.verify = false;
+    fill_sparsely(200000, 1);
+    age_everything();
+    finish_major();
+    gc_start_major();
+    finish_major();
+    roots[0] = test_vector_new(400000);
+    roots[0] = NULL;
+    while (gc_use_idle_time(true))
+        continue;
+    assert_int_equal(statistic("heap_bytes"), 0);
+    const struct gc_statistics *figures = gc_current_statistics();
+    assert_int_equal(figures->recent_pauses[(figures->pause_count - 1) % GC_RECENT_PAUSES].reason, GC_REASON_IDLE);
+}
+
 static void churn_needs_no_major_collection_and_no_more_pages(void **state)
 {
     gc_settings.verify = false;
@@ -302,6 +366,10 @@ int main(void)
         GC_TEST(compaction_empties_sparse_pages),
         GC_TEST(no_collection_writes_to_a_sealed_page),
         GC_TEST(a_written_sealed_cell_is_a_root_of_every_major_collection),
+        GC_TEST(sealed_garbage_is_freed_unasked_in_time),
+        GC_TEST(cards_dirtied_in_bulk_keep_their_young_cells),
+        GC_TEST(a_moved_vector_keeps_its_cells_while_marking),
+        GC_TEST(resting_frees_a_burst_and_returns_every_empty_page),
         GC_TEST(churn_needs_no_major_collection_and_no_more_pages),
         GC_TEST(old_garbage_is_collected_unasked_and_pages_go_back),
     };

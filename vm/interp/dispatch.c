@@ -54,6 +54,37 @@ static enum call_action choose_for_native(const struct method *method, value rec
     return function == intrinsics[INTRINSIC_HAS_INSTANCE] ? ACTION_has_instance : ACTION_native;
 }
 
+static enum call_action choose_for_field(value receiver, value name, bool writes, uintptr_t *target)
+{
+    if (!is_heap(receiver) || !has_object_prefix(receiver))
+        return ACTION_general;
+    int32_t place = field_place(shape_of(receiver), name);
+    *target = place == PLACE_ABSENT ? VALUE_NIL : (uintptr_t)place;
+    if (writes)
+        return place == PLACE_ABSENT ? ACTION_general : ACTION_write_field;
+    return place == PLACE_ABSENT ? ACTION_constant : ACTION_read_field;
+}
+
+/* A method that only answers a field or an immediate needs no frame. */
+static enum call_action choose_for_code(struct code *code, value receiver, uintptr_t *target)
+{
+    const uint16_t *first = code->instructions;
+    bool may_be_trivial = *first == OP_get_field || *first == OP_load_immediate;
+    const uint16_t *second = may_be_trivial ? first + instruction_length(*first) : NULL;
+    if (second && *second == OP_leave && second[1] == second[-1]) {
+        if (*first == OP_load_immediate) {
+            memcpy(target, first + 1, sizeof *target);
+            return ACTION_constant;
+        }
+        const struct field_cache *field = (struct field_cache *)(cache_arena + operand_word(first + 1));
+        enum call_action action = choose_for_field(receiver, code->sites[field->site].name, false, target);
+        if (action != ACTION_general)
+            return action;
+    }
+    *target = (uintptr_t)code;
+    return ACTION_code;
+}
+
 static enum call_action choose_for_attribute(const struct method *method, value receiver, uintptr_t *target)
 {
     if (method->kind == METHOD_MEMBER_READER) {
@@ -61,13 +92,7 @@ static enum call_action choose_for_attribute(const struct method *method, value 
         bool has_member = has_type(receiver, TYPE_STRUCT) && *target < ((struct struct_object *)receiver)->length;
         return has_member ? ACTION_read_member : ACTION_general;
     }
-    if (!is_heap(receiver) || !has_object_prefix(receiver))
-        return ACTION_general;
-    int32_t place = field_place(shape_of(receiver), method->body.field);
-    *target = place == PLACE_ABSENT ? VALUE_NIL : (uintptr_t)place;
-    if (method->kind == METHOD_FIELD_READER)
-        return place == PLACE_ABSENT ? ACTION_constant : ACTION_read_field;
-    return place == PLACE_ABSENT ? ACTION_general : ACTION_write_field;
+    return choose_for_field(receiver, method->body.field, method->kind == METHOD_FIELD_WRITER, target);
 }
 
 static enum call_action choose_action(const struct method *method, value receiver, int count, uintptr_t *target)
@@ -75,7 +100,7 @@ static enum call_action choose_action(const struct method *method, value receive
     if (method->kind == METHOD_BYTECODE) {
         *target = (uintptr_t)method->body.code;
         if (method->body.code->simple_arity == count)
-            return ACTION_code;
+            return choose_for_code(method->body.code, receiver, target);
         return call_can_pad(method->body.code, count) ? ACTION_padded_code : ACTION_general;
     }
     if (method->kind == METHOD_PROC) {

@@ -19,6 +19,20 @@ test "a warm call site follows every change to the methods and the ancestors" do
   assert_equal :prepended, ask.call
 end
 
+test "a warm call of a tiny method or a builtin answers for each receiver" do
+  klass = Class.new(String) do
+    def field = @field
+    def same(_ignored) = 7
+  end
+  plain = Class.new { def field = @field; def same(_ignored) = 8; def nil? = :odd }
+  objects = [klass.new, plain.new, plain.new, klass.new]
+  objects.last(2).each_with_index { |object, index| object.instance_variable_set(:@field, index) }
+  2.times do
+    assert_equal [[nil, 7, false, klass], [nil, 8, :odd, plain], [0, 8, :odd, plain], [1, 7, false, klass]],
+                 objects.map { |object| [object.field, object.same(1), object.nil?, object.class] }
+  end
+end
+
 test "super follows changes, and visits a module that appears twice" do
   twice = Module.new { def path = [:twice, *super] }
   parent = Class.new { def path = [:parent] }
