@@ -33,24 +33,27 @@ static struct http_port port;
 static struct admin_actions actions;
 static struct http_connection *awaiting_reload;
 static struct http_connection *awaiting_stop;
-static bool is_asking_for_refork;
+static bool is_asking;
 
 static void list_endpoints(const struct endpoint_call *call);
 
-static void request_reload(const struct endpoint_call *call)
+static void request_generation(const struct endpoint_call *call, void (*action)(void))
 {
     call->connection->next = awaiting_reload;
     awaiting_reload = call->connection;
-    actions.reload();
+    is_asking = true;
+    action();
+    is_asking = false;
+}
+
+static void request_reload(const struct endpoint_call *call)
+{
+    request_generation(call, actions.reload);
 }
 
 static void request_refork(const struct endpoint_call *call)
 {
-    call->connection->next = awaiting_reload;
-    awaiting_reload = call->connection;
-    is_asking_for_refork = true;
-    actions.refork();
-    is_asking_for_refork = false;
+    request_generation(call, actions.refork);
 }
 
 static void request_stop(const struct endpoint_call *call)
@@ -239,9 +242,9 @@ void admin_report_reload(const char *failure)
     }
 }
 
-void admin_refuse_refork(const char *reason)
+void admin_refuse(const char *reason)
 {
-    if (is_asking_for_refork) {
+    if (is_asking) {
         answer_error(take_waiter(&awaiting_reload), 409, "%s", reason);
     }
 }

@@ -5,8 +5,8 @@
 #include "conf/settings.h"
 
 struct admin_actions {
-    void (*reload)(void); /* Its outcome comes back through admin_report_reload. */
-    void (*refork)(void); /* The same, or at once through admin_refuse_refork. */
+    void (*reload)(void); /* Its outcome comes back through admin_report_reload or admin_refuse. */
+    void (*refork)(void); /* The same. */
     void (*stop)(void);
 };
 
@@ -22,7 +22,8 @@ const struct address *admin_address(void);
 /* Answers those who wait for a reload. `failure` is NULL if it worked. */
 void admin_report_reload(const char *failure);
 
-void admin_refuse_refork(const char *reason);
+/* Answers only the one who is asking now, if any, and not those who wait for what is under way. */
+void admin_refuse(const char *reason);
 
 /* Answers those who wait for the server to stop, and removes the port's files. */
 void admin_finish(void);

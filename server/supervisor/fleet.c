@@ -255,6 +255,9 @@ void fleet_scale(int change)
     }
     uint64_t *workers = &fleet.current->release.settings.workers;
     *workers = (uint64_t)MIN(MAX((int)*workers + change, 1), SETTINGS_MAX_WORKERS);
+    if (fleet.next != NULL && fleet.next->reforks > 0) {
+        fleet.next->release.settings.workers = *workers;
+    }
     log_line("scaling to %d workers", (int)*workers);
     fleet_reconcile();
 }

@@ -8,6 +8,7 @@
 #include "server/supervisor/fleet.h"
 #include "server/supervisor/patrol.h"
 #include "server/supervisor/systemd.h"
+#include "server/tls/context.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -84,30 +85,29 @@ static void on_stopped(void)
     event_base_loopbreak(fleet.base);
 }
 
+/* It takes the place of whatever is still booting, even the first release, so the latest deploy always wins. */
 static void reload(void)
 {
     static struct release release;
     struct problem problem;
-    is_reloading = fleet.current != NULL;
-    if (fleet.current == NULL) {
-        admin_report_reload("the server is still booting, or is stopping");
-        log_line("not reloading: the server is still booting, or is stopping");
-    } else if (release_resolve(&release, sources, &problem)) {
+    if (fleet.stopping ? problem_set(&problem, "the server is stopping")
+                       : release_resolve(&release, sources, &problem)) {
         log_line("reloading %s", release.rackup);
+        is_reloading = true;
         systemd_notify_reloading();
         fleet_deploy(&release);
     } else {
-        on_outcome(problem.text);
+        log_line("the reload failed, and nothing has changed: %s", problem.text);
+        admin_refuse(problem.text);
     }
 }
 
-/* A refusal leaves alone those who wait for the reload or refork that is under way. */
 static void refork(void)
 {
     struct problem problem;
     if (!fleet_refork(&problem)) {
         log_line("not reforking: %s", problem.text);
-        admin_refuse_refork(problem.text);
+        admin_refuse(problem.text);
     }
 }
 
@@ -186,6 +186,13 @@ static bool settle_in(const struct settings *settings, struct problem *problem)
            (settings->pidfile[0] == '\0' || daemon_lock_pidfile(settings->pidfile, problem));
 }
 
+/* Root has read it once, but at a reload the user must. */
+static bool check_certificate(const struct settings *settings, struct problem *problem)
+{
+    return settings->user[0] == '\0' || tls_context_load(settings, problem) ||
+           problem_prefix(problem, "as the user %s", settings->user);
+}
+
 /* Only the application's listeners are opened with our first privileges. Files must be the user's, to be reopened. */
 static bool open_ports(const struct settings *settings, struct problem *problem)
 {
@@ -194,7 +201,7 @@ static bool open_ports(const struct settings *settings, struct problem *problem)
             return problem_prefix(problem, "bind");
         }
     }
-    if (!account_assume(settings, &fleet.listeners, problem) ||
+    if (!account_assume(settings, &fleet.listeners, problem) || !check_certificate(settings, problem) ||
         (settings->log[0] != '\0' && !log_check(settings->log, problem))) {
         return false;
     }

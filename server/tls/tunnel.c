@@ -6,9 +6,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/queue.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -33,6 +35,7 @@ struct tunnel {
     struct end plain;
     struct timeval patience;
     struct tunnel *next;
+    LIST_ENTRY(tunnel) link;
 };
 
 static struct {
@@ -44,7 +47,31 @@ static struct {
     atomic_size_t steps;
 } relay;
 
+/* A fork closes its copies of their sockets, or it would hold the clients' connections open with no relay behind. */
+static LIST_HEAD(, tunnel) tunnels;
+static pthread_mutex_t tunnels_lock = PTHREAD_MUTEX_INITIALIZER;
+
 static void on_ready(evutil_socket_t socket, short what, void *data);
+
+static void lock_tunnels(void)
+{
+    pthread_mutex_lock(&tunnels_lock);
+}
+
+static void unlock_tunnels(void)
+{
+    pthread_mutex_unlock(&tunnels_lock);
+}
+
+static void disown_tunnels(void)
+{
+    for (const struct tunnel *tunnel = LIST_FIRST(&tunnels); tunnel != NULL; tunnel = LIST_NEXT(tunnel, link)) {
+        close(tunnel->secure.socket);
+        close(tunnel->plain.socket);
+    }
+    LIST_INIT(&tunnels);
+    unlock_tunnels();
+}
 
 static void close_end(struct end *end)
 {
@@ -58,8 +85,11 @@ static void close_end(struct end *end)
 static void destroy(struct tunnel *tunnel)
 {
     tls_session_free(tunnel->session);
+    lock_tunnels();
+    LIST_REMOVE(tunnel, link);
     close_end(&tunnel->secure);
     close_end(&tunnel->plain);
+    unlock_tunnels();
     free(tunnel);
     relay.count--;
 }
@@ -218,6 +248,9 @@ static bool start_relay(void)
         errno = EAGAIN;
         return false;
     }
+    if (relay.process == 0) {
+        pthread_atfork(lock_tunnels, unlock_tunnels, disown_tunnels);
+    }
     relay.process = getpid();
     return true;
 }
@@ -242,6 +275,9 @@ int tls_tunnel_open(struct tls_session **session, uint64_t patience_ns)
                               .patience = monotonic_timeval(patience_ns),
                               .next = relay.arrivals};
     *session = NULL;
+    lock_tunnels();
+    LIST_INSERT_HEAD(&tunnels, tunnel, link);
+    unlock_tunnels();
     relay.count++;
     while (!atomic_compare_exchange_weak(&relay.arrivals, &tunnel->next, tunnel)) {
     }

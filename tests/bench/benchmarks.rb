@@ -8,6 +8,7 @@ PEERS = ["Puma", "Iodine", "Pitchfork", "Pitchfork reforking"].freeze
 
 def runtimes = [Runtime.prong(build), Runtime.interpreter, Runtime.yjit]
 def servers = [Server.prong(build), Server.puma, Server.iodine, Server.pitchfork]
+def reforking_pitchfork = Server.pitchfork("Pitchfork reforking", "refork_after [50, 100, 1000]")
 
 def warm_load(server, path = "/")
   server.load([WARM_UP_SECONDS, seconds].min, path)
@@ -155,13 +156,37 @@ benchmark "dump", "the slowest request and the slowest /stats while a large heap
 end
 
 benchmark "catalog", "the memory of eight workers that read a large heap" do
-  results = compare([*servers, Server.pitchfork("Pitchfork reforking", "refork_after [50, 100, 1000]")]) do |side|
+  results = compare([*servers, reforking_pitchfork]) do |side|
     side.serve("catalog.ru", workers: 8, pinned: false) do |server|
       server.load_until(150_000)
       { "PSS MiB" => server.pss_mib }
     end
   end
   results.ratio "PSS MiB", "Prong", PEERS, at_most: 1 / 3.0
+end
+
+benchmark "shop-memory", "the memory of eight workers that serve a Sinatra application" do
+  reforking = Server.prong(build, "Prong reforking", {}, ["--set", "refork_after=50,100,1000"])
+  results = compare([reforking, *servers, reforking_pitchfork]) do |side|
+    side.serve("shop.ru", workers: 8, pinned: false) do |server|
+      ["/page?tag=sale", "/products/7"].each { |path| server.load_until(30_000, path) }
+      { "PSS MiB" => server.pss_mib }
+    end
+  end
+  results.ratio "PSS MiB", "Prong reforking", PEERS, at_most: 0.75
+  results.ratio "PSS MiB", "Prong", PEERS
+end
+
+benchmark "deploy", "twenty reloads and twenty reforks under load, and a killed worker" do
+  results = compare([Server.prong(build)], rounds: 1) do |side|
+    requests, errors = side.serve("hello.ru", workers: 2, pinned: false) do |server|
+      server.tally_while { ([:HUP] * 20 + [:USR2] * 20).each.with_index(1) { |name, number| server.advance(name, number) } }
+    end
+    revivals = Array.new(STALL_ROUNDS) { side.serve("shop.ru", pinned: false) { |server| server.revival_ms("/products/7") } }
+    { "requests" => requests, "errors" => errors, "revival ms" => Comparison.median(revivals) }
+  end
+  results.bound "errors", "Prong", at_most: 0
+  results.bound "revival ms", "Prong", at_most: 100
 end
 
 benchmark "churn", "short-lived objects" do

@@ -135,6 +135,14 @@ class ProcessTest < ServerTest
     assert_match(/longer than timeout.boot/, server.log)
   end
 
+  def test_a_reload_takes_the_place_of_a_first_boot_that_is_still_going
+    server = new_server
+    server.launch(server.write("config.ru", 'warn "booting"; sleep 600')).await_log(/booting/)
+    server.write("config.ru", application('"fixed"'))
+    assert_equal({ "generation" => 0 }, reload(server).json)
+    assert_equal "fixed", server.request("/").body
+  end
+
   def test_reloads_lose_no_request_and_a_broken_release_changes_nothing
     server = start_with(application('"0"'), "-w", "2")
     under_load(server) do

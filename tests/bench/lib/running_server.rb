@@ -61,8 +61,39 @@ class RunningServer
     Load.new(Integer(report[/(\d+) requests in/, 1]), Float(report[%r{Requests/sec:\s*(\S+)}, 1]), Float(p99) * MILLISECONDS.fetch(unit))
   end
 
-  def load_until(requests)
-    requests -= load(1).requests while requests.positive?
+  def load_until(requests, path = "/")
+    requests -= load(1, path).requests while requests.positive?
+  end
+
+  # Keeps wrk going while the block runs, and returns how many requests it made and how many went wrong.
+  def tally_while
+    Open3.popen2e("wrk", "-t1", "-c16", "-d600s", "--timeout", "30s", "http://127.0.0.1:#{@port}/") do |_, output, wrk|
+      begin
+        yield
+      ensure
+        signal(:INT, wrk.pid)
+      end
+      report = output.read
+      errors = report.lines.grep(/Socket errors/).join.scan(/\d+/).sum(&:to_i) + report[/Non-2xx.*: (\d+)/, 1].to_i
+      [Integer(report[/(\d+) requests in/, 1]), errors]
+    end
+  end
+
+  # Signals Prong's supervisor, and waits until the generation that this starts serves.
+  def advance(name, generation)
+    await_log(": ready: ")
+    signal(name, @waiter.pid)
+    await_log("generation #{generation} serves")
+  end
+
+  # Kills Prong's only worker, and returns the milliseconds until a request is answered again.
+  def revival_ms(path)
+    worker = processes.last
+    started = RunningServer.now
+    signal(:KILL, worker)
+    Thread.pass until read_proc("/proc/#{worker}/stat").match?(/\A\z|\) Z/)
+    latencies(path) { false }
+    (RunningServer.now - started) * 1000
   end
 
   # Asks one request after another for as long as the block says, and returns each one's milliseconds.
@@ -99,6 +130,14 @@ class RunningServer
   end
 
   private
+
+  def await_log(text)
+    deadline = RunningServer.now + BOOT_SECONDS
+    until File.read(@log).include?(text)
+      fail_with("it never logged #{text.inspect}") if RunningServer.now > deadline
+      sleep POLL_SECONDS
+    end
+  end
 
   def processes(pid = @waiter.pid)
     children = Dir.glob("/proc/[0-9]*/status").select { |file| read_proc(file).match?(/^PPid:\s*#{pid}$/) }

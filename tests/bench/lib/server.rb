@@ -22,7 +22,7 @@ class Server
     end
   end
 
-  def self.prong(build, name = "Prong", environment = {})
+  def self.prong(build, name = "Prong", environment = {}, flags = [])
     new(name) do |setup|
       [environment.merge("GEM_PATH" => Peers::TEST_GEMS, "PRONG_ADMIN_TOKEN" => RunningServer::TOKEN),
        File.join(build, "prong"), "serve", "-b", "tcp://#{setup.address}",
