@@ -26,7 +26,7 @@ class Server
     new(name) do |setup|
       [environment.merge("GEM_PATH" => Peers::TEST_GEMS, "PRONG_ADMIN_TOKEN" => RunningServer::TOKEN),
        File.join(build, "prong"), "serve", "-b", "tcp://#{setup.address}",
-       "-w", setup.workers, "-t", setup.threads, "--admin", setup.admin, setup.rackup]
+       "-w", setup.workers, "-t", setup.threads, "--admin", setup.admin, *flags, setup.rackup]
     end
   end
 
