@@ -39,6 +39,7 @@ CLEANFILES = embedded_files.c
 include gc/sources.am
 include conf/sources.am
 include server/sources.am
+include server/log/sources.am
 include server/tls/sources.am
 include server/admin/sources.am
 include vm/sources.am

@@ -3,6 +3,7 @@
 #include "server/http/port.h"
 #include "server/http/response.h"
 #include "server/log.h"
+#include "server/log/access.h"
 #include "server/monotonic.h"
 #include "server/tls/session.h"
 
@@ -165,6 +166,7 @@ void http_connection_finish(struct http_connection *connection, enum http_ending
 static void refuse(struct http_connection *connection, const struct http_refusal *refusal)
 {
     log_sparingly("refused a request from %s with %d: %s", connection->peer, refusal->status, refusal->reason);
+    access_log_request(connection, (struct access_result){.status = refusal->status}, NULL);
     http_response_error(&connection->output, &connection->parser.request, refusal->status, refusal->reason);
     http_connection_finish(connection, HTTP_ENDING_CLOSE, monotonic_now());
 }

@@ -41,6 +41,13 @@ static bool speaks_tls(const struct http_port *port, int listener)
     return port->addresses[index].is_tls;
 }
 
+/* Linux reports a new connection's own network error from accept, and the next connection is none the worse. */
+static bool is_passing(int error)
+{
+    return error == EAGAIN || error == EINTR || error == ECONNABORTED || error == EPROTO || error == ENETDOWN ||
+           error == ENETUNREACH || error == EHOSTDOWN || error == EHOSTUNREACH || error == ENONET;
+}
+
 static bool accept_one(struct http_port *port, int listener)
 {
     struct sockaddr_storage peer;
@@ -48,7 +55,7 @@ static bool accept_one(struct http_port *port, int listener)
     int socket = accept4(listener, (struct sockaddr *)&peer, &length, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (socket >= 0) {
         http_connection_open(port, socket, (struct sockaddr *)&peer, speaks_tls(port, listener));
-    } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
+    } else if (!is_passing(errno)) {
         log_sparingly("cannot accept a connection: %s", strerror(errno));
         pause_accepting(port, SHORTAGE_PAUSE_NS);
     }

@@ -148,6 +148,7 @@ void http_response_body(struct http_response *response, struct slice part)
     if (part.length == 0 || response->framing == HTTP_FRAMING_NONE) {
         return;
     }
+    response->body_bytes += part.length;
     if (response->framing == HTTP_FRAMING_CHUNKED) {
         buffer_append_number(response->output, part.length, 16);
         buffer_append_text(response->output, "\r\n");

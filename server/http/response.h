@@ -23,7 +23,8 @@ struct http_response {
     int status;
     enum http_framing framing;
     uint64_t remaining; /* Of the declared length. */
-    bool keep_alive;    /* The caller may turn it off before the head ends. */
+    uint64_t body_bytes;
+    bool keep_alive; /* The caller may turn it off before the head ends. */
     bool has_length;
     bool has_coding;
     bool has_date;

@@ -2,6 +2,7 @@
 
 #include "server/admin/admin.h"
 #include "server/log.h"
+#include "server/log/access.h"
 #include "server/loop.h"
 #include "server/supervisor/account.h"
 #include "server/supervisor/daemon.h"
@@ -128,6 +129,7 @@ static void act_on_signal(int number)
     } else if (number == SIGHUP) {
         reload();
     } else if (number == SIGUSR1) {
+        access_log_reopen();
         reopen_log();
     } else if (number == SIGUSR2) {
         refork();
@@ -216,6 +218,7 @@ static bool start(struct problem *problem)
         !systemd_adopt_sockets(&fleet.listeners, &settings->bind, problem) || !settle_in(settings, problem)) {
         return false;
     }
+    log_set_format(settings->log_format);
     raise_descriptor_limit();
     /* The workers of a dead mold, and the processes that write dumps, become our children. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -229,7 +232,7 @@ static bool start(struct problem *problem)
     fleet_start();
     patrol_start();
     systemd_start_watchdog(fleet.base);
-    return watch_signals(problem) && open_ports(settings, problem);
+    return access_log_prepare(problem) && watch_signals(problem) && open_ports(settings, problem);
 }
 
 int supervisor_run(const struct settings_sources *settings_sources, bool detach)

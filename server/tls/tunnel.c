@@ -34,44 +34,42 @@ struct tunnel {
     struct end secure;
     struct end plain;
     struct timeval patience;
-    struct tunnel *next;
     LIST_ENTRY(tunnel) link;
 };
 
 static struct {
-    pid_t process; /* The one in which the thread runs, which a fork does not keep. */
-    struct event_base *base;
+    struct event_base *base; /* NULL until the thread runs. */
     int wake_descriptor;
-    _Atomic(struct tunnel *) arrivals;
-    atomic_size_t count;
+    pthread_mutex_t lock;
+    LIST_HEAD(, tunnel) tunnels; /* The newest first, so those that the thread has yet to meet lead. */
     atomic_size_t steps;
-} relay;
+} relay = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-/* A fork closes its copies of their sockets, or it would hold the clients' connections open with no relay behind. */
-static LIST_HEAD(, tunnel) tunnels;
-static pthread_mutex_t tunnels_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static void on_ready(evutil_socket_t socket, short what, void *data);
-
-static void lock_tunnels(void)
+static void lock(void)
 {
-    pthread_mutex_lock(&tunnels_lock);
+    pthread_mutex_lock(&relay.lock);
 }
 
-static void unlock_tunnels(void)
+static void unlock(void)
 {
-    pthread_mutex_unlock(&tunnels_lock);
+    pthread_mutex_unlock(&relay.lock);
 }
 
+/* The child of a fork has no relay, and must not keep its parent's connections open. */
 static void disown_tunnels(void)
 {
-    for (const struct tunnel *tunnel = LIST_FIRST(&tunnels); tunnel != NULL; tunnel = LIST_NEXT(tunnel, link)) {
+    struct tunnel *tunnel;
+    LIST_FOREACH(tunnel, &relay.tunnels, link)
+    {
         close(tunnel->secure.socket);
         close(tunnel->plain.socket);
     }
-    LIST_INIT(&tunnels);
-    unlock_tunnels();
+    LIST_INIT(&relay.tunnels);
+    relay.base = NULL;
+    unlock();
 }
+
+static void on_ready(evutil_socket_t socket, short what, void *data);
 
 static void close_end(struct end *end)
 {
@@ -84,14 +82,13 @@ static void close_end(struct end *end)
 
 static void destroy(struct tunnel *tunnel)
 {
-    tls_session_free(tunnel->session);
-    lock_tunnels();
+    lock();
     LIST_REMOVE(tunnel, link);
+    unlock();
+    tls_session_free(tunnel->session);
     close_end(&tunnel->secure);
     close_end(&tunnel->plain);
-    unlock_tunnels();
     free(tunnel);
-    relay.count--;
 }
 
 static bool can_read(const struct end *end, const struct end *other)
@@ -197,9 +194,12 @@ static void on_wake(evutil_socket_t descriptor, short what, void *data)
 {
     eventfd_t count;
     eventfd_read(descriptor, &count);
-    struct tunnel *next = NULL;
-    for (struct tunnel *tunnel = atomic_exchange(&relay.arrivals, NULL); tunnel != NULL; tunnel = next) {
-        next = tunnel->next;
+    lock();
+    struct tunnel *next = LIST_FIRST(&relay.tunnels);
+    unlock();
+    while (next != NULL && next->secure.event == NULL) {
+        struct tunnel *tunnel = next;
+        next = LIST_NEXT(tunnel, link);
         tunnel->secure.event = event_new(relay.base, tunnel->secure.socket, 0, on_ready, tunnel);
         tunnel->plain.event = event_new(relay.base, tunnel->plain.socket, 0, on_ready, tunnel);
         if (tunnel->secure.event == NULL || tunnel->plain.event == NULL || !advance(tunnel)) {
@@ -231,27 +231,24 @@ static bool has_room_for_a_loop(void)
 
 static bool start_relay(void)
 {
-    if (relay.process == getpid()) {
+    static bool is_watching_forks;
+    is_watching_forks = is_watching_forks || pthread_atfork(lock, unlock, disown_tunnels) == 0;
+    if (relay.base != NULL) {
         return true;
     }
     if (!has_room_for_a_loop() || (relay.wake_descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) < 0) {
         return false;
     }
-    relay.arrivals = NULL;
-    relay.count = 0;
     relay.base = loop_new();
     struct event *wake = loop_watch(relay.base, relay.wake_descriptor, on_wake, NULL);
     if (!service_thread_start("prong tunnels", run_relay, NULL)) {
         event_free(wake);
         event_base_free(relay.base);
+        relay.base = NULL;
         close(relay.wake_descriptor);
         errno = EAGAIN;
         return false;
     }
-    if (relay.process == 0) {
-        pthread_atfork(lock_tunnels, unlock_tunnels, disown_tunnels);
-    }
-    relay.process = getpid();
     return true;
 }
 
@@ -272,23 +269,27 @@ int tls_tunnel_open(struct tls_session **session, uint64_t patience_ns)
     *tunnel = (struct tunnel){.session = *session,
                               .secure.socket = socket,
                               .plain.socket = ends[0],
-                              .patience = monotonic_timeval(patience_ns),
-                              .next = relay.arrivals};
+                              .patience = monotonic_timeval(patience_ns)};
     *session = NULL;
-    lock_tunnels();
-    LIST_INSERT_HEAD(&tunnels, tunnel, link);
-    unlock_tunnels();
-    relay.count++;
-    while (!atomic_compare_exchange_weak(&relay.arrivals, &tunnel->next, tunnel)) {
-    }
+    lock();
+    LIST_INSERT_HEAD(&relay.tunnels, tunnel, link);
+    unlock();
     eventfd_write(relay.wake_descriptor, 1);
     return ends[1];
+}
+
+static bool has_tunnels(void)
+{
+    lock();
+    bool any = !LIST_EMPTY(&relay.tunnels);
+    unlock();
+    return any;
 }
 
 void tls_tunnel_settle(void)
 {
     struct timespec pause = monotonic_timespec(SETTLE_PAUSE_NS);
-    for (int pauses = 0; pauses < MOST_SETTLE_PAUSES && relay.process == getpid() && relay.count > 0; pauses++) {
+    for (int pauses = 0; pauses < MOST_SETTLE_PAUSES && has_tunnels(); pauses++) {
         size_t steps = relay.steps;
         nanosleep(&pause, NULL);
         if (relay.steps == steps) {

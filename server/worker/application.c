@@ -1,6 +1,7 @@
 #include "server/worker/application.h"
 
 #include "server/log.h"
+#include "server/log/access.h"
 #include "server/monotonic.h"
 #include "server/tls/tunnel.h"
 #include "server/worker/rack.h"
@@ -200,6 +201,8 @@ void application_exit(int status)
         vm_finish(0);
     }
     tls_tunnel_settle();
+    access_log_flush();
+    log_flush();
     /* Threads that are stuck in a request may still be running, so the C library must not be torn down. */
     _exit(status);
 }

@@ -2,6 +2,7 @@
 
 #include "server/channel.h"
 #include "server/log.h"
+#include "server/log/access.h"
 #include "server/process.h"
 #include "server/worker/application.h"
 #include "server/worker/signals.h"
@@ -118,7 +119,8 @@ void mold_run(const struct mold_context *context)
     /* Nobody reads the channel while the application loads, and that may take for ever. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     struct application_addresses addresses = {context->listeners, context->admin, context->token_file};
-    if (!boot(context->release, &addresses, &problem)) {
+    if (!access_log_start(&context->release->settings, context->release->directory, &problem) ||
+        !boot(context->release, &addresses, &problem)) {
         struct channel_message message = {.type = CHANNEL_FAILED};
         snprintf(message.text, sizeof message.text, "%.*s", CHANNEL_TEXT_SIZE - 1, problem.text);
         channel_send(context->channel, &message);

@@ -151,6 +151,7 @@ static void before_blocking(void)
 static void shed(struct http_connection *connection)
 {
     log_sparingly("refused a request from %s with 503: more requests wait than max_queue", connection->peer);
+    access_log_request(connection, (struct access_result){.status = 503}, NULL);
     http_response_error(&connection->output, &connection->parser.request, 503, NULL);
     http_connection_finish(connection, HTTP_ENDING_CLOSE, connection->since);
 }
@@ -200,6 +201,9 @@ static void end_request(struct pool_thread *thread, uint64_t now)
 {
     struct http_connection *connection = thread->connection;
     timings_close(&thread->timings, thread->row, now);
+    if (thread->claim != CLAIM_EXPIRED) {
+        access_log_request(connection, thread->outcome.result, &thread->timings);
+    }
     lock();
     thread->connection = NULL;
     end_sprint(thread);
@@ -390,6 +394,7 @@ static void expire(const struct http_connection *connection)
     struct slice path = http_request_text(request, request->path);
     log_line("answered 503 to %.*s %.*s, which ran past timeout.request; asking to be replaced", (int)method.length,
              method.bytes, (int)path.length, path.bytes);
+    access_log_request(connection, (struct access_result){.status = 503}, NULL);
     struct buffer answer = {0};
     http_response_error(&answer, request, 503, NULL);
     http_connection_interrupt(connection, &answer);

@@ -54,6 +54,7 @@ static enum http_ending choose_ending(struct exchange *exchange)
         return exchange->response.framing == HTTP_FRAMING_VERBATIM ? HTTP_ENDING_RESET : HTTP_ENDING_CLOSE;
     }
     connection->output.end = connection->output.start + exchange->response_start;
+    exchange->response = (struct http_response){.status = 500};
     http_response_error(&connection->output, &connection->parser.request, 500, NULL);
     return http_connection_flush(connection) ? HTTP_ENDING_CLOSE : HTTP_ENDING_DROP;
 }
@@ -94,6 +95,7 @@ struct rack_outcome rack_serve(struct http_connection *connection, struct pool_t
         report(&exchange, &outcome, thrown);
     }
     outcome.ending = choose_ending(&exchange);
+    outcome.result = (struct access_result){exchange.response.status, exchange.response.body_bytes};
 
     if (exchange.body != 0 && shape_of(exchange.body) != SHAPE_ARRAY) {
         clean_up(&exchange, &outcome, close_object, &exchange.body);

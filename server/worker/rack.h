@@ -2,11 +2,13 @@
 #ifndef SERVER_WORKER_RACK_H
 #define SERVER_WORKER_RACK_H
 
+#include "server/log/access.h"
 #include "server/worker/pool.h"
 #include "vm/vm.h"
 
 struct rack_outcome {
     enum http_ending ending;
+    struct access_result result;
     bool failed;
     value kill; /* If the application killed its own thread, what must be thrown on once the request has ended. */
 };

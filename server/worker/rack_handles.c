@@ -46,27 +46,44 @@ static int take_socket(struct http_connection *connection)
     return tls_tunnel_open(&connection->tls, connection->port->settings->timeout.silence);
 }
 
+struct wrapping {
+    int socket;
+    const struct http_connection *connection;
+};
+
+static value wrap_socket(void *data)
+{
+    const struct wrapping *wrapping = data;
+    int family = AF_INET;
+    getsockopt(wrapping->socket, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){sizeof family});
+    struct slice unread = buffer_contents(&wrapping->connection->input);
+    return CALL(application_module, "wrap_socket", fixnum(wrapping->socket), boolean(family == AF_UNIX),
+                string_new(unread.bytes, (long)unread.length, ENCODING_BINARY));
+}
+
 value rack_hijack(struct exchange *exchange)
 {
     if (exchange->hijacked_socket != 0) {
         return exchange->hijacked_socket;
     }
     struct http_connection *connection = exchange->connection;
+    feature_require(string_from_text("socket"));
     exchange->is_lost |= !pool_claim_response(exchange->thread);
     rack_output_drain(exchange, 0);
     int socket = take_socket(connection);
     if (socket < 0) {
         error_raise_errno(errno, "cannot hijack the connection");
     }
-    int family = AF_INET;
-    getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){sizeof family});
-    /* If wrapping fails, the connection is still no longer ours to write to. */
-    exchange->is_lost = true;
-    struct slice unread = buffer_contents(&connection->input);
-    exchange->hijacked_socket = CALL(application_module, "wrap_socket", fixnum(socket), boolean(family == AF_UNIX),
-                                     string_new(unread.bytes, (long)unread.length, ENCODING_BINARY));
-    exchange->is_lost = false;
-    return exchange->hijacked_socket;
+    value thrown;
+    value wrapped = error_protect(wrap_socket, &(struct wrapping){socket, connection}, &thrown);
+    if (thrown != 0) {
+        /* An IO may own the descriptor by now, so it cannot be closed, and the client must not be left waiting. */
+        shutdown(socket, SHUT_RDWR);
+        exchange->is_lost = true;
+        error_rethrow(thrown);
+    }
+    exchange->hijacked_socket = wrapped;
+    return wrapped;
 }
 
 static value hijack_call(value self, int argc, const value *argv)

@@ -123,6 +123,7 @@ void rack_output_file(struct exchange *exchange, int file)
         thread_without_gvl_uninterrupted(transfer_piece, &transfer);
         if (transfer.sent > 0) {
             response->remaining -= (uint64_t)transfer.sent;
+            response->body_bytes += (uint64_t)transfer.sent;
         } else if (transfer.sent == 0) {
             return;
         } else if (errno == EAGAIN || errno == EINTR) {

@@ -38,7 +38,7 @@ module StreamingTests
     eventually { (events << server.request("/events").body).scan("websocket ended").size == 6 }
   end
 
-  def test_a_shutdown_hook_can_say_goodbye_on_a_hijacked_socket
+  def test_a_drain_hook_can_say_goodbye_on_a_hijacked_socket
     own = start_own("websocket.ru")
     client = open_websocket(own)
     own.signal(:TERM)

@@ -121,6 +121,14 @@ class TlsTest < ServerTest
     end
   end
 
+  def test_a_key_that_a_reload_could_not_read_fails_the_start
+    skip "only root can change its user" unless Process.euid.zero?
+    own = new_server
+    own.launch("routes.ru", "-b", "ssl://127.0.0.1:0", set: { user: "nobody", **Identity.new.install(own) })
+    assert_equal 1, own.exit_status
+    assert_match(/tls.key: .* Permission denied/, own.log)
+  end
+
   def test_listens_on_ipv6
     skip "this machine has no IPv6 loopback" if Socket.ip_address_list.none?(&:ipv6_loopback?)
     own = start_tls("routes.ru", "-b", "ssl://[::1]:0")

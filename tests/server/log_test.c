@@ -21,6 +21,7 @@ static void capture(void)
 static const char *captured(void)
 {
     static char text[16384];
+    log_flush();
     dup2(terminal, STDERR_FILENO);
     close(ends[1]);
     ssize_t length = read(ends[0], text, sizeof text - 1);
@@ -59,6 +60,7 @@ static void counts_the_lines_that_a_full_disk_refused(void **state)
     for (int i = 0; i < 3; i++) {
         log_line("lost");
     }
+    log_flush();
     capture();
     log_line("kept");
     const char *text = captured();
@@ -75,12 +77,27 @@ static void thins_out_a_flood(void **state)
     assert_in_range(count_lines(captured()), 1, 199);
 }
 
+static void json_stays_json_whatever_the_bytes(void **state)
+{
+    char quotes[8192] = "";
+    memset(quotes, '"', sizeof quotes - 1);
+    log_set_format("json");
+    capture();
+    log_line("\"\\\n\xC3\xA9\xC2\x9B\xFF");
+    log_line("%s", quotes);
+    const char *text = captured();
+    log_set_format("text");
+    assert_non_null(strstr(text, ",\"message\":\"\\\"\\\\\\u000A\xC3\xA9\\u009B\\uFFFD\"}\n"));
+    assert_non_null(strstr(text, "\\\"...\"}\n"));
+}
+
 int main(void)
 {
     terminal = dup(STDERR_FILENO);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(escapes_control_characters_and_cuts_long_lines),
         cmocka_unit_test(counts_the_lines_that_a_full_disk_refused),
+        cmocka_unit_test(json_stays_json_whatever_the_bytes),
         cmocka_unit_test(thins_out_a_flood),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

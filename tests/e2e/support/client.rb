@@ -7,7 +7,7 @@ require "socket"
 # One connection, with no help from an HTTP library, so that tests see exactly what the server sends.
 class Client
   # Only a failing test waits this long.
-  PATIENCE = 60
+  PATIENCE = Integer(ENV.fetch("PRONG_TEST_PATIENCE", 60))
 
   Response = Struct.new(:status, :fields, :body, :complete) do
     def all(name) = fields.filter_map { |field, value| value if field.casecmp?(name) }

@@ -96,7 +96,6 @@ module Prong
       def file_input(descriptor) = File.for_fd(descriptor, "rb")
 
       def wrap_socket(descriptor, local, unread)
-        require "socket"
         socket = (local ? UNIXSocket : TCPSocket).for_fd(descriptor)
         socket.ungetbyte(unread) unless unread.empty?
         HIJACKED[socket] = true
