@@ -46,7 +46,8 @@ class AdminTest < ServerTest
   def test_figures_answer_while_every_worker_is_stopped
     pids = server.serving_pids.each { Process.kill(:STOP, _1) }
     assert_equal [200], [*FIGURES, "/metrics"].map { server.admin(_1).status }.uniq
-    eventually("the age to grow") { first_worker("/stats")["age_ns"] < first_worker("/stats")["age_ns"] }
+    age = first_worker("/stats")["age_ns"]
+    eventually("the age to grow") { first_worker("/stats")["age_ns"] > age }
   ensure
     pids.each { Process.kill(:CONT, _1) }
   end

@@ -8,7 +8,7 @@ end
 
 def gate_open?(name) = File.exist?("gate-#{name}")
 
-eval("def hog(gate) = (100_000.times { _1 } until gate_open?(gate))", binding, "odd;\"\n\xFF.rb", 1) # rubocop:disable Security/Eval
+eval("def hog(gate) = (100_000.times { _1 } until gate_open?(gate))", binding, "odd;\"\n\xFF.rb", 1)
 
 Prong.after_fork { Thread.new { sleep }.name = "<img src=x>\"\\\n\xFF" }
 
