@@ -115,6 +115,34 @@ void inspection_answer(const struct channel_message *message)
     }
 }
 
+/* A fork that kept this pipe, as a refork's mold would, hides the worker's end from whoever waits for the profile. */
+static atomic_int profile_pipe = -1;
+
+static void disown_profile(void)
+{
+    int pipe = atomic_exchange(&profile_pipe, -1);
+    if (pipe >= 0) {
+        close(pipe);
+    }
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, disown_profile);
+}
+
+static bool write_profile(FILE *output, uint64_t duration_ns)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    /* So that a fork has nothing to flush when it exits. */
+    setvbuf(output, NULL, _IONBF, 0);
+    profile_pipe = fileno(output);
+    bool is_written = stacks_write_profile(output, duration_ns);
+    profile_pipe = -1;
+    return is_written;
+}
+
 static void *write_stacks(void *data)
 {
     struct channel_message *message = data;
@@ -124,7 +152,7 @@ static void *write_stacks(void *data)
     if (output == NULL) {
         channel_close_descriptors(message);
     } else {
-        if (message->number == QUESTION_PROFILE ? stacks_write_profile(output, strtoull(message->text, NULL, 10))
+        if (message->number == QUESTION_PROFILE ? write_profile(output, strtoull(message->text, NULL, 10))
                                                 : stacks_write_backtraces(output)) {
             end_answer(output);
         }

@@ -1,6 +1,5 @@
 # frozen_string_literal: true
 
-require "stringio"
 require "zlib"
 require_relative "support/server"
 
@@ -79,6 +78,28 @@ class InspectionTest < ServerTest
     assert_includes ask("/objectspace/retainers?class=Shop%3A%3ALeak").body, "LEAKS"
     assert_operator ask("/objectspace/dump").body.lines.grep(/"type":"STRUCT".*"file":"[^"]*inspected\.ru"/).size, :>=, 100
     assert_equal [404], (%w[Nothing %FF%22].map { ask("/objectspace/retainers?class=#{_1}").status }.uniq)
+  end
+
+  def test_reading_stacks_borrows_no_frames_from_the_last_thread_to_run
+    own = start("inspected.ru")
+    act("/objectspace/trace/start", of: own)
+    own.request("/thread")
+    eventually { first_row(own.admin("/threads"))["threads"].all? { _1["name"] && _1["state"] == "blocked" } }
+    assert_equal 200, ask("/threads/backtraces", of: own).status
+    own.request("/sleep")
+    stacks = first_row(ask("/threads/backtraces", of: own))["threads"].select { _1["request"].nil? && _1["name"] == "prong request" }
+    assert_equal [[]], stacks.map { _1["backtrace"] }.uniq
+  end
+
+  def test_a_profile_ends_with_its_worker_even_after_a_refork
+    own = start("inspected.ru", set: { "timeout.silence" => "600s" })
+    profiler = Client.new(own.admin_port).send_request("/profile?seconds=60", headers: own.authorized)
+    pid = own.serving_pids.first
+    eventually { Dir["/proc/#{pid}/task/*/comm"].any? { File.read(_1) == "prong stacks\n" } }
+    assert_equal [409, 200], [ask("/profile", of: own).status, act("/refork", of: own).status]
+    assert_equal 502, profiler.response.status
+  ensure
+    profiler&.close
   end
 
   def test_collections_run_in_the_chosen_workers_and_show_among_the_pauses

@@ -337,6 +337,9 @@ void vm_with_gvl(void (*function)(void *data), void *data)
     bool was_disabled = gc_settings.disabled;
     gc_settings.disabled = true;
     running.native_stack_limit = NULL;
+    /* It has no frames either. Those that were left here may belong to a thread that has ended. */
+    running.fiber = 0;
+    current_frame = frames_end;
     function(data);
     gc_settings.disabled = was_disabled;
     gvl_release(&client);

@@ -17,6 +17,7 @@ run lambda { |env|
   when "/leak" then 100.times { Shop::LEAKS << Shop::Leak.new(_1) }
   when "/hog" then hog(env["QUERY_STRING"])
   when "/sleep" then sleep 0.01
+  when "/thread" then Thread.new { sleep 0.001 }
   when "/collect" then GC.start
   end
   [200, {}, []]
