@@ -72,10 +72,9 @@ static void fail(struct reply *reply, int status, const char *reason)
     close_reply(reply);
 }
 
-static void accept_reply(struct reply *reply)
+static void accept_reply(struct reply *reply, struct slice text)
 {
-    struct slice text = buffer_contents(&reply->text);
-    json_t *answer = reply->text.failed ? NULL : json_loadb(text.bytes, text.length - 1, JSON_ALLOW_NUL, NULL);
+    json_t *answer = reply->text.failed ? NULL : json_loadb(text.bytes, text.length, JSON_ALLOW_NUL, NULL);
     const char *error = json_string_value(json_object_get(answer, "error"));
     if (error != NULL) {
         fail(reply, 404, error);
@@ -86,6 +85,29 @@ static void accept_reply(struct reply *reply)
         close_reply(reply);
     }
     json_decref(answer);
+}
+
+/* Backtraces come in two lines; see server/worker/stacks.h. */
+static void accept_whole(struct reply *reply)
+{
+    struct slice text = buffer_contents(&reply->text);
+    text.length -= text.length > 0 ? 1 : 0;
+    if (reply->pending.question == QUESTION_BACKTRACES) {
+        slice_split(&text, '\n');
+    }
+    accept_reply(reply, text);
+}
+
+static void give_up(struct reply *reply)
+{
+    struct slice text = buffer_contents(&reply->text);
+    if (reply->pending.question == QUESTION_BACKTRACES && slice_find(text, '\n') < text.length) {
+        json_object_set_new(reply->row, "error",
+                            json_string("no backtraces: the GVL was held too long, as by a C call"));
+        accept_reply(reply, slice_split(&text, '\n'));
+    } else {
+        fail(reply, 504, "the worker did not answer in time; /threads shows who holds its GVL");
+    }
 }
 
 static void on_pipe(evutil_socket_t pipe, short what, void *data);
@@ -102,7 +124,7 @@ static void on_pipe(evutil_socket_t pipe, short what, void *data)
 {
     struct reply *reply = data;
     if ((what & EV_TIMEOUT) != 0) {
-        fail(reply, 504, "the worker did not answer in time; /threads shows who holds its GVL");
+        give_up(reply);
         return;
     }
     char *scratch = reply->survey->connection->port->scratch;
@@ -113,7 +135,7 @@ static void on_pipe(evutil_socket_t pipe, short what, void *data)
     }
     buffer_append(&reply->text, (struct slice){scratch, (size_t)length});
     if (scratch[length - 1] == '\0') {
-        accept_reply(reply);
+        accept_whole(reply);
     } else {
         await_more(reply);
     }

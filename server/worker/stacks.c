@@ -46,6 +46,14 @@ static long count_frames(value captured)
     return is_nil(captured) ? 0 : backtrace_length(captured);
 }
 
+static json_t *add_thread(json_t *threads, const struct thread_statistics *row, uint32_t state)
+{
+    json_t *entry = json_pack("{s:I, s:o, s:s, s:n}", "id", (json_int_t)row->id, "name", text_thread_name(row), "state",
+                              text_thread_state(state), "request");
+    pool_visit_request(row, describe_request, entry);
+    return json_array_append_new(threads, entry) == 0 ? entry : NULL;
+}
+
 static void describe_thread(value thread, const struct thread_statistics *row, void *data)
 {
     struct reading *reading = data;
@@ -54,12 +62,9 @@ static void describe_thread(value thread, const struct thread_statistics *row, v
     for (long i = 0; i < MIN(count_frames(captured), MOST_FRAMES); i++) {
         json_array_append_new(lines, text_to_json(exchange_slice(backtrace_line_at(captured, i))));
     }
-    json_t *entry =
-        json_pack("{s:I, s:o, s:s, s:n, s:I, s:o}", "id", (json_int_t)row->id, "name", text_thread_name(row), "state",
-                  text_thread_state(row->id == reading->holder ? THREAD_RUNNING : row->state), "request", "depth",
-                  (json_int_t)count_frames(captured), "backtrace", lines);
-    pool_visit_request(row, describe_request, entry);
-    json_array_append_new(reading->result, entry);
+    json_t *entry = add_thread(reading->result, row, row->id == reading->holder ? THREAD_RUNNING : row->state);
+    json_object_set_new(entry, "depth", json_integer(count_frames(captured)));
+    json_object_set_new(entry, "backtrace", lines);
 }
 
 static void describe_threads(void *reading)
@@ -67,14 +72,34 @@ static void describe_threads(void *reading)
     vm_each_thread(describe_thread, reading);
 }
 
-bool stacks_write_backtraces(FILE *output)
+static bool write_threads(FILE *output, json_t *threads)
 {
-    struct reading reading = {find_holder(), json_array()};
-    vm_with_gvl(describe_threads, &reading);
-    json_t *answer = json_pack("{s:o}", "threads", reading.result);
-    bool is_written = json_dumpf(answer, output, JSON_COMPACT) == 0;
+    json_t *answer = json_pack("{s:o}", "threads", threads);
+    bool is_written =
+        json_dumpf(answer, output, JSON_COMPACT) == 0 && fputc('\n', output) != EOF && fflush(output) == 0;
     json_decref(answer);
     return is_written;
+}
+
+static json_t *list_threads_without_gvl(void)
+{
+    json_t *threads = json_array();
+    for (size_t i = 0; i < vm_statistics->thread_rows_used; i++) {
+        if (vm_statistics->threads[i].state != THREAD_UNUSED) {
+            add_thread(threads, &vm_statistics->threads[i], vm_statistics->threads[i].state);
+        }
+    }
+    return threads;
+}
+
+bool stacks_write_backtraces(FILE *output)
+{
+    if (!write_threads(output, list_threads_without_gvl())) {
+        return false;
+    }
+    struct reading reading = {find_holder(), json_array()};
+    vm_with_gvl(describe_threads, &reading);
+    return write_threads(output, reading.result);
 }
 
 /* The folded format has no escapes, so what would end a frame or a line is replaced. */

@@ -7,7 +7,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* One JSON object, with each thread's backtrace and the request that it serves. */
+/* Two lines of JSON. The first lists each thread and its request at once, in case the GVL never comes. The second is
+ * the same with backtraces. */
 bool stacks_write_backtraces(FILE *output);
 
 /* Samples whichever thread holds the GVL, and then writes a line for each stack: "outer;inner COUNT". */

@@ -50,6 +50,14 @@ class InspectionTest < ServerTest
     end
   end
 
+  def test_a_worker_in_a_long_c_call_still_shows_its_figures_and_its_request
+    own = start("inspected.ru", set: { "timeout.silence" => "300ms" })
+    connect(own).send_request("/stuck")
+    own.await_worker(busy_threads: 1)
+    row = eventually { first_row(ask("/threads/backtraces", of: own)).then { _1 if _1&.key?("error") } }
+    assert_equal ["/stuck"], (row["threads"].filter_map { _1.dig("request", "path") if _1["state"] == "running" })
+  end
+
   def test_a_profile_is_folded_stacks_of_the_holder
     while_hogging do
       profile = eventually { ask("/profile?seconds=0.05").body.force_encoding("UTF-8").then { _1 if _1.include?("hog") } }

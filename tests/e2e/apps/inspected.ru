@@ -18,6 +18,7 @@ run lambda { |env|
   when "/hog" then hog(env["QUERY_STRING"])
   when "/sleep" then sleep 0.01
   when "/thread" then Thread.new { sleep 0.001 }
+  when "/stuck" then "x".crypt("$6$rounds=999999999$salt") # Minutes in one C call, with the GVL.
   when "/collect" then GC.start
   end
   [200, {}, []]
