@@ -114,3 +114,9 @@ test "minitest runs a test" do
   out, err, = run_ruby('require "minitest/autorun"; describe("a") { it("b") { _(1).must_equal 2 } }', env: { "MT_NO_PLUGINS" => "1" })
   assert_match "1 runs, 1 assertions, 1 failures", out + err
 end
+
+library "did_you_mean" do
+  assert_match "Did you mean?  first", assert_raises(NoMethodError) { [].frist }.detailed_message
+  assert_match "Did you mean?  Integer", assert_raises(NameError) { Intger }.detailed_message
+  assert_match "Did you mean?  :name", assert_raises(KeyError) { { name: 1 }.fetch(:nme) }.detailed_message
+end

@@ -12,7 +12,7 @@ module Prong
     # The default gems of CRuby 4.0 that have no gemspec here. Other gems depend on them, so they count as installed;
     # those that are not built in are a LoadError when required.
     UNLISTED = {
-      "did_you_mean" => "2.0.0", "error_highlight" => "0.7.2", "etc" => "1.4.6", "fcntl" => "1.3.0",
+      "error_highlight" => "0.7.2", "etc" => "1.4.6", "fcntl" => "1.3.0",
       "io-console" => "0.8.2", "io-nonblock" => "0.3.2", "io-wait" => "0.4.0",
       "stringio" => "3.2.0", "syntax_suggest" => "2.0.3", "un" => "0.3.0", "zlib" => "3.2.3"
     }.freeze
