@@ -96,7 +96,7 @@ value block_from_object(value object)
     if (is_undefined(proc))
         error_raise(error_type, "no implicit conversion of %K into Proc", object);
     if (!is_proc(proc))
-        error_raise(error_type, "can't convert %T into Proc (%T#to_proc gives %T)", object, object, proc);
+        error_raise(error_type, "can't convert %T to Proc (%T#to_proc gives %T)", object, object, proc);
     return proc;
 }
 

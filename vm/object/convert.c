@@ -5,7 +5,7 @@
 
 static _Noreturn void raise_wrong_result(value object, value klass, value method, value result)
 {
-    error_raise(error_type, "can't convert %T into %V (%T#%V gives %K)", object, module_display_name(klass), object,
+    error_raise(error_type, "can't convert %T to %V (%T#%V gives %T)", object, module_display_name(klass), object,
                 method, result);
 }
 

@@ -188,7 +188,7 @@ static value convert_by_to_s(value self, int argc, const value *argv)
     if (is_undefined(string))
         error_raise(error_type, "can't convert %K into String", argv[0]);
     if (!is_string(string))
-        error_raise(error_type, "can't convert %T into String (%T#to_s gives %K)", argv[0], argv[0], string);
+        error_raise(error_type, "can't convert %T to String (%T#to_s gives %T)", argv[0], argv[0], string);
     return string;
 }
 

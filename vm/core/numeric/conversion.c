@@ -43,7 +43,7 @@ static value convert_explicitly(value object, value klass, value method)
     if (is_undefined(result))
         error_raise(error_type, "can't convert %K into %V", object, klass);
     if (!is_kind_of(result, klass))
-        error_raise(error_type, "can't convert %T into %V (%T#%V gives %K)", object, klass, object, method, result);
+        error_raise(error_type, "can't convert %T to %V (%T#%V gives %T)", object, klass, object, method, result);
     return result;
 }
 

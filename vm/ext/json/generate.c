@@ -304,7 +304,7 @@ static value key_text(const struct writer *writer, value key)
         fail(key, message_format("%T not allowed as object key in JSON", key));
     value text = CALL(key, "to_s");
     if (!is_string(text))
-        error_raise(error_type, "can't convert %T into String (%T#to_s gives %T)", key, key, text);
+        error_raise(error_type, "can't convert %T to String (%T#to_s gives %T)", key, key, text);
     return text;
 }
 
