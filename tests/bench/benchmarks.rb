@@ -242,3 +242,28 @@ benchmark "startup", "the time of -e 1" do
   end
   results.ratio "ms", "Prong", "CRuby", at_most: 0.5
 end
+
+benchmark "boot", "the time from starting shop.ru to its first response" do
+  results = compare([Server.prong(build), Server.puma]) { |side| { "ms" => side.serve("shop.ru", &:boot_ms) } }
+  results.ratio "ms", "Prong", "Puma", at_most: 1
+end
+
+benchmark "operations", "the CPU time of the core library's common operations" do
+  times = {}
+  results = compare([Runtime.prong(build), Runtime.interpreter], rounds: 1) do |side|
+    times[side.name] = side.run("operations.rb")[:times]
+    { "geometric mean ns" => Math.exp(times[side.name].values.sum { |time| Math.log(time) } / times[side.name].size) }
+  end
+  results.ratio "geometric mean ns", "Prong", "CRuby", at_most: 1
+  next unless times.size == 2
+
+  slow = times["Prong"].to_h { |name, time| [name, time / times["CRuby"][name]] }.select { |_, ratio| ratio > 1.5 }
+  puts "  #{slow.size} of #{times["Prong"].size} operations take over 1.5 times as long as on CRuby"
+  slow.sort_by { |_, ratio| -ratio }.each { |name, ratio| puts format("  %6.2f  %s", ratio, name) }
+end
+
+benchmark "holds", "the longest that a builtin keeps a waking thread waiting, in CPU milliseconds" do
+  holds = Array.new(OPTIONS[:rounds]) { Runtime.prong(build).run("holds.rb")[:holds] }
+  medians = holds.first.keys.to_h { |name| [name, Comparison.median(holds.map { |round| round[name] })] }
+  medians.sort_by { |_, time| -time }.each { |name, time| puts format("  %6.1f  %s", time, name) }
+end

@@ -9,7 +9,7 @@ require "securerandom"
 class RunningServer
   BOOT_SECONDS = 120
   STOP_SECONDS = 10
-  POLL_SECONDS = 0.05
+  POLL_SECONDS = 0.005
   MILLISECONDS = { "us" => 0.001, "ms" => 1, "s" => 1000 }.freeze
   TOKEN = SecureRandom.hex
 
@@ -24,6 +24,8 @@ class RunningServer
     end
   end
 
+  attr_reader :boot_ms
+
   def initialize(name, environment, command, port:, admin_port:, folder:, pinned:)
     cores = RunningServer.cores
     raise BenchError, "this needs two cores: one for the server and one for wrk" if pinned && cores.size < 2
@@ -33,6 +35,7 @@ class RunningServer
     @port = port
     @admin_port = admin_port
     @log = File.join(folder, "log")
+    @started = RunningServer.now
     @waiter = Process.detach(spawn(environment, *server_pin, *command, chdir: folder, in: File::NULL, %i[out err] => @log))
   end
 
@@ -44,6 +47,7 @@ class RunningServer
       fail_with("it did not start") if @waiter.join(POLL_SECONDS) || RunningServer.now > deadline
       retry
     end
+    @boot_ms = (RunningServer.now - @started) * 1000
   end
 
   def stop
