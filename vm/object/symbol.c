@@ -1,4 +1,5 @@
 /* The table of all symbols. A collectable one is marked when a major collection meets its immediate. */
+#include "vm/core/string/encoding.h"
 #include "vm/object/internal.h"
 
 enum {
@@ -44,10 +45,8 @@ static value symbol_at(uint32_t index)
 /* ASCII text is one symbol whatever its encoding. */
 static struct symbol_entry describe(const char *text, size_t length, int encoding)
 {
-    unsigned char high = 0;
-    for (size_t i = 0; i < length; i++)
-        high |= (unsigned char)text[i];
-    if (high < 0x80 && (encoding <= ENCODING_US_ASCII || encoding_is_ascii_compatible(encoding)))
+    if (encoding_skip_ascii(text, text + length) == text + length &&
+        (encoding <= ENCODING_US_ASCII || encoding_is_ascii_compatible(encoding)))
         encoding = ENCODING_US_ASCII;
     if (length > UINT32_MAX)
         error_raise(error_argument, "symbol too long");

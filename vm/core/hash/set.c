@@ -1,5 +1,6 @@
-/* What Set, which is written in Ruby over a Hash, needs done in C. */
+/* What Set and Enumerable#tally, which are written in Ruby over a Hash, need done in C. */
 #include "vm/core/hash/internal.h"
+#include "vm/thread/pace.h"
 
 /* Takes the Set's Hash and the item, and returns whether that was new. */
 static value primitive_add(value self, int argc, const value *argv)
@@ -18,9 +19,42 @@ static value primitive_add_all(value self, int argc, const value *argv)
 {
     value table = convert_to_hash(argv[0]);
     value items = convert_to_array(argv[1]);
-    for (long i = 0; i < array_length(items); i++)
+    if (hash_size(table) == 0 && !is_frozen(self) && !is_frozen(table))
+        hash_reserve(hash_of(table), array_length(items) < PACE_SHORT ? array_length(items) : PACE_SHORT);
+    for (long i = 0; i < array_length(items); pace_poll(++i))
         primitive_add(self, 2, (value[]){table, array_at(items, i)});
+    hash_shrink(hash_of(table));
     return self;
+}
+
+/* The keys of the first Hash that the second has too. */
+static value primitive_common_keys(value self, int argc, const value *argv)
+{
+    value keys = hash_keys(convert_to_hash(argv[0]));
+    value other = convert_to_hash(argv[1]);
+    value common = array_new(array_length(keys));
+    for (long i = 0; i < array_length(keys); pace_poll(++i)) {
+        if (hash_position(hash_of(other), array_at(keys, i)) >= 0)
+            array_push(common, array_at(keys, i));
+    }
+    return common;
+}
+
+/* One step of Enumerable#tally: takes the counts and the item. */
+static value primitive_count(value self, int argc, const value *argv)
+{
+    struct hash *counts = hash_of(argv[0]);
+    long position = hash_position(counts, argv[1]);
+    if (position < 0) {
+        hash_set(argv[0], argv[1], fixnum(1));
+        return VALUE_NIL;
+    }
+    value count = hash_entries(counts)[position].content;
+    if (!is_integer(count))
+        error_raise(error_type, "wrong argument type %T (expected Integer)", count);
+    object_check_frozen(argv[0]);
+    hash_store_at(counts, position, integer_add(count, fixnum(1)));
+    return VALUE_NIL;
 }
 
 static value inspect_keys(value hash, value other, void *data, bool recursive)
@@ -39,8 +73,7 @@ static value primitive_inspect_keys(value self, int argc, const value *argv)
 }
 
 const struct builtin hash_set_primitives[] = {
-    {"hash_add_for_set", primitive_add, 2, 2, 0},
-    {"hash_add_all_for_set", primitive_add_all, 2, 2, 0},
-    {"hash_inspect_keys", primitive_inspect_keys, 1, 1, 0},
-    {0},
+    {"hash_add_for_set", primitive_add, 2, 2, 0},           {"hash_add_all_for_set", primitive_add_all, 2, 2, 0},
+    {"hash_common_keys", primitive_common_keys, 2, 2, 0},   {"hash_count", primitive_count, 2, 2, 0},
+    {"hash_inspect_keys", primitive_inspect_keys, 1, 1, 0}, {0},
 };

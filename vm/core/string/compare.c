@@ -22,7 +22,7 @@ static inline uint64_t difference_at(const char *left, const char *right, long o
 static inline bool bytes_equal(const char *left, const char *right, long length)
 {
     if (length > 16)
-        return memcmp(left, right, length) == 0;
+        return left == right || memcmp(left, right, length) == 0;
     if (length >= 8)
         return !(difference_at(left, right, 0, 8) | difference_at(left, right, length - 8, 8));
     if (length >= 4)
@@ -45,7 +45,9 @@ int string_compare(value left, value right)
 {
     long left_length = string_length(left);
     long right_length = string_length(right);
-    int order = memcmp(string_bytes(left), string_bytes(right), smaller_of(left_length, right_length));
+    bool share_bytes = string_bytes(left) == string_bytes(right);
+    int order =
+        share_bytes ? 0 : memcmp(string_bytes(left), string_bytes(right), smaller_of(left_length, right_length));
     if (order != 0)
         return order < 0 ? -1 : 1;
     if (left_length != right_length)

@@ -346,12 +346,7 @@ module Enumerable
     counts = Hash.try_convert(counts) || raise(TypeError, "no implicit conversion of #{counts.class} into Hash")
     raise FrozenError.new("can't modify frozen Hash: #{counts.inspect}", receiver: counts) if counts.frozen?
 
-    each do |packed|
-      count = counts.fetch(packed, 0)
-      raise TypeError, "wrong argument type #{count.class} (expected Integer)" unless Integer === count
-
-      counts[packed] = count + 1
-    end
+    each { |packed| Primitive.hash_count(counts, packed) }
     counts
   end
 

@@ -165,8 +165,7 @@ class Set
   def &(other)
     common = []
     if other.is_a?(Set) && other.size >= size
-      members = other.__table
-      common = @hash.keys.select { |item| members.key?(item) }
+      common = Primitive.hash_common_keys(@hash, other.__table)
     else
       __each_of(other) { |item| common << item if @hash.key?(item) }
     end

@@ -250,7 +250,7 @@ class Date
   private
 
   def __place_civil(year = -4712, month = 1, day = 1, start = ITALY)
-    start = Calendar.checked_start(start)
+    start = Calendar.checked_start(start) unless ITALY.equal?(start)
     if Integer === year && Integer === month && Integer === day
       return __place(Calendar.find_civil(year, month, day, start), 0, 0, start)
     end

@@ -21,7 +21,11 @@ class Date
     # nil when the parts name no day.
     def day_number(today_by_default: false)
       return @found[:jd] if @found[:jd]
-      return Calendar.find_civil(*@found.values_at(*CIVIL), @start) if CIVIL.all? { |key| @found[key] }
+
+      year = @found[:year]
+      month = @found[:mon]
+      day = @found[:mday]
+      return Calendar.find_civil(year, month, day, @start) if year && month && day
 
       scheme, parts = SCHEMES.max_by { |_, keys| keys.count { |key| @found[key] } }
       return __send__(scheme, parts) unless scheme == :clock

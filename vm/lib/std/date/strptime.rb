@@ -11,17 +11,19 @@ class Date
       "r" => "%I:%M:%S %p", "T" => "%H:%M:%S", "X" => "%H:%M:%S", "v" => "%e-%b-%Y", "+" => "%a %b %e %H:%M:%S %Z %Y"
     }.freeze
 
-    spaced = /\G(?: \d|\d\d?)/
-    two = /\G\d\d?/
+    # The key, the most digits, the bounds, and whether a space may stand for a leading zero.
     NUMBERS = {
-      "d" => [:mday, spaced, 1..31], "e" => [:mday, spaced, 1..31], "H" => [:hour, spaced, 0..24],
-      "k" => [:hour, spaced, 0..24], "I" => [:hour, spaced, 1..12], "l" => [:hour, spaced, 1..12],
-      "U" => [:wnum0, spaced, 0..53], "W" => [:wnum1, spaced, 0..53], "V" => [:cweek, two, 1..53],
-      "M" => [:min, two, 0..59], "m" => [:mon, two, 1..12], "S" => [:sec, two, 0..60], "y" => [:year, two, 0..99],
-      "g" => [:cwyear, two, 0..99], "j" => [:yday, /\G\d{1,3}/, 1..366], "u" => [:cwday, /\G\d/, 1..7],
-      "w" => [:wday, /\G\d/, 0..6]
+      "d" => [:mday, 2, 1, 31, true], "e" => [:mday, 2, 1, 31, true], "H" => [:hour, 2, 0, 24, true],
+      "k" => [:hour, 2, 0, 24, true], "I" => [:hour, 2, 1, 12, true], "l" => [:hour, 2, 1, 12, true],
+      "U" => [:wnum0, 2, 0, 53, true], "W" => [:wnum1, 2, 0, 53, true], "V" => [:cweek, 2, 1, 53],
+      "M" => [:min, 2, 0, 59], "m" => [:mon, 2, 1, 12], "S" => [:sec, 2, 0, 60], "y" => [:year, 2, 0, 99],
+      "g" => [:cwyear, 2, 0, 99], "j" => [:yday, 3, 1, 366], "u" => [:cwday, 1, 1, 7], "w" => [:wday, 1, 0, 6]
     }.freeze
 
+    SPACE = 32
+    ZERO = 48
+    # Reading more digits than this one by one would be quadratic.
+    MOST_SUMMED_DIGITS = 18
     SIGNED_DIGITS = [2, 3, 4, 9].to_h { |count| [count, /\G[-+]?\d{1,#{count}}/] }.freeze
     WEEKDAY = /\G(?:#{(DAYNAMES + ABBR_DAYNAMES).join('|')})/i
     MONTH = /\G(?:#{(MONTHNAMES + ABBR_MONTHNAMES).compact.join('|')})/i
@@ -31,11 +33,15 @@ class Date
     MOST_PATTERNS_KEPT = 64
     @steps = {}
 
-    # For each directive or literal character: its conversion or nil, its text, and whether a number follows it.
+    # For each directive or literal character: its conversion or nil, its text, whether a number follows it, and
+    # a shortcut: its row of NUMBERS, or the one byte that it stands for.
     def self.steps(pattern)
       @steps.fetch(pattern) do
         steps = []
-        pattern.scan(DIRECTIVE) { |conversion, _| steps << [conversion, $&, NUMBER_NEXT.match?(pattern, $~.end(0))] }
+        pattern.scan(DIRECTIVE) do |conversion, character|
+          shortcut = conversion ? NUMBERS[conversion] : (character.ord if character.match?(/[!-~]/))
+          steps << [conversion, $&, NUMBER_NEXT.match?(pattern, $~.end(0)), shortcut]
+        end
         @steps.shift if @steps.size >= MOST_PATTERNS_KEPT
         @steps[pattern] = steps
       end
@@ -43,7 +49,7 @@ class Date
 
     def initialize(text)
       @text = text
-      @position = 0
+      @position = 0 # In bytes.
       @found = {}
       @century = nil
       @meridian = nil
@@ -53,7 +59,7 @@ class Date
     def fragments(pattern)
       return unless follow(pattern)
 
-      @found[:leftover] = @text[@position..] if @position < @text.size
+      @found[:leftover] = @text.byteslice(@position..) if @position < @text.bytesize
       %i[cwyear year].each { |key| @found[key] &&= @found[key] + @century * 100 } if @century
       @found[:hour] &&= @found[:hour] % 12 + @meridian if @meridian
       @found
@@ -62,25 +68,41 @@ class Date
     private
 
     def follow(pattern)
-      Strptime.steps(pattern).all? { |conversion, text, number_next| conversion ? directive(conversion, text, number_next) : literal(text) }
+      Strptime.steps(pattern).each do |conversion, text, number_next, shortcut|
+        if conversion
+          return false unless shortcut ? bounded_number(*shortcut) : directive(conversion, text, number_next)
+        else
+          return false unless shortcut ? byte(shortcut) : literal(text)
+        end
+      end
     end
 
     def scan(pattern)
-      text = pattern.match(@text, @position)&.[](0) or return
-      @position += text.size
-      text
+      @text.byteindex(pattern, @position) or return
+      @position = $~.byteend(0)
+      $&
+    end
+
+    def byte(wanted) = @text.getbyte(@position) == wanted && @position += 1
+
+    # nil if there is no digit.
+    def unsigned(most_digits)
+      number = nil
+      stop = @position + most_digits
+      while @position < stop && (digit = @text.getbyte(@position)) && (digit -= ZERO) >= 0 && digit <= 9
+        number = (number || 0) * 10 + digit
+        @position += 1
+      end
+      number
     end
 
     def literal(text)
       return scan(/\G\s*/) if text.match?(/\A\s\z/)
 
-      @position += text.size if @text[@position, text.size] == text
+      @position += text.bytesize if @text.byteslice(@position, text.bytesize) == text
     end
 
     def directive(conversion, text, number_next)
-      return follow(COMPOSITES[conversion]) if COMPOSITES.key?(conversion)
-      return bounded_number(conversion) if NUMBERS.key?(conversion)
-
       case conversion
       when "A", "a" then name(:wday, WEEKDAY, ABBR_DAYNAMES)
       when "B", "b", "h" then name(:mon, MONTH, ABBR_MONTHNAMES)
@@ -95,17 +117,16 @@ class Date
       when "Z", "z" then zone
       when "n", "t" then literal(" ")
       when "%" then literal("%")
-      else literal(text)
+      else COMPOSITES.key?(conversion) ? follow(COMPOSITES[conversion]) : literal(text)
       end
     end
 
-    def bounded_number(conversion)
-      key, pattern, range = NUMBERS[conversion]
-      number = scan(pattern)&.to_i
-      return unless range.cover?(number)
+    def bounded_number(key, most_digits, least, greatest, spaced = false)
+      number = unsigned(spaced && byte(SPACE) ? 1 : most_digits)
+      return unless number && number >= least && number <= greatest
 
       @century ||= number >= 69 ? 19 : 20 if key == :year || key == :cwyear
-      @meridian = nil if range == (0..24)
+      @meridian = nil if greatest == 24
       @found[key] = number
     end
 
@@ -119,6 +140,11 @@ class Date
 
     def year(key, number_next)
       @century = nil
+      start = @position
+      number = unsigned(number_next ? 4 : MOST_SUMMED_DIGITS)
+      return @found[key] = number if number && @position - start < MOST_SUMMED_DIGITS
+
+      @position = start
       @found[key] = digits(number_next, 4)&.to_i
     end
 
