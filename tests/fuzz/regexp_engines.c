@@ -31,7 +31,7 @@ static void compare(struct pattern *pattern, struct program *program, const stru
     struct backtracker *backtracker = backtracker_create(pattern, utf8);
     long *expected = calloc(2 * (pattern->group_count + 1), sizeof *expected);
     enum program_result outcome =
-        backtracker ? backtracker_match(backtracker, search, false, expected) : PROGRAM_TOO_LARGE;
+        backtracker ? backtracker_match(backtracker, search, false, &(long *){expected}) : PROGRAM_TOO_LARGE;
     for (int run = 0; run < RUNS && outcome <= PROGRAM_NO_MATCH; run++) {
         long *offsets;
         enum program_result result = program_match(program, search, &offsets);
@@ -54,7 +54,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     unsigned options = data[0] & (PATTERN_IGNORE_CASE | PATTERN_EXTENDED | PATTERN_MULTILINE | PATTERN_UTF_8);
     const char *source = (const char *)data + 1;
     size_t length = tab - data - 1;
-    struct program_search search = {(const char *)tab + 1, data + size - tab - 1, 0, 0, TIMEOUT_NS};
+    struct program_search search = {(const char *)tab + 1, data + size - tab - 1, 0, 0, TIMEOUT_NS, NULL};
     bool utf8 = options & PATTERN_UTF_8;
     if (search.length > LONGEST_SUBJECT || (utf8 && u8_check(data + 1, size - 1)))
         return 0;

@@ -1,5 +1,6 @@
 /* Comparing whole arrays. The guard against cycles is costly, so it starts at the first item that could hold one. */
 #include "vm/core/array/internal.h"
+#include "vm/thread/pace.h"
 
 struct comparison {
     long index;
@@ -21,7 +22,7 @@ static value match_rest(value self, value other, void *data, bool recursive)
     struct comparison *comparison = data;
     if (recursive)
         return VALUE_TRUE;
-    for (long i = comparison->index; i < array_length(self); i++) {
+    for (long i = comparison->index; i < array_length(self); pace_poll(++i)) {
         if (!items_match(array_at(self, i), array_at(other, i), comparison->strict))
             return VALUE_FALSE;
     }
@@ -34,6 +35,8 @@ static value arrays_match(value self, value other, bool strict)
         return VALUE_TRUE;
     if (array_length(self) != array_length(other))
         return VALUE_FALSE;
+    if (array_items(self) == array_items(other))
+        return VALUE_TRUE;
     for (long i = 0; i < array_length(self); i++) {
         value left = array_items(self)[i];
         value right = array_at(other, i);

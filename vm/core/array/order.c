@@ -3,6 +3,7 @@
  * The sort is a stable merge of words in scratch memory: fixnums themselves, or else positions in a private array of
  * keys. No answer of a comparison can take it out of bounds, and one that raises leaves nothing half done. */
 #include "vm/core/array/internal.h"
+#include "vm/thread/pace.h"
 
 /* Up to this many words, insertion beats merging. */
 enum {
@@ -60,12 +61,14 @@ static void merge_sort(const struct ordering *ordering, long *words, long count,
     long half = count / 2;
     merge_sort(ordering, words, half, spare);
     merge_sort(ordering, words + half, count - half, spare);
+    pace_poll(count);
     if (!is_after(ordering, words[half - 1], words[half]))
         return;
     memcpy(spare, words, (size_t)half * sizeof *words);
     long left = 0;
     long right = half;
     while (left < half && right < count) {
+        pace_poll(count);
         bool takes_right = is_after(ordering, spare[left], words[right]);
         words[left + right - half] = takes_right ? words[right] : spare[left];
         right += takes_right;
@@ -76,7 +79,7 @@ static void merge_sort(const struct ordering *ordering, long *words, long count,
 
 static bool all_have_shape(value array, uint32_t shape)
 {
-    for (long i = 0; i < array_length(array); i++) {
+    for (long i = 0; i < array_length(array); pace_poll(++i)) {
         value item = array_items(array)[i];
         if (shape == SHAPE_INTEGER ? !is_fixnum(item) : shape_of(item) != shape)
             return false;
@@ -94,7 +97,7 @@ static value sort_by_keys(value items, value keys, value block)
         .block = block,
         .all_strings = block == NO_BLOCK && all_have_shape(keys, SHAPE_STRING),
     };
-    for (long i = 0; i < count; i++)
+    for (long i = 0; i < count; pace_poll(++i))
         words[i] = by_themselves ? (long)array_items(keys)[i] : i;
     merge_sort(&ordering, words, count, words + count);
     value result = array_new(count);

@@ -1,5 +1,6 @@
 /* Array#shuffle and #sample. They draw numbers in CRuby's order, so that a seed gives the same result on both. */
 #include "vm/core/array/internal.h"
+#include "vm/thread/pace.h"
 
 /* Up to this many, a sample is drawn as ranks among the items not yet taken; beyond, by a partial shuffle. */
 enum {
@@ -20,7 +21,7 @@ static long draw(value generator, long limit)
     return limit <= 1 ? 0 : (long)random_below(generator, (uint64_t)limit);
 }
 
-static value array_shuffle_in_place(value self, int argc, const value *argv)
+static value shuffle(value self, int argc, const value *argv, bool is_private)
 {
     value generator = generator_option(&argc, argv);
     arguments_check_count(argc, 0, 0);
@@ -33,13 +34,19 @@ static value array_shuffle_in_place(value self, int argc, const value *argv)
         value item = array_items(self)[chosen];
         array_store(self, chosen, array_items(self)[last]);
         array_store(self, last, item);
+        pace_poll(is_private ? length : 0);
     }
     return self;
 }
 
+static value array_shuffle_in_place(value self, int argc, const value *argv)
+{
+    return shuffle(self, argc, argv, false);
+}
+
 static value array_shuffle(value self, int argc, const value *argv)
 {
-    return array_shuffle_in_place(array_from_values(array_length(self), array_items(self)), argc, argv);
+    return shuffle(array_from_values(array_length(self), array_items(self)), argc, argv, true);
 }
 
 static value sample_by_rank(value array, long count, value generator)

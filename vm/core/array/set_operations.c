@@ -1,9 +1,12 @@
 /* Arrays as sets, whose members are told apart by eql?. */
 #include "vm/core/array/internal.h"
+#include "vm/thread/pace.h"
 
 /* Up to this length, searching an array beats building a Hash of it. */
 enum {
-    LONGEST_SEARCHED = 16
+    LONGEST_SEARCHED = 16,
+    /* Room for this many distinct items saves the first steps of growth, and wastes little if there are few. */
+    LARGEST_FIRST_TABLE = 256,
 };
 
 static bool includes_eql(value array, value item)
@@ -22,7 +25,7 @@ static value members_of(value array, long questions)
     if (array_length(array) <= LONGEST_SEARCHED || questions <= LONGEST_SEARCHED / 4)
         return array;
     value members = hash_new(array_length(array));
-    for (long i = 0; i < array_length(array); i++)
+    for (long i = 0; i < array_length(array); pace_poll(++i))
         hash_add_member(members, array_items(array)[i]);
     return members;
 }
@@ -36,7 +39,7 @@ static value select_by_membership(value array, value other, bool wanted)
 {
     value members = members_of(other, array_length(array));
     value result = array_new(0);
-    for (long i = 0; i < array_length(array); i++) {
+    for (long i = 0; i < array_length(array); pace_poll(++i)) {
         value item = array_items(array)[i];
         if (is_member(members, item) == wanted)
             array_push(result, item);
@@ -47,8 +50,8 @@ static value select_by_membership(value array, value other, bool wanted)
 static value distinct(value array, value block, bool by_hashing)
 {
     value result = array_new(0);
-    value seen = by_hashing ? hash_new(smaller_of(array_length(array), LONGEST_SEARCHED)) : VALUE_NIL;
-    for (long i = 0; i < array_length(array); i++) {
+    value seen = by_hashing ? hash_new(smaller_of(array_length(array), LARGEST_FIRST_TABLE)) : VALUE_NIL;
+    for (long i = 0; i < array_length(array); pace_poll(++i)) {
         value item = array_items(array)[i];
         value key = block == NO_BLOCK ? item : yield_value(item);
         if (by_hashing ? hash_add_member(seen, key) : !includes_eql(result, key))
@@ -70,11 +73,26 @@ static value array_difference(value self, int argc, const value *argv)
     return result;
 }
 
+/* Each member is crossed off as it is found, which drops the duplicates too. */
+static value intersect(value array, value other)
+{
+    value members = members_of(other, array_length(array));
+    if (is_array(members))
+        return without_duplicates(select_by_membership(array, other, true));
+    value result = array_new(0);
+    for (long i = 0; i < array_length(array); pace_poll(++i)) {
+        value item = array_items(array)[i];
+        if (!is_undefined(hash_delete(members, item)))
+            array_push(result, item);
+    }
+    return result;
+}
+
 static value array_intersection(value self, int argc, const value *argv)
 {
     value result = argc == 0 ? array_copy(self) : self;
     for (int i = 0; i < argc; i++)
-        result = without_duplicates(select_by_membership(result, convert_to_array(argv[i]), true));
+        result = intersect(result, convert_to_array(argv[i]));
     return result;
 }
 
@@ -92,7 +110,7 @@ static value array_intersects(value self, int argc, const value *argv)
     bool swaps = array_length(other) > LONGEST_SEARCHED && array_length(other) > array_length(self);
     value asked = swaps ? other : self;
     value members = members_of(swaps ? self : other, array_length(asked));
-    for (long i = 0; i < array_length(asked); i++) {
+    for (long i = 0; i < array_length(asked); pace_poll(++i)) {
         if (is_member(members, array_items(asked)[i]))
             return VALUE_TRUE;
     }

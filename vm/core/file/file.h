@@ -1,4 +1,4 @@
-/* Paths, and the file system. Calls on it keep the GVL: they are taken to be quick. */
+/* Paths, and the file system. Calls that only look keep the GVL: they are taken to be quick. */
 #ifndef PRONG_VM_CORE_FILE_FILE_H
 #define PRONG_VM_CORE_FILE_FILE_H
 

@@ -12,7 +12,31 @@ struct change {
     gid_t group;
     struct timespec times[2];
     int flags;
+    long length;
+    const char *new_name;
+    int (*pair_function)(const char *, const char *);
 };
+
+/* A change may wait for the journal, or for the blocks of a large file to be freed, so it gives up the GVL. */
+struct call {
+    int (*function)(const char *, const struct change *);
+    const char *path;
+    const struct change *change;
+    int result;
+};
+
+static void run_call(void *data)
+{
+    struct call *call = data;
+    call->result = call->function(call->path, call->change);
+}
+
+static int change_path(int (*function)(const char *, const struct change *), value path, const struct change *change)
+{
+    struct call call = {.function = function, .path = string_to_text(path), .change = change};
+    thread_without_gvl_uninterrupted(run_call, &call);
+    return call.result;
+}
 
 /* Every path is checked before any is changed. */
 static value apply(int (*function)(const char *, const struct change *), struct change change, int count,
@@ -22,7 +46,7 @@ static value apply(int (*function)(const char *, const struct change *), struct 
     for (int i = 0; i < count; i++)
         array_push(paths, convert_to_path(names[i]));
     for (int i = 0; i < count; i++) {
-        if (function(string_to_text(array_at(paths, i)), &change) < 0)
+        if (change_path(function, array_at(paths, i), &change) < 0)
             file_raise("apply2files", array_at(paths, i));
     }
     return fixnum(count);
@@ -97,12 +121,22 @@ static value file_lutime(value self, int argc, const value *argv)
     return apply(change_times, change, argc - 2, argv + 2);
 }
 
+static int change_pair(const char *path, const struct change *change)
+{
+    return change->pair_function(path, change->new_name);
+}
+
+static int change_length(const char *path, const struct change *change)
+{
+    return truncate(path, change->length);
+}
+
 static value apply_to_pair(int (*function)(const char *, const char *), const value *argv, const char *operation)
 {
     value from = convert_to_path(argv[0]);
     value to = convert_to_path(argv[1]);
     value both = message_format("(%V, %V)", from, to);
-    if (function(string_to_text(from), string_to_text(to)) < 0)
+    if (change_path(change_pair, from, &(struct change){.new_name = string_to_text(to), .pair_function = function}) < 0)
         file_raise(operation, both);
     return fixnum(0);
 }
@@ -126,7 +160,7 @@ static value file_truncate(value self, int argc, const value *argv)
 {
     long length = convert_to_long(argv[1]);
     value path = convert_to_path(argv[0]);
-    if (truncate(string_to_text(path), length) < 0)
+    if (change_path(change_length, path, &(struct change){.length = length}) < 0)
         file_raise("rb_file_s_truncate", path);
     return fixnum(0);
 }

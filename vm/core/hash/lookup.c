@@ -1,5 +1,6 @@
 /* Reading keys and values. */
 #include "vm/core/hash/internal.h"
+#include "vm/thread/pace.h"
 
 /* A KeyError's message shows at most this many characters of the key. */
 enum {
@@ -115,11 +116,13 @@ static value column(value self, bool of_keys)
 {
     const struct hash *hash = hash_of(self);
     struct array *result = array_of(array_new(hash->size));
-    for (uint32_t position = hash->first; position < hash->used; position++) {
+    value *output = result->items;
+    for (uint32_t position = hash->first, end = hash->used; position < end; position++) {
         const struct hash_entry *entry = &hash_entries(hash)[position];
         if (entry->code)
-            result->items[result->length++] = of_keys ? entry->key : entry->content;
+            *output++ = of_keys ? entry->key : entry->content;
     }
+    result->length = hash->size;
     return (value)result;
 }
 
@@ -142,7 +145,8 @@ static value hash_to_a(value self, int argc, const value *argv)
 {
     value pairs = array_new(hash_size(self));
     value key, content;
-    for (long cursor = 0; hash_next(self, &cursor, &key, &content);)
+    struct pace_walk walk = {.container = self};
+    for (; pace_walk_next_pair(&walk, &key, &content); pace_walk_poll(&walk, array_length(pairs)))
         array_push(pairs, ARRAY(key, content));
     return pairs;
 }

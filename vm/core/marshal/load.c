@@ -4,6 +4,7 @@
 #include "vm/core/hash/internal.h"
 #include "vm/core/marshal/marshal.h"
 #include "vm/core/regexp/regexp.h"
+#include "vm/thread/pace.h"
 
 enum {
     LARGEST_RESERVATION = 1024, /* Items. */
@@ -489,6 +490,7 @@ static value read_link(struct loader *loader)
 
 static value read_object(struct loader *loader)
 {
+    pace_poll(loader->at - loader->start);
     int tag = read_byte(loader);
     if (tag == TAG_LINK || tag == TAG_SYMBOL_LINK)
         return tag == TAG_LINK ? read_link(loader) : read_symbol_link(loader);

@@ -1,5 +1,6 @@
 /* Arithmetic on Integers of any size. GMP reads the operands in place, through read-only views, and writes to a
- * scratch integer that is then copied into a cell. The GVL guards the scratch integers. */
+ * scratch integer that is then copied into a cell. The GVL guards the scratch integers, so long work,
+ * which gives it up, has integers of its own. */
 #include <gmp.h>
 
 #include "vm/core/numeric/internal.h"
@@ -21,6 +22,9 @@ struct view {
 #define RETAINED_LIMBS 4096
 /* Every integer of up to this magnitude is exact as a double. */
 #define LARGEST_EXACT_DOUBLE (1L << 53)
+
+/* Products of limbs that take about 0.3 ms, beside which giving up the GVL costs little. */
+#define LONG_WORK (1L << 19)
 
 static mpz_t result;
 static mpz_t second_result;
@@ -52,7 +56,7 @@ static mpz_srcptr view_of(struct view *view, value integer)
     return view->number;
 }
 
-#define VIEW(integer) view_of(&(struct view){0}, integer)
+#define VIEW(integer) view_of(&(struct view){.limb = 0}, integer)
 
 static value from_limbs(const mp_limb_t *limbs, size_t count, bool negative)
 {
@@ -78,6 +82,94 @@ static value take(mpz_t scratch)
 static value apply(void (*operation)(mpz_ptr, mpz_srcptr, mpz_srcptr), value left, value right)
 {
     operation(result, VIEW(left), VIEW(right));
+    return take(result);
+}
+
+/* Operands are immutable, and these pointers into them keep them in place. */
+struct job {
+    void (*run)(struct job *job);
+    void (*operation)(mpz_ptr, mpz_srcptr, mpz_srcptr);
+    mpz_srcptr operands[3];
+    unsigned char *digits;
+    size_t digit_count;
+    int base;
+    mpz_ptr result;
+    mpz_ptr second_result;
+};
+
+static void run_released(void *job)
+{
+    ((struct job *)job)->run(job);
+}
+
+/* Leaves the job's answers in the scratch integers. `work` is a rough count of products of limbs. */
+static inline void run_job(struct job job, double work)
+{
+    job.result = result;
+    job.second_result = second_result;
+    if (LIKELY(work < LONG_WORK)) {
+        job.run(&job);
+        return;
+    }
+    mpz_t own[2];
+    job.result = own[0];
+    job.second_result = own[1];
+    mpz_inits(own[0], own[1], NULL);
+    thread_without_gvl_uninterrupted(run_released, &job);
+    mpz_swap(result, own[0]);
+    mpz_swap(second_result, own[1]);
+    mpz_clears(own[0], own[1], NULL);
+}
+
+static double limbs_of(value integer)
+{
+    return is_fixnum(integer) ? 1 : (double)labs(bignum_of(integer)->size);
+}
+
+static void run_operation(struct job *job)
+{
+    job->operation(job->result, job->operands[0], job->operands[1]);
+}
+
+static void run_division(struct job *job)
+{
+    mpz_fdiv_qr(job->result, job->second_result, job->operands[0], job->operands[1]);
+}
+
+static void run_power(struct job *job)
+{
+    mpz_pow_ui(job->result, job->operands[0], mpz_get_ui(job->operands[1]));
+}
+
+static void run_power_modulo(struct job *job)
+{
+    mpz_powm(job->result, job->operands[0], job->operands[1], job->operands[2]);
+}
+
+static void run_square_root(struct job *job)
+{
+    mpz_sqrt(job->result, job->operands[0]);
+}
+
+static void run_printing(struct job *job)
+{
+    mpz_get_str((char *)job->digits, job->base, job->operands[0]);
+}
+
+static void run_reading(struct job *job)
+{
+    mp_size_t room = (mp_size_t)((double)job->digit_count * log2(job->base)) / GMP_LIMB_BITS + 2;
+    mp_size_t size = mpn_set_str(mpz_limbs_write(job->result, room), job->digits, job->digit_count, job->base);
+    mpz_limbs_finish(job->result, size);
+}
+
+/* For operations that take more than linear time. */
+static value apply_costly(void (*operation)(mpz_ptr, mpz_srcptr, mpz_srcptr), value left, value right)
+{
+    double work = limbs_of(left) * limbs_of(right);
+    if (LIKELY(work < LONG_WORK))
+        return apply(operation, left, right);
+    run_job((struct job){.run = run_operation, .operation = operation, .operands = {VIEW(left), VIEW(right)}}, work);
     return take(result);
 }
 
@@ -140,8 +232,11 @@ value integer_from_digits(const unsigned char *digits, size_t count, int base, b
         return fixnum(0);
     long bits = (long)((double)count * log2(base));
     check_size(bits);
-    mp_size_t size = mpn_set_str(mpz_limbs_write(result, bits / GMP_LIMB_BITS + 2), digits, count, base);
-    mpz_limbs_finish(result, negative ? -size : size);
+    double limbs = (double)bits / GMP_LIMB_BITS;
+    run_job((struct job){.run = run_reading, .digits = (unsigned char *)digits, .digit_count = count, .base = base},
+            limbs * limbs);
+    if (negative)
+        mpz_neg(result, result);
     return take(result);
 }
 
@@ -238,7 +333,9 @@ value integer_to_string(value integer, int base)
     if (is_fixnum(integer))
         return fixnum_to_string(fixnum_value(integer), base);
     value string = string_new(NULL, (long)mpz_sizeinbase(VIEW(integer), base) + 2, ENCODING_US_ASCII);
-    mpz_get_str(string_bytes(string), base, VIEW(integer));
+    unsigned char *digits = (unsigned char *)string_bytes(string);
+    run_job((struct job){.run = run_printing, .operands = {VIEW(integer)}, .digits = digits, .base = base},
+            limbs_of(integer) * limbs_of(integer));
     string_set_length(string, (long)strlen(string_bytes(string)));
     return string;
 }
@@ -276,7 +373,7 @@ value integer_multiply(value left, value right)
         return from_limbs(limbs, limbs[1] ? 2 : 1, product < 0);
     }
     check_size((long)(mpz_size(VIEW(left)) + mpz_size(VIEW(right))) * GMP_LIMB_BITS);
-    return apply(mpz_mul, left, right);
+    return apply_costly(mpz_mul, left, right);
 }
 
 void integer_divide_with_modulo(value left, value right, value *quotient, value *modulo)
@@ -291,7 +388,7 @@ void integer_divide_with_modulo(value left, value right, value *quotient, value 
         *modulo = fixnum(overshot ? rest + divisor : rest);
         return;
     }
-    mpz_fdiv_qr(result, second_result, VIEW(left), VIEW(right));
+    run_job((struct job){.run = run_division, .operands = {VIEW(left), VIEW(right)}}, limbs_of(left) * limbs_of(right));
     *quotient = take(result);
     *modulo = take(second_result);
 }
@@ -303,7 +400,7 @@ value integer_divide(value left, value right)
         return left;
     check_divisor(right);
     if (!is_fixnum(left & right))
-        return apply(mpz_fdiv_q, left, right);
+        return apply_costly(mpz_fdiv_q, left, right);
     value quotient, modulo;
     integer_divide_with_modulo(left, right, &quotient, &modulo);
     return quotient;
@@ -313,7 +410,7 @@ value integer_modulo(value left, value right)
 {
     check_divisor(right);
     if (!is_fixnum(left & right))
-        return apply(mpz_fdiv_r, left, right);
+        return apply_costly(mpz_fdiv_r, left, right);
     value quotient, modulo;
     integer_divide_with_modulo(left, right, &quotient, &modulo);
     return modulo;
@@ -324,13 +421,13 @@ value integer_remainder(value left, value right)
     check_divisor(right);
     if (is_fixnum(left & right))
         return fixnum(fixnum_value(left) % fixnum_value(right));
-    return apply(mpz_tdiv_r, left, right);
+    return apply_costly(mpz_tdiv_r, left, right);
 }
 
 value integer_gcd(value left, value right)
 {
     if (!is_fixnum(left & right) || left == fixnum(0) || right == fixnum(0))
-        return apply(mpz_gcd, left, right);
+        return apply_costly(mpz_gcd, left, right);
     mp_limb_t limb = labs(fixnum_value(left));
     return integer_from_unsigned(mpn_gcd_1(&limb, 1, labs(fixnum_value(right))));
 }
@@ -350,20 +447,23 @@ value integer_power(value base, value exponent)
             power *= fixnum_value(base);
         return fixnum(power);
     }
-    mpz_pow_ui(result, VIEW(base), fixnum_value(exponent));
+    double limbs = (double)(bits * fixnum_value(exponent)) / GMP_LIMB_BITS;
+    run_job((struct job){.run = run_power, .operands = {VIEW(base), VIEW(exponent)}}, limbs * limbs / 4);
     return take(result);
 }
 
 value integer_power_modulo(value base, value exponent, value modulus)
 {
     check_divisor(modulus);
-    mpz_powm(result, VIEW(base), VIEW(exponent), VIEW(modulus));
+    double work = limbs_of(modulus) * (limbs_of(base) + limbs_of(modulus) * (double)integer_magnitude_bits(exponent));
+    run_job((struct job){.run = run_power_modulo, .operands = {VIEW(base), VIEW(exponent), VIEW(modulus)}}, work);
     return integer_modulo(take(result), modulus);
 }
 
 value integer_square_root(value integer)
 {
-    mpz_sqrt(result, VIEW(integer));
+    run_job((struct job){.run = run_square_root, .operands = {VIEW(integer)}},
+            limbs_of(integer) * limbs_of(integer) / 4);
     return take(result);
 }
 

@@ -1,5 +1,6 @@
 /* String#unpack and #unpack1. */
 #include "vm/core/pack/pack.h"
+#include "vm/thread/pace.h"
 
 enum delivery {
     TO_ARRAY,
@@ -17,10 +18,22 @@ struct unpacker {
     bool is_done;
 };
 
+/* A long result makes the input worth sharing, so that other threads may run. */
+static void let_others_run(struct unpacker *unpacker)
+{
+    long position = unpacker->at - string_bytes(unpacker->input);
+    unpacker->input = string_frozen(unpacker->input);
+    unpacker->at = string_bytes(unpacker->input) + position;
+    unpacker->end = string_bytes(unpacker->input) + string_length(unpacker->input);
+    thread_poll();
+}
+
 static void deliver(struct unpacker *unpacker, value item)
 {
     if (unpacker->delivery == TO_ARRAY) {
         array_push(unpacker->result, item);
+        if (UNLIKELY(array_length(unpacker->result) % PACE_SHORT == 0))
+            let_others_run(unpacker);
     } else if (unpacker->delivery == TO_BLOCK) {
         yield_value(item);
     } else {

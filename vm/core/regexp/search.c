@@ -7,7 +7,54 @@ struct place {
     long base;
     long start;
     long origin;
+    bool is_atomic; /* No other thread may run meanwhile. */
 };
+
+/* A search that lets other threads run. */
+struct pausing_search {
+    struct program_search search;
+    value string;
+    value snapshot; /* Holds the bytes being searched. */
+    value thrown;
+};
+
+/* In place of offsets: another thread changed the subject. */
+static long subject_changed[1];
+
+static value run_poll(void *data)
+{
+    struct pausing_search *pausing = data;
+    pausing->snapshot = pausing->snapshot ? pausing->snapshot : string_frozen(pausing->string);
+    thread_handle_poll();
+    return VALUE_NIL;
+}
+
+/* What is thrown waits until the engine has let go of its memory. A write to a long string moves it off the bytes that
+ * it shares with the snapshot; a short one must be compared. */
+static bool pause_search(const struct program_search *search)
+{
+    if (!atomic_load_explicit(&thread_poll_word, memory_order_relaxed))
+        return true;
+    struct pausing_search *pausing = (struct pausing_search *)search;
+    const char *bytes = string_bytes(pausing->string);
+    error_protect(run_poll, pausing, &pausing->thrown);
+    value string = pausing->string;
+    value snapshot = pausing->snapshot;
+    return !pausing->thrown && string_bytes(string) == bytes && string_length(string) == string_length(snapshot) &&
+           string_encoding(string) == string_encoding(snapshot) &&
+           (bytes == string_bytes(snapshot) || memcmp(bytes, string_bytes(snapshot), string_length(string)) == 0);
+}
+
+/* A subject that is no shorter, such as a buffer being filled, still has the offsets that the callers hold. */
+static long *abandon_search(const struct pausing_search *pausing)
+{
+    if (pausing->thrown)
+        error_rethrow(pausing->thrown);
+    if (string_length(pausing->string) < string_length(pausing->snapshot) ||
+        string_encoding(pausing->string) != string_encoding(pausing->snapshot))
+        error_raise(error_runtime, "string modified");
+    return subject_changed;
+}
 
 static void check_encodings(const struct regexp *regexp, value string, enum code_range range)
 {
@@ -43,17 +90,21 @@ static inline long *run(struct regexp *regexp, unsigned mode, value string, stru
 {
     struct program *program = program_for(regexp, mode);
     long base = place.base;
-    struct program_search search = {
+    struct pausing_search pausing = {.string = string};
+    pausing.search = (struct program_search){
         .subject = string_bytes(string) + base,
         .length = string_length(string) - base,
         .start = place.start - base,
         .origin = place.origin - base,
         .timeout_ns = regexp->timeout_ns ? regexp->timeout_ns : regexp_default_timeout_ns,
+        .pause = place.is_atomic ? NULL : pause_search,
     };
     long *offsets;
-    enum program_result result = program_match(program, &search, &offsets);
+    enum program_result result = program_match(program, &pausing.search, &offsets);
     if (result == PROGRAM_NO_MATCH)
         return NULL;
+    if (UNLIKELY(result == PROGRAM_ABANDONED))
+        return abandon_search(&pausing);
     if (UNLIKELY(result == PROGRAM_LIMIT_REACHED))
         error_raise(regexp_error_timeout, "regexp match timeout");
     if (UNLIKELY(result == PROGRAM_TOO_LARGE))
@@ -125,8 +176,9 @@ static const long *run_in_other_encoding(struct regexp *regexp, unsigned mode, v
         return run(regexp, mode, string, place);
     program_for(regexp, mode | PROGRAM_UTF_8);
     transcode_subject(string);
-    place =
-        (struct place){convert_offset(place.base, 0), convert_offset(place.start, 0), convert_offset(place.origin, 0)};
+    /* Atomic, because another thread would replace `transcoded`. */
+    place = (struct place){convert_offset(place.base, 0), convert_offset(place.start, 0),
+                           convert_offset(place.origin, 0), true};
     long *offsets = run(regexp, mode | PROGRAM_UTF_8, transcoded.utf8, place);
     for (int i = 0; offsets && i < 2 * regexp->group_count; i++)
         offsets[i] = convert_offset(offsets[i], 1);
@@ -146,10 +198,10 @@ static const long *run_in_utf8(struct regexp *regexp, unsigned mode, value strin
     if (boundary != place.start && (mode & PROGRAM_ANCHORED))
         return regexp->is_ascii ? run(regexp, mode, string, place) : NULL;
     return run(regexp, mode | PROGRAM_UTF_8, string,
-               (struct place){next_utf8_boundary(string, place.base), boundary, place.origin});
+               (struct place){next_utf8_boundary(string, place.base), boundary, place.origin, place.is_atomic});
 }
 
-static inline const long *execute(struct regexp *regexp, unsigned mode, value string, struct place place)
+static inline const long *execute_once(struct regexp *regexp, unsigned mode, value string, struct place place)
 {
     enum code_range range = header_of(string)->flags & STRING_CODE_RANGE;
     range = range ? range : string_code_range(string);
@@ -165,9 +217,22 @@ static inline const long *execute(struct regexp *regexp, unsigned mode, value st
     return run_in_other_encoding(regexp, mode, string, place);
 }
 
+static __attribute__((noinline)) const long *execute_atomically(struct regexp *regexp, unsigned mode, value string,
+                                                                struct place place)
+{
+    place.is_atomic = true;
+    return execute_once(regexp, mode, string, place);
+}
+
+static inline const long *execute(struct regexp *regexp, unsigned mode, value string, struct place place)
+{
+    const long *offsets = execute_once(regexp, mode, string, place);
+    return UNLIKELY(offsets == subject_changed) ? execute_atomically(regexp, mode, string, place) : offsets;
+}
+
 const long *regexp_execute(struct regexp *regexp, value string, long base, long start, bool anchored)
 {
-    return execute(regexp, anchored ? PROGRAM_ANCHORED : 0, string, (struct place){base, start, start});
+    return execute(regexp, anchored ? PROGRAM_ANCHORED : 0, string, (struct place){base, start, start, false});
 }
 
 static int character_length_at(value string, long offset)
@@ -236,7 +301,7 @@ static long previous_start(struct regexp *regexp, value string, long position)
 static const long *find_backwards(struct regexp *regexp, value string, long origin)
 {
     for (long start = origin; start >= 0; start = previous_start(regexp, string, start)) {
-        const long *offsets = execute(regexp, PROGRAM_ANCHORED, string, (struct place){0, start, origin});
+        const long *offsets = execute(regexp, PROGRAM_ANCHORED, string, (struct place){0, start, origin, false});
         if (offsets)
             return offsets;
     }

@@ -1,6 +1,7 @@
 /* The methods of String and Symbol that match: =~, match, match? and scan. */
 #include "vm/core/regexp/regexp.h"
 #include "vm/core/string/encoding.h"
+#include "vm/thread/pace.h"
 
 value regexp_pattern_argument(value argument)
 {
@@ -53,7 +54,7 @@ static value scanned_item(value match)
     return ((struct match *)match)->group_count == 1 ? match_group(match, 0) : match_groups(match, 1);
 }
 
-/* No Ruby code runs meanwhile, so one MatchData serves every match. */
+/* No Ruby code sees it meanwhile, so one MatchData serves every match. */
 static value scan_to_array(value string, value pattern)
 {
     value items = array_new(0);
@@ -63,6 +64,7 @@ static value scan_to_array(value string, value pattern)
         struct match *data = (struct match *)match;
         memcpy(data->offsets, offsets, 2 * sizeof *offsets * data->group_count);
         array_push(items, scanned_item(match));
+        pace_poll(data->offsets[1]);
         offsets = regexp_find(pattern, string, regexp_next_start(string, data->offsets));
     }
     frame_set_last_match(match);
@@ -75,7 +77,7 @@ static value string_scan(value self, int argc, const value *argv)
     if (string_code_range(self) == CODE_RANGE_BROKEN)
         encoding_raise_invalid(string_encoding(self));
     if (!block_given())
-        return scan_to_array(self, pattern);
+        return scan_to_array(pace_steady(self), pattern);
     value subject = string_frozen(self);
     value match = VALUE_NIL;
     for (const long *offsets = regexp_find(pattern, subject, 0); offsets;) {

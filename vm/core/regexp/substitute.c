@@ -1,9 +1,10 @@
 /* String#sub and #gsub. */
 #include "vm/core/regexp/regexp.h"
+#include "vm/thread/pace.h"
 
 struct substitution {
     value self;
-    value subject; /* A frozen copy of `self` if Ruby code runs between matches. */
+    value subject; /* A frozen copy of `self` if it is long, or Ruby code runs between matches. */
     value pattern;
     value template; /* Or nil. */
     value table;    /* Or nil. With neither, the block gives the replacement. */
@@ -115,10 +116,11 @@ static void replace_match(const struct substitution *job, value match)
     }
     value text = job->template;
     if (is_nil(text)) {
+        long length = string_length(job->self);
         frame_set_last_match(match);
         text = is_nil(job->table) ? yield_value(match_group(match, 0)) : hash_get(job->table, match_group(match, 0));
         text = is_string(text) ? text : value_to_s(text);
-        if (string_length(job->self) != string_length(job->subject))
+        if (string_length(job->self) != length)
             error_raise(error_runtime, "string modified");
     }
     append_replacement(job->result, text);
@@ -140,11 +142,12 @@ static struct substitution prepare(value self, int argc, const value *argv)
 static value substitute(value self, int argc, const value *argv, bool repeats)
 {
     struct substitution job = prepare(self, argc, argv);
-    const long *offsets = regexp_find(job.pattern, self, 0);
+    job.subject = repeats ? pace_steady(self) : self;
+    const long *offsets = regexp_find(job.pattern, job.subject, 0);
     value match = VALUE_NIL;
     long copied = 0;
-    job.result = offsets ? string_with_capacity(string_length(self), string_encoding(self)) : VALUE_NIL;
-    job.subject = offsets && is_nil(job.template) ? string_frozen(self) : self;
+    job.result = offsets ? string_with_capacity(string_length(job.subject), string_encoding(job.subject)) : VALUE_NIL;
+    job.subject = offsets && is_nil(job.template) ? string_frozen(job.subject) : job.subject;
     while (offsets) {
         if (is_nil(match) || is_nil(job.template))
             match = match_new(job.pattern, job.subject, offsets);
@@ -155,6 +158,7 @@ static value substitute(value self, int argc, const value *argv, bool repeats)
         append_slice(job.result, job.subject, copied, offsets[0]);
         replace_match(&job, match);
         copied = offsets[1];
+        pace_poll(repeats ? copied : 0);
         offsets = repeats ? regexp_find(job.pattern, job.subject, regexp_next_start(job.subject, offsets)) : NULL;
     }
     if (!is_nil(match))

@@ -1,5 +1,6 @@
 /* Case mapping and comparing without case. ASCII goes a word at a time; the rest goes through Unicode. */
 #include "vm/core/string/internal.h"
+#include "vm/thread/pace.h"
 
 #include <unicase.h>
 #include <unictype.h>
@@ -170,10 +171,11 @@ static int map_character(int encoding, const char *bytes, int length, struct cas
 static value map_characters(value string, struct case_options options)
 {
     int encoding = string_encoding(string);
+    string = pace_steady(string);
     bool skips_ascii = encoding == ENCODING_UTF_8 && !options.turkic;
     value result = string_with_capacity(string_length(string), encoding);
     const char *end = string_end(string);
-    for (const char *cursor = string_bytes(string); cursor < end;) {
+    for (const char *cursor = string_bytes(string); cursor < end; pace_poll(string_length(string))) {
         long length = skips_ascii && !(*cursor & 0x80) ? encoding_skip_ascii(cursor, end) - cursor : 0;
         if (length > 0) {
             string_reserve(result, length);

@@ -1,5 +1,6 @@
 /* String#encode and its options. */
 #include "vm/core/string/transcoder.h"
+#include "vm/thread/pace.h"
 
 static value option(value options, value name)
 {
@@ -110,7 +111,12 @@ static value run_to_end(struct transcoder *transcoder, value string, int encodin
     string = string_frozen(string);
     value output = string_with_capacity(string_length(string), encoding);
     const char *cursor = string_bytes(string);
-    enum transcoder_status status = transcoder_run(transcoder, &cursor, string_end(string), output, LONG_MAX, true);
+    enum transcoder_status status = TRANSCODER_DESTINATION_FULL;
+    while (status == TRANSCODER_DESTINATION_FULL) {
+        pace_poll(string_length(output));
+        status =
+            transcoder_run(transcoder, &cursor, string_end(string), output, string_length(output) + PACE_SHORT, true);
+    }
     if (status != TRANSCODER_FINISHED)
         error_raise_exception(transcoder_exception(transcoder, status));
     return output;

@@ -1,5 +1,6 @@
 /* Strings as literals: inspect and dump. */
 #include "vm/core/string/internal.h"
+#include "vm/thread/pace.h"
 
 #include <stdio.h>
 #include <unictype.h>
@@ -79,13 +80,15 @@ static int append_character(value result, int encoding, const char *cursor, cons
 
 static value quote(value string, int encoding, int result_encoding, bool dumping)
 {
+    string = pace_steady(string);
     value result = string_with_capacity(string_length(string) + 2, result_encoding);
     bool ascii_compatible = encoding_is_ascii_compatible(encoding);
     const char *end = string_end(string);
     string_append_bytes(result, "\"", 1);
-    for (const char *cursor = string_bytes(string); cursor < end;) {
+    for (const char *cursor = string_bytes(string); cursor < end; pace_poll(string_length(string))) {
         const char *run = cursor;
-        while (ascii_compatible && cursor < end && is_ordinary(*cursor))
+        const char *run_limit = cursor + smaller_of(end - cursor, PACE_PIECE);
+        while (ascii_compatible && cursor < run_limit && is_ordinary(*cursor))
             cursor++;
         if (cursor > run)
             string_append_bytes(result, run, cursor - run);

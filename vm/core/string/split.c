@@ -1,9 +1,10 @@
 /* String#split. */
 #include "vm/core/regexp/regexp.h"
 #include "vm/core/string/internal.h"
+#include "vm/thread/pace.h"
 
 struct splitter {
-    value string; /* Frozen when there is a block, so that it stays as it was. */
+    value string; /* Frozen when it is long or there is a block, so that it stays as it was. */
     value fields; /* nil when they go to the block. */
     long limit;
     long count;
@@ -15,6 +16,7 @@ static value field_separator = VALUE_NIL;
 static inline void deliver(struct splitter *splitter, long start, long end)
 {
     collect_or_yield(splitter->fields, string_byte_slice(splitter->string, start, end - start));
+    pace_poll(end);
 }
 
 static inline void add_field(struct splitter *splitter, long start, long end)
@@ -159,8 +161,8 @@ static value method_split(value self, int argc, const value *argv)
     struct splitter splitter = {.limit = argc > 1 ? convert_to_int(argv[1]) : 0};
     value separator = splitter.limit == 1 ? VALUE_NIL : separator_argument(argc > 0 ? argv[0] : VALUE_NIL);
     splitter.fields = block_given() ? VALUE_NIL : array_new(0);
-    splitter.string = block_given() ? string_frozen(self) : self;
-    if (block_given() && is_string(separator))
+    splitter.string = block_given() ? string_frozen(self) : pace_steady(self);
+    if ((block_given() || string_length(self) > PACE_SHORT) && is_string(separator))
         separator = string_frozen(separator);
     long length = string_length(splitter.string);
     if (length > 0)

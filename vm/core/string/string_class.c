@@ -1,6 +1,7 @@
 /* The class String: creation, concatenation, single bytes, encodings as labels, and conversions. */
 #include "vm/boot.h"
 #include "vm/core/string/internal.h"
+#include "vm/thread/pace.h"
 
 #include <crypt.h>
 #include <errno.h>
@@ -116,10 +117,14 @@ static value method_times(value self, int argc, const value *argv)
     char *bytes = string_bytes(result);
     long filled = smaller_of(total, string_length(self));
     memcpy(bytes, string_bytes(self), filled);
-    for (; filled < total; filled *= 2)
-        memcpy(bytes + filled, bytes, smaller_of(filled, total - filled));
     if (total > 0 && !string_is_broken(self))
         string_set_code_range(result, code_range_of(self));
+    /* Doubles up to the size of a piece, and then repeats that. */
+    for (long unit = filled; filled < total; pace_poll(filled)) {
+        memcpy(bytes + filled, bytes, smaller_of(unit, total - filled));
+        filled += unit;
+        unit = unit < PACE_PIECE ? filled : unit;
+    }
     return result;
 }
 

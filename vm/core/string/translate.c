@@ -1,5 +1,6 @@
 /* The methods that take sets of characters such as "a-z" and "^aeiou": tr, count, delete and squeeze. */
 #include "vm/core/string/internal.h"
+#include "vm/thread/pace.h"
 
 struct character_range {
     uint32_t first;
@@ -171,14 +172,16 @@ static value method_count(value self, int argc, const value *argv)
         return fixnum(count_byte(string_bytes(self), string_end(self), *string_bytes(argv[0])));
     struct character_set set;
     character_set_build(&set, self, argc, argv);
+    self = pace_steady(self);
     const char *cursor = string_bytes(self);
     const char *end = string_end(self);
     long count = 0;
-    if (applies_to_bytes(self, set.lists)) {
-        for (; cursor < end; cursor++)
+    for (bool bytewise = applies_to_bytes(self, set.lists); bytewise && cursor < end;) {
+        const char *stop = cursor + pace_piece(cursor - string_bytes(self), string_length(self));
+        for (; cursor < stop; cursor++)
             count += set.small[(uint8_t)*cursor];
     }
-    while (cursor < end)
+    for (; cursor < end; pace_poll(string_length(self)))
         count += character_set_includes(&set, next_code(string_encoding(self), false, &cursor, end));
     return fixnum(count);
 }
@@ -194,12 +197,12 @@ static char *delete_bytes(const char *cursor, const char *end, char *output, con
     return output;
 }
 
-static char *squeeze_bytes(const char *cursor, const char *end, char *output, const bool *squeezed)
+static char *squeeze_bytes(const char *cursor, const char *end, char *output, const bool *squeezed, int previous)
 {
-    for (int previous = -1; cursor < end; cursor++) {
+    for (; cursor < end; cursor++) {
         uint8_t byte = *cursor;
-        if (LIKELY(byte != previous) || !squeezed[byte])
-            *output++ = (char)byte;
+        *output = (char)byte;
+        output += !((byte == previous) & squeezed[byte]);
         previous = byte;
     }
     return output;
@@ -208,17 +211,20 @@ static char *squeeze_bytes(const char *cursor, const char *end, char *output, co
 /* A copy without the characters of the set, or without their repeats. */
 static value remove_characters(value string, const struct character_set *set, bool only_repeats)
 {
+    string = pace_steady(string);
     int encoding = string_encoding(string);
     value result = string_new(NULL, string_length(string), encoding);
     char *output = string_bytes(result);
     const char *cursor = string_bytes(string);
     const char *end = string_end(string);
-    if (applies_to_bytes(string, set->lists)) {
-        output = (only_repeats ? squeeze_bytes : delete_bytes)(cursor, end, output, set->small);
-        cursor = end;
+    for (bool bytewise = applies_to_bytes(string, set->lists); bytewise && cursor < end;) {
+        long done = cursor - string_bytes(string);
+        const char *stop = cursor + pace_piece(done, string_length(string));
+        output = only_repeats ? squeeze_bytes(cursor, stop, output, set->small, done ? (uint8_t)cursor[-1] : -1)
+                              : delete_bytes(cursor, stop, output, set->small);
+        cursor = stop;
     }
-    uint32_t previous = UNTRANSLATED;
-    while (cursor < end) {
+    for (uint32_t previous = UNTRANSLATED; cursor < end; pace_poll(string_length(string))) {
         const char *character = cursor;
         uint32_t code = next_code(encoding, false, &cursor, end);
         if ((only_repeats && code != previous) || !character_set_includes(set, code)) {
@@ -308,10 +314,12 @@ static value translate_bytes(value string, struct translation *translation)
     const uint8_t *bytes = (const uint8_t *)string_bytes(string);
     char *output = string_bytes(result);
     uint32_t untranslated = UNTRANSLATED;
-    for (long i = 0; i < length; i++) {
-        uint32_t code = translation->small[bytes[i]];
-        untranslated &= code;
-        output[i] = (char)(code == UNTRANSLATED ? bytes[i] : code);
+    for (long i = 0; i < length;) {
+        for (long stop = i + pace_piece(i, length); i < stop; i++) {
+            uint32_t code = translation->small[bytes[i]];
+            untranslated &= code;
+            output[i] = (char)(code == UNTRANSLATED ? bytes[i] : code);
+        }
     }
     translation->matched = untranslated != UNTRANSLATED;
     return result;
@@ -324,7 +332,7 @@ static value translate_characters(value string, struct translation *translation,
     const char *end = string_end(string);
     const char *copied = string_bytes(string);
     uint32_t previous = UNTRANSLATED;
-    for (const char *cursor = copied; cursor < end;) {
+    for (const char *cursor = copied; cursor < end; pace_poll(string_length(string))) {
         const char *character = cursor;
         uint32_t code = next_code(string_encoding(string), single_byte, &cursor, end);
         code = code < SMALL_CODES ? translation->small[code] : translate_large(translation, code);
@@ -362,6 +370,7 @@ static value translate(value string, const value *argv, bool squeezes)
     translation.squeezes = squeezes;
     translation.matched = false;
     fill_translation(&translation);
+    string = pace_steady(string);
     bool bytewise = !squeezes && string_is_ascii(to) && applies_to_bytes(string, &translation.from);
     value result =
         bytewise ? translate_bytes(string, &translation) : translate_characters(string, &translation, encoding);

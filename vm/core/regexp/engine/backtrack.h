@@ -81,8 +81,9 @@ struct backtracker {
 /* NULL if it is too large. It writes to the tree's sets. */
 struct backtracker *backtracker_create(struct pattern *pattern, bool utf8);
 void backtracker_free(struct backtracker *backtracker);
+/* `*offsets` is read only at the end, since a search made during a pause may move the array. */
 enum program_result backtracker_match(const struct backtracker *backtracker, const struct program_search *search,
-                                      bool anchored, long *offsets);
+                                      bool anchored, long *const *offsets);
 /* Monotonic nanoseconds. */
 uint64_t backtracker_clock(void);
 int32_t backtracker_fold(int32_t character, bool utf8);

@@ -13,6 +13,7 @@ enum {
     LARGEST_FAILURE_TABLE = 1 << 28,   /* Bytes, of which only the touched pages count. */
     FAILURES_BETWEEN_CHECKS = 1 << 12, /* Of the clock and the limit. The first check also makes the failure table. */
     FAILURE_LIMIT = 1 << 26,           /* With no timeout and no failure table: about a second. */
+    STEPS_BETWEEN_PAUSES = 1 << 13,    /* About 0.1 ms. */
     UNSET = -1,
     FAILED = -1,
 };
@@ -33,6 +34,9 @@ struct entry {
 
 struct run {
     const struct backtracker *program;
+    const struct program_search *search;
+    long steps;
+    enum program_result abandoned_as;
     const uint8_t *subject;
     long length;
     long start;
@@ -383,12 +387,22 @@ static inline int32_t advance(struct run *run, int32_t index)
     }
 }
 
+static inline void count_step(struct run *run)
+{
+    if (++run->steps % STEPS_BETWEEN_PAUSES == 0 && run->search->pause && !run->search->pause(run->search)) {
+        run->abandoned_as = PROGRAM_ABANDONED;
+        _longjmp(run->abandon, 1);
+    }
+}
+
 static bool match_at(struct run *run, long start)
 {
+    count_step(run);
     if (start < run->length && !pattern_bitmap_has(&run->program->first_bytes, run->subject[start]))
         return false;
     run->slots[0] = run->position = start;
     for (int32_t index = 0; run->program->steps[index].kind != STEP_MATCH;) {
+        count_step(run);
         index = advance(run, index);
         if (index == FAILED && (index = backtrack(run)) == FAILED)
             return false;
@@ -412,16 +426,18 @@ static enum program_result search_within_limits(struct run *run, bool anchored)
     if (!run->slots || !run->fragment_data)
         return PROGRAM_LIMIT_REACHED;
     if (_setjmp(run->abandon))
-        return PROGRAM_LIMIT_REACHED;
+        return run->abandoned_as;
     memset(run->slots, UNSET, (run->frame_slot + 2) * sizeof *run->slots);
     return search_from_start(run, anchored);
 }
 
 enum program_result backtracker_match(const struct backtracker *backtracker, const struct program_search *search,
-                                      bool anchored, long *offsets)
+                                      bool anchored, long *const *offsets)
 {
     struct run run = {
         .program = backtracker,
+        .search = search,
+        .abandoned_as = PROGRAM_LIMIT_REACHED,
         .subject = (const uint8_t *)search->subject,
         .length = search->length,
         .start = search->start,
@@ -433,7 +449,7 @@ enum program_result backtracker_match(const struct backtracker *backtracker, con
     };
     enum program_result result = search_within_limits(&run, anchored);
     if (result == PROGRAM_MATCH)
-        memcpy(offsets, run.slots, 2 * sizeof *offsets * (backtracker->group_count + 1));
+        memcpy(*offsets, run.slots, 2 * sizeof **offsets * (backtracker->group_count + 1));
     pcre2_match_data_free(run.fragment_data);
     free(run.failures);
     free(run.stack);

@@ -170,12 +170,14 @@ static inline int run_pcre2(struct program *program, const struct program_search
                        program->context);
 }
 
-static int run_in_stretches(struct program *program, struct program_search search)
+static int run_in_stretches(struct program *program, const struct program_search *whole)
 {
+    struct program_search search = *whole;
     long rest = search.length - search.start;
     long stretch = STRETCH_WORK / rest + SHORTEST_STRETCH;
     uint64_t patience = SHORTEST_PATIENCE_NS + (uint64_t)rest * BACKTRACKER_NS_PER_BYTE;
-    uint64_t deadline = 0;
+    uint64_t spent = 0;
+    uint64_t resumed = 0;
     for (;;) {
         long next = search.start + stretch;
         while (next < search.length && (program->mode & PROGRAM_UTF_8) && (search.subject[next] & 0xc0) == 0x80)
@@ -185,11 +187,12 @@ static int run_in_stretches(struct program *program, struct program_search searc
         pcre2_set_offset_limit(program->context, PCRE2_UNSET);
         if (count != PCRE2_ERROR_NOMATCH || next >= search.length)
             return count;
-        uint64_t now = backtracker_clock();
-        deadline = deadline ? deadline
-                            : now + (search.timeout_ns && search.timeout_ns < patience ? search.timeout_ns : patience);
-        if (now > deadline)
+        spent += resumed ? backtracker_clock() - resumed : 0;
+        if (spent > (search.timeout_ns && search.timeout_ns < patience ? search.timeout_ns : patience))
             return PCRE2_ERROR_MATCHLIMIT;
+        if (whole->pause && !whole->pause(whole))
+            return PCRE2_ERROR_CALLOUT;
+        resumed = backtracker_clock();
         search.start = next;
     }
 }
@@ -218,7 +221,7 @@ static enum program_result run_backtracker(struct program *program, const struct
     if (!program->backtracker)
         return program->code ? PROGRAM_LIMIT_REACHED : PROGRAM_TOO_LARGE;
     enum program_result result =
-        backtracker_match(program->backtracker, search, program->mode & PROGRAM_ANCHORED, shared.groups);
+        backtracker_match(program->backtracker, search, program->mode & PROGRAM_ANCHORED, &shared.groups);
     /* \K inside a look-around can put the start anywhere. */
     if (result == PROGRAM_MATCH && (shared.groups[0] > shared.groups[1] || shared.groups[0] < search->start))
         shared.groups[0] = shared.groups[0] < search->start ? search->start : shared.groups[1];
@@ -230,12 +233,15 @@ enum program_result program_match(struct program *program, const struct program_
     int count = PCRE2_ERROR_MATCHLIMIT;
     bool is_long = program->is_watched && search->length - search->start > LONGEST_UNWATCHED_SUBJECT;
     if (program->code && !(program->has_search_start && search->origin != search->start))
-        count = is_long ? run_in_stretches(program, *search) : run_pcre2(program, search);
+        count = is_long ? run_in_stretches(program, search) : run_pcre2(program, search);
     if (count == PCRE2_ERROR_NOMATCH)
         return PROGRAM_NO_MATCH;
+    if (count == PCRE2_ERROR_CALLOUT)
+        return PROGRAM_ABANDONED;
     if (count < 0) {
+        enum program_result result = run_backtracker(program, search);
         *offsets = shared.groups;
-        return run_backtracker(program, search);
+        return result;
     }
     for (int32_t i = 2 * count; i < 2 * (program->capture_count + 1); i++)
         shared.captures[i] = -1;

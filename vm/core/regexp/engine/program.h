@@ -1,5 +1,6 @@
 /* A pattern compiled for one kind of subject. PCRE2 runs it where it can, as machine code once it has been used a few
- * times; backtrack.h takes over where it cannot. All programs share their working memory: one thread at a time. */
+ * times; backtrack.h takes over where it cannot. All programs share their working memory: one thread at a time,
+ * except that another may run while a search pauses. */
 #ifndef PRONG_VM_CORE_REGEXP_ENGINE_PROGRAM_H
 #define PRONG_VM_CORE_REGEXP_ENGINE_PROGRAM_H
 
@@ -18,6 +19,7 @@ enum program_result {
     PROGRAM_NO_MATCH,
     PROGRAM_LIMIT_REACHED,
     PROGRAM_TOO_LARGE,
+    PROGRAM_ABANDONED,
 };
 
 struct program_search {
@@ -26,6 +28,9 @@ struct program_search {
     long start;
     long origin;         /* Where \G matches: `start`, except in a search backwards. */
     uint64_t timeout_ns; /* Or 0. */
+    /* NULL, or called every so often in a long search, outside PCRE2. It may run other searches, and returns false to
+     * abandon this one. */
+    bool (*pause)(const struct program_search *search);
 };
 
 struct program;
