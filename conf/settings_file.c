@@ -12,6 +12,7 @@ enum {
 };
 
 static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
+static const char NO_BREAK_SPACE[] = "\xC2\xA0";
 
 /* libconfuse's callbacks carry no context. */
 static struct {
@@ -60,6 +61,35 @@ static void blank_comments(char *text)
             memset(cursor, ' ', strcspn(cursor, "\n"));
         }
     }
+}
+
+/* With bare carriage returns the whole file would be its first comment. No-break spaces come from web pages. */
+static void normalize_spaces(char *text)
+{
+    for (char *cursor = text; *cursor != '\0'; cursor++) {
+        if (*cursor == '\r') {
+            *cursor = cursor[1] == '\n' ? ' ' : '\n';
+        } else if (strncmp(cursor, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0) {
+            memset(cursor, ' ', strlen(NO_BREAK_SPACE));
+        }
+    }
+}
+
+/* libconfuse would take the next line's key for the value. */
+static bool check_for_empty_values(const char *text, const char *path, struct problem *problem)
+{
+    int line = 1;
+    for (const char *cursor = text; *cursor != '\0'; cursor++) {
+        line += *cursor == '\n';
+        if (*cursor != '=') {
+            continue;
+        }
+        char on_line = cursor[1 + strspn(cursor + 1, " \t")];
+        if ((on_line == '\n' || on_line == '\0') && cursor[1 + strspn(cursor + 1, " \t\n")] != '{') {
+            return problem_set(problem, "%s:%d: no value after `=`; remove the line for the default", path, line);
+        }
+    }
+    return true;
 }
 
 static bool parse(const char *text)
@@ -111,7 +141,11 @@ bool settings_read_file(struct settings *settings, const char *path, struct prob
     if (!read_text(text, path, problem)) {
         return false;
     }
+    normalize_spaces(text);
     blank_comments(text);
+    if (!check_for_empty_values(text, path, problem)) {
+        return false;
+    }
     reading.settings = settings;
     reading.problem = problem;
     reading.path = path;

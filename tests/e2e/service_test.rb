@@ -73,6 +73,44 @@ class ServiceTest < ServerTest
     sockets&.each(&:close)
   end
 
+  def test_systemd_accepts_the_units
+    skip "systemd is not installed" unless File.executable?("/usr/bin/systemd-analyze")
+    server = new_server
+    units = Dir.glob(File.expand_path("../../conf/systemd/*", __dir__)).map do |unit|
+      server.write(File.basename(unit), File.read(unit).gsub("=prong ", "=#{Server::PROGRAM} "))
+    end
+    output, status = Open3.capture2e("systemd-analyze", "verify", *units)
+    assert_equal [2, [], true], [units.size, output.lines.grep(/prong/), status.success?]
+  end
+
+  def test_as_process_1_it_reaps_orphans_and_obeys_term
+    namespace = %w[unshare --pid --fork --mount-proc]
+    skip "there is no right to make a PID namespace" unless system(*namespace, "true", err: File::NULL)
+    server = start_with(<<~'RUBY', through: namespace)
+      run lambda { |env|
+        pid = env["QUERY_STRING"]
+        [200, {}, [pid.empty? ? `true & echo $!`.chomp : File.exist?("/proc/#{pid}").to_s]]
+      }
+    RUBY
+    assert_match(/prong\[1\]: ready/, server.log)
+    orphan = Integer(server.request("/").body)
+    eventually { server.request("/?#{orphan}").body == "false" }
+    Process.kill(:TERM, Integer(File.read("/proc/#{server.pid}/task/#{server.pid}/children")))
+    assert_equal 0, server.exit_status
+  end
+
+  def test_a_failing_fork_is_retried
+    server = start_with(application('"up"', <<~RUBY))
+      Process.singleton_class.prepend(Module.new { def _fork = File.exist?("outage") ? raise(Errno::EAGAIN) : super })
+    RUBY
+    server.write("outage", "")
+    Process.kill(:KILL, server.worker["pid"])
+    eventually { server.log.scan("while forking").size >= 2 }
+    File.delete(server.path("outage"))
+    assert_equal "up", server.request("/").body
+    assert_equal 0, server.stats["generation"]
+  end
+
   def test_a_crash_logs_both_backtraces_and_the_worker_is_replaced
     server = start_with(application('env["QUERY_STRING"].empty? ? "up" : doomed', <<~RUBY))
       def doomed = Process.kill(:ABRT, Process.pid) && loop {}

@@ -130,6 +130,19 @@ static void reads_files_as_people_save_them(void **state)
     assert_string_equal(settings.log, "a #b");
     assert_int_equal(settings.timeout.head, SECOND / 4);
     assert_int_equal(settings.timeout.drain, 2 * SECOND);
+
+    assert_true(load("# old\rthreads = 7\renvironment =\xC2\xA0staging\r", NULL, 0));
+    assert_int_equal(settings.threads, 7);
+    assert_string_equal(settings.environment, "staging");
+
+    const char *lists[] = {"warmup = {/a, \"/b?c=d\"}\nrefork_after =\n  {50, 100}\n",
+                           "warmup = \"/a,/b?c=d\"\nrefork_after = \"50, 100\"\n"};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+        assert_true(load(lists[i], NULL, 0));
+        assert_string_equal(settings.warmup, "/a /b?c=d ");
+        assert_int_equal(settings.refork_after.count, 2);
+        assert_int_equal(settings.refork_after.items[1], 100);
+    }
 }
 
 static void names_the_source_of_an_error(void **state)
@@ -139,6 +152,10 @@ static void names_the_source_of_an_error(void **state)
     expect_problem(load("# one\r\n\r\nlimit.body = 1GB\r\n", NULL, 0),
                    "prong.conf:3: limit.body: \"1GB\" is not a size");
     expect_problem(load("threads 3\n", NULL, 0), "prong.conf:1: ");
+    expect_problem(load("\nlog = # later\r\nthreads = 3\n", NULL, 0), "prong.conf:2: no value");
+    expect_problem(load("refork_after = 50,100\n", NULL, 0), "needs quotes");
+    expect_problem(load("refork_after = {50, 0}\n", NULL, 0), "prong.conf:1: refork_after: 0 is less than 1");
+    expect_problem(load("warmup = up\n", NULL, 0), "prong.conf:1: warmup: \"up\" does not start with /");
     expect_problem(load(NULL, FLAGS({"nope", "1"})), "no such setting \"nope\"");
     expect_problem(settings_load(&settings, &(struct settings_sources){.file = folder}, &problem), "Is a directory");
     setenv("PRONG_TIMEOUT_HEAD", "soon", true);
