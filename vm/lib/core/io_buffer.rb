@@ -76,7 +76,7 @@ class IO::Buffer
       number
     end
 
-    def over(memory, flags) = allocate.__send__(:__attach, memory, 0, Primitive.io_memory_size(memory), flags)
+    def over(memory, flags) = allocate.__send__(:attach, memory, 0, Primitive.io_memory_size(memory), flags)
 
     def lend(buffer)
       yield buffer
