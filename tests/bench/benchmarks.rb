@@ -189,6 +189,48 @@ benchmark "deploy", "twenty reloads and twenty reforks under load, and a killed 
   results.bound "revival ms", "Prong", at_most: 100
 end
 
+benchmark "tls", "requests over kept-alive TLS connections" do
+  results = compare([Server.prong(build), Server.puma]) do |side|
+    side.serve("hello.ru", tls: true) { |server| { "requests/s" => warm_load(server).rate } }
+  end
+  results.ratio "requests/s", "Prong", "Puma", at_least: 2
+end
+
+benchmark "crowd", "throughput beside 10,000 idle and 1,000 trickling connections" do
+  results = compare([Server.prong(build, "Prong", "PRONG_TIMEOUT_KEEP_ALIVE" => "1h")]) do |side|
+    side.serve("hello.ru") do |server|
+      alone = warm_load(server).rate
+      before = server.worker_mib("VmRSS")
+      Crowd.gather(server.port, idle: 10_000, trickling: 1000) do
+        beside = server.load(seconds).rate
+        raise BenchError, "the server dropped some of the crowd" if server.worker("/stats").fetch("connections") < 11_000
+
+        { "alone/s" => alone, "beside/s" => beside, "kept" => beside / alone, "growth MiB" => server.worker_mib("VmRSS") - before }
+      end
+    end
+  end
+  results.bound "kept", "Prong", at_least: 0.8
+end
+
+benchmark "transfer", "a worker's growth during a 1 GiB upload and download" do
+  Tempfile.create("prong-upload") do |upload|
+    upload.truncate(1 << 30)
+    { "plain" => false, "TLS" => true }.each do |kind, tls|
+      results = compare([Server.prong(build)], rounds: 1) do |side|
+        side.serve("transfer.ru", tls:) do |server|
+          before = server.worker_mib("VmRSS")
+          started = RunningServer.now
+          sizes = [server.curl("/", "-T", upload.path).first, server.curl("/?1024").last]
+          raise BenchError, "only #{sizes.inspect} bytes moved" unless sizes.all?(upload.size)
+
+          { "#{kind} growth MiB" => server.worker_mib("VmHWM") - before, "seconds" => RunningServer.now - started }
+        end
+      end
+      results.bound "#{kind} growth MiB", "Prong", at_most: 16
+    end
+  end
+end
+
 benchmark "churn", "short-lived objects" do
   results = compare(runtimes) { |side| { "ns/object" => side.run("churn.rb")[:ns_per_object] } }
   results.ratio "ns/object", "Prong", "CRuby", at_most: 1

@@ -2,7 +2,9 @@
 
 # The command line of scripts/bench, and the words that benchmarks.rb is written in.
 require "optparse"
+require "tempfile"
 require_relative "lib/comparison"
+require_relative "lib/crowd"
 require_relative "lib/runtime"
 require_relative "lib/server"
 

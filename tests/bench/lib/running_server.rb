@@ -24,7 +24,9 @@ class RunningServer
     end
   end
 
-  attr_reader :boot_ms
+  attr_reader :boot_ms, :port
+  # Where `load` and `curl` go.
+  attr_writer :origin
 
   def initialize(name, environment, command, port:, admin_port:, folder:, pinned:)
     cores = RunningServer.cores
@@ -33,6 +35,7 @@ class RunningServer
     server_pin, @client_pin = pinned ? cores.values_at(0, -1).map { |core| ["taskset", "-c", core.to_s] } : [[], []]
     @name = name
     @port = port
+    @origin = "http://127.0.0.1:#{port}"
     @admin_port = admin_port
     @log = File.join(folder, "log")
     @started = RunningServer.now
@@ -59,7 +62,7 @@ class RunningServer
 
   def load(seconds, path = "/")
     report, status = Open3.capture2e(*@client_pin, "wrk", "-t1", "-c16", "-d#{seconds}s", "--timeout", "30s", "--latency",
-                                     "http://127.0.0.1:#{@port}#{path}")
+                                     "#{@origin}#{path}")
     fail_with("wrk saw errors:\n#{report}") if !status.success? || report.match?(/Socket errors|Non-2xx|^\s*0 requests in/)
     p99, unit = report.match(/^\s*99%\s+([\d.]+)(\w+)/).captures
     Load.new(Integer(report[/(\d+) requests in/, 1]), Float(report[%r{Requests/sec:\s*(\S+)}, 1]), Float(p99) * MILLISECONDS.fetch(unit))
@@ -128,6 +131,15 @@ class RunningServer
   end
 
   def worker(path) = JSON.parse(admin(path)).dig("workers", 0)
+
+  # Returns the bytes that went up and came down.
+  def curl(path, *flags)
+    report, status = Open3.capture2e("curl", "-sSfk", "--noproxy", "*", "-o", File::NULL, "-w", "%{size_upload} %{size_download}",
+                                     *flags, "#{@origin}#{path}")
+    status.success? ? report.split.map { |size| Integer(size) } : fail_with(report)
+  end
+
+  def worker_mib(field) = Integer(read_proc("/proc/#{worker("/stats").fetch("pid")}/status")[/^#{field}:\s*(\d+)/, 1]) / 1024.0
 
   def pss_mib
     processes.sum { |pid| read_proc("/proc/#{pid}/smaps_rollup")[/^Pss:\s*(\d+)/, 1].to_i } / 1024.0
