@@ -194,7 +194,7 @@ void gc_request_cleanup(void *cell)
 {
     struct slot slot = slot_of(cell);
     slot.bits->cleanup |= slot.mask;
-    pace_add_young_work(CLEANUP_WORK_BYTES);
+    gc_expect_tracing(CLEANUP_WORK_BYTES);
 }
 
 void gc_fix(void *cell)

@@ -21,7 +21,7 @@ void gc_log_write(void *cell, const void *start, size_t length)
     }
     header->bits &= (uint8_t)~GC_BIT_LOG;
     pointer_stack_push(&gc_heap.remembered, cell);
-    pace_add_young_work(page_slot_size(page) + REMEMBERED_WORK_BYTES);
+    gc_expect_tracing(page_slot_size(page) + REMEMBERED_WORK_BYTES);
 }
 
 static void keep_live(struct pointer_stack *cells)

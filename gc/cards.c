@@ -32,7 +32,7 @@ static void dirty_range(struct page *page, size_t first, size_t end)
     if (end - first < SMALLEST_BULK) {
         for (size_t card = first; card < end; card++) {
             if (!page->cards[card])
-                pace_add_young_work(CARD_WORK_BYTES);
+                gc_expect_tracing(CARD_WORK_BYTES);
             page->cards[card] = true;
         }
         return;
@@ -100,7 +100,7 @@ void *gc_allocate_vector(size_t size, bool filled_without_barrier)
     if (filled_without_barrier)
         cards_log_write(page, NULL, 0);
     /* Only a minor collection starts a major one, so a stream of these must bring one on. */
-    pace_add_young_work(SMALLEST_BORN_OLD);
+    gc_expect_tracing(SMALLEST_BORN_OLD);
     return cell;
 }
 

@@ -164,6 +164,9 @@ void gc_account_external(size_t bytes);
 /* Until it is given NULL, every allocation takes the slow path, and `observer` sees each traced cell, still blank. */
 void gc_observe_allocations(void (*observer)(void *cell));
 
+/* Says that some cell will take the next minor collection as long to trace as that many bytes of ordinary ones. */
+void gc_expect_tracing(size_t bytes);
+
 /* Barriers */
 
 void gc_log_write(void *cell, const void *start, size_t length);

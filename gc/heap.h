@@ -269,7 +269,6 @@ size_t collect_slice(enum gc_reason reason, size_t work, uint64_t length_ns);
 /* pace.c */
 /* `filled_bytes` is the size of a large buffer that the program is about to fill, or 0. */
 void pace_before_allocating(size_t filled_bytes);
-void pace_add_young_work(size_t bytes);
 void pace_end_minor(uint64_t pause_ns);
 void pace_end_major(void);
 void pace_reset(void);

@@ -178,7 +178,7 @@ void pace_before_allocating(size_t filled_bytes)
     do_due_work(filled_bytes);
 }
 
-void pace_add_young_work(size_t bytes)
+void gc_expect_tracing(size_t bytes)
 {
     gc_heap.young_work_bytes += bytes;
     if (young_load() >= gc_heap.statistics->young_bytes_limit && gc_heap.embedder.wants_poll && may_collect())
@@ -189,7 +189,7 @@ void gc_account_external(size_t bytes)
 {
     gc_heap.statistics->external_bytes += bytes;
     gc_heap.debt_bytes += bytes;
-    pace_add_young_work(0);
+    gc_expect_tracing(0);
 }
 
 void gc_poll(void)

@@ -4,6 +4,7 @@
 
 enum {
     BUCKET_LIMIT = 1 << 26,
+    ENTRIES_IN_BLOCK = 256,
     ID_STEP = 8, /* Keeps ids apart from those of fixnums, which are odd. */
 };
 
@@ -69,6 +70,28 @@ static void grow(void)
     }
 }
 
+/* Entries come from blocks that are kept for reuse. Freeing a million one by one would leave malloc a list that it
+ * sorts at some later allocation, in stalls of milliseconds. */
+static struct annex *free_entries;
+
+static void release_entry(struct annex *annex)
+{
+    *annex = (struct annex){.next_by_object = free_entries};
+    free_entries = annex;
+}
+
+static struct annex *take_entry(void)
+{
+    if (!free_entries) {
+        struct annex *block = memory_allocate(ENTRIES_IN_BLOCK * sizeof *block);
+        for (size_t i = ENTRIES_IN_BLOCK; i > 0; i--)
+            release_entry(&block[i - 1]);
+    }
+    struct annex *annex = free_entries;
+    free_entries = annex->next_by_object;
+    return annex;
+}
+
 static struct annex **find(value object)
 {
     struct annex **link = &bucket_for(object)->by_object;
@@ -83,7 +106,7 @@ static struct annex *annex_of(value object)
         return *find(object);
     if (annex_count == bucket_count && bucket_count < BUCKET_LIMIT)
         grow();
-    struct annex *annex = memory_allocate_zeroed(1, sizeof *annex);
+    struct annex *annex = take_entry();
     annex->object = object;
     link_by_object(annex);
     annex_count++;
@@ -112,7 +135,7 @@ void annex_forget(value object)
     if (annex->death_is_watched)
         finalizer_note_death(annex->id);
     annex_count--;
-    free(annex);
+    release_entry(annex);
 }
 
 value object_id(value object)

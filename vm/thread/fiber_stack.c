@@ -123,8 +123,10 @@ void fiber_leave(struct fiber *fiber)
 {
     fiber_save(fiber);
     /* Its stacks were roots, and are now edges. */
-    if (fiber->native.object.header.gc_bits & GC_BIT_LOG)
-        gc_account_external(STACK_WORK_BYTES);
+    uint64_t collections = vm_statistics->gc.minor_count + vm_statistics->gc.major_count;
+    if (fiber->left_after_collections != collections)
+        gc_expect_tracing(STACK_WORK_BYTES);
+    fiber->left_after_collections = collections;
     gc_barrier(fiber);
 }
 

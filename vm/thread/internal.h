@@ -38,6 +38,7 @@ struct fiber {
     struct frame *frames_end;
     struct context context;
     const char *native_top;
+    uint64_t left_after_collections;
 
     value proc;
     value locals;  /* Thread#[]: a Hash or false. */
