@@ -41,6 +41,8 @@ void boot_load_embedded(long index)
         bool deferred = vm_defer_interrupts(true);
         error_protect(run_embedded, (void *)&embedded_files[index], &thrown);
         vm_defer_interrupts(deferred);
+        /* A file that ran out of memory or stack gets another try. */
+        array_store(autoloaded_files, index, boolean(thrown == 0));
     }
     if (!is_nested)
         mutex_unlock(autoload_lock);

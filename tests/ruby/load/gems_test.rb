@@ -124,3 +124,8 @@ test "a bundle that another CRuby installed is used, with its extensions put off
     assert_match %r{fast-1\.0/lib/fast/core\.so: Prong cannot load CRuby's C extensions}, err
   end
 end
+
+test "a builtin class is still there after its first use overflowed the stack" do
+  source = "def deep; deep; rescue SystemStackError; Process::Status; end; p deep"
+  assert_equal "Process::Status\n", run_ruby(source)[0]
+end
