@@ -53,6 +53,7 @@ static void announce(void)
              (int)settings->workers, (int)settings->threads);
     /* Until now the terminal had the log, so that it would show why a boot failed. */
     if (detached) {
+        log_flush();
         reopen_log();
         log_line("running as a daemon");
         daemon_announce_ready();

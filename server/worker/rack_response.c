@@ -76,7 +76,8 @@ void rack_write_early_hints(struct exchange *exchange, value headers)
     struct http_connection *connection = exchange->connection;
     struct hints hints = {.headers = headers};
     value thrown;
-    if (connection->parser.request.is_http_1_0 || exchange->status != 0 || exchange->hijacked_socket != 0) {
+    if (connection->parser.request.is_http_1_0 || exchange->status != 0 || exchange->hijacked_socket != 0 ||
+        exchange->is_lost) {
         return;
     }
     http_response_begin(&hints.response, &connection->output, &connection->parser.request, 103);

@@ -23,12 +23,12 @@ class LogTest < ServerTest
   end
 
   def test_json_has_a_line_for_every_outcome_and_none_for_the_admin_port
-    server = new_server.launch("routes.ru", set: { access_log: "access", "log.format": "json", "timeout.request": "300ms" })
+    server = new_server.launch("routes.ru", set: { access_log: "access", "log.format": "json" })
     port = Integer(server.await_log(/listening on http:[^"]*:(\d+)".*"ready: /m)[1])
     Client.new(Integer(server.log[/admin port on http:\S+:(\d+)/, 1])).request("/health")
     server.write("file", "12345678")
     requests = { "/" => [200, 5], "/file?file" => [200, 8], "/parts" => [200, 2], "/raise" => [500, 0], "/partial" => [200, 0],
-                 "/#{"\"" * 9000}" => nil, "/a b" => [400, nil], "/wait?never" => [503, nil] }
+                 "/#{"\"" * 9000}" => nil, "/a b" => [400, nil] }
     entries = requests.each_with_index.map do |(target, expected), index|
       server.request(target, port:, headers: { "X-Request-Id" => "\xFF\"", "User-Agent" => "\xFF" * 9000 })
       JSON.parse(lines(server, index + 1).last).tap { assert_equal expected, _1.values_at("status", "body_bytes") if expected }
@@ -36,6 +36,7 @@ class LogTest < ServerTest
     assert_equal ["worker 0", "/", "\uFFFD\""], entries.first.values_at("role", "path", "request_id")
     assert_operator entries.first["running_ns"], :>, 0
     assert_equal entries.first["service_ns"], entries.first.values_at("running_ns", "gvl_wait_ns", "blocked_ns").sum
+    server.await_log(/secret detail/)
     assert_includes server.log.lines.map { JSON.parse(_1)["message"] }.join, "secret detail"
   end
 

@@ -111,7 +111,7 @@ class ProcessTest < ServerTest
     assert_equal 0, server.exit_status
     assert_equal ["before_fork #{mold}", "_fork", "after_fork #{worker}", "on_shutdown #{worker}"],
                  server.log.scan(/^hook (.*)/).flatten
-    assert_match(/the thread poller .* Prong.after_fork/, server.log)
+    assert server.await_log(/the thread poller .* Prong.after_fork/)
   end
 
   def test_a_failed_boot_exits_with_its_cause
@@ -192,6 +192,6 @@ class ProcessTest < ServerTest
       pids = []
       eventually { (pids |= server.serving_pids).size > 2 }
     end
-    assert_match(/served max_requests/, server.log)
+    assert server.await_log(/served max_requests/)
   end
 end

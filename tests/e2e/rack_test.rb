@@ -106,7 +106,7 @@ class RackTest < ServerTest
       assert_equal [500, "Internal Server Error\n"], [response.status, response.body], route
     end
     assert_equal pid, server.request("/pid").body
-    assert_match(%r{GET /raise: .*routes.ru:\d+.*secret detail}, server.log)
+    assert server.await_log(%r{GET /raise: .*routes.ru:\d+.*secret detail})
     refute_includes server.log, "password"
   end
 

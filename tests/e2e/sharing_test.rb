@@ -27,7 +27,7 @@ class SharingTest < ServerTest
     RUBY
     mold = server.stats["mold_pid"]
     assert_equal "/a x=1 #{mold},/b  #{mold}", server.request("/").body
-    assert_match(%r{warmup /fail: .*cold}, server.log)
+    assert server.await_log(%r{warmup /fail: .*cold})
   end
 
   def test_a_refork_passes_on_a_workers_heap_and_nothing_else_of_it
@@ -103,6 +103,6 @@ class SharingTest < ServerTest
         (first - server.serving_pids).size >= 2
       end
     end
-    assert_match(/reached max_private_memory/, server.log)
+    assert server.await_log(/reached max_private_memory/)
   end
 end

@@ -32,15 +32,22 @@ class TlsTest < ServerTest
     assert_equal [400, "Bad Request: this port speaks https:// only", true], [response.status, response.body, response.complete]
   end
 
-  def test_a_broken_record_or_a_stalled_handshake_costs_only_its_connection
-    own = start_tls("routes.ru", set: { "timeout.head" => "300ms", "timeout.request" => "100ms" })
-    stalled = Client.new(own.tls_port).write("\x16\x03\x01")
-    broken = secure(own)
+  def test_a_broken_record_costs_only_its_connection
+    broken = secure
     broken.socket.to_io.write("\x17\x03\x03\x00\x20#{"x" * 32}")
     assert_raises(OpenSSL::SSL::SSLError) { broken.rest }
-    assert_empty stalled.rest
+    assert_equal "hello", server.request("/").body
+  end
+
+  def test_a_stalled_handshake_times_out
+    assert_empty Client.new(start_tls("routes.ru", set: { "timeout.head" => "100ms" }).tls_port).write("\x16\x03\x01").rest
+  end
+
+  def test_a_request_that_times_out_is_answered_and_logged
+    own = start_tls("routes.ru", set: { "timeout.request" => "100ms", access_log: "-" })
     late = secure(own)
     assert_equal [503, ""], [late.request("/wait?never").status, late.rest]
+    assert own.await_log(%r{ path="/wait" status=503$})
   end
 
   def test_requests_survive_any_division_into_records_and_packets
@@ -85,6 +92,7 @@ class TlsTest < ServerTest
     Identity.new("renewed").install(own)
     assert_equal 0, own.command("reload", *admin).last
     eventually { names.call == ["/CN=renewed"] * 2 }
+    @clients.each(&:close)
     assert_equal 0, own.command("stop", *admin).last
   end
 

@@ -4,7 +4,7 @@
 require "digest/sha1"
 
 SOCKETS = []
-Prong.on_drain { SOCKETS.reject(&:closed?).each { |socket| [socket.write(frame(8, "")), socket.close] } }
+Prong.on_drain { SOCKETS.reject(&:closed?).each { |socket| (socket << frame(8, "")).close } }
 
 def frame(opcode, payload)
   length = payload.bytesize < 126 ? [payload.bytesize].pack("C") : [126, payload.bytesize].pack("Cn")
