@@ -61,6 +61,7 @@ test "an installed gem is never mixed with the copy of it that is already loaded
     install(home, "picky", "1.0", { "picky.rb" => "" }, needs: { "rack" => ">= 99" })
     env = { "GEM_HOME" => home, "GEM_PATH" => home }
     assert_equal [":installed\n", ""], run_ruby("require 'site'", env:).first(2)
+    assert_equal ["1\n", ""], run_ruby("gem 'rack', '99.0'; p Gem.find_files('rack/{utils,lint}.rb').size", env:).first(2)
     assert_equal ["", ""], run_ruby("require 'rack'; require 'site'", env:).first(2)
     assert_match(/rack-3\S+ conflicts|already activated rack-3/, run_ruby("require 'rack'; require 'picky'", env:)[1])
   end

@@ -35,17 +35,27 @@ module Prong
         Dir.glob("extensions/*/*/*", base: home).map { |folder| File.join(home, folder) }.group_by { |path| File.basename(path) }
     end
 
-    # The specification of the copy that ships with Prong, if a file of it has been loaded.
+    # Matches the files of the copy of a gem that ships with Prong.
+    def self.shipped_files(name)
+      @library ||= Regexp.escape(File.dirname(File.realpath(Installation.specifications)))
+      %r{\A#{@library}/(stdlib|rack)/#{Regexp.escape(name.tr('-', '/'))}(/|\.rb)}
+    end
+
+    # The specification of that copy, if a file of it has been loaded.
     def self.loaded_default(name)
-      stub = Gem::Specification.stubs_for(name).find(&:default_gem?) or return
-      library = File.dirname(File.realpath(Installation.specifications))
-      loaded = $LOADED_FEATURES.any?(%r{\A#{Regexp.escape(library)}/(stdlib|rack)/#{Regexp.escape(name.tr('-', '/'))}(/|\.rb)})
-      stub.to_spec if loaded
+      stub = Gem::Specification.stubs_for(name).find(&:default_gem?)
+      stub.to_spec if stub && $LOADED_FEATURES.any?(shipped_files(name))
     end
 
     module Defaults
       def default_specifications_dir = Installation.specifications
       def default_path = super + Gems.cruby_directories
+
+      # A gem that searches for its plugins must not find those of the shipped copy that it has replaced.
+      def find_files(*)
+        installed = loaded_specs.values.reject(&:default_gem?).map(&:name) - BUILT_IN
+        super.grep_v(Regexp.union(installed.map { |name| Gems.shipped_files(name) }))
+      end
     end
 
     module Specifications
