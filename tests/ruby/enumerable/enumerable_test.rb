@@ -79,3 +79,15 @@ test "Data" do
   assert Size.new(2).frozen?
   assert_raises(ArgumentError, "missing keyword: :name") { Data.define(:name).new }
 end
+
+test "grep takes any pattern and any element, and leaves the last match alone" do
+  "kept" =~ /\w+/
+  assert_equal [[:a], [1, nil], "kept"], [[:a, 1, nil].each.grep(/a/), [:a, 1, nil].each.grep_v(/a/), $&]
+  assert_equal [2], [1, 2].each.grep(Class.new(BasicObject) { def ===(other) = other == 2 }.new)
+end
+
+test "a generator learns nothing of what collects it, and chunks have no size" do
+  answers = []
+  Enumerator.new { |yielder| answers << yielder.yield(1) }.to_a
+  assert_equal [[nil], nil], [answers, [1, 1].chunk(&:odd?).size]
+end

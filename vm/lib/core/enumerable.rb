@@ -2,7 +2,10 @@
 module Enumerable
   def to_a(*arguments, **keywords)
     result = []
-    each(*arguments, **keywords) { |packed| result << packed }
+    each(*arguments, **keywords) do |packed|
+      result << packed
+      nil
+    end
     result
   end
   alias entries to_a
@@ -70,9 +73,9 @@ module Enumerable
 
   def self.matching(items, pattern, wanted, block)
     result = []
-    quietly = !block && pattern.instance_of?(Regexp)
+    quietly = !block && Regexp === pattern && pattern.instance_of?(Regexp)
     items.__send__(:each) do |packed|
-      matches = quietly && (String === packed || Symbol === packed) ? pattern.match?(packed) : pattern === packed
+      matches = quietly ? pattern.match?(Symbol === packed ? packed : String.try_convert(packed)) : pattern === packed
       result << (block ? block.yield(packed) : packed) if matches ? wanted : !wanted
     end
     result

@@ -3,7 +3,7 @@
 module Enumerator::Slicing
   class << self
     def chunk(items, classify)
-      Enumerator.new(-> { items.size if items.respond_to?(:size) }) do |yielder|
+      Enumerator.new do |yielder|
         current = nil
         items.each do |packed|
           key = classify.call(packed)
