@@ -34,6 +34,7 @@ static void succeed_worker(int channel)
     log_set_role("mold");
     if (!channel_tell(channel, CHANNEL_FORKED, getpid()) || !application_seal() ||
         !channel_tell(channel, CHANNEL_READY, getpid())) {
+        log_flush();
         _exit(EXIT_FAILURE);
     }
 }
@@ -86,6 +87,7 @@ static void handle(const struct mold_context *context, struct channel_message *m
     } else if (message->type == CHANNEL_LOG) {
         log_redirect(message->descriptors[0]);
     } else if (message->type == CHANNEL_BEQUEATH) {
+        log_flush();
         _exit(EXIT_SUCCESS);
     }
 }

@@ -125,7 +125,8 @@ class ServiceTest < ServerTest
     stopped, idle = server.serving_pids
     Process.kill(:STOP, stopped)
     eventually { (server.serving_pids - [stopped]).size == 2 }
-    assert_match(/worker 0 has shown no progress.*process #{stopped} has crashed.*backtrace/m, server.log)
+    server.await_log(/worker 0 has shown no progress/)
+    assert_match(/process #{stopped} has crashed.*backtrace/m, server.log)
     assert_includes server.serving_pids, idle
   end
 
@@ -135,7 +136,7 @@ class ServiceTest < ServerTest
     connect(server).send_request("/hang")
     server.await_worker(busy_threads: 1)
     connect(server).send_request("/")
-    server.await_log(/finishes none.*config.ru:1:in 'Kernel#sleep'/m)
+    [/finishes none/, /config.ru:1:in 'Kernel#sleep'/].each { server.await_log(_1) }
     eventually { server.stats["workers"].any? { _1["state"] == "draining" } }
     assert_equal "up", server.request("/").body
   end
