@@ -12,8 +12,8 @@ SAMPLE_SECONDS = 0.003
 SAMPLES = 3
 SIZES = { "small" => 6, "large" => 3000 }.freeze
 VOCABULARIES = {
-  "ascii" => %w[Order shipped <b>to</b> warehouse 4417, "pending" review: coffee & teapots],
-  "utf-8" => %w[Заказ livré <b>à</b> 倉庫 4417, "größer" revisão: coffee & чайники]
+  "ascii" => 'Order shipped <b>to</b> warehouse 4417, "pending" review: coffee & teapots'.split,
+  "utf-8" => 'Заказ livré <b>à</b> 倉庫 4417, "größer" revisão: coffee & чайники'.split
 }.freeze
 
 # Each line is one operation. Those under TEXT run on both vocabularies.
