@@ -23,6 +23,28 @@ class SchedulingTest < ServerTest
     assert_equal "spun", spinning.response.body
   end
 
+  def test_an_interrupt_that_comes_after_its_request_never_reaches_the_next
+    server = new_server
+    server.start(server.write("config.ru", <<~RUBY), "-t", "1")
+      run lambda { |env|
+        if env["PATH_INFO"] == "/arm"
+          Thread.new(Thread.current) do |target|
+            sleep 0.001 until File.exist?("answered")
+            target.raise("too late")
+            File.write("raised", "")
+          end
+        end
+        sleep 0.001
+        [200, {}, ["whole"]]
+      }
+    RUBY
+    assert_equal "whole", server.request("/arm").body
+    server.await_worker(busy_threads: 0)
+    server.write("answered", "")
+    eventually { File.exist?(server.path("raised")) }
+    assert_equal ["whole"] * 4, Array.new(4) { server.request("/").body }
+  end
+
   def test_more_busy_clients_than_threads_are_served_in_turn
     server = start("routes.ru", "-t", "1")
     greedy = connect(server).send_request("/wait?first").send_request("/wait?second")
