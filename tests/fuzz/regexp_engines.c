@@ -54,7 +54,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     unsigned options = data[0] & (PATTERN_IGNORE_CASE | PATTERN_EXTENDED | PATTERN_MULTILINE | PATTERN_UTF_8);
     const char *source = (const char *)data + 1;
     size_t length = tab - data - 1;
-    struct program_search search = {(const char *)tab + 1, data + size - tab - 1, 0, 0, TIMEOUT_NS, NULL};
+    struct program_search search = {(const char *)tab + 1, data + size - tab - 1, 0, 0, TIMEOUT_NS, NULL, NULL};
     bool utf8 = options & PATTERN_UTF_8;
     if (search.length > LONGEST_SUBJECT || (utf8 && u8_check(data + 1, size - 1)))
         return 0;

@@ -5,8 +5,8 @@
 require "cgi/escape"
 require "date"
 require "json"
-require "rbconfig"
 require "stringio"
+require "tempfile"
 
 SAMPLE_SECONDS = 0.003
 SAMPLES = 3
@@ -155,12 +155,13 @@ OTHER = <<~'RUBY'.lines(chomp: true)
   set | set
   JSON.generate(floats)
   JSON.parse(float_json)
-  File.open(RbConfig.ruby) { |file| 4.times { file.read(65_536) } }
+  File.open(DATA_FILE.path) { |file| 4.times { file.read(65_536) } }
   Date.new(2024, 2, count % 28 + 1)
   Date.strptime("2024-02-17", "%Y-%m-%d")
 RUBY
 
 ENTITIES = { "<" => "&lt;", ">" => "&gt;", "&" => "&amp;" }.freeze
+DATA_FILE = Tempfile.new("operations").tap { |file| file.write("x" * 300_000) }.tap(&:flush)
 
 def add(left, right) = left + right
 def forward(...) = add(...)

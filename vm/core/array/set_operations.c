@@ -6,7 +6,7 @@
 enum {
     LONGEST_SEARCHED = 16,
     /* Room for this many distinct items saves the first steps of growth, and wastes little if there are few. */
-    LARGEST_FIRST_TABLE = 256,
+    LARGEST_FIRST_TABLE = 4096,
 };
 
 static bool includes_eql(value array, value item)

@@ -101,7 +101,12 @@ static void unpack_digits(struct unpacker *unpacker, const struct pack_directive
     value text = string_new(NULL, count, ENCODING_US_ASCII);
     char *out = string_bytes(text);
     const uint8_t *in = (const uint8_t *)unpacker->at;
-    for (long i = 0; i < count; i++) {
+    long i = 0;
+    for (; directive->letter == 'H' && i + 1 < count; i += 2) {
+        out[i] = "0123456789abcdef"[in[i / 2] >> 4];
+        out[i + 1] = "0123456789abcdef"[in[i / 2] & 0xf];
+    }
+    for (; i < count; i++) {
         int shift = (int)(i * bits & 7);
         out[i] =
             "0123456789abcdef"[in[i * bits >> 3] >> (is_high_first ? 8 - bits - shift : shift) & ((1 << bits) - 1)];

@@ -33,8 +33,6 @@ static value run_poll(void *data)
  * it shares with the snapshot; a short one must be compared. */
 static bool pause_search(const struct program_search *search)
 {
-    if (!atomic_load_explicit(&thread_poll_word, memory_order_relaxed))
-        return true;
     struct pausing_search *pausing = (struct pausing_search *)search;
     const char *bytes = string_bytes(pausing->string);
     error_protect(run_poll, pausing, &pausing->thrown);
@@ -97,7 +95,8 @@ static inline long *run(struct regexp *regexp, unsigned mode, value string, stru
         .start = place.start - base,
         .origin = place.origin - base,
         .timeout_ns = regexp->timeout_ns ? regexp->timeout_ns : regexp_default_timeout_ns,
-        .pause = place.is_atomic ? NULL : pause_search,
+        .pause_request = place.is_atomic ? NULL : &thread_poll_word,
+        .pause = pause_search,
     };
     long *offsets;
     enum program_result result = program_match(program, &pausing.search, &offsets);

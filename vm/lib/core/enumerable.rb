@@ -18,7 +18,10 @@ module Enumerable
       # Even a lambda gets the key and the value apart.
       each { |key, content| result << yield(key, content) }
     else
-      each { |*values| result << (values.length == 1 ? yield(values[0]) : yield(*values)) }
+      each do |*values|
+        count = values.length
+        result << (count == 1 ? yield(values[0]) : count == 2 ? yield(values[0], values[1]) : yield(*values))
+      end
     end
     result
   end
@@ -29,8 +32,8 @@ module Enumerable
 
     result = []
     each do |*values|
-      mapped = yield(*values)
-      items = Array.try_convert(mapped)
+      mapped = values.length == 1 ? yield(values[0]) : yield(*values)
+      items = Array === mapped ? mapped : Array.try_convert(mapped)
       items ? result.concat(items) : result << mapped
     end
     result

@@ -389,7 +389,8 @@ static inline int32_t advance(struct run *run, int32_t index)
 
 static inline void count_step(struct run *run)
 {
-    if (++run->steps % STEPS_BETWEEN_PAUSES == 0 && run->search->pause && !run->search->pause(run->search)) {
+    if (++run->steps % STEPS_BETWEEN_PAUSES == 0 && program_should_pause(run->search) &&
+        !run->search->pause(run->search)) {
         run->abandoned_as = PROGRAM_ABANDONED;
         _longjmp(run->abandon, 1);
     }

@@ -187,12 +187,16 @@ static int run_in_stretches(struct program *program, const struct program_search
         pcre2_set_offset_limit(program->context, PCRE2_UNSET);
         if (count != PCRE2_ERROR_NOMATCH || next >= search.length)
             return count;
-        spent += resumed ? backtracker_clock() - resumed : 0;
+        uint64_t now = backtracker_clock();
+        spent += resumed ? now - resumed : 0;
+        resumed = now;
         if (spent > (search.timeout_ns && search.timeout_ns < patience ? search.timeout_ns : patience))
             return PCRE2_ERROR_MATCHLIMIT;
-        if (whole->pause && !whole->pause(whole))
-            return PCRE2_ERROR_CALLOUT;
-        resumed = backtracker_clock();
+        if (program_should_pause(whole)) {
+            if (!whole->pause(whole))
+                return PCRE2_ERROR_CALLOUT;
+            resumed = backtracker_clock();
+        }
         search.start = next;
     }
 }

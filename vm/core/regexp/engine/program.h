@@ -4,6 +4,7 @@
 #ifndef PRONG_VM_CORE_REGEXP_ENGINE_PROGRAM_H
 #define PRONG_VM_CORE_REGEXP_ENGINE_PROGRAM_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -28,10 +29,16 @@ struct program_search {
     long start;
     long origin;         /* Where \G matches: `start`, except in a search backwards. */
     uint64_t timeout_ns; /* Or 0. */
-    /* NULL, or called every so often in a long search, outside PCRE2. It may run other searches, and returns false to
-     * abandon this one. */
+    /* NULL, or a word that a long search looks at now and then, outside PCRE2. If it is set, the search calls `pause`,
+     * which may run other searches, and returns false to abandon this one. */
+    const atomic_uint *pause_request;
     bool (*pause)(const struct program_search *search);
 };
+
+static inline bool program_should_pause(const struct program_search *search)
+{
+    return search->pause_request && atomic_load_explicit(search->pause_request, memory_order_relaxed);
+}
 
 struct program;
 
