@@ -5,6 +5,9 @@
 enum {
     /* A request for more than this is met in growing steps, so that a huge length costs only what there is to read. */
     LARGEST_FIRST_STEP = 1 << 20,
+    /* On AMD's Zen 3 the kernel copies a file four times as slowly to an address just past the start of a page, which
+     * is where a large buffer's bytes begin. */
+    READ_ALIGNMENT = 64,
 };
 
 void io_raise_end(void)
@@ -67,10 +70,20 @@ static long first_step(struct io *io, long limit)
     return left > 0 ? left + 1 : 1;
 }
 
+static void reserve_for_read(value string, long room)
+{
+    bool is_aligned =
+        (header_of(string)->flags & STRING_EXTERNAL) && (uintptr_t)string_bytes(string) % READ_ALIGNMENT == 0;
+    bool aligns = string_length(string) == 0 && room > IO_CHUNK_SIZE && !is_aligned;
+    string_reserve(string, aligns ? room + READ_ALIGNMENT : room);
+    if (aligns)
+        string_of(string)->bytes += -(uintptr_t)string_bytes(string) % READ_ALIGNMENT;
+}
+
 /* One attempt to add at most `room` bytes to a string, which another thread may be able to reach. */
 static long try_append(struct io *io, value string, long room)
 {
-    string_reserve(string, room);
+    reserve_for_read(string, room);
     char *bytes = string_bytes(string);
     long length = string_length(string);
     long count = io_try_read(io, bytes + length, room);
