@@ -3,18 +3,9 @@
 
 /* What an entity adds to the length of its character. */
 static const uint8_t html_growth[256] = {['\''] = 4, ['&'] = 4, ['"'] = 5, ['<'] = 3, ['>'] = 3};
-static char html_forms[256][sizeof(uint64_t)] = {
+static const char html_entities['>' + 1][sizeof(uint64_t)] = {
     ['\''] = "&#39;", ['&'] = "&amp;", ['"'] = "&quot;", ['<'] = "&lt;", ['>'] = "&gt;",
 };
-
-/* Every other byte stands for itself, so that escaping needs no branch. */
-__attribute__((constructor)) static void complete_html_forms(void)
-{
-    for (size_t byte = 0; byte < COUNT_OF(html_forms); byte++) {
-        if (!html_growth[byte])
-            html_forms[byte][0] = (char)byte;
-    }
-}
 
 /* The string itself if nothing in it needs escaping. */
 static value escape_html(value string)
@@ -26,20 +17,23 @@ static value escape_html(value string)
         growth += html_growth[bytes[i]];
     if (growth == 0)
         return string;
-    /* The slack lets each form be written as one word. */
-    value result = string_with_capacity(length + growth + (long)sizeof *html_forms, string_encoding(string));
+    /* The slack lets each entity be written as one word. */
+    value result = string_with_capacity(length + growth + (long)sizeof *html_entities, string_encoding(string));
     char *output = string_bytes(result);
-    for (long i = 0; i < length; i++) {
+    for (long i = 0; i < length; i++, output++) {
         uint8_t byte = bytes[i];
-        memcpy(output, html_forms[byte], sizeof *html_forms);
-        output += html_growth[byte] + 1;
+        *output = (char)byte;
+        if (UNLIKELY(html_growth[byte])) {
+            memcpy(output, html_entities[byte], sizeof *html_entities);
+            output += html_growth[byte];
+        }
     }
     string_set_length(result, length + growth);
     string_set_code_range(result, string_known_code_range(string));
     return result;
 }
 
-static inline int hexadecimal_value(char digit)
+static int hexadecimal_value(char digit)
 {
     if (is_ascii_digit(digit))
         return digit - '0';
