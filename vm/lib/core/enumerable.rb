@@ -4,7 +4,7 @@ module Enumerable
     result = []
     each(*arguments, **keywords) do |packed|
       result << packed
-      nil
+      next # A generator sees what the block answers.
     end
     result
   end
