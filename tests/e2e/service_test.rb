@@ -77,7 +77,7 @@ class ServiceTest < ServerTest
     skip "systemd is not installed" unless File.executable?("/usr/bin/systemd-analyze")
     server = new_server
     units = Dir.glob(File.expand_path("../../conf/systemd/*", __dir__)).map do |unit|
-      server.write(File.basename(unit), File.read(unit).gsub("=prong ", "=#{Server::PROGRAM} "))
+      server.write(File.basename(unit), File.read(unit).gsub("=prong ", "=\"#{Server::PROGRAM}\" "))
     end
     output, status = Open3.capture2e("systemd-analyze", "verify", *units)
     assert_equal [2, [], true], [units.size, output.lines.grep(/prong/), status.success?]
