@@ -84,7 +84,8 @@ struct scope {
     struct header header;
     struct module *module;
     struct scope *parent;
-    value refinements; /* An Array of the refinements in effect, latest first, or nil. */
+    bool is_instance_eval; /* The receiver's class has its turn straight after the singleton class. */
+    value refinements;     /* An Array of the refinements in effect, latest first, or nil. */
 };
 
 struct frame;

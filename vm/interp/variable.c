@@ -127,8 +127,11 @@ value variable_get_constant(struct frame *frame, struct variable_cache *cache)
     value name = site_of(frame, cache)->name;
     const struct constant *constant = NULL;
     struct module *owner = NULL;
-    for (const struct scope *scope = innermost; scope->parent && !constant; scope = scope->parent)
+    for (const struct scope *scope = innermost; scope->parent && !constant; scope = scope->parent) {
         constant = constant_resolve(owner = scope->module, name);
+        if (!constant && scope->is_instance_eval)
+            constant = constant_resolve(owner = module_of(class_of(scope->module->attached)), name);
+    }
     struct module *attached = attached_module(innermost->module);
     if (!constant)
         constant = constant_search(innermost->module, name, attached ? CONSTANT_INHERITED : everywhere, &owner);

@@ -78,6 +78,8 @@ test "Data" do
   assert_equal "#<data Size width=2, height=5>", Size.new(2).with(height: 5).inspect
   assert Size.new(2).frozen?
   assert_raises(ArgumentError, "missing keyword: :name") { Data.define(:name).new }
+  assert_raises(ArgumentError, "missing keyword: :b") { Data.define(:a, :b).new(a: 1, "a" => 2) }
+  assert_raises(TypeError) { Size.new(2).deconstruct_keys([0]) }
 end
 
 test "grep takes any pattern and any element, and leaves the last match alone" do

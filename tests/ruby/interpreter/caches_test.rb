@@ -70,6 +70,15 @@ test "one body run under two scopes sees each one's constants" do
   assert_equal [[0], [1], [0]], objects.values_at(0, 1, 0).map(&:own)
 end
 
+test "a string given to instance_eval sees the receiver's class before the caller's scope" do
+  module Outer
+    Place = :caller
+    def self.ask(object) = object.instance_eval("Place")
+  end
+  assert_equal :receiver, Outer.ask(Class.new { const_set(:Place, :receiver) }.new)
+  assert_equal :caller, Outer.ask(Object.new)
+end
+
 test "fields stay right in any order, number and kind of object" do
   random = Random.new(1)
   names = Array.new(50) { |number| :"@field#{number}" }

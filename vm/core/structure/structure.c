@@ -158,6 +158,15 @@ static long find_member(value self, value key)
     return -1;
 }
 
+/* A Data's members have no indexes. */
+static value member_key(value self, value key)
+{
+    if (is_symbol(key) || !is_kind_of(self, class_data))
+        return key;
+    value name = try_convert_to_string(key);
+    return is_nil(name) ? convert_to_symbol(key) : name;
+}
+
 static long require_member(value self, value key)
 {
     key = is_symbol(key) || is_string(key) ? key : integer_from_long(convert_to_long(key));
@@ -175,17 +184,20 @@ static void set_member(value self, long index, value content)
     STORE(self, structure_of(self)->members[index], content);
 }
 
-/* Returns the keys that name no member. */
-static value assign_keywords(value self, value keywords)
+/* Returns the keys that name no member. `assigned`, unless NULL, gets true for each member that is set. */
+static value assign_keywords(value self, value keywords, bool *assigned)
 {
     value unknown = array_new(0);
     value key, content;
     for (long cursor = 0; hash_next(keywords, &cursor, &key, &content);) {
+        key = member_key(self, key);
         long index = find_member(self, key);
         if (index < 0)
             array_push(unknown, key);
         else
             set_member(self, index, content);
+        if (index >= 0 && assigned)
+            assigned[index] = true;
     }
     return unknown;
 }
@@ -202,7 +214,7 @@ static value struct_initialize(value self, int argc, const value *argv)
         error_raise(error_argument, "struct size differs");
     for (long i = 0; i < length; i++)
         set_member(self, i, i < argc && !by_keywords ? argv[i] : VALUE_NIL);
-    value unknown = by_keywords ? assign_keywords(self, argv[0]) : VALUE_NIL;
+    value unknown = by_keywords ? assign_keywords(self, argv[0], NULL) : VALUE_NIL;
     if (by_keywords && array_length(unknown) > 0)
         error_raise(error_argument, "unknown keywords: %V", array_join(unknown, string_from_text(", ")));
     return VALUE_NIL;
@@ -222,16 +234,15 @@ static value data_initialize(value self, int argc, const value *argv)
         error_raise_arity(argc, 0, 0);
     value keywords = argc > 0 ? argv[0] : hash_new(0);
     value names = names_of(self);
-    if (hash_size(keywords) < array_length(names)) {
-        value missing = array_new(0);
-        for (long i = 0; i < array_length(names); i++) {
-            value name = array_at(names, i);
-            if (is_undefined(hash_find(keywords, name)) && is_undefined(hash_find(keywords, symbol_name(name))))
-                array_push(missing, name);
-        }
-        raise_keywords("missing", missing);
+    bool *assigned = memset(scratch_bytes((size_t)array_length(names)), 0, (size_t)array_length(names));
+    value unknown = assign_keywords(self, keywords, assigned);
+    value missing = array_new(0);
+    for (long i = 0; i < array_length(names); i++) {
+        if (!assigned[i])
+            array_push(missing, array_at(names, i));
     }
-    value unknown = assign_keywords(self, keywords);
+    if (array_length(missing) > 0 && (array_length(unknown) == 0 || hash_size(keywords) < array_length(names)))
+        raise_keywords("missing", missing);
     object_freeze(self);
     if (array_length(unknown) > 0)
         raise_keywords("unknown", unknown);
@@ -327,7 +338,7 @@ static value deconstruct_keys(value self, int argc, const value *argv)
         error_raise(error_type, "wrong argument type %T (expected Array or nil)", argv[0]);
     value hash = hash_new(0);
     for (long i = 0; i < array_length(argv[0]) && array_length(argv[0]) <= (long)structure_of(self)->length; i++) {
-        value key = array_at(argv[0], i);
+        value key = member_key(self, array_at(argv[0], i));
         long index = find_member(self, key);
         if (index < 0)
             break;
