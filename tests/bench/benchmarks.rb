@@ -66,7 +66,14 @@ ensure
   threads&.each(&:join)
 end
 
-def cpu_rounds(server) = Comparison.median(Array.new(seconds.ceil) { Integer(server.get("/cpu")) })
+# A shared processor's speed drifts by a tenth within seconds, so each second beside the clients follows one alone.
+def cpu_share_kept(server, clients)
+  shares = Array.new(seconds.ceil) do
+    alone = Integer(server.get("/cpu"))
+    beside(clients, -> { server.get("/io") }) { Integer(server.get("/cpu")) }.fdiv(alone)
+  end
+  Comparison.median(shares)
+end
 
 benchmark "convoy", "a request that waits, beside one and four that compute" do
   sides = [Server.prong(build), Server.prong(build, "Prong, fifo", "PRONG_GVL_POLICY" => "fifo"), Server.puma,
@@ -87,9 +94,7 @@ benchmark "convoy-cpu", "the rounds that a computing request keeps, beside one a
   results = compare([Server.prong(build), Server.prong(build, "Prong, fifo", "PRONG_GVL_POLICY" => "fifo")]) do |side|
     side.serve("convoy.ru", threads: 20, pinned: false) do |server|
       server.get("/cpu")
-      alone = cpu_rounds(server)
-      one, many = [1, 16].map { |count| beside(count, -> { server.get("/io") }) { cpu_rounds(server) } }
-      { "rounds alone" => alone, "kept beside 1" => one / alone, "kept beside 16" => many / alone }
+      { "kept beside 1" => cpu_share_kept(server, 1), "kept beside 16" => cpu_share_kept(server, 16) }
     end
   end
   results.bound "kept beside 1", "Prong", at_least: 0.85
@@ -247,7 +252,9 @@ end
 
 benchmark "cvar", "class variables under 1, 30 and 100 modules" do
   results = compare([*runtimes, Runtime.prong(build, "Prong uncached", "PRONG_VM_CVAR_CACHE" => "off")]) do |side|
-    times = side.run("cvar.rb").values_at(:depth_1, :depth_30, :depth_100)
+    # One depth takes Prong 50 ms, in which the processor's speed can drift by more than the target allows.
+    runs = Array.new(side.name == "Prong" ? 7 : 1) { side.run("cvar.rb").values_at(:depth_1, :depth_30, :depth_100) }
+    times = runs.transpose.map { |samples| Comparison.median(samples) }
     ["ns at 1", "ns at 30", "ns at 100"].zip(times).to_h.merge("slowest / fastest" => times.max.fdiv(times.min))
   end
   results.bound "slowest / fastest", "Prong", at_most: 1.2
