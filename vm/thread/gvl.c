@@ -1,13 +1,14 @@
 #include "vm/thread/gvl.h"
 
 #include <pthread.h>
+#include <sched.h>
 
 #include "vm/thread/thread.h"
 
 enum {
     /* A holder that is told to give way does so within microseconds, and a light thread is soon done. Watching for
-     * that long is cheaper than being put to sleep and woken. */
-    SPIN_NS = 15000,
+     * that long is cheaper than being put to sleep and woken, which on a virtual machine takes about as long. */
+    SPIN_NS = 200000,
 };
 
 enum signal {
@@ -85,9 +86,13 @@ static void hand_over(struct gvl_client *awake, uint64_t now)
 
 static void await_grant(struct gvl_client *client, bool expects_it_soon)
 {
-    for (uint64_t until = expects_it_soon ? clock_now() + SPIN_NS : 0; until && clock_now() < until;) {
+    /* With more threads about, the processor is better left to them. */
+    for (uint64_t until = expects_it_soon ? clock_now() + SPIN_NS : 0;
+         until && gvl.waiting == 1 && clock_now() < until;) {
         if (client->signal == SIGNAL_GRANTED)
             return;
+        /* The holder may be on this processor. */
+        sched_yield();
     }
     while (client->signal != SIGNAL_GRANTED) {
         pthread_mutex_lock(&gvl.mutex);
