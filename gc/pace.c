@@ -5,8 +5,8 @@
 #include "gc/heap.h"
 
 enum {
-    /* Tracing takes about half a nanosecond a byte when every young cell survives. */
-    YOUNG_BYTES_PER_TARGET_NS = 2,
+    /* Tracing takes up to a nanosecond a byte when every young cell survives. */
+    YOUNG_BYTES_PER_TARGET_NS = 1,
     SMALLEST_YOUNG_LIMIT = 64 << 10,
     LARGEST_YOUNG_LIMIT = 32 << 20,
     /* The old cells may grow by at least this much between major collections... */
