@@ -109,6 +109,9 @@ __attribute__((no_sanitize("address", "thread"))) void gc_visit_conservatively(s
 {
     if (!visitor->pinned)
         return;
+    /* Outside a collection, the unused slots of a run still count as allocated, and a leaf's hold old bytes. */
+    if (!gc_heap.inhibited)
+        allocators_retire();
     for (const volatile uintptr_t *place = start; (const void *)place < end; place++) {
         uintptr_t word = *place;
         void *cell = find_cell(word);

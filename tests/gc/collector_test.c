@@ -189,6 +189,24 @@ static void an_ambiguous_word_keeps_and_pins_what_it_points_into(void **state)
     assert_ptr_equal(((struct node *)roots[0])->self, roots[0]);
 }
 
+static size_t pinned_count;
+
+static void count_pinned(struct gc_visitor *visitor, void *cell)
+{
+    pinned_count++;
+}
+
+static void an_ambiguous_word_never_finds_a_slot_that_is_yet_to_be_used(void **state)
+{
+    for (enum gc_space space = 0; space < GC_SPACES; space++) {
+        char *cell = gc_allocate(space, GC_GRANULE);
+        const char *words[] = {cell, cell + GC_GRANULE};
+        pinned_count = 0;
+        gc_visit_conservatively(&(struct gc_visitor){.pinned = count_pinned}, words, words + 2);
+        assert_int_equal(pinned_count, 1);
+    }
+}
+
 static void fill_sparsely(size_t length, size_t step)
 {
     roots[0] = test_vector_new(length);
@@ -363,6 +381,7 @@ int main(void)
         GC_TEST(a_large_vector_is_marked_in_pieces),
         GC_TEST(sweeping_is_lazy_and_the_dead_stay_dead),
         GC_TEST(an_ambiguous_word_keeps_and_pins_what_it_points_into),
+        GC_TEST(an_ambiguous_word_never_finds_a_slot_that_is_yet_to_be_used),
         GC_TEST(compaction_empties_sparse_pages),
         GC_TEST(no_collection_writes_to_a_sealed_page),
         GC_TEST(a_written_sealed_cell_is_a_root_of_every_major_collection),
