@@ -162,7 +162,8 @@ static void begin(struct trace *trace, struct vm_statistics *vm)
     for (size_t i = 0; i < MIN(used, STATISTICS_THREAD_ROWS); i++) {
         struct thread_statistics row;
         if (thread_statistics_read(&vm->threads[i], &row)) {
-            enter(trace, (struct timeline_event){row.since_ns, (uint32_t)row.id, row.state});
+            /* From the start, even if the state began a moment after it, so that no lane opens with a gap. */
+            enter(trace, (struct timeline_event){trace->start_ns, (uint32_t)row.id, row.state});
             name_thread(trace, &row);
         }
     }
