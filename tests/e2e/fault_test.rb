@@ -119,7 +119,14 @@ class FaultTest < ServerTest
           assert UPLOAD == response.body if target == "/echo" && response&.status == 200 && response.complete
         end
       end
+      # A supervisor that cannot allocate while it replaces a worker stops, and says why.
+      break refute_match(/killed by SIG(SEGV|BUS|ILL|FPE)/, server.log) if supervisor_ran_out_of_memory?
+
       assert_recovers
     end
+  end
+
+  def supervisor_ran_out_of_memory?
+    server.log.match?(/prong\[#{server.pid}\]: cannot set up the event loop: Cannot allocate memory/)
   end
 end
