@@ -22,6 +22,16 @@ AC_CHECK_LIB([unistring], [u8_normalize], [VM_PACKAGES_LIBS="$VM_PACKAGES_LIBS -
 AC_CHECK_LIB([crypt], [crypt_rn], [VM_PACKAGES_LIBS="$VM_PACKAGES_LIBS -lcrypt"],
              [AC_MSG_ERROR([libcrypt is missing: run scripts/setup])])
 
+dnl PRONG_DRIVER(gem, VARIABLE, module): only the headers are used, as a driver binds its library when it is required.
+AC_DEFUN([PRONG_DRIVER], [
+    AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [leave out the $1 driver, which is built if $3 is found])])
+    have_$1=no
+    AS_IF([test "$with_$1" != no], [PKG_CHECK_MODULES([$2], [$3], [have_$1=yes], [:])])
+    AS_IF([test "$have_$1" = yes], [AC_DEFINE([HAVE_$2], [1], [Whether the $1 driver is built.])],
+          [test "$with_$1" = yes], [AC_MSG_ERROR([--with-$1 needs $3: run scripts/setup])])
+    AM_CONDITIONAL([HAVE_$2], [test "$have_$1" = yes])
+])
+
 AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
 AS_IF([test "$enable_sanitizers" = yes], [
     SANITIZER_FLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"

@@ -3,6 +3,9 @@
 
 #include <stddef.h>
 
+#include "config.h"
+#include "vm/ext/shared_library.h"
+
 #define EXTENSIONS(X) \
     X("bigdecimal", bigdecimal_initialize) \
     X("cgi/escape", cgi_escape_initialize) \
@@ -24,12 +27,20 @@
     X("prism/prism", prism_initialize) \
     X("psych", psych_initialize) \
     X("socket", socket_initialize) \
+    X("sqlite3/4.0/sqlite3_native", sqlite_initialize) \
     X("stringio", stringio_initialize) \
     X("strscan", strscan_initialize) \
     X("zlib", zlib_initialize)
 
 #define DECLARE(name, function) void function(void);
 EXTENSIONS(DECLARE)
+
+#ifndef HAVE_SQLITE3
+void sqlite_initialize(void)
+{
+    shared_library_raise_unconfigured("sqlite3", "libsqlite3-dev");
+}
+#endif
 
 #define ROW(name, function) {name, function},
 const struct extension extensions[] = {EXTENSIONS(ROW){NULL, NULL}};

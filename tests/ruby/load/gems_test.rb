@@ -126,6 +126,45 @@ test "a bundle that another CRuby installed is used, with its extensions put off
   end
 end
 
+def lock_built_in_gem(project, name, variants, platform)
+  File.write("#{project}/Gemfile", %(source "file://#{project}/repository"\ngem "#{name}"\n))
+  specs = variants.map { |variant| "    #{name} (#{variant})\n#{"      mini_portile2 (~> 2.8.0)\n" unless variant.include?('-')}" }
+  specs.unshift("    mini_portile2 (2.8.9)\n") if specs.any?(/mini_portile2/)
+  File.write("#{project}/Gemfile.lock", <<~TEXT)
+    GEM
+      remote: file://#{project}/repository/
+      specs:
+    #{specs.join}
+    PLATFORMS
+      #{platform}
+
+    DEPENDENCIES
+      #{name}
+
+    BUNDLED WITH
+       2.6.0
+  TEXT
+  { "BUNDLE_GEMFILE" => "#{project}/Gemfile", "BUNDLE_PATH" => "vendor/bundle", "BUNDLE_FROZEN" => "true", "HOME" => project }
+end
+
+test "a built-in gem stands in for any locked version and platform, and is never fetched or compiled" do
+  linux = "#{RbConfig::CONFIG['host_cpu']}-linux-gnu"
+  { ["2.0.1"] => "ruby", ["99.0-#{linux}"] => linux }.each do |variants, platform|
+    Dir.mktmpdir do |project|
+      env = lock_built_in_gem(project, "strscan", variants, platform)
+      out, err, = run_ruby(<<~RUBY, env:)
+        require "bundler"
+        require "bundler/cli"
+        Bundler::CLI.start(%w[install --quiet])
+        Bundler.require
+        p StringScanner.new("a").getch
+      RUBY
+      assert_equal %("a"\n), out, err
+      assert_equal [], Dir.glob("#{project}/vendor/**/*.gem*")
+    end
+  end
+end
+
 test "a builtin class is still there after its first use overflowed the stack" do
   source = "def deep; deep; rescue SystemStackError; Process::Status; end; p deep"
   assert_equal "Process::Status\n", run_ruby(source)[0]

@@ -28,10 +28,17 @@ module Prong
           return super unless BUILT_IN.include?(name) && source.is_a?(::Bundler::Source::Rubygems)
 
           Gems.default_specification(name, version).tap do |stand_in|
-            stand_in.dependencies.concat(dependencies)
-            stand_in.source = source
+            stand_in.dependencies.concat(dependencies.reject { |dependency| BUILD_TOOLS.include?(dependency.name) })
+            stand_in.source = source.extend(StandInSource)
           end
         end
+      end
+
+      # Bundler would fetch and compile a default gem that the source also offers.
+      module StandInSource
+        private
+
+        def cached_built_in_gem(specification, **) = BUILT_IN.include?(specification.name) ? nil : super
       end
 
       module Runtime

@@ -6,8 +6,11 @@ module Prong
     # Gems with a C extension that Prong has its own version of. It stands in for whichever version is asked for.
     BUILT_IN = %w[
       bigdecimal cgi date digest erb etc fcntl io-console io-nonblock io-wait json monitor openssl pathname prism psych
-      set stringio strscan zlib
+      set sqlite3 stringio strscan zlib
     ].freeze
+
+    # What they depend on only to build the extension.
+    BUILD_TOOLS = %w[mini_portile2].freeze
 
     # The default gems of CRuby 4.0 that have no gemspec here. Other gems depend on them, so they count as installed;
     # those that are not built in are a LoadError when required.
