@@ -30,21 +30,25 @@ def compare_stalls(workload, kind, *size)
 end
 
 benchmark "hello", "the server's own cost per request" do
-  results = compare(servers) { |side| side.serve("hello.ru") { |server| { "requests/s" => warm_load(server).rate } } }
-  results.ratio "requests/s", "Prong", "Puma", at_least: 2
+  results = compare([Server.fixed_bytes, *servers]) do |side|
+    side.serve("hello.ru") { |server| { "requests/s" => warm_load(server).rate } }
+  end
+  results.ratio "requests/s", "Prong", "Fixed bytes", at_least: 0.9
+  results.ratio "requests/s", "Prong", "Puma", at_least: 3
   results.ratio "requests/s", "Prong", "Iodine", at_least: 1.1
   results.ratio "requests/s", "Prong", "Pitchfork"
 end
 
-benchmark "shop", "a Sinatra application" do
+def compare_application(workload, json_path, page_path)
   results = compare(servers) do |side|
-    side.serve("shop.ru") do |server|
-      { "JSON/s" => warm_load(server, "/products/7").rate, "pages/s" => warm_load(server, "/page?tag=sale").rate }
-    end
+    side.serve(workload) { |server| { "JSON/s" => warm_load(server, json_path).rate, "pages/s" => warm_load(server, page_path).rate } }
   end
   results.ratio "JSON/s", "Prong", "Puma", at_least: 2
   ["JSON/s", "pages/s"].each { |figure| results.ratio figure, "Prong", PEERS, at_least: 1.25 }
 end
+
+benchmark("shop", "a Sinatra application") { compare_application("shop.ru", "/products/7", "/page?tag=sale") }
+benchmark("library", "a Roda application") { compare_application("library.ru", "/books/7", "/shelves/poetry?count=20") }
 
 benchmark "cache", "latency while a large table turns over" do
   with_map = Server.prong(build, "Prong with Prong::Map")
@@ -239,7 +243,7 @@ end
 benchmark "churn", "short-lived objects" do
   results = compare(runtimes) { |side| { "ns/object" => side.run("churn.rb")[:ns_per_object] } }
   results.ratio "ns/object", "Prong", "CRuby", at_most: 1
-  results.ratio "ns/object", "Prong", "YJIT", at_most: 1
+  results.ratio "ns/object", "Prong", "YJIT", at_most: 0.5
 
   heap = compare([Runtime.prong(build)], rounds: 1) do |side|
     million, billion = [10**6, 10**9].map { |count| side.run("churn.rb", count) }
@@ -259,7 +263,7 @@ benchmark "cvar", "class variables under 1, 30 and 100 modules" do
   end
   results.bound "slowest / fastest", "Prong", at_most: 1.2
   results.ratio "ns at 100", "Prong", "CRuby", at_most: 1
-  results.ratio "ns at 100", "Prong", "YJIT"
+  results.ratio "ns at 100", "Prong", "YJIT", at_most: 0.25
   results.ratio "ns at 100", "Prong uncached", "Prong"
 end
 
@@ -315,4 +319,22 @@ benchmark "holds", "the longest that a builtin keeps a waking thread waiting, in
   holds = Array.new(OPTIONS[:rounds]) { Runtime.prong(build).run("holds.rb")[:holds] }
   medians = holds.first.keys.to_h { |name| [name, Comparison.median(holds.map { |round| round[name] })] }
   medians.sort_by { |_, time| -time }.each { |name, time| puts format("  %6.1f  %s", time, name) }
+end
+
+benchmark "ruby-bench", "the CPU time of a warm iteration of each of ruby-bench's programs" do
+  checkout = OPTIONS.fetch(:checkout) { raise BenchError, "name your checkout of github.com/ruby/ruby-bench with --checkout" }
+  suite = RubyBench.new(checkout, OPTIONS[:short] ? :short : :full)
+  sides = chosen([Runtime.prong(build), Runtime.yjit, Runtime.prong(build, "JIT off", "PRONG_JIT" => "off"), Runtime.interpreter])
+  pairings = [ScoreTable::Pairing.new("Prong", "YJIT", 1.2, 0.7), ScoreTable::Pairing.new("JIT off", "CRuby", 1.2)]
+  table = ScoreTable.new(sides.map(&:name), pairings)
+  left_out, runnable = suite.entries.select { |entry| OPTIONS[:pick].match?(entry.name) }.partition { |entry| suite.obstacle(entry) }
+  failures = runnable.filter_map do |entry|
+    table.add(entry.name, entry.category, Comparison.alternate(sides, OPTIONS[:rounds]) { |side| suite.measure(entry, side) })
+    nil
+  rescue BenchError => e
+    "#{entry.name}: #{e.message.lines.first(2).join}"
+  end
+  table.print_summary
+  left_out.each { |entry| puts "  Left out: #{entry.name}: #{suite.obstacle(entry)}" }
+  raise BenchError, "the means leave out\n#{failures.join}" if failures.any?
 end

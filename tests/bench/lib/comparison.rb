@@ -10,11 +10,14 @@ class Comparison
     (sorted[(sorted.size - 1) / 2] + sorted[sorted.size / 2]) / 2.0
   end
 
+  # For each round, what the block gives for each side, by name. Every other round goes backwards.
+  def self.alternate(sides, rounds)
+    Array.new(rounds) { |round| (round.even? ? sides : sides.reverse).to_h { |side| [side.name, yield(side)] } }
+  end
+
   # The block measures one side once, and returns its figures by name.
-  def initialize(sides, rounds)
-    @rounds = Array.new(rounds) do |round|
-      (round.even? ? sides : sides.reverse).to_h { |side| [side.name, yield(side)] }
-    end
+  def initialize(sides, rounds, &)
+    @rounds = Comparison.alternate(sides, rounds, &)
     print_medians unless sides.empty?
   end
 

@@ -16,8 +16,8 @@ class Runtime
   RUBY
 
   def self.prong(build, name = "Prong", environment = {}) = new(name) { [environment, File.join(build, "prong-ruby")] }
-  def self.interpreter = new("CRuby") { [Peers.ruby] }
-  def self.yjit = new("YJIT") { [Peers.ruby, "--yjit"] }
+  def self.interpreter = new("CRuby") { [{}, Peers.ruby] }
+  def self.yjit = new("YJIT") { [{}, Peers.ruby, "--yjit"] }
 
   attr_reader :name
 
@@ -26,8 +26,9 @@ class Runtime
     @command = command
   end
 
-  def output(*arguments)
-    out, err, status = Open3.capture3(*@command.call, *arguments)
+  def output(*arguments, environment: {})
+    own, *command = @command.call
+    out, err, status = Open3.capture3(own.merge(environment), *command, *arguments)
     raise BenchError, "#{name} failed (#{status}):\n#{err}" unless status.success?
 
     out

@@ -63,6 +63,16 @@ class Server
     end
   end
 
+  # No server on libevent can be faster: it parses nothing, and ignores the application.
+  def self.fixed_bytes
+    new("Fixed bytes") do |setup|
+      program = File.join(setup.folder, "fixed_bytes")
+      system("gcc", "-O2", "-o", program, File.join(Runtime::WORKLOADS, "fixed_bytes.c"), "-levent_core") or
+        raise BenchError, "fixed_bytes.c does not compile"
+      [{}, program, setup.address[/\d+\z/]]
+    end
+  end
+
   attr_reader :name
 
   def initialize(name, &command)
