@@ -5,6 +5,12 @@
 
 #include <errno.h>
 #include <string.h>
+#include <time.h>
+
+enum {
+    /* Short beside any timeout, and long enough not to spin. */
+    MEMORY_RETRY_NS = 5000000
+};
 
 static void *require(void *made)
 {
@@ -23,19 +29,46 @@ struct event_base *loop_new(void)
     return base;
 }
 
+/* Memory runs short for a moment, as when a worker is being killed for it, and a supervisor must outlive that. */
+static void wait_for_memory(void)
+{
+    if (errno != ENOMEM) {
+        require(NULL);
+    }
+    log_sparingly("the event loop is waiting for memory");
+    nanosleep(&(struct timespec){.tv_nsec = MEMORY_RETRY_NS}, NULL);
+}
+
+static struct event *make(struct event_base *base, int descriptor, short what, event_callback_fn callback, void *data)
+{
+    struct event *event;
+    while ((event = event_new(base, descriptor, what, callback, data)) == NULL) {
+        wait_for_memory();
+    }
+    return event;
+}
+
+static void add(struct event *event, const struct timeval *delay)
+{
+    while (event_add(event, delay) != 0) {
+        wait_for_memory();
+    }
+}
+
 struct event *loop_watch(struct event_base *base, int descriptor, event_callback_fn callback, void *data)
 {
-    struct event *event = require(event_new(base, descriptor, EV_READ | EV_PERSIST, callback, data));
-    return require(event_add(event, NULL) == 0 ? event : NULL);
+    struct event *event = make(base, descriptor, EV_READ | EV_PERSIST, callback, data);
+    add(event, NULL);
+    return event;
 }
 
 struct event *loop_timer(struct event_base *base, event_callback_fn callback, void *data)
 {
-    return require(evtimer_new(base, callback, data));
+    return make(base, -1, 0, callback, data);
 }
 
 void loop_arm(struct event *timer, uint64_t nanoseconds)
 {
     struct timeval delay = monotonic_timeval(nanoseconds);
-    require(event_add(timer, &delay) == 0 ? timer : NULL);
+    add(timer, &delay);
 }

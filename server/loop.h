@@ -1,4 +1,4 @@
-/* The few events that a process cannot work without. Failing to make one ends the process. */
+/* The few events that a process cannot work without. Making one waits for memory; any other failure is fatal. */
 #ifndef SERVER_LOOP_H
 #define SERVER_LOOP_H
 

@@ -119,14 +119,21 @@ class FaultTest < ServerTest
           assert UPLOAD == response.body if target == "/echo" && response&.status == 200 && response.complete
         end
       end
-      # A supervisor that cannot allocate while it replaces a worker stops, and says why.
-      break refute_match(/killed by SIG(SEGV|BUS|ILL|FPE)/, server.log) if supervisor_ran_out_of_memory?
-
       assert_recovers
     end
   end
 
-  def supervisor_ran_out_of_memory?
-    server.log.match?(/prong\[#{server.pid}\]: cannot set up the event loop: Cannot allocate memory/)
+  def test_the_supervisor_replaces_a_worker_while_allocations_fail
+    skip "the sanitizers own the allocator" if Faults::SANITIZED
+    boot
+    [2, 3, 4].each do |period|
+      worker = server.worker["pid"]
+      before = server.log.length
+      inject(:allocate, Errno::ENOMEM, every: period) do
+        Process.kill(:KILL, worker)
+        eventually { server.log[before..].match?(/waiting for memory|cannot start worker/) }
+      end
+      assert_recovers
+    end
   end
 end
