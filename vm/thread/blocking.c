@@ -284,15 +284,20 @@ static struct list_node *sleepers_of(struct wait_queue *queue)
     return &queue->sleepers;
 }
 
-void wait_queue_block(struct wait_queue *queue, uint64_t deadline)
+bool wait_queue_block(struct wait_queue *queue, uint64_t deadline)
 {
     struct sleeper sleeper = {.thread = running_thread};
     list_append(sleepers_of(queue), &sleeper.node);
     thread_block(deadline, THREAD_STUCK);
-    /* A thread that was chosen, but is about to be interrupted, passes its turn on. */
-    if (list_is_empty(&sleeper.node) && array_length(running_thread->interrupts) > 0)
-        wait_queue_wake_one(queue);
+    bool is_chosen = list_is_empty(&sleeper.node);
     list_remove(&sleeper.node);
+    return is_chosen;
+}
+
+static value check_interrupts(void *unused)
+{
+    thread_check_interrupts();
+    return VALUE_NIL;
 }
 
 bool wait_queue_sleep(struct wait_queue *queue, uint64_t deadline)
@@ -300,8 +305,14 @@ bool wait_queue_sleep(struct wait_queue *queue, uint64_t deadline)
     if (deadline != NO_DEADLINE && clock_now() >= deadline)
         return false;
     thread_deliver_interrupts(true);
-    wait_queue_block(queue, deadline);
-    thread_check_interrupts();
+    bool is_chosen = wait_queue_block(queue, deadline);
+    value thrown;
+    error_protect(check_interrupts, NULL, &thrown);
+    /* A thread that an interrupt or a trap takes away passes its turn on. */
+    if (thrown && is_chosen)
+        wait_queue_wake_one(queue);
+    if (thrown)
+        error_rethrow(thrown);
     return true;
 }
 

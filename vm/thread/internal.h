@@ -131,8 +131,8 @@ extern bool deadlock_is_ignored;
 /* One round of sleeping, after which the caller looks at its condition again. False once the deadline has passed.
  * Handles interrupts, so it may raise. */
 bool wait_queue_sleep(struct wait_queue *queue, uint64_t deadline);
-/* The same without handling interrupts. */
-void wait_queue_block(struct wait_queue *queue, uint64_t deadline);
+/* The same without handling interrupts. Returns whether this thread has been given a turn. */
+bool wait_queue_block(struct wait_queue *queue, uint64_t deadline);
 void wait_queue_wake_one(struct wait_queue *queue);
 void wait_queue_wake_all(struct wait_queue *queue);
 size_t wait_queue_length(struct wait_queue *queue);

@@ -62,3 +62,36 @@ test "a trap runs while every thread waits, and no deadlock is declared" do
   RUBY
   assert_equal "trapped", run_ruby(source).first
 end
+
+test "a main thread that a trap takes from a wait passes its turn on" do
+  {
+    "Queue#pop" => ["thing = Queue.new", "thing.pop", "thing << 1"],
+    "SizedQueue#push" => ["thing = SizedQueue.new(1) << 0", "thing << 1", "thing.pop"],
+    "Mutex#lock" => ["thing = Mutex.new", "thing.lock", "thing.unlock", "thing.lock"],
+  }.each do |name, (make, wait, release, hold)|
+    source = <<~RUBY
+      trap(:USR1) { raise IOError }
+      #{make}
+      ready = false
+      second = nil
+      Thread.new do
+        #{hold}
+        ready = true
+        Thread.pass until Thread.main.stop?
+        second = Thread.new { #{wait} }
+        Thread.pass until second.stop?
+        #{release}
+        Process.kill(:USR1, $$)
+      end
+      Thread.pass until ready
+      begin
+        #{wait}
+        #{release}
+        sleep
+      rescue IOError
+        print second.join(20) ? "passed on" : "lost"
+      end
+    RUBY
+    assert_equal "passed on", run_ruby(source).first, name
+  end
+end if RUBY_ENGINE == "prong"
