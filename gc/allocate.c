@@ -83,10 +83,10 @@ static bool take_run(struct page *page, struct gc_allocator *allocator)
     size_t end = find_slot(page, first, first + wanted < page->slot_count ? first + wanted : page->slot_count, true);
 
     flip_allocated(page, first, end);
-    page->cursor = (uint32_t)end;
+    page->cursor = (uint16_t)end;
     page_statistics(page)->allocated_cells += end - first;
     gc_heap.young_work_bytes += young_work_of(page, (end - first) * slot_size);
-    gc_heap.debt_bytes += (end - first) * slot_size;
+    pace_note_allocation((end - first) * slot_size);
     allocator->cursor = page_start(page) + first * slot_size;
     allocator->limit = page_start(page) + end * slot_size;
     if (page->space == GC_SPACE_TRACED)
@@ -108,7 +108,8 @@ static struct page *acquire_or_fail(enum gc_space space, unsigned size_class, si
     return page;
 }
 
-static struct page *next_page(enum gc_space space, unsigned size_class)
+/* A size class that has just filled a page is likely to fill the next. */
+static struct page *next_page(enum gc_space space, unsigned size_class, bool is_busy)
 {
     struct page *page = gc_heap.available[space][size_class];
     if (page)
@@ -117,27 +118,30 @@ static struct page *next_page(enum gc_space space, unsigned size_class)
         sweep_old_cells(page);
         page->cursor = 0;
     } else {
+        bool is_resident = gc_heap.statistics->empty_pages > 0;
         page = acquire_or_fail(space, size_class, size_class_slot_size(size_class));
+        if (is_busy && !is_resident)
+            page_populate(page);
     }
     page_note_young(page);
     return page;
 }
 
-struct page *allocate_large_page(enum gc_space space, size_t size)
+struct page *allocate_large_page(enum gc_space space, size_t size, bool is_filled_at_once)
 {
     size_t too_large = (gc_heap.page_limit + 1) << GC_PAGE_SHIFT;
     size = size < too_large ? gc_rounded_size(size) : too_large;
-    pace_before_allocating(space == GC_SPACE_LEAF ? size : 0);
+    pace_before_allocating(is_filled_at_once ? size : 0);
     struct page *page = acquire_or_fail(space, LARGE_CLASS, size);
     page->bits->allocated = 1;
     page_statistics(page)->allocated_cells++;
-    gc_heap.debt_bytes += size;
+    gc_heap.debt += size;
     return page;
 }
 
-static void *allocate_large(enum gc_space space, size_t size)
+static void *allocate_large(enum gc_space space, size_t size, bool is_filled_at_once)
 {
-    struct page *page = allocate_large_page(space, size);
+    struct page *page = allocate_large_page(space, size, is_filled_at_once);
     page_note_young(page);
     gc_heap.young_work_bytes += young_work_of(page, (size_t)page->span << GC_PAGE_SHIFT);
     return page_start(page);
@@ -151,7 +155,7 @@ static void *allocate_small(enum gc_space space, size_t size)
         pace_before_allocating(0);
         struct page **current = &gc_heap.current[space][size_class];
         while (!*current || !take_run(*current, allocator))
-            *current = next_page(space, size_class);
+            *current = next_page(space, size_class, *current != NULL);
     }
     char *cell = allocator->cursor;
     allocator->cursor += size_class_slot_size(size_class);
@@ -160,10 +164,16 @@ static void *allocate_small(enum gc_space space, size_t size)
 
 void *gc_allocate_slowly(enum gc_space space, size_t size)
 {
-    void *cell = size > GC_LARGEST_SLOT ? allocate_large(space, size) : allocate_small(space, size);
+    void *cell =
+        size > GC_LARGEST_SLOT ? allocate_large(space, size, space == GC_SPACE_LEAF) : allocate_small(space, size);
     if (gc_heap.observer && space == GC_SPACE_TRACED)
         gc_heap.observer(cell);
     return cell;
+}
+
+void *gc_allocate_unfilled_leaf(size_t size)
+{
+    return size > GC_LARGEST_SLOT ? allocate_large(GC_SPACE_LEAF, size, false) : gc_allocate(GC_SPACE_LEAF, size);
 }
 
 void gc_observe_allocations(void (*observer)(void *cell))
@@ -182,9 +192,9 @@ void allocators_retire(void)
             struct page *page = page_of(allocator->cursor);
             size_t first = page_slot_index(page, allocator->cursor);
             flip_allocated(page, first, page->cursor);
-            page_statistics(page)->allocated_cells -= page->cursor - first;
+            page_statistics(page)->allocated_cells -= (size_t)page->cursor - first;
             gc_heap.young_work_bytes -= young_work_of(page, (size_t)(allocator->limit - allocator->cursor));
-            page->cursor = (uint32_t)first;
+            page->cursor = (uint16_t)first;
             *allocator = (struct gc_allocator){0};
         }
     }

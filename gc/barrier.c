@@ -15,7 +15,7 @@ void gc_log_write(void *cell, const void *start, size_t length)
         pointer_stack_push(&gc_heap.dirty_sealed, cell);
         gc_heap.statistics->dirty_sealed_cells++;
     }
-    if (page->cards) {
+    if (page->has_cards) {
         cards_log_write(page, start, length);
         return;
     }

@@ -2,7 +2,6 @@
  *
  * A very large vector is born old, since tracing it whole would not fit a minor collection. For the same reason, cards
  * dirtied in bulk are first refined in slices: those that turn out to hold no young cell are cleaned. */
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -21,23 +20,19 @@ size_t cards_count(const struct page *page)
     return (page_slot_size(page) + CARD_SIZE - 1) >> CARD_SHIFT;
 }
 
-void cards_create(struct page *page)
-{
-    if (!page->cards && !(page->cards = calloc(cards_count(page), 1)))
-        gc_abort("out of memory for a card table");
-}
-
 static void dirty_range(struct page *page, size_t first, size_t end)
 {
+    if (end > page->written_cards)
+        page->written_cards = (uint32_t)end;
     if (end - first < SMALLEST_BULK) {
         for (size_t card = first; card < end; card++) {
-            if (!page->cards[card])
+            if (!page_cards(page)[card])
                 gc_expect_tracing(CARD_WORK_BYTES);
-            page->cards[card] = true;
+            page_cards(page)[card] = true;
         }
         return;
     }
-    memset(page->cards + first, true, end - first);
+    memset(page_cards(page) + first, true, end - first);
     if (!page->unrefined_end)
         pointer_stack_push(&gc_heap.unrefined, page);
     page->unrefined_first =
@@ -64,8 +59,8 @@ void cards_refine(enum gc_reason reason, uint64_t length_ns)
     for (size_t done = 1; pages->count > 0; done++) {
         struct page *page = pages->items[pages->count - 1];
         size_t card = page->unrefined_first++;
-        if (page->cards[card])
-            page->cards[card] = mark_card_refers_to_young(page, card);
+        if (page_cards(page)[card])
+            page_cards(page)[card] = mark_card_refers_to_young(page, card);
         if (page->unrefined_first == page->unrefined_end) {
             page->unrefined_end = 0;
             pages->count--;
@@ -90,13 +85,13 @@ void *gc_allocate_vector(size_t size, bool filled_without_barrier)
         cell->bits = GC_BIT_VECTOR;
         return cell;
     }
-    struct page *page = allocate_large_page(GC_SPACE_TRACED, size);
+    struct page *page = allocate_large_page(GC_SPACE_TRACED, size, false);
     struct gc_cell *cell = (struct gc_cell *)page_start(page);
     cell->bits = GC_BIT_VECTOR | GC_BIT_LOG;
     *page->bits = (struct slot_bits){.allocated = 1, .age_low = 1, .age_high = 1, .marked = gc_is_marking()};
     gc_heap.statistics->old_cells++;
     gc_heap.statistics->old_bytes += page_slot_size(page);
-    cards_create(page);
+    page->has_cards = true;
     if (filled_without_barrier)
         cards_log_write(page, NULL, 0);
     /* Only a minor collection starts a major one, so a stream of these must bring one on. */
@@ -124,7 +119,7 @@ bool gc_move_vector(void *target, void *source)
 {
     struct page *to = page_of(target);
     struct page *from = page_of(source);
-    if (!to->cards || !from->cards || from->sealed || page_slot_size(to) < page_slot_size(from))
+    if (!to->has_cards || !from->has_cards || from->sealed || page_slot_size(to) < page_slot_size(from))
         return false;
     struct gc_cell headers[] = {*(struct gc_cell *)target, *(struct gc_cell *)source};
     size_t whole = page_slot_size(from) & ~(size_t)(GC_PAGE_SIZE - 1);
@@ -135,7 +130,9 @@ bool gc_move_vector(void *target, void *source)
     *(struct gc_cell *)source = headers[1];
 
     cards_log_write(to, target, 1);
-    memcpy(to->cards, from->cards, cards_count(from));
+    memcpy(page_cards(to), page_cards(from), from->written_cards);
+    if (to->written_cards < from->written_cards)
+        to->written_cards = from->written_cards;
     if (from->unrefined_end)
         dirty_range(to, from->unrefined_first, from->unrefined_end);
     if (gc_is_marking())

@@ -31,7 +31,8 @@ static void begin_marking(bool with_sealed)
     gc_heap.phase = GC_PHASE_MARKING;
     gc_heap.tracing_sealed = with_sealed;
     gc_heap.statistics->marked_cells = 0;
-    gc_heap.debt_bytes = 0;
+    gc_heap.debt = 0;
+    gc_heap.bytes_aged_during_major = 0;
     if (with_sealed)
         gc_heap.sealed_traced_at = gc_now();
     else
@@ -53,8 +54,8 @@ static void abandon_marking(void)
     gc_heap.grey.count = 0;
     gc_heap.phase = GC_PHASE_IDLE;
     for (struct page *page = gc_heap.pages; page < gc_heap.pages + gc_heap.pages_touched; page++) {
-        if (page->scanned_words)
-            page->scanned_words = 0;
+        if (page->scanned_cards)
+            page->scanned_cards = 0;
         if (page->state != PAGE_IN_USE || (page->sealed && !gc_heap.tracing_sealed))
             continue;
         for (size_t group = 0; group < page_group_count(page); group++)
@@ -77,19 +78,22 @@ static void prepare(enum gc_reason reason, bool major)
         gc_heap.statistics->minor_count++;
 }
 
-static void finish_young(void)
+/* Returns the bytes promoted. */
+static size_t finish_young(void)
 {
     struct gc_statistics *statistics = gc_heap.statistics;
     uint64_t started = gc_now();
-    uint64_t old_cells = statistics->old_cells;
-    sweep_young();
+    uint64_t old_bytes = statistics->old_bytes;
+    tenure_after_minor(sweep_young());
+    size_t promoted = statistics->old_bytes - old_bytes;
     pages_trim(pace_empty_page_reserve(), PAGES_TRIMMED_AT_ONCE);
     statistics->sweeping_ns += gc_now() - started;
     /* Nobody says which cells own the external memory, so it counts as old whenever some cell has become old. */
-    if (statistics->old_cells > old_cells)
+    if (promoted > 0)
         gc_heap.old_external_bytes += statistics->external_bytes;
     statistics->external_bytes = 0;
     gc_heap.young_work_bytes = 0;
+    return promoted;
 }
 
 void collect_young(enum gc_reason reason, enum major_start start)
@@ -100,13 +104,15 @@ void collect_young(enum gc_reason reason, enum major_start start)
         begin_marking(start == START_MAJOR_WITH_SEALED ||
                       gc_heap.statistics->major_count % MAJORS_BETWEEN_SEALED_TRACES == 0);
     bool may_finish = gc_heap.phase == GC_PHASE_MARKING && !start && gc_heap.grey.count == 0;
+    tenure_before_minor(reason);
     mark_young();
-    finish_young();
+    size_t promoted = finish_young();
+    gc_heap.bytes_aged_during_major += promoted;
     /* What is left is only what this pause shaded, and there is less of it at each attempt. */
     gc_heap.slice_work = 0;
     if (may_finish && mark_old(SIZE_MAX, gc_now() + gc_settings.pause_target_ns / 4))
         finish_marking();
-    pace_end_minor(pause_end(pause));
+    pace_end_minor(pause_end(pause), promoted);
 }
 
 void collect_everything(enum gc_reason reason, enum thoroughness thoroughness)

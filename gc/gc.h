@@ -50,7 +50,7 @@ struct gc_visitor {
     void (*edge)(struct gc_visitor *visitor, uintptr_t *slot);
     /* A cell that an ambiguous word points into. It cannot be moved. */
     void (*pinned)(struct gc_visitor *visitor, void *cell);
-    /* Optional: sees the immediates, so that the embedder can collect what they name. */
+    /* Optional: sees the immediates, so that the embedder can collect what they name. It may miss the odd ones. */
     void (*immediate)(uintptr_t word);
 };
 
@@ -128,6 +128,9 @@ static inline void *gc_allocate(enum gc_space space, size_t size)
     }
     return gc_allocate_slowly(space, size);
 }
+
+/* A leaf that is filled a little at a time. Beside any other large one, a slice of collecting may be longer. */
+void *gc_allocate_unfilled_leaf(size_t size);
 
 /* A traced cell with GC_BIT_VECTOR. A large one may be born old. It is then exempt from barriers until the next
  * allocation, as other cells are, only if the caller says so, which costs a scan of all of it. */

@@ -80,16 +80,14 @@ void gc_trace_cell(void *cell, struct gc_visitor *visitor)
 }
 
 /* The live cell that contains the address, or NULL. */
-static void *find_cell(uintptr_t address)
+static inline void *find_cell(uintptr_t address)
 {
     size_t page_index = (address - (uintptr_t)gc_heap_base) >> GC_PAGE_SHIFT;
     if (page_index >= gc_heap.pages_touched)
         return NULL;
-    struct page *page = &gc_heap.pages[page_index];
-    if (page->state == PAGE_FREE)
+    struct page *page = page_covering(page_index);
+    if (!page)
         return NULL;
-    if (page->state == PAGE_TAIL)
-        page -= page->span;
     size_t index = page_slot_index(page, (void *)address);
     if (index >= page->slot_count || !(live_bits(page, &page->bits[index / 64]) >> (index % 64) & 1))
         return NULL;
@@ -112,13 +110,15 @@ __attribute__((no_sanitize("address", "thread"))) void gc_visit_conservatively(s
     /* Outside a collection, the unused slots of a run still count as allocated, and a leaf's hold old bytes. */
     if (!gc_heap.inhibited)
         allocators_retire();
+    uintptr_t base = (uintptr_t)gc_heap_base;
+    size_t extent = gc_heap.pages_touched << GC_PAGE_SHIFT;
     for (const volatile uintptr_t *place = start; (const void *)place < end; place++) {
         uintptr_t word = *place;
-        void *cell = find_cell(word);
+        void *cell = word - base < extent ? find_cell(word) : NULL;
         if (cell)
             visitor->pinned(visitor, cell);
-        else if (visitor->immediate)
-            visitor->immediate(word);
+        else
+            visit_immediate(visitor, word);
     }
 }
 

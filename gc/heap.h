@@ -29,11 +29,11 @@ struct slot_bits {
 };
 
 enum page_state {
-    PAGE_FREE,
+    PAGE_UNUSED, /* Free, or a later page of a large cell: gc_page_cell_sizes then has the distance to the first. */
     PAGE_IN_USE,
-    PAGE_TAIL, /* A later page of a large cell. */
 };
 
+/* One cache line. */
 struct page {
     struct slot_bits *bits;
     uint32_t reciprocal; /* 2^32 / slot size, rounded up; 0 for a large cell. */
@@ -41,19 +41,34 @@ struct page {
     uint8_t space;
     uint8_t size_class;
     bool sealed;
-    uint32_t slot_count;
-    uint32_t cursor; /* The allocator goes on from this slot. */
-    uint32_t span;   /* Of a head, its number of pages; of a tail, the distance to its head. */
+    uint16_t slot_count;
+    uint16_t cursor; /* The allocator goes on from this slot. */
+    uint32_t span;   /* Its number of pages. */
     uint32_t sweep_epoch;
     bool has_young;
     bool available;
-    bool remembered; /* Of a cell with cards, whose barrier bit stays set. */
-    uint8_t *cards;
+    bool has_cards;
+    bool remembered;          /* Of a cell with cards, whose barrier bit stays set. */
+    uint32_t written_cards;   /* The slots past these are still zero. */
+    uint32_t scanned_cards;   /* How far the major collection is with it. */
     uint32_t unrefined_first; /* Cards dirtied in bulk; the end is 0 when there are none. */
     uint32_t unrefined_end;
-    size_t scanned_words; /* How far the major collection is with a large vector. */
     struct page *previous_available;
     struct page *next_available;
+};
+
+/* What a minor collection kept: the cells that it found new, and those that had survived one. */
+struct survivors {
+    size_t first;
+    size_t second;
+};
+
+struct tenure {
+    bool is_early;
+    unsigned minors;
+    size_t latest_first_survivors;
+    size_t candidates; /* First survivors whose second collection has come. */
+    size_t second_survivors;
 };
 
 struct pointer_stack {
@@ -70,6 +85,7 @@ struct heap {
     size_t pages_touched; /* No page past this has ever been used. */
     uint64_t *free_pages;
     uint64_t *resident_pages;
+    uint8_t *cards; /* One for each CARD_SIZE bytes of the heap. */
     struct page *available[GC_SPACES][GC_SIZE_CLASSES];
     struct page *current[GC_SPACES][GC_SIZE_CLASSES];
 
@@ -90,13 +106,17 @@ struct heap {
 
     /* What the next minor collection may have to trace, as bytes of young cells. */
     size_t young_work_bytes;
-    size_t debt_bytes;
+    size_t allocated_bytes; /* Since the latest minor collection. */
+    size_t debt;            /* In units of a slice's work. */
+    size_t debt_per_byte;
+    struct tenure tenure;
     size_t slice_work;
     bool slice_is_overdue;
     bool is_growing; /* The latest major collection was brought on by the old cells' growth. */
     uint64_t last_pause_ended_at;
     uint64_t sealed_traced_at;
     size_t old_bytes_after_major;
+    size_t bytes_aged_during_major;
     size_t old_external_bytes;
     void (*observer)(void *cell);
     unsigned stress_interval;
@@ -129,6 +149,11 @@ static inline size_t page_slot_size(const struct page *page)
     return gc_page_cell_sizes[page - gc_heap.pages];
 }
 
+static inline uint8_t *page_cards(const struct page *page)
+{
+    return gc_heap.cards + ((size_t)(page - gc_heap.pages) << (GC_PAGE_SHIFT - CARD_SHIFT));
+}
+
 static inline size_t page_group_count(const struct page *page)
 {
     return (page->slot_count + 63) / 64;
@@ -152,6 +177,12 @@ static inline struct slot slot_of(const void *cell)
     return (struct slot){page, &page->bits[index / 64], (uint64_t)1 << (index % 64)};
 }
 
+/* Most words are empty or full, and the baseline x86-64 has no instruction for the others. */
+static inline size_t count_bits(uint64_t word)
+{
+    return word == 0 ? 0 : word == UINT64_MAX ? 64 : (size_t)__builtin_popcountll(word);
+}
+
 static inline uint64_t old_bits(const struct slot_bits *bits)
 {
     return bits->age_low & bits->age_high;
@@ -173,6 +204,13 @@ static inline struct gc_size_class_statistics *page_statistics(const struct page
     return &gc_heap.statistics->size_classes[page->size_class];
 }
 
+/* An odd word is a number, and names nothing. */
+static inline void visit_immediate(const struct gc_visitor *visitor, uintptr_t word)
+{
+    if (visitor->immediate && word && !(word & 1))
+        visitor->immediate(word);
+}
+
 /* stack.c */
 void pointer_stack_grow(struct pointer_stack *stack);
 _Noreturn void gc_abort(const char *message);
@@ -190,7 +228,17 @@ void pages_unmap(void);
 size_t size_class_slot_size(unsigned size_class);
 /* NULL when the system has no more memory. */
 struct page *page_acquire(enum gc_space space, unsigned size_class, size_t slot_size);
+/* Has the system provide all of a page at once, which takes a third less time than sixteen faults. */
+void page_populate(const struct page *page);
 void page_release(struct page *page);
+/* The page whose cells cover page number `index`, or NULL. */
+static inline struct page *page_covering(size_t index)
+{
+    struct page *page = &gc_heap.pages[index];
+    if (page->state == PAGE_IN_USE)
+        return page;
+    return gc_heap.free_pages[index / 64] >> (index % 64) & 1 ? NULL : page - gc_page_cell_sizes[index];
+}
 /* Returns up to `limit` free pages to the system, keeping `reserve` of them. */
 void pages_trim(size_t reserve, size_t limit);
 void page_set_available(struct page *page, bool available);
@@ -198,7 +246,7 @@ void page_note_young(struct page *page);
 size_t page_used_slots(const struct page *page);
 
 /* allocate.c */
-struct page *allocate_large_page(enum gc_space space, size_t size);
+struct page *allocate_large_page(enum gc_space space, size_t size, bool is_filled_at_once);
 /* Gives back the unused slots of every run, so that the bitmaps are exact. */
 void allocators_retire(void);
 
@@ -214,7 +262,7 @@ bool mark_card_refers_to_young(struct page *page, size_t card);
 void mark_dirty_sealed(void);
 
 /* sweep.c */
-void sweep_young(void);
+struct survivors sweep_young(void);
 bool sweep_is_quick(const struct page *page);
 void sweep_old_cells(struct page *page);
 /* Sweeps up to `budget` pages. Returns whether none is left. */
@@ -228,7 +276,6 @@ void barrier_forget_dead(void);
 
 /* cards.c */
 size_t cards_count(const struct page *page);
-void cards_create(struct page *page);
 /* NULL for `start` means the whole vector. */
 void cards_log_write(struct page *page, const char *start, size_t length);
 void cards_refine(enum gc_reason reason, uint64_t length_ns);
@@ -269,10 +316,19 @@ size_t collect_slice(enum gc_reason reason, size_t work, uint64_t length_ns);
 /* pace.c */
 /* `filled_bytes` is the size of a large buffer that the program is about to fill, or 0. */
 void pace_before_allocating(size_t filled_bytes);
-void pace_end_minor(uint64_t pause_ns);
+static inline void pace_note_allocation(size_t bytes)
+{
+    gc_heap.allocated_bytes += bytes;
+    gc_heap.debt += bytes * gc_heap.debt_per_byte;
+}
+void pace_end_minor(uint64_t pause_ns, size_t promoted_bytes);
 void pace_end_major(void);
 void pace_reset(void);
 size_t pace_empty_page_reserve(void);
+
+/* tenure.c */
+void tenure_before_minor(enum gc_reason reason);
+void tenure_after_minor(struct survivors survivors);
 
 /* compact.c: after a major collection that pinned. With `everything`, no movable cell stays where it was. */
 void compact_heap(bool everything);

@@ -10,9 +10,13 @@
 #include <string.h>
 
 enum {
-    /* A large vector is blackened this many words at a time. */
-    VECTOR_PIECE = 2048,
-    CELLS_BETWEEN_CLOCK_READS = 32,
+    /* A large vector is blackened this many cards at a time. */
+    CARDS_IN_PIECE = 8,
+    /* Some 5 microseconds. */
+    WORK_BETWEEN_CLOCK_READS = 2048,
+    /* A cell is fetched from memory while this many before it are traced. */
+    PREFETCH_DISTANCE = 8,
+    CACHE_LINE = 64,
 };
 
 /* Whether the cell being traced refers to one that will still be young after this collection. */
@@ -24,14 +28,14 @@ static inline void shade(void *cell, struct slot slot)
         return;
     slot.bits->marked |= slot.mask;
     gc_heap.statistics->marked_cells++;
-    if (slot.page->space == GC_SPACE_TRACED) {
-        __builtin_prefetch(cell);
+    if (slot.page->space == GC_SPACE_TRACED)
         pointer_stack_push(&gc_heap.grey, cell);
-    }
 }
 
-static inline void reach(void *cell)
+__attribute__((always_inline)) static inline void reach(void *cell)
 {
+    if (!page_of(cell)->has_young && gc_heap.phase != GC_PHASE_MARKING)
+        return;
     struct slot slot = slot_of(cell);
     if (old_bits(slot.bits) & slot.mask) {
         if (gc_heap.phase == GC_PHASE_MARKING)
@@ -67,8 +71,8 @@ static void reach_words(struct gc_visitor *visitor, const uintptr_t *words, size
     for (size_t i = first; i < end; i++) {
         if (gc_is_reference(words[i]))
             reach((void *)words[i]);
-        else if (visitor->immediate)
-            visitor->immediate(words[i]);
+        else
+            visit_immediate(visitor, words[i]);
     }
 }
 
@@ -92,21 +96,22 @@ static uintptr_t *card_words(const struct page *page, size_t card, size_t *count
 /* Leaves dirty only the cards that still refer to young cells, and returns whether there is one. */
 static bool reach_cards(struct gc_visitor *visitor, struct page *page, bool all)
 {
-    size_t count = cards_count(page);
+    uint8_t *cards = page_cards(page);
+    size_t count = page->written_cards;
     bool any = false;
     for (size_t card = 0; card < count; card++) {
         if (!all) {
-            const uint8_t *dirty = memchr(page->cards + card, true, count - card);
+            const uint8_t *dirty = memchr(cards + card, true, count - card);
             if (!dirty)
                 break;
-            card = (size_t)(dirty - page->cards);
+            card = (size_t)(dirty - cards);
         }
         size_t word_count;
         const uintptr_t *words = card_words(page, card, &word_count);
         saw_young = false;
         reach_words(visitor, words, 0, word_count);
-        if (page->cards[card] != saw_young)
-            page->cards[card] = saw_young;
+        if (cards[card] != saw_young)
+            cards[card] = saw_young;
         any |= saw_young;
     }
     return any;
@@ -119,7 +124,9 @@ static void reach_from_old(struct gc_visitor *visitor, struct gc_cell *cell, boo
     bool remember;
     bool log;
     if (page->size_class == LARGE_CLASS && (cell->bits & GC_BIT_VECTOR)) {
-        cards_create(page);
+        if (!page->has_cards)
+            page->written_cards = (uint32_t)cards_count(page);
+        page->has_cards = true;
         remember = reach_cards(visitor, page, all_cards);
         page->remembered = remember;
         log = true;
@@ -162,8 +169,11 @@ void mark_young(void)
     /* Each cell is pushed back at most once, so the set is filtered in place. */
     size_t count = gc_heap.remembered.count;
     gc_heap.remembered.count = 0;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (i + PREFETCH_DISTANCE < count)
+            __builtin_prefetch(gc_heap.remembered.items[i + PREFETCH_DISTANCE]);
         reach_from_old(&visitor, gc_heap.remembered.items[i], false);
+    }
     drain_young(&visitor);
 }
 
@@ -180,7 +190,7 @@ void mark_everything(void)
 }
 
 /* A young cell is left to the minor collections: its holder is remembered. */
-static void shade_if_old(struct gc_visitor *visitor, void *cell)
+static inline void shade_if_old(struct gc_visitor *visitor, void *cell)
 {
     struct slot slot = slot_of(cell);
     gc_heap.slice_work += CELL_COST;
@@ -195,18 +205,43 @@ static void shade_edge(struct gc_visitor *visitor, uintptr_t *slot)
     shade_if_old(visitor, (void *)*slot);
 }
 
-static void blacken_piece(struct gc_visitor *visitor, struct page *page, uintptr_t *cell)
+static void shade_words(struct gc_visitor *visitor, const uintptr_t *words, size_t count)
 {
-    size_t first = page->scanned_words ? page->scanned_words : 1;
-    size_t count = page_slot_size(page) / sizeof(uintptr_t) - first;
-    page->scanned_words = 0;
-    if (count > VECTOR_PIECE) {
-        count = VECTOR_PIECE;
-        page->scanned_words = first + count;
-        pointer_stack_push(&gc_heap.grey, cell);
+    for (size_t i = 0; i < count; i++) {
+        if (gc_is_reference(words[i]))
+            shade_if_old(visitor, (void *)words[i]);
+        else
+            visit_immediate(visitor, words[i]);
     }
-    gc_visit_many(visitor, cell + first, count);
     gc_heap.slice_work += count;
+}
+
+static void blacken_piece(struct gc_visitor *visitor, struct page *page)
+{
+    size_t first = page->scanned_cards;
+    size_t end = page->written_cards;
+    page->scanned_cards = 0;
+    if (end - first > CARDS_IN_PIECE) {
+        end = first + CARDS_IN_PIECE;
+        page->scanned_cards = (uint32_t)end;
+        pointer_stack_push(&gc_heap.grey, page_start(page));
+    }
+    for (size_t card = first; card < end; card++) {
+        size_t count;
+        const uintptr_t *words = card_words(page, card, &count);
+        shade_words(visitor, words, count);
+    }
+}
+
+static void blacken(struct gc_visitor *visitor, struct gc_cell *cell)
+{
+    gc_heap.slice_work += CELL_COST;
+    if (!(cell->bits & GC_BIT_VECTOR))
+        gc_heap.embedder.trace(cell, visitor);
+    else if (page_of(cell)->has_cards)
+        blacken_piece(visitor, page_of(cell));
+    else
+        shade_words(visitor, (uintptr_t *)cell + 1, gc_cell_size(cell) / sizeof(uintptr_t) - 1);
 }
 
 static struct gc_visitor shading_visitor(void)
@@ -218,27 +253,38 @@ bool mark_card_refers_to_young(struct page *page, size_t card)
 {
     struct gc_visitor visitor = shading_visitor();
     size_t count;
-    uintptr_t *words = card_words(page, card, &count);
+    const uintptr_t *words = card_words(page, card, &count);
     saw_young = false;
-    gc_visit_many(&visitor, words, count);
+    shade_words(&visitor, words, count);
     return saw_young;
 }
 
 bool mark_old(size_t work, uint64_t deadline)
 {
     struct gc_visitor visitor = shading_visitor();
-    for (size_t cells = 1; gc_heap.grey.count > 0 && gc_heap.slice_work < work; cells++) {
-        void *cell = gc_heap.grey.items[--gc_heap.grey.count];
-        struct page *page = page_of(cell);
-        if (page->cards)
-            blacken_piece(&visitor, page, cell);
-        else
-            gc_trace_cell(cell, &visitor);
-        gc_heap.slice_work += CELL_COST;
-        if ((cells % CELLS_BETWEEN_CLOCK_READS == 0 || page_slot_size(page) > CARD_SIZE) && gc_now() > deadline)
+    struct pointer_stack *grey = &gc_heap.grey;
+    struct gc_cell *queue[PREFETCH_DISTANCE];
+    size_t head = 0;
+    size_t tail = 0;
+    size_t next_clock_read = gc_heap.slice_work + WORK_BETWEEN_CLOCK_READS;
+    while (gc_heap.slice_work < work) {
+        for (; tail - head < PREFETCH_DISTANCE && grey->count > 0; tail++) {
+            queue[tail % PREFETCH_DISTANCE] = grey->items[--grey->count];
+            __builtin_prefetch(queue[tail % PREFETCH_DISTANCE]);
+            __builtin_prefetch((char *)queue[tail % PREFETCH_DISTANCE] + CACHE_LINE - GC_GRANULE);
+        }
+        if (head == tail)
             break;
+        blacken(&visitor, queue[head++ % PREFETCH_DISTANCE]);
+        if (gc_heap.slice_work < next_clock_read)
+            continue;
+        if (gc_now() > deadline)
+            break;
+        next_clock_read = gc_heap.slice_work + WORK_BETWEEN_CLOCK_READS;
     }
-    return gc_heap.grey.count == 0;
+    while (head < tail)
+        pointer_stack_push(grey, queue[--tail % PREFETCH_DISTANCE]);
+    return grey->count == 0;
 }
 
 void mark_dirty_sealed(void)

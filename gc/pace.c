@@ -14,8 +14,11 @@ enum {
     /* ...and by this much for each cell that the last one marked, so that a heap of a few large buffers, which is cheap
      * to mark, stays tight. The growth is between an eighth and a half of the live bytes. */
     GROWTH_PER_MARKED_CELL = 64,
-    /* A slice is due after this much allocation. A byte of it costs one unit of marking, about four bytes of cells. */
-    SLICE_BYTES = 32 << 10,
+    /* A slice is due at this much debt. Each byte allocated adds a unit, which marks one to four bytes of cells. */
+    SLICE_WORK = 32 << 10,
+    /* What is promoted during a major collection outlives it, dead or not. To keep that small, it adds this many more.
+     */
+    DEBT_PER_PROMOTED_BYTE = 5,
     /* Filling a buffer takes at least a nanosecond for every so many bytes, so a slice that long hides beside it. */
     FILLED_BYTES_PER_NS = 8,
     SHORTEST_GAP_NS = 20000,
@@ -51,8 +54,11 @@ size_t pace_empty_page_reserve(void)
     return (EMPTY_PAGE_RESERVE_BYTES + safe_young_limit() + 2 * expected) / GC_PAGE_SIZE;
 }
 
-void pace_end_minor(uint64_t pause_ns)
+void pace_end_minor(uint64_t pause_ns, size_t promoted_bytes)
 {
+    gc_heap.debt_per_byte =
+        1 + clamp(DEBT_PER_PROMOTED_BYTE * promoted_bytes / (gc_heap.allocated_bytes + 1), 0, DEBT_PER_PROMOTED_BYTE);
+    gc_heap.allocated_bytes = 0;
     /* Survivors are traced again by the next two collections, so the aim is well below the target. */
     uint64_t aim = gc_settings.pause_target_ns / 2;
     uint64_t limit = gc_heap.statistics->young_bytes_limit;
@@ -67,6 +73,8 @@ void pace_end_major(void)
     uint64_t live =
         statistics->old_bytes > statistics->sealed_bytes ? statistics->old_bytes - statistics->sealed_bytes : 0;
     uint64_t growth = clamp(statistics->marked_cells * GROWTH_PER_MARKED_CELL, live / 8, live / 2);
+    /* What was promoted meanwhile has not been shown to be live, so it is part of the growth. */
+    growth -= clamp(gc_heap.bytes_aged_during_major, 0, growth / 2);
     statistics->old_bytes_limit = statistics->old_bytes + (growth > SMALLEST_OLD_GROWTH ? growth : SMALLEST_OLD_GROWTH);
     gc_heap.old_bytes_after_major = statistics->old_bytes;
     gc_heap.old_external_bytes = 0;
@@ -76,6 +84,8 @@ void pace_reset(void)
 {
     gc_heap.statistics->young_bytes_limit = safe_young_limit();
     gc_heap.sealed_traced_at = gc_now();
+    gc_heap.debt_per_byte = 1;
+    gc_heap.tenure = (struct tenure){0};
     pace_end_major();
 }
 
@@ -140,15 +150,15 @@ static void collect_for_stress(void)
 static void pay_debt(size_t filled_bytes)
 {
     size_t paid =
-        collect_slice(GC_REASON_ALLOCATION, gc_heap.debt_bytes, slice_length() + filled_bytes / FILLED_BYTES_PER_NS);
-    gc_heap.debt_bytes = has_slice_work() && paid < gc_heap.debt_bytes ? gc_heap.debt_bytes - paid : 0;
+        collect_slice(GC_REASON_ALLOCATION, gc_heap.debt, slice_length() + filled_bytes / FILLED_BYTES_PER_NS);
+    gc_heap.debt = has_slice_work() && paid < gc_heap.debt ? gc_heap.debt - paid : 0;
 }
 
 /* One pause, except beside an allocation that takes longer than the pauses themselves. */
 static void do_due_work(size_t filled_bytes)
 {
     bool minor_is_due = young_load() >= gc_heap.statistics->young_bytes_limit;
-    bool slice_is_due = has_slice_work() && gc_heap.debt_bytes >= SLICE_BYTES;
+    bool slice_is_due = has_slice_work() && gc_heap.debt >= SLICE_WORK;
     bool refining_is_due = gc_heap.unrefined.count > 0;
     if (!minor_is_due && !slice_is_due && !refining_is_due)
         return;
@@ -188,7 +198,7 @@ void gc_expect_tracing(size_t bytes)
 void gc_account_external(size_t bytes)
 {
     gc_heap.statistics->external_bytes += bytes;
-    gc_heap.debt_bytes += bytes;
+    gc_heap.debt += bytes;
     gc_expect_tracing(0);
 }
 
@@ -203,7 +213,7 @@ bool gc_step(void)
     if (gc_heap.inhibited || gc_heap.phase == GC_PHASE_IDLE)
         return false;
     if (has_slice_work())
-        collect_slice(GC_REASON_REQUEST, SLICE_BYTES, slice_length());
+        collect_slice(GC_REASON_REQUEST, SLICE_WORK, slice_length());
     else
         collect_young(GC_REASON_REQUEST, START_NO_MAJOR);
     return gc_heap.phase != GC_PHASE_IDLE;
@@ -250,7 +260,7 @@ bool gc_use_idle_time(bool resting)
         collect_slice(GC_REASON_IDLE, SIZE_MAX, slice_length() / 2);
     else
         collect_as_due(GC_REASON_IDLE);
-    gc_heap.debt_bytes = 0;
+    gc_heap.debt = 0;
     return resting || gc_has_idle_work();
 }
 

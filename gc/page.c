@@ -29,7 +29,8 @@ static void *map(size_t size, int protection)
 
 static size_t tables_size(void)
 {
-    return gc_heap.page_limit * (sizeof(struct page) + sizeof(size_t)) + 2 * (gc_heap.page_limit / 8);
+    return gc_heap.page_limit * (sizeof(struct page) + sizeof(size_t)) + 2 * (gc_heap.page_limit / 8) +
+           (gc_heap.page_limit << (GC_PAGE_SHIFT - CARD_SHIFT));
 }
 
 void pages_reserve(void)
@@ -53,14 +54,13 @@ void pages_reserve(void)
     gc_page_cell_sizes = (size_t *)(gc_heap.pages + gc_heap.page_limit);
     gc_heap.free_pages = (uint64_t *)(gc_page_cell_sizes + gc_heap.page_limit);
     gc_heap.resident_pages = gc_heap.free_pages + gc_heap.page_limit / 64;
+    gc_heap.cards = (uint8_t *)(gc_heap.resident_pages + gc_heap.page_limit / 64);
 }
 
 void pages_unmap(void)
 {
-    for (size_t i = 0; i < gc_heap.pages_touched; i++) {
+    for (size_t i = 0; i < gc_heap.pages_touched; i++)
         free(gc_heap.pages[i].bits);
-        free(gc_heap.pages[i].cards);
-    }
     munmap(gc_heap.pages, tables_size());
     munmap(reservation, (gc_heap.page_limit + 1) << GC_PAGE_SHIFT);
 }
@@ -133,7 +133,7 @@ static void take_pages(size_t first, size_t span, size_t bytes_to_zero)
         }
         set_bit(gc_heap.resident_pages, first + i, false);
         set_bit(gc_heap.free_pages, first + i, false);
-        gc_heap.pages[first + i] = (struct page){.state = PAGE_TAIL, .span = (uint32_t)i};
+        gc_page_cell_sizes[first + i] = i;
     }
 }
 
@@ -158,7 +158,7 @@ struct page *page_acquire(enum gc_space space, unsigned size_class, size_t slot_
         .state = PAGE_IN_USE,
         .space = (uint8_t)space,
         .size_class = (uint8_t)size_class,
-        .slot_count = (uint32_t)slot_count,
+        .slot_count = (uint16_t)slot_count,
         .span = (uint32_t)span,
         .sweep_epoch = gc_heap.sweep_epoch,
     };
@@ -167,6 +167,11 @@ struct page *page_acquire(enum gc_space space, unsigned size_class, size_t slot_
     page_statistics(page)->slots += slot_count;
     gc_heap.statistics->total_allocated_pages += span;
     return page;
+}
+
+void page_populate(const struct page *page)
+{
+    madvise(page_start(page), GC_PAGE_SIZE, MADV_POPULATE_WRITE);
 }
 
 void page_release(struct page *page)
@@ -181,9 +186,9 @@ void page_release(struct page *page)
     if (page->sealed)
         gc_heap.statistics->sealed_pages -= span;
     free(page->bits);
-    free(page->cards);
+    memset(page_cards(page), false, page->written_cards);
+    *page = (struct page){0};
     for (size_t i = first; i < first + span; i++) {
-        gc_heap.pages[i] = (struct page){0};
         set_bit(gc_heap.free_pages, i, true);
         set_bit(gc_heap.resident_pages, i, true);
     }
@@ -241,6 +246,6 @@ size_t page_used_slots(const struct page *page)
 {
     size_t used = 0;
     for (size_t group = 0; group < page_group_count(page); group++)
-        used += (size_t)__builtin_popcountll(page->bits[group].allocated);
+        used += count_bits(page->bits[group].allocated);
     return used;
 }

@@ -9,6 +9,8 @@ enum {
     WORTHWHILE_FRACTION = 16,
     /* The allocator leaves a page with more cleanups than this to the slices, which can stop between them. */
     MOST_UNSCHEDULED_CLEANUPS = 64,
+    /* A cell that asks for a cleanup holds at least this much outside the heap, often in a pool that nothing counts. */
+    BYTES_BEHIND_CLEANUP = 64,
 };
 
 void sweep_poison(const struct page *page, size_t group, uint64_t dead)
@@ -36,7 +38,7 @@ bool sweep_is_quick(const struct page *page)
 {
     size_t cleanups = 0;
     for (size_t group = 0; page_is_unswept(page) && group < page_group_count(page); group++)
-        cleanups += (size_t)__builtin_popcountll(dead_old_cleanups(&page->bits[group]));
+        cleanups += count_bits(dead_old_cleanups(&page->bits[group]));
     return cleanups <= MOST_UNSCHEDULED_CLEANUPS;
 }
 
@@ -64,7 +66,7 @@ static size_t free_cells(struct page *page, size_t group, uint64_t dead)
     bits->allocated &= ~dead;
     bits->age_low &= ~dead;
     bits->age_high &= ~dead;
-    size_t count = dead == UINT64_MAX ? 64 : (size_t)__builtin_popcountll(dead);
+    size_t count = count_bits(dead);
     page_statistics(page)->freed_cells += count;
     return count;
 }
@@ -101,45 +103,51 @@ void sweep_settle(struct page *page)
         page_set_available(page, (page->slot_count - page_used_slots(page)) * WORTHWHILE_FRACTION >= page->slot_count);
 }
 
-static void age_survivors(struct page *page, struct slot_bits *bits)
+static void age_survivors(struct page *page, struct slot_bits *bits, struct survivors *survivors)
 {
+    uint64_t staying = bits->reached & ~bits->age_high;
+    survivors->first += count_bits(staying & ~bits->age_low);
+    survivors->second += count_bits(staying & bits->age_low);
     uint64_t promoted = bits->reached & bits->age_high;
     bits->age_high |= bits->reached & bits->age_low;
     bits->age_low ^= bits->reached;
     bits->reached = 0;
     if (gc_heap.phase == GC_PHASE_MARKING || page_is_unswept(page))
         bits->marked |= promoted;
-    size_t count = (size_t)__builtin_popcountll(promoted);
+    size_t count = count_bits(promoted);
     gc_heap.statistics->old_cells += count;
     gc_heap.statistics->old_bytes += count * page_slot_size(page);
+    gc_heap.old_external_bytes += count_bits(promoted & bits->cleanup) * BYTES_BEHIND_CLEANUP;
 }
 
-static void sweep_young_page(struct page *page)
+static void sweep_young_page(struct page *page, struct survivors *survivors)
 {
     uint64_t still_young = 0;
     for (size_t group = 0; group < page_group_count(page); group++) {
         struct slot_bits *bits = &page->bits[group];
         free_cells(page, group, bits->allocated & ~old_bits(bits) & ~bits->reached);
         if (bits->reached)
-            age_survivors(page, bits);
+            age_survivors(page, bits, survivors);
         still_young |= bits->allocated & ~old_bits(bits);
     }
     page->has_young = still_young != 0;
 }
 
-void sweep_young(void)
+struct survivors sweep_young(void)
 {
+    struct survivors survivors = {0};
     struct pointer_stack *pages = &gc_heap.young_pages;
     memset(gc_heap.current, 0, sizeof gc_heap.current);
     size_t kept = 0;
     for (size_t i = 0; i < pages->count; i++) {
         struct page *page = pages->items[i];
-        sweep_young_page(page);
+        sweep_young_page(page, &survivors);
         if (page->has_young)
             pages->items[kept++] = page;
         sweep_settle(page);
     }
     pages->count = kept;
+    return survivors;
 }
 
 bool sweep_old(size_t budget, uint64_t deadline)

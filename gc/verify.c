@@ -38,7 +38,8 @@ static bool will_be_rescanned(const struct gc_cell *holder, const uintptr_t *pla
     struct slot slot = slot_of(holder);
     if (!(slot.bits->IN_REMEMBERED_SET & slot.mask))
         return false;
-    return !slot.page->cards || slot.page->cards[(size_t)((const char *)place - (const char *)holder) >> CARD_SHIFT];
+    return !slot.page->has_cards ||
+           page_cards(slot.page)[(size_t)((const char *)place - (const char *)holder) >> CARD_SHIFT];
 }
 
 static bool is_marked(struct slot slot)

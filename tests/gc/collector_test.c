@@ -367,6 +367,70 @@ static void old_garbage_is_collected_unasked_and_pages_go_back(void **state)
     assert_true(statistic("heap_bytes") <= 8 << 20);
 }
 
+static unsigned share_old_after_one_collection(void)
+{
+    enum {
+        LENGTH = 4000
+    };
+    gc_settings.disabled = true;
+    struct test_vector *batch = roots[1] = test_vector_new(LENGTH);
+    for (uint32_t id = 0; id < LENGTH; id++)
+        test_vector_store(batch, id, node_new(id));
+    gc_settings.disabled = false;
+    for (uint64_t count = statistic("count"); statistic("count") == count;)
+        node_new(0);
+    unsigned old = 0;
+    for (size_t i = 0; i < LENGTH; i++)
+        old += gc_age(batch->slots[i]) == GC_OLD_AGE;
+    return old * 100 / LENGTH;
+}
+
+static void promotion_is_early_only_while_survivors_go_on_surviving(void **state)
+{
+    gc_settings.verify = false;
+    assert_int_equal(share_old_after_one_collection(), 0);
+    for (uint32_t id = 0; id < 500000; id++) {
+        struct node *node = node_new(id);
+        node_link(node, 0, roots[0]);
+        roots[0] = node;
+    }
+    assert_in_range(share_old_after_one_collection(), 80, 99);
+    assert_int_equal(gc_verify(), 0);
+
+    roots[2] = node_new(1);
+    gc_collect_major(true);
+    assert_int_equal(gc_age(roots[2]), 1);
+
+    /* Now each cell lives for a fraction of a collection. */
+    struct test_vector *recent = roots[0] = test_vector_new(1000);
+    for (uint32_t id = 0; id < 1000000; id++)
+        test_vector_store(recent, id % 1000, node_new(id));
+    assert_int_equal(share_old_after_one_collection(), 0);
+}
+
+static void the_pages_of_a_large_cell_are_forgotten_with_it(void **state)
+{
+    enum {
+        LENGTH = 100000
+    };
+    for (uint32_t round = 0; round < 3; round++) {
+        struct test_vector *vector = roots[0] = test_vector_new(LENGTH >> round);
+        size_t last = (LENGTH >> round) - 1;
+        test_vector_store(vector, last, node_new(round));
+        ambiguous_roots[0] = (uintptr_t)&vector->slots[last];
+        roots[0] = NULL;
+        age_everything();
+        gc_start_major();
+        finish_major();
+        assert_int_equal(vector->slots[last]->cell.embedder_word, round);
+        ambiguous_roots[0] = 0;
+        gc_collect_major(true);
+        ambiguous_roots[0] = (uintptr_t)&vector->slots[last];
+        gc_collect_major(true);
+        assert_int_equal(statistic("heap_live_slots"), 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -391,6 +455,8 @@ int main(void)
         GC_TEST(resting_frees_a_burst_and_returns_every_empty_page),
         GC_TEST(churn_needs_no_major_collection_and_no_more_pages),
         GC_TEST(old_garbage_is_collected_unasked_and_pages_go_back),
+        GC_TEST(promotion_is_early_only_while_survivors_go_on_surviving),
+        GC_TEST(the_pages_of_a_large_cell_are_forgotten_with_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,8 +14,12 @@ enum {
     /* Stacks kept for the next fibers. Past that they are unmapped a few at a time, since each takes a system call. */
     POOL_SIZE = 64,
     TRIMMED_AT_ONCE = 8,
-    /* A suspended fiber's stacks take about as long to trace as this many bytes of cells. */
-    STACK_WORK_BYTES = 16384,
+    /* A suspended fiber's stacks take about as long to trace as this many bytes of cells, and more for each frame. */
+    SHALLOW_STACK_WORK_BYTES = 1024,
+    FRAME_WORK_BYTES = 128,
+    /* The native stack grows down, and the VM stack up, from this far into one page, which is all that a shallow
+     * fiber then needs for both. */
+    NATIVE_SHARE_OF_PAGE = 2560,
 };
 
 /* Linked through the top word of each, which has been touched already. */
@@ -93,7 +97,7 @@ void fiber_stacks_release(struct fiber_stacks *stacks)
 
 void fiber_prepare(struct fiber *fiber, const char *native_bottom, const char *native_top)
 {
-    char *vm_stack = fiber->stacks.mapping + GUARD_SIZE + fiber->stacks.native_size;
+    char *vm_stack = fiber->stacks.mapping + GUARD_SIZE + fiber->stacks.native_size + NATIVE_SHARE_OF_PAGE;
     if (!native_top) {
         native_bottom = fiber->stacks.mapping + GUARD_SIZE;
         native_top = vm_stack;
@@ -107,7 +111,7 @@ void fiber_prepare(struct fiber *fiber, const char *native_bottom, const char *n
         .root_code = is_proc(fiber->proc) ? proc_of(fiber->proc)->code : NULL,
     };
     /* There is always a frame, for calls from C to go above. */
-    fiber->frames_end = (struct frame *)(vm_stack + fiber->stacks.vm_size);
+    fiber->frames_end = (struct frame *)(fiber->stacks.mapping + mapping_size(&fiber->stacks));
     fiber->frame = fiber->frames_end - 1;
     *fiber->frame = (struct frame){.environment = {.header.shape = 1, .locals = (value *)vm_stack}};
     fiber->frame->environment.locals[0] = main_object;
@@ -125,7 +129,7 @@ void fiber_leave(struct fiber *fiber)
     /* Its stacks were roots, and are now edges. */
     uint64_t collections = vm_statistics->gc.minor_count + vm_statistics->gc.major_count;
     if (fiber->left_after_collections != collections)
-        gc_expect_tracing(STACK_WORK_BYTES);
+        gc_expect_tracing(SHALLOW_STACK_WORK_BYTES + (size_t)(frames_end - current_frame) * FRAME_WORK_BYTES);
     fiber->left_after_collections = collections;
     gc_barrier(fiber);
 }

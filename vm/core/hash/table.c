@@ -189,6 +189,14 @@ static inline struct hash *new_cell(uint32_t shape)
     return hash;
 }
 
+/* A successor clears its index a little at a time, so no long slice of collecting could hide beside that. */
+static struct bytes *new_index(size_t size)
+{
+    struct bytes *index = gc_allocate_unfilled_leaf(sizeof *index + size);
+    index->header = (struct header){.type = TYPE_BYTES};
+    return index;
+}
+
 /* Gives a hash that has no table an empty one. Its index, if it gets one, is for the caller to clear. */
 static void allocate_table(struct hash *hash, long capacity)
 {
@@ -196,7 +204,7 @@ static void allocate_table(struct hash *hash, long capacity)
         error_raise(error_argument, "hash size too big");
     if (capacity > LARGEST_UNINDEXED) {
         hash->header.extra = (uint8_t)(65 - __builtin_clzl((unsigned long)capacity - 1));
-        STORE(hash, hash->index, bytes_new(index_size(hash)));
+        STORE(hash, hash->index, new_index(index_size(hash)));
     }
     STORE(hash, hash->entries, vector_new_empty((size_t)capacity * ENTRY_SLOTS));
     hash->capacity = (uint32_t)capacity;
