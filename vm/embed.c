@@ -4,6 +4,7 @@
 #include "vm/compile/compile.h"
 #include "vm/core/kernel/kernel.h"
 #include "vm/core/map/map.h"
+#include "vm/core/object_space/weak_table.h"
 #include "vm/core/process/process.h"
 #include "vm/interp/crash.h"
 #include "vm/object/malloc_sharing.h"
@@ -55,15 +56,18 @@ void vm_seal(void)
 
 bool vm_use_idle_time(bool resting)
 {
-    if (!map_has_garbage())
-        return gc_use_idle_time(resting) || map_has_garbage();
-    map_free_slice();
+    if (map_has_garbage())
+        map_free_slice();
+    else if (weak_tables_need_pruning())
+        weak_tables_prune_slice();
+    else
+        return gc_use_idle_time(resting) || vm_has_idle_work();
     return true;
 }
 
 bool vm_has_idle_work(void)
 {
-    return gc_has_idle_work() || map_has_garbage();
+    return gc_has_idle_work() || map_has_garbage() || weak_tables_need_pruning();
 }
 
 static value run_exit_trap(void *data)

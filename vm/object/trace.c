@@ -2,6 +2,7 @@
  * to a cell unless something has moved, so that tracing keeps sealed pages shared. */
 #include "vm/core/map/map.h"
 #include "vm/core/object_space/events.h"
+#include "vm/core/object_space/weak_table.h"
 #include "vm/interp/cache.h"
 #include "vm/interp/internal.h"
 #include "vm/object/internal.h"
@@ -174,7 +175,7 @@ static void paused(uint64_t nanoseconds)
     thread_note_gc_pause(nanoseconds);
     collection_note_pause();
     /* One slice after each pause, and not one at each poll, leaves the program its turn in between. */
-    if (map_has_garbage())
+    if (map_has_garbage() || weak_tables_need_pruning())
         thread_request_gc_poll();
 }
 

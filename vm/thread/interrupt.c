@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "vm/core/map/map.h"
+#include "vm/core/object_space/weak_table.h"
 #include "vm/thread/internal.h"
 
 static atomic_bool signal_is_pending;
@@ -127,6 +128,7 @@ void thread_handle_poll(void)
     if (reasons & POLL_COLLECTOR) {
         gc_poll();
         map_free_slice();
+        weak_tables_prune_slice();
     }
     if ((reasons & POLL_COLLECTOR) && fiber_stacks_trim())
         thread_request_gc_poll();

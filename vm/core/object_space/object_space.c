@@ -1,8 +1,9 @@
-/* The module ObjectSpace: walking the heap, finalizers, and the ids that weak maps are made of. */
+/* The module ObjectSpace: walking the heap, and finalizers. */
 #include "vm/core/object_space/object_space.h"
 
 #include "vm/boot.h"
 #include "vm/core/kernel/kernel.h"
+#include "vm/core/object_space/weak_table.h"
 #include "vm/object/internal.h"
 
 struct search {
@@ -133,27 +134,6 @@ static value undefine_finalizer(value self, int argc, const value *argv)
     return argv[0];
 }
 
-/* A weak reference is a heap object's id, or an immediate inside an Array. */
-static value weak_reference(value self, int argc, const value *argv)
-{
-    return is_heap(argv[0]) ? object_id(argv[0]) : ARRAY(argv[0]);
-}
-
-/* The object, or the second argument once it is dead. */
-static value weak_target(value self, int argc, const value *argv)
-{
-    value object = is_array(argv[0]) ? array_at(argv[0], 0) : object_find_by_id(argv[0]);
-    return is_undefined(object) ? argv[1] : object;
-}
-
-/* [next cursor, key, content] of the first entry of a Hash from a cursor on, or nil. Pruning goes round with it. */
-static value weak_next_entry(value self, int argc, const value *argv)
-{
-    long cursor = fixnum_value(argv[1]);
-    value key, content;
-    return hash_next(argv[0], &cursor, &key, &content) ? ARRAY(fixnum(cursor), key, content) : VALUE_NIL;
-}
-
 static const struct builtin functions[] = {
     {"each_object", each_object, 0, 1, 0},
     {"count_objects", count_objects, 0, 1, 0},
@@ -163,17 +143,10 @@ static const struct builtin functions[] = {
     {0},
 };
 
-static const struct builtin primitives[] = {
-    {"weak_reference", weak_reference, 1, 1, 0},
-    {"weak_next_entry", weak_next_entry, 2, 2, 0},
-    {"weak_target", weak_target, 2, 2, 0},
-    {0},
-};
-
 void object_space_initialize(void)
 {
     gc_module_define();
     collection_records_define();
     define_module_functions(module_define(class_object, "ObjectSpace"), functions);
-    define_primitives(primitives);
+    weak_maps_define();
 }
