@@ -31,6 +31,7 @@ AC_DEFUN([PRONG_DRIVER], [
           [test "$with_$1" = yes], [AC_MSG_ERROR([--with-$1 needs $3: run scripts/setup])])
     AM_CONDITIONAL([HAVE_$2], [test "$have_$1" = yes])
 ])
+PRONG_DRIVER([sqlite3], [SQLITE3], [sqlite3 >= 3.38])
 
 AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
 AS_IF([test "$enable_sanitizers" = yes], [

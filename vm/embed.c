@@ -6,6 +6,7 @@
 #include "vm/core/map/map.h"
 #include "vm/core/object_space/weak_table.h"
 #include "vm/core/process/process.h"
+#include "vm/ext/extension.h"
 #include "vm/interp/crash.h"
 #include "vm/object/malloc_sharing.h"
 #include "vm/thread/internal.h"
@@ -136,6 +137,8 @@ int vm_finish(value thrown)
     }
     error_protect(run_finalizers, NULL, &ignored);
     io_flush_all();
+    if (extension_at_exit)
+        extension_at_exit();
     /* The parent should see that the signal ended the process. */
     if (ending.signal) {
         signal(ending.signal, SIG_DFL);

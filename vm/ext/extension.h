@@ -10,5 +10,7 @@ struct extension {
 
 /* Ends with a NULL name. */
 extern const struct extension extensions[];
+/* If set, it is called as the program ends, when no more Ruby code will run. */
+extern void (*extension_at_exit)(void);
 
 #endif

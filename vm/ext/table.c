@@ -44,3 +44,5 @@ void sqlite_initialize(void)
 
 #define ROW(name, function) {name, function},
 const struct extension extensions[] = {EXTENSIONS(ROW){NULL, NULL}};
+
+void (*extension_at_exit)(void);

@@ -151,13 +151,13 @@ test "a built-in gem stands in for any locked version and platform, and is never
   linux = "#{RbConfig::CONFIG['host_cpu']}-linux-gnu"
   { ["2.0.1"] => "ruby", ["99.0-#{linux}"] => linux }.each do |variants, platform|
     Dir.mktmpdir do |project|
-      env = lock_built_in_gem(project, "strscan", variants, platform)
+      env = lock_built_in_gem(project, "sqlite3", variants, platform)
       out, err, = run_ruby(<<~RUBY, env:)
         require "bundler"
         require "bundler/cli"
         Bundler::CLI.start(%w[install --quiet])
         Bundler.require
-        p StringScanner.new("a").getch
+        p SQLite3::Database.new(":memory:").get_first_value("select char(97)")
       RUBY
       assert_equal %("a"\n), out, err
       assert_equal [], Dir.glob("#{project}/vendor/**/*.gem*")
