@@ -1,4 +1,4 @@
-/* A libFuzzer target for the regexp parser and both engines. An input is a byte of pattern_options, a pattern, a tab
+/* A libFuzzer target for the regexp parser and its engines. An input is a byte of pattern_options, a pattern, a tab
  * and a subject. Offsets must lie in the subject, and the engines must agree on where a match of bytes is. */
 #include <stdlib.h>
 #include <string.h>
@@ -34,7 +34,9 @@ static void compare(struct pattern *pattern, struct program *program, const stru
         backtracker ? backtracker_match(backtracker, search, false, &(long *){expected}) : PROGRAM_TOO_LARGE;
     for (int run = 0; run < RUNS && outcome <= PROGRAM_NO_MATCH; run++) {
         long *offsets;
-        enum program_result result = program_match(program, search, &offsets);
+        enum program_result result =
+            run == 0 ? program_glance(program, search->subject, 0, 0, search->length, &offsets) : PROGRAM_UNDECIDED;
+        result = result == PROGRAM_UNDECIDED ? program_match(program, search, &offsets) : result;
         if (result == PROGRAM_MATCH)
             check_offsets(offsets, pattern->group_count, search->length);
         if (result > PROGRAM_NO_MATCH)

@@ -1,5 +1,6 @@
 require_relative "../support/check"
 require_relative "random_patterns"
+require "strscan"
 
 $VERBOSE = nil
 PRONG = RUBY_ENGINE == "prong"
@@ -66,4 +67,39 @@ if PRONG
   test "repeats that multiply past the limit are refused" do
     assert_raises(RegexpError, /\Apattern too large/) { /(?:(?:ab){9999}){9999}/.match?("ab") }
   end
+end
+
+test "patterns with no choice in them agree with the backtracker, from every start" do
+  random = Random.new(7)
+  atoms = ["a", "b", "A", " ", '\n', '\w', '\s', '\S', "[ab]", "[^a]", ".", "(?m:.)", "(?i:a)", "(?i:k)", "[[:alpha:]]"]
+  counts = ["", "", "*", "+", "?", "{2}", "{1,2}"]
+  anchors = ["^", "$", '\A', '\z', '\Z', '\b', '\B']
+  letters = ["a", "a", "b", "A", " ", "\n", "é", "\u212a"]
+  300.times do
+    source = Array.new(1 + random.rand(4)) do
+      term = random.rand(4).zero? ? anchors.sample(random:) : atoms.sample(random:) + counts.sample(random:)
+      random.rand(5).zero? ? "(#{term})" : term
+    end.join
+    pair = [Regexp.new(source), Regexp.new("(?:#{source})(?~a){0}")]
+    8.times do |round|
+      subject = Array.new(random.rand(7)) { letters.first(round.even? ? 6 : 8).sample(random:) }.join
+      start = random.rand(subject.size + 1)
+      found = pair.map do |regexp|
+        scanner = StringScanner.new(subject).tap { it.pos = subject[0, start].bytesize }
+        [offsets(regexp, subject), subject.index(regexp, start), scanner.check(regexp), scanner.captures, scanner.check_until(regexp)]
+      end
+      assert_equal found.last, found.first, "for /#{source}/ on #{subject.inspect} from #{start}"
+    end
+  end
+end
+
+test "regexps that are spelt alike keep their own options, encoding and timeout" do
+  2.times do
+    assert_equal [nil, 0], [Regexp.new("a") =~ "A", Regexp.new("a", "i") =~ "A"]
+    assert_equal [Encoding::UTF_8, Encoding::ISO_8859_1], [Regexp.new("é"), Regexp.new("é".dup.force_encoding("ISO-8859-1"))].map(&:encoding)
+    assert_equal [1.0, nil], [Regexp.new("b", timeout: 1), Regexp.new("b")].map(&:timeout)
+  end
+  twins = Array.new(600) { |number| Array.new(2) { Regexp.new("(?<n>#{number})x") }.last }
+  GC.start
+  twins.each_with_index { |regexp, number| assert_equal number.to_s, regexp.match("a#{number}x")[:n] }
 end

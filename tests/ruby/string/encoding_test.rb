@@ -72,3 +72,13 @@ test "a converter goes on after an error" do
   converter.insert_output("?")
   assert_equal [:finished, "?abc"], [converter.primitive_convert(input, output), output]
 end
+
+test "UTF-8 is judged alike wherever a character falls among the blocks" do
+  valid = ["\u0080", "\u07ff", "\u0800", "\ud7ff", "\ue000", "\u{10000}", "\u{10ffff}"]
+  broken = ["\x80", "\xC1\xBF", "\xC2", "\xE0\x9F\xBF", "\xED\xA0\x80", "\xE2\x82", "\xF0\x8F\xBF\xBF", "\xF0\x90\x80",
+            "\xF4\x90\x80\x80", "\xF5\x80\x80\x80", "\xFF", "\xC2\x80\x80"]
+  [0, *56..64, *121..128].product([0, 1, 70], valid + broken) do |before, after, piece|
+    text = "é#{"a" * before}".b << piece.b << ("a" * after)
+    assert_equal valid.include?(piece), text.force_encoding("UTF-8").valid_encoding?, "#{piece.inspect} after #{before}"
+  end
+end

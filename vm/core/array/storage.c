@@ -111,8 +111,10 @@ static void open_front(struct array *array, long count)
         move_values(array->items + count, array->items, array->length);
     } else {
         if (is_shared(array) || room_before(array) < count) {
-            /* Both ends get room, or alternating unshift and push would move everything each time. */
+            /* Both ends get room, or alternating unshift and push would move everything each time. A slice that is
+             * changed for the first time is seldom changed much. */
             long growth = growth_for(array, count);
+            growth = is_shared(array) ? EXTRA_ROOM : growth;
             relocate(array, count + growth, growth / 2);
         }
         array->items -= count;

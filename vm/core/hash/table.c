@@ -70,7 +70,7 @@ static size_t index_size(const struct hash *hash)
 
 /* Finding */
 
-static inline value code_for(const struct hash *hash, value key)
+static inline __attribute__((always_inline)) value code_for(const struct hash *hash, value key)
 {
     if (!is_heap(key))
         return hash_code_to_integer(digest_word(key));
@@ -130,7 +130,7 @@ static inline enum verdict judge(struct hash *hash, long position, value key, va
     return judge_by_eql(hash, position, key);
 }
 
-static long search_by_equality(struct hash *hash, value key, value code)
+static __attribute__((noinline)) long search_by_equality(struct hash *hash, value key, value code)
 {
     enum verdict verdict;
     long position;
@@ -149,14 +149,38 @@ static long search_by_equality(struct hash *hash, value key, value code)
     return verdict == KEY_MATCHES ? position : -1;
 }
 
-static inline long search(struct hash *hash, value key, value code)
+/* The first entry with this code, or -1. All but always, no other entry has it. */
+static inline __attribute__((always_inline)) long find_code(const struct hash *hash, value code)
 {
-    if (!matches_only_itself(hash, key))
-        return search_by_equality(hash, key, code);
-    return hash->index ? probe_for_identical(hash, key, code) : scan_for_identical(hash, key);
+    const struct hash_entry *entries = hash_entries(hash);
+    if (!hash->index) {
+        for (long position = 0; position < hash->used; position++) {
+            if (entries[position].code == code)
+                return position;
+        }
+        return -1;
+    }
+    struct probe probe = probe_start(hash, code);
+    long position = probe_next(&probe);
+    while (position >= 0 && entries[position].code != code)
+        position = probe_next(&probe);
+    return position;
 }
 
-static inline long find_position(struct hash *hash, value key)
+static inline __attribute__((always_inline)) long search(struct hash *hash, value key, value code)
+{
+    long position = hash->size > 0 ? find_code(hash, code) : -1;
+    if (position < 0 || hash_entries(hash)[position].key == key)
+        return position;
+    if (matches_only_itself(hash, key))
+        return hash->index ? probe_for_identical(hash, key, code) : scan_for_identical(hash, key);
+    value held = hash_entries(hash)[position].key;
+    if (shape_of(key) == SHAPE_STRING && is_string(held) && string_equal(key, held))
+        return position;
+    return search_by_equality(hash, key, code);
+}
+
+static inline __attribute__((always_inline)) long find_position(struct hash *hash, value key)
 {
     if (!hash->index && (matches_only_itself(hash, key) || hash->size == 0))
         return scan_for_identical(hash, key);
@@ -177,7 +201,9 @@ value hash_find(value hash, value key)
 value hash_get(value hash, value key)
 {
     long position = find_position(hash_of(hash), key);
-    return position < 0 ? hash_default_for(hash, key) : hash_entries(hash_of(hash))[position].content;
+    if (position >= 0)
+        return hash_entries(hash_of(hash))[position].content;
+    return hash_default_for(hash, key);
 }
 
 /* Growing */

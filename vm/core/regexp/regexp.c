@@ -17,12 +17,13 @@ static void regexp_trace(void *native, struct gc_visitor *visitor)
     struct regexp *regexp = native;
     gc_visit(visitor, &regexp->source);
     gc_visit(visitor, &regexp->names);
+    gc_visit(visitor, &regexp->model);
 }
 
 static void regexp_cleanup(void *native)
 {
     struct regexp *regexp = native;
-    for (int mode = 0; mode < PROGRAM_MODES; mode++)
+    for (int mode = 0; mode < PROGRAM_MODES && !regexp->model; mode++)
         program_free(regexp->programs[mode]);
 }
 
@@ -30,7 +31,7 @@ static size_t regexp_external_size(const void *native)
 {
     const struct regexp *regexp = native;
     size_t size = 0;
-    for (int mode = 0; mode < PROGRAM_MODES; mode++)
+    for (int mode = 0; mode < PROGRAM_MODES && !regexp->model; mode++)
         size += regexp->programs[mode] ? program_size(regexp->programs[mode]) : 0;
     return size;
 }
@@ -40,14 +41,6 @@ const struct native_type regexp_type = {"Regexp", "REGEXP", regexp_trace, regexp
 bool is_regexp(value object)
 {
     return is_native(object, &regexp_type);
-}
-
-struct regexp *regexp_get(value object)
-{
-    struct regexp *regexp = native_get(object, &regexp_type);
-    if (UNLIKELY(!regexp->source))
-        error_raise(error_type, "uninitialized Regexp");
-    return regexp;
 }
 
 value regexp_allocate(value klass)
@@ -199,13 +192,8 @@ static value checked_source(value source, int options)
     return with_encoding(source, ENCODING_BINARY);
 }
 
-void regexp_set_pattern(value object, value source, int options)
+static void parse_pattern(struct regexp *regexp, value source, int options)
 {
-    struct regexp *regexp = native_get(object, &regexp_type);
-    object_check_frozen(object);
-    source = checked_source(source, options);
-    if (regexp->source)
-        error_raise(error_type, "already initialized regexp");
     struct summary summary = summarize(source, options);
     int encoding = required_encoding(&summary, source, options);
     bool is_declared = options & (REGEXP_FIXED_ENCODING | REGEXP_NO_ENCODING);
@@ -222,6 +210,19 @@ void regexp_set_pattern(value object, value source, int options)
     regexp->is_linear = summary.is_linear;
     STORE(regexp, regexp->names, summary.names);
     STORE(regexp, regexp->source, with_encoding(source, encoding));
+}
+
+void regexp_set_pattern(value object, value source, int options)
+{
+    struct regexp *regexp = native_get(object, &regexp_type);
+    object_check_frozen(object);
+    source = checked_source(source, options);
+    if (regexp->source)
+        error_raise(error_type, "already initialized regexp");
+    if (regexp_reuse_recent(regexp, source, options))
+        return;
+    parse_pattern(regexp, source, options);
+    regexp_note_recent(regexp, source, options);
 }
 
 value regexp_new(value source, int options)

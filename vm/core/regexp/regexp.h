@@ -12,6 +12,7 @@ struct regexp {
     struct native native;
     value source; /* A frozen String in the regexp's encoding; false until initialised. */
     value names;  /* An Array with the Symbol of each group from 1, or nil if they have no names. */
+    value model;  /* The Regexp that owns its programs, or false if it does. */
     struct program *programs[PROGRAM_MODES];
     uint64_t timeout_ns; /* Or 0. */
     int group_count;     /* With group 0. */
@@ -42,7 +43,14 @@ extern uint64_t regexp_default_timeout_ns;
 /* regexp.c */
 
 /* Raises TypeError unless it is an initialised Regexp. */
-struct regexp *regexp_get(value object);
+static inline struct regexp *regexp_get(value object)
+{
+    struct regexp *regexp = native_get(object, &regexp_type);
+    if (UNLIKELY(!regexp->source))
+        error_raise(error_type, "uninitialized Regexp");
+    return regexp;
+}
+
 value regexp_allocate(value klass);
 /* Gives an uninitialised Regexp its pattern, or raises RegexpError. */
 void regexp_set_pattern(value object, value source, int options);
@@ -55,6 +63,12 @@ value regexp_parser_input(value source, int options, unsigned *pattern_options);
 int regexp_named_group(const struct regexp *regexp, value name, const long *offsets);
 /* An Array of Strings, without repeats. */
 value regexp_names(const struct regexp *regexp);
+
+/* reuse.c */
+
+/* Makes an uninitialised Regexp like a recent one that was given this source and these options, if there is one. */
+bool regexp_reuse_recent(struct regexp *regexp, value source, int options);
+void regexp_note_recent(struct regexp *regexp, value source, int options);
 
 /* text.c */
 

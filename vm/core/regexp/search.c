@@ -70,6 +70,9 @@ static void check_encodings(const struct regexp *regexp, value string, enum code
 
 static struct program *compile_program(struct regexp *regexp, unsigned mode)
 {
+    struct regexp *model = (struct regexp *)regexp->model;
+    if (model)
+        return regexp->programs[mode] = model->programs[mode] ? model->programs[mode] : compile_program(model, mode);
     unsigned options;
     value input = regexp_parser_input(regexp->source, regexp->options, &options);
     struct program *program = program_create(string_bytes(input), string_length(input), options, mode);
@@ -84,7 +87,8 @@ static inline struct program *program_for(struct regexp *regexp, unsigned mode)
     return LIKELY(regexp->programs[mode]) ? regexp->programs[mode] : compile_program(regexp, mode);
 }
 
-static inline long *run(struct regexp *regexp, unsigned mode, value string, struct place place)
+static inline __attribute__((always_inline)) long *run(struct regexp *regexp, unsigned mode, value string,
+                                                       struct place place)
 {
     struct program *program = program_for(regexp, mode);
     long base = place.base;
@@ -229,9 +233,39 @@ static inline const long *execute(struct regexp *regexp, unsigned mode, value st
     return UNLIKELY(offsets == subject_changed) ? execute_atomically(regexp, mode, string, place) : offsets;
 }
 
-const long *regexp_execute(struct regexp *regexp, value string, long base, long start, bool anchored)
+static __attribute__((noinline)) const long *execute_fully(struct regexp *regexp, value string, long base, long start,
+                                                           bool anchored)
 {
     return execute(regexp, anchored ? PROGRAM_ANCHORED : 0, string, (struct place){base, start, start, false});
+}
+
+/* The program that `execute` would pick, where that is plain to see and it has been compiled; otherwise NULL. */
+static inline const struct program *evident_program(const struct regexp *regexp, value string, long start,
+                                                    bool anchored)
+{
+    enum code_range range = header_of(string)->flags & STRING_CODE_RANGE;
+    unsigned mode = anchored ? PROGRAM_ANCHORED : 0;
+    if (!regexp->is_ascii || regexp->encoding != ENCODING_US_ASCII || (regexp->options & REGEXP_FIXED_ENCODING))
+        return NULL;
+    if (range == CODE_RANGE_ASCII)
+        return string_encoding(string) <= ENCODING_US_ASCII ? regexp->programs[mode] : NULL;
+    bool is_inside_character = start < string_length(string) && is_utf8_continuation(string_bytes(string)[start]);
+    bool is_utf8 = range == CODE_RANGE_VALID && string_encoding(string) == ENCODING_UTF_8;
+    return is_utf8 && !is_inside_character ? regexp->programs[mode | PROGRAM_UTF_8] : NULL;
+}
+
+const long *regexp_execute(struct regexp *regexp, value string, long base, long start, bool anchored)
+{
+    if (UNLIKELY(!(header_of(string)->flags & STRING_CODE_RANGE)))
+        string_code_range(string);
+    const struct program *program = evident_program(regexp, string, start, anchored);
+    long *offsets;
+    enum program_result result =
+        program ? program_glance(program, string_bytes(string), base, start, string_length(string), &offsets)
+                : PROGRAM_UNDECIDED;
+    if (result == PROGRAM_UNDECIDED)
+        return execute_fully(regexp, string, base, start, anchored);
+    return result == PROGRAM_MATCH ? offsets : NULL;
 }
 
 static int character_length_at(value string, long offset)

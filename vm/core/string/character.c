@@ -1,4 +1,4 @@
-/* The byte forms of characters: measuring, decoding and encoding one, and validating many. */
+/* The byte forms of characters: measuring, decoding and encoding them. */
 #include "vm/core/string/internal.h"
 
 static inline bool within(unsigned byte, unsigned first, unsigned last)
@@ -328,59 +328,4 @@ void encoding_convert_unicode(int source, const char **cursor, const char *end, 
     }
     *cursor = input;
     *output = next;
-}
-
-const char *encoding_skip_ascii(const char *bytes, const char *end)
-{
-    const uint64_t high_bits = 0x8080808080808080;
-    uint64_t words[4];
-    for (; end - bytes >= (long)sizeof words; bytes += sizeof words) {
-        memcpy(words, bytes, sizeof words);
-        if ((words[0] | words[1] | words[2] | words[3]) & high_bits)
-            break;
-    }
-    for (; end - bytes >= (long)sizeof *words; bytes += sizeof *words) {
-        memcpy(words, bytes, sizeof *words);
-        if (words[0] & high_bits)
-            break;
-    }
-    while (bytes < end && !(*bytes & 0x80))
-        bytes++;
-    return bytes;
-}
-
-static enum code_range scan_utf8(const char *bytes, const char *end)
-{
-    while (bytes < end) {
-        if (!(*bytes & 0x80)) {
-            bytes = encoding_skip_ascii(bytes + 1, end);
-            continue;
-        }
-        int length = measure_utf8((const uint8_t *)bytes, end - bytes);
-        if (length < 0)
-            return CODE_RANGE_BROKEN;
-        bytes += length;
-    }
-    return CODE_RANGE_VALID;
-}
-
-enum code_range encoding_scan(int encoding, const char *bytes, const char *end)
-{
-    if (encoding_is_ascii_compatible(encoding)) {
-        bytes = encoding_skip_ascii(bytes, end);
-        if (bytes == end)
-            return CODE_RANGE_ASCII;
-    }
-    enum encoding_form form = encoding_form(encoding);
-    if (form == FORM_UTF_8)
-        return scan_utf8(bytes, end);
-    if (form == FORM_SINGLE_BYTE || form == FORM_DUMMY)
-        return CODE_RANGE_VALID;
-    while (bytes < end) {
-        int length = encoding_measure(encoding, bytes, end);
-        if (length < 0)
-            return CODE_RANGE_BROKEN;
-        bytes += length;
-    }
-    return CODE_RANGE_VALID;
 }

@@ -57,12 +57,6 @@ int string_compare(value left, value right)
     return string_encoding(left) < string_encoding(right) ? -1 : 1;
 }
 
-/* Leaving out the encoding saves a scan, and at most one string per encoding can collide for it. */
-uint64_t string_hash(value string)
-{
-    return digest_bytes(string_bytes(string), string_length(string));
-}
-
 static value method_equal(value self, int argc, const value *argv)
 {
     value other = argv[0];

@@ -42,12 +42,14 @@ static void grow(void)
     free(old_entries);
 }
 
-static value create_interned(const char *bytes, long length, int encoding)
+static value create_interned(const char *bytes, long length, int encoding, uint64_t hash)
 {
-    struct string *string = cell_new(TYPE_STRING, SHAPE_STRING, offsetof(struct string, embedded) + length);
+    struct string *string =
+        cell_new(TYPE_STRING, SHAPE_STRING, offsetof(struct string, embedded) + sizeof hash + length);
     string->header.flags = FLAG_FROZEN | STRING_INTERNED | encoding_scan(encoding, bytes, bytes + length);
     string->header.extra = encoding;
-    string->bytes = string->embedded;
+    memcpy(string->embedded, &hash, sizeof hash);
+    string->bytes = (char *)string + offsetof(struct string, embedded) + sizeof hash;
     string->length = length;
     memcpy(string->bytes, bytes, length);
     gc_fix(string);
@@ -68,7 +70,7 @@ value string_intern(const char *bytes, long length, int encoding)
             memcmp(string_bytes(string), bytes, length) == 0 && gc_is_live((void *)string))
             return string;
     }
-    value string = create_interned(bytes, length, encoding);
+    value string = create_interned(bytes, length, encoding, hash);
     place((struct entry){hash, string});
     used++;
     return string;
@@ -77,7 +79,7 @@ value string_intern(const char *bytes, long length, int encoding)
 void string_forget_interned(value string)
 {
     size_t mask = capacity - 1;
-    size_t hole = digest_bytes(string_bytes(string), string_length(string)) & mask;
+    size_t hole = string_hash(string) & mask;
     for (; entries[hole].string != string; hole = next_slot(hole)) {
         if (!entries[hole].string)
             vm_panic("an interned string was changed");

@@ -17,8 +17,11 @@ enum {
 /* Most strings are short, and two overlapping moves beat a call. */
 static inline void copy_bytes(char *target, const char *source, long length)
 {
-    if (length > 16) {
+    if (length > 32) {
         memcpy(target, source, length);
+    } else if (length >= 16) {
+        memcpy(target, source, 16);
+        memcpy(target + length - 16, source + length - 16, 16);
     } else if (length >= 8) {
         memcpy(target, source, 8);
         memcpy(target + length - 8, source + length - 8, 8);
@@ -405,7 +408,7 @@ static inline enum code_range joined_code_range(enum code_range left, enum code_
     return left > right ? left : right;
 }
 
-void string_append(value string, value other)
+static __attribute__((noinline)) void append_any(value string, value other)
 {
     string_check_mutable(string);
     int encoding = string_encoding(string);
@@ -422,6 +425,28 @@ void string_append(value string, value other)
     append_raw(string_of(string), string_bytes(other), string_length(other));
     header_of(string)->extra = encoding;
     string_set_code_range(string, range);
+}
+
+void string_append(value string, value other)
+{
+    struct string *self = string_of(string);
+    unsigned range = string_known_code_range(string);
+    unsigned other_range = string_known_code_range(other);
+    long length = string_length(other);
+    /* Nothing in the header changes if the encoding stays and the code range is unknown, or already covers the other.
+     */
+    bool keeps_encoding = string_encoding(string) == string_encoding(other) ||
+                          (other_range == CODE_RANGE_ASCII && string_encoding(string) <= ENCODING_US_ASCII);
+    bool keeps_range =
+        range == CODE_RANGE_UNKNOWN ? self->length > 0 : other_range - 1 < range && range != CODE_RANGE_BROKEN;
+    if (UNLIKELY(!keeps_encoding || !keeps_range || (self->header.flags & (FLAG_FROZEN | STRING_CHILLED)) ||
+                 writable_capacity(self) - self->length < length)) {
+        append_any(string, other);
+        return;
+    }
+    char *target = self->bytes + self->length;
+    self->length += length;
+    copy_bytes(target, string_bytes(other), length);
 }
 
 void string_append_codepoint(value string, uint32_t codepoint)

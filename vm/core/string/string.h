@@ -102,7 +102,16 @@ value string_interpolate(int count, const value *parts);
 const char *string_to_text(value string);
 bool string_equal(value left, value right);
 int string_compare(value left, value right);
-uint64_t string_hash(value string);
+
+/* Leaving out the encoding saves a scan, and at most one string per encoding can collide for it. An interned string
+ * keeps its hash just before its bytes. */
+static inline uint64_t string_hash(value string)
+{
+    if (header_of(string)->flags & STRING_INTERNED)
+        return *(const uint64_t *)string_of(string)->embedded;
+    return digest_bytes(string_bytes(string), string_length(string));
+}
+
 /* Never CODE_RANGE_UNKNOWN. */
 enum code_range string_code_range(value string);
 long string_character_count(value string);

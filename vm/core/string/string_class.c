@@ -194,10 +194,10 @@ static value method_setbyte(value self, int argc, const value *argv)
     if (index < -string_length(self) || index >= string_length(self))
         error_raise(error_index, "index %ld out of string", index);
     bool stays_ascii = byte < 0x80 && string_known_code_range(self) == CODE_RANGE_ASCII;
-    string_modify(self);
+    if (UNLIKELY(header_of(self)->flags & (FLAG_FROZEN | STRING_CHILLED | STRING_SHARED)))
+        string_modify(self);
     string_bytes(self)[index < 0 ? index + string_length(self) : index] = (char)byte;
-    if (stays_ascii)
-        string_set_code_range(self, CODE_RANGE_ASCII);
+    string_set_code_range(self, stays_ascii ? CODE_RANGE_ASCII : CODE_RANGE_UNKNOWN);
     return argv[1];
 }
 

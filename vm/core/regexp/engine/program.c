@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "vm/core/regexp/engine/backtrack.h"
+#include "vm/core/regexp/engine/straight.h"
 #include "vm/core/regexp/engine/translate.h"
 
 enum {
@@ -25,18 +26,24 @@ enum {
     /* ...and is handed to the backtracker once it has taken longer than that would. */
     BACKTRACKER_NS_PER_BYTE = 50,
     SHORTEST_PATIENCE_NS = 1000000,
+    /* In a longer subject PCRE2 finds where to start sooner, with vector instructions. */
+    LONGEST_GLANCE = 48,
 };
 
 struct program {
     pcre2_code *code; /* NULL if only the backtracker can run it. */
     pcre2_match_context *context;
     struct backtracker *backtracker;
-    int32_t *owners; /* See struct translation. NULL when PCRE2's groups are Ruby's. */
+    struct straight *straight;         /* Or NULL. */
+    struct pattern_bitmap first_bytes; /* A match that starts before the end starts with one of these. */
+    int32_t *owners;                   /* See struct translation. NULL when PCRE2's groups are Ruby's. */
     int32_t capture_count;
     int32_t group_count;
     long work; /* Until the JIT has been tried. */
     bool has_machine_code;
     bool has_search_start;
+    bool is_anchored;
+    bool needs_a_byte;
     bool is_watched; /* A long search goes in stretches. */
     unsigned mode;
     unsigned options;
@@ -107,6 +114,28 @@ static void compile_for_pcre2(struct program *program, const struct pattern *pat
     translation_release(&translation);
 }
 
+static struct pattern_bitmap find_first_bytes(const pcre2_code *code)
+{
+    const uint8_t *bitmap = NULL;
+    uint32_t has_first = 0;
+    uint32_t first = 0;
+    pcre2_pattern_info(code, PCRE2_INFO_FIRSTBITMAP, &bitmap);
+    pcre2_pattern_info(code, PCRE2_INFO_FIRSTCODETYPE, &has_first);
+    pcre2_pattern_info(code, PCRE2_INFO_FIRSTCODEUNIT, &first);
+    struct pattern_bitmap bytes = {0};
+    if (bitmap) {
+        for (unsigned i = 0; i < sizeof bytes; i++)
+            bytes.words[i / 8] |= (uint64_t)bitmap[i] << (i % 8 * 8);
+    } else if (has_first == 1 && first < 0x80) {
+        /* PCRE2 does not tell whether it is caseless. A letter's two cases are in one word. */
+        bool is_letter = (first | 0x20) - 'a' < 26;
+        bytes.words[first / 64] = (uint64_t)1 << (first % 64) | (uint64_t)is_letter << ((first ^ 0x20) % 64);
+    } else {
+        memset(&bytes, 0xff, sizeof bytes);
+    }
+    return bytes;
+}
+
 struct program *program_create(const char *source, size_t length, unsigned options, unsigned mode)
 {
     struct pattern pattern;
@@ -122,6 +151,7 @@ struct program *program_create(const char *source, size_t length, unsigned optio
         };
         memcpy(program->source, source, length);
         compile_for_pcre2(program, &pattern);
+        program->straight = straight_create(&pattern, mode & PROGRAM_UTF_8);
     }
     pattern_release(&pattern);
     if (!program || !reserve_shared(program->capture_count)) {
@@ -132,7 +162,12 @@ struct program *program_create(const char *source, size_t length, unsigned optio
     pcre2_pattern_info(program->code, PCRE2_INFO_ALLOPTIONS, &flags);
     program->context = flags & PCRE2_ANCHORED ? shared.anchored_context : shared.search_context;
     program->has_search_start = pattern.has_search_start;
-    program->is_watched = !(flags & PCRE2_ANCHORED) && !pattern.has_search_start;
+    program->first_bytes = find_first_bytes(program->code);
+    uint32_t least_length = 0;
+    pcre2_pattern_info(program->code, PCRE2_INFO_MINLENGTH, &least_length);
+    program->needs_a_byte = least_length > 0;
+    program->is_anchored = (flags & PCRE2_ANCHORED) || (mode & PROGRAM_ANCHORED);
+    program->is_watched = !program->is_anchored && !pattern.has_search_start;
     return program;
 }
 
@@ -142,6 +177,7 @@ void program_free(struct program *program)
         return;
     pcre2_code_free(program->code);
     backtracker_free(program->backtracker);
+    free(program->straight);
     free(program->owners);
     free(program);
 }
@@ -153,6 +189,7 @@ size_t program_size(const struct program *program)
     pcre2_pattern_info(program->code, PCRE2_INFO_SIZE, &code_size);
     pcre2_pattern_info(program->code, PCRE2_INFO_JITSIZE, &machine_code_size);
     size_t steps_size = program->backtracker ? program->backtracker->step_count * sizeof(struct step) : 0;
+    steps_size += program->straight ? straight_size(program->straight) : 0;
     return sizeof *program + program->source_length + code_size + machine_code_size + steps_size;
 }
 
@@ -253,19 +290,48 @@ enum program_result program_match(struct program *program, const struct program_
     return PROGRAM_MATCH;
 }
 
+static inline bool may_start_at(const struct program *program, const char *subject, long position)
+{
+    return pattern_bitmap_has(&program->first_bytes, (uint8_t)subject[position]);
+}
+
+static inline enum program_result glance_at(const struct program *program, const char *subject, long base, long start,
+                                            long length)
+{
+    if (!program->straight)
+        return PROGRAM_UNDECIDED;
+    return straight_match(program->straight, (const uint8_t *)subject, base, start, length, shared.groups);
+}
+
+static __attribute__((noinline)) enum program_result glance_along(const struct program *program, const char *subject,
+                                                                  long base, long start, long length)
+{
+    bool utf8 = program->mode & PROGRAM_UTF_8;
+    for (; start < length; start++) {
+        if (!may_start_at(program, subject, start) || (utf8 && (subject[start] & 0xc0) == 0x80))
+            continue;
+        enum program_result result = glance_at(program, subject, base, start, length);
+        if (result != PROGRAM_NO_MATCH)
+            return result;
+    }
+    return program->needs_a_byte ? PROGRAM_NO_MATCH : glance_at(program, subject, base, length, length);
+}
+
+enum program_result program_glance(const struct program *program, const char *subject, long base, long start,
+                                   long length, long **offsets)
+{
+    *offsets = shared.groups;
+    if (!program->is_anchored)
+        return length - start > LONGEST_GLANCE ? PROGRAM_UNDECIDED
+                                               : glance_along(program, subject, base, start, length);
+    if (start < length && !may_start_at(program, subject, start))
+        return PROGRAM_NO_MATCH;
+    return glance_at(program, subject, base, start, length);
+}
+
 long program_previous_start(const struct program *program, const char *subject, long position)
 {
-    const uint8_t *bitmap = NULL;
-    uint32_t has_first = 0;
-    uint32_t first = 0;
-    pcre2_pattern_info(program->code, PCRE2_INFO_FIRSTBITMAP, &bitmap);
-    pcre2_pattern_info(program->code, PCRE2_INFO_FIRSTCODETYPE, &has_first);
-    pcre2_pattern_info(program->code, PCRE2_INFO_FIRSTCODEUNIT, &first);
-    const uint8_t *bytes = (const uint8_t *)subject;
-    /* PCRE2 does not tell whether the first byte is caseless. */
-    while (has_first == 1 && first < 0x80 && position >= 0 && (bytes[position] | 0x20) != (first | 0x20))
-        position--;
-    while (bitmap && position >= 0 && !(bitmap[bytes[position] / 8] >> (bytes[position] % 8) & 1))
+    while (position >= 0 && !may_start_at(program, subject, position))
         position--;
     return position;
 }

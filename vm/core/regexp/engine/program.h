@@ -21,6 +21,7 @@ enum program_result {
     PROGRAM_LIMIT_REACHED,
     PROGRAM_TOO_LARGE,
     PROGRAM_ABANDONED,
+    PROGRAM_UNDECIDED,
 };
 
 struct program_search {
@@ -47,6 +48,10 @@ struct program *program_create(const char *source, size_t length, unsigned optio
 void program_free(struct program *program);
 /* On a match, `*offsets` has the start and end of each group, or -1, until any program is next created or run. */
 enum program_result program_match(struct program *program, const struct program_search *search, long **offsets);
+/* Settles an easy search in less time than program_match takes to start, or gives PROGRAM_UNDECIDED. The text begins at
+ * `base`, and the offsets, which last as program_match's do, count from `subject`. */
+enum program_result program_glance(const struct program *program, const char *subject, long base, long start,
+                                   long length, long **offsets);
 /* The last position up to `position`, which is inside the subject, whose byte might begin a match; or -1. */
 long program_previous_start(const struct program *program, const char *subject, long position);
 /* The memory that it holds. */
