@@ -7,6 +7,7 @@
 #include "vm/ext/shared_library.h"
 
 #define EXTENSIONS(X) \
+    X("bcrypt_ext", bcrypt_initialize) \
     X("bigdecimal", bigdecimal_initialize) \
     X("cgi/escape", cgi_escape_initialize) \
     X("date/formatter", date_formatter_initialize) \

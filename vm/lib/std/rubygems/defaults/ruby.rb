@@ -5,8 +5,8 @@ module Prong
   module Gems
     # Gems with a C extension that Prong has its own version of. It stands in for whichever version is asked for.
     BUILT_IN = %w[
-      bigdecimal cgi date digest erb etc fcntl io-console io-nonblock io-wait json monitor openssl pathname prism psych
-      set sqlite3 stringio strscan zlib
+      bcrypt bigdecimal cgi date digest erb etc fcntl io-console io-nonblock io-wait json monitor openssl pathname prism
+      psych set sqlite3 stringio strscan zlib
     ].freeze
 
     # What they depend on only to build the extension.
