@@ -93,3 +93,32 @@ test "a generator learns nothing of what collects it, and chunks have no size" d
   Enumerator.new { |yielder| answers << yielder.yield(1) }.to_a
   assert_equal [[nil], nil], [answers, [1, 1].chunk(&:odd?).size]
 end
+
+test "every kind of block sees the same values, whichever way a method passes them on" do
+  blocks = [proc { |a| a }, proc { |a,| a }, proc { |a, b| [a, b] }, proc { |(a, b), c| [a, b, c] }, proc { |*a| a }, ->(*a) { a }]
+  sources = [Items.new([], 1, [[1, 2]], [[1, 2], 3], [1, 2, 3]), [1, [2, 3]], { a: [1, 2] }, 1..2, %w[a b].each_with_index]
+  sources.product(blocks) do |source, block|
+    expected = []
+    source.each { |*values| expected << block.yield(*values) }
+    %i[map flat_map count find_index any? none? all?].each do |name|
+      next if Hash === source && name == :any?
+
+      assert_equal expected, source.map(&block) if name == :map
+      assert_equal expected.flatten(1), source.flat_map(&block) if name == :flat_map
+      assert_equal expected.send(name) { it }, source.send(name, &block), name unless name.end_with?("map")
+    end
+  end
+end
+
+test "an Array whose each is replaced is walked through it" do
+  array = [1, 2]
+  def array.each = [7, 8].each { yield it }
+  assert_equal [15, 15, [7, 8], [8, 7]], [array.inject(:+), array.inject { _1 + _2 }, array.filter_map { it }, array.sort_by(&:-@)]
+  assert_equal [[7, 0], [8, 1]], array.each_with_index.to_a
+  assert_equal [7, 8], array.each_with_object([]) { |item, seen| seen << item }
+end
+
+test "Array#sum with a block goes from Integers to Floats and on without losing a term" do
+  assert_equal 3.6, [1, 2, 0.1, 0.2, 0.3].sum { it }
+  assert_equal [2**64 + 1, 3r / 2], [[2**64, 1].sum { it }, [1, 1r / 2].sum { it }]
+end

@@ -32,3 +32,14 @@ test "merging and transforming keep the order of first insertion" do
   assert_equal [[:b, 1], [:c, 2]], { a: 1, b: 2 }.transform_keys!(&:succ).to_a
   assert_equal({ x: 1, "b" => 2 }, { a: 1, b: 2 }.transform_keys({ a: :x }, &:to_s))
 end
+
+test "a missing key asks whichever default method Hash has at the time" do
+  assert_nil({ a: 1 }[:b])
+  original = Hash.instance_method(:default)
+  Hash.remove_method(:default)
+  Hash.define_method(:default) { |key| key == :b ? 7 : nil }
+  seen = { a: 1 }[:b]
+  Hash.remove_method(:default)
+  Hash.define_method(:default, original)
+  assert_equal [7, nil], [seen, { a: 1 }[:b]]
+end

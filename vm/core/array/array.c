@@ -12,37 +12,38 @@ static value array_is_empty(value self, int argc, const value *argv)
     return boolean(array_length(self) == 0);
 }
 
-static value array_construct(value self, int argc, const value *argv)
+/* Array#initialize, up to its loop. Takes the number of arguments, then both. Returns how many items the block is to
+ * give. */
+static value primitive_construct(value self, int argc, const value *argv)
 {
+    long count = fixnum_value(argv[0]);
     object_check_frozen(self);
-    if (argc == 0) {
+    if (count == 0) {
         array_clear(self);
         if (block_given())
             warn_verbose("given block not used");
-        return self;
+        return fixnum(0);
     }
-    value source = argc == 1 && !is_fixnum(argv[0]) ? try_convert_to_array(argv[0]) : VALUE_NIL;
+    value source = count == 1 && !is_fixnum(argv[1]) ? try_convert_to_array(argv[1]) : VALUE_NIL;
     if (!is_nil(source)) {
         array_replace(self, source);
-        return self;
+        return fixnum(0);
     }
-    long length = convert_to_long(argv[0]);
+    long length = convert_to_long(argv[1]);
     if (length < 0)
         error_raise(error_argument, "negative array size");
     if (length > ARRAY_LONGEST)
         error_raise(error_argument, "array size too big");
     array_clear(self);
+    array_reserve(self, length);
     if (block_given()) {
-        if (argc == 2)
+        if (count == 2)
             warn_always("block supersedes default value argument");
-        for (long i = 0; i < length; i++)
-            array_store(self, i, yield_value(fixnum(i)));
-        return self;
+        return fixnum(length);
     }
-    array_resize(self, length);
-    if (argc == 2)
-        array_fill_range(self, 0, length, argv[1]);
-    return self;
+    array_of(self)->length = length;
+    array_fill_range(self, 0, length, count == 2 ? argv[2] : VALUE_NIL);
+    return fixnum(0);
 }
 
 static value array_replace_method(value self, int argc, const value *argv)
@@ -117,7 +118,6 @@ static value primitive_check_frozen(value self, int argc, const value *argv)
 }
 
 static const struct builtin methods[] = {
-    {"initialize", array_construct, 0, 2, BUILTIN_PRIVATE},
     {"initialize_copy", array_replace_method, 1, 1, BUILTIN_PRIVATE},
     {"replace", array_replace_method, 1, 1, 0},
     {"length", array_size, 0, 0, BUILTIN_PURE},
@@ -138,11 +138,9 @@ static const struct builtin singleton_methods[] = {
 };
 
 static const struct builtin primitives[] = {
-    {"array_enumerator", primitive_enumerator, 0, 0, 0},
-    {"array_same_capacity", primitive_same_capacity, 0, 0, 0},
-    {"array_store", primitive_store, 2, 2, 0},
-    {"array_check_frozen", primitive_check_frozen, 0, 0, 0},
-    {0},
+    {"array_construct", primitive_construct, 3, 3, 0},         {"array_enumerator", primitive_enumerator, 0, 0, 0},
+    {"array_same_capacity", primitive_same_capacity, 0, 0, 0}, {"array_store", primitive_store, 2, 2, 0},
+    {"array_check_frozen", primitive_check_frozen, 0, 0, 0},   {0},
 };
 
 void array_initialize(void)
@@ -159,7 +157,6 @@ void array_initialize(void)
         array_reshape_methods,
         array_search_methods,
         array_set_methods,
-        array_sum_methods,
         array_text_methods,
     };
     class_set_allocator(class_array, array_allocate);
@@ -169,4 +166,5 @@ void array_initialize(void)
     define_singleton_methods(class_array, singleton_methods);
     define_primitives(primitives);
     define_primitives(array_search_primitives);
+    define_primitives(array_sum_primitives);
 }

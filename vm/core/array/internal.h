@@ -13,6 +13,8 @@ value array_allocate(value klass);
 void array_modify(value array);
 /* Replaces `removed` items from `start` on, padding with nil if that is past the end. `values` may be its own. */
 void array_splice(value array, long start, long removed, long count, const value *values);
+/* Makes room for that many more items. */
+void array_reserve(value array, long extra);
 /* Pads with nil, or truncates. */
 void array_resize(value array, long length);
 void array_drop_front(value array, long count);
@@ -51,7 +53,7 @@ static inline long smaller_of(long left, long right)
 
 extern const struct builtin array_access_methods[], array_combination_methods[], array_comparison_methods[],
     array_edit_methods[], array_filter_methods[], array_order_methods[], array_random_methods[],
-    array_reshape_methods[], array_search_methods[], array_set_methods[], array_sum_methods[], array_text_methods[];
-extern const struct builtin array_search_primitives[];
+    array_reshape_methods[], array_search_methods[], array_set_methods[], array_text_methods[];
+extern const struct builtin array_search_primitives[], array_sum_primitives[];
 
 #endif

@@ -184,7 +184,7 @@ static value best_first(value candidates, long count, int sign)
 /* Keeps a short list of candidates, so that few of many take about one comparison for each item. */
 static value extremes(value array, int argc, const value *argv, int sign)
 {
-    if (argc == 0 || is_nil(argv[0]))
+    if (is_nil(argv[0]))
         return sign < 0 ? extreme(array, -1) : extreme(array, 1);
     long count = convert_to_long(argv[0]);
     if (count < 0)
@@ -205,12 +205,12 @@ static value extremes(value array, int argc, const value *argv, int sign)
 
 static value array_min(value self, int argc, const value *argv)
 {
-    return extremes(self, argc, argv, -1);
+    return argc == 0 ? extreme(self, -1) : extremes(self, argc, argv, -1);
 }
 
 static value array_max(value self, int argc, const value *argv)
 {
-    return extremes(self, argc, argv, 1);
+    return argc == 0 ? extreme(self, 1) : extremes(self, argc, argv, 1);
 }
 
 static value array_minmax(value self, int argc, const value *argv)

@@ -32,16 +32,11 @@ static bool is_wanted(value item, int argc, const value *argv)
     return argc > 0 ? array_items_equal(item, argv[0]) : is_truthy(yield_value(item));
 }
 
-static value array_index(value self, int argc, const value *argv)
+static value primitive_index_of(value self, int argc, const value *argv)
 {
-    if (argc == 0 && !block_given())
-        return enumerator_for_current_method(self, 0, NULL, NULL);
     warn_of_unused_block(argc);
-    for (long i = 0; i < array_length(self); i++) {
-        if (is_wanted(array_items(self)[i], argc, argv))
-            return fixnum(i);
-    }
-    return VALUE_NIL;
+    long index = index_of(self, argv[0]);
+    return index < 0 ? VALUE_NIL : fixnum(index);
 }
 
 static value array_rindex(value self, int argc, const value *argv)
@@ -68,14 +63,12 @@ static value array_rfind(value self, int argc, const value *argv)
     return argc == 0 || is_nil(argv[0]) ? VALUE_NIL : CALL(argv[0], "call");
 }
 
-static value array_count(value self, int argc, const value *argv)
+static value primitive_count_of(value self, int argc, const value *argv)
 {
-    if (argc == 0 && !block_given())
-        return fixnum(array_length(self));
     warn_of_unused_block(argc);
     long count = 0;
     for (long i = 0; i < array_length(self); i++)
-        count += is_wanted(array_items(self)[i], argc, argv);
+        count += array_items_equal(array_items(self)[i], argv[0]);
     return fixnum(count);
 }
 
@@ -165,11 +158,8 @@ static value array_bsearch(value self, int argc, const value *argv)
 
 const struct builtin array_search_methods[] = {
     {"include?", array_include, 1, 1, 0},
-    {"index", array_index, 0, 1, 0},
-    {"find_index", array_index, 0, 1, 0},
     {"rindex", array_rindex, 0, 1, 0},
     {"rfind", array_rfind, 0, 1, 0},
-    {"count", array_count, 0, 1, 0},
     {"one?", array_one, 0, 1, 0},
     {"assoc", array_assoc, 1, 1, 0},
     {"rassoc", array_rassoc, 1, 1, 0},
@@ -179,6 +169,8 @@ const struct builtin array_search_methods[] = {
 };
 
 const struct builtin array_search_primitives[] = {
+    {"array_index_of", primitive_index_of, 1, 1, 0},
+    {"array_count_of", primitive_count_of, 1, 1, 0},
     {"array_has_outcome", primitive_has_outcome, 3, 3, 0},
     {"array_unsized_enumerator", primitive_unsized_enumerator, 1, 1, 0},
     {0},

@@ -141,13 +141,19 @@ value array_new(long capacity)
 
 value array_from_values(long count, const value *values)
 {
-    struct array *array = array_of(array_new(count));
     if (count <= EMPTY_CAPACITY) {
-        for (long i = 0; i < count; i++)
-            array->items[i] = values[i];
-    } else {
-        move_values(array->items, values, count);
+        struct array *array = new_embedded(SHAPE_ARRAY, count > 0 ? count : EMPTY_CAPACITY);
+        /* Unrolled, or the compiler would call memmove. */
+#pragma GCC unroll 4
+        for (long i = 0; i < EMPTY_CAPACITY; i++) {
+            if (i < count)
+                array->embedded[i] = values[i];
+        }
+        array->length = count;
+        return (value)array;
     }
+    struct array *array = array_of(array_new(count));
+    move_values(array->items, values, count);
     array->length = count;
     return (value)array;
 }
@@ -212,6 +218,11 @@ void array_fill_range(value array, long start, long count, value item)
         items[i] = item;
 }
 
+void array_reserve(value array, long extra)
+{
+    reserve(array_of(array), extra);
+}
+
 void array_push(value self, value item)
 {
     struct array *array = array_of(self);
@@ -267,6 +278,10 @@ void array_drop_front(value self, long count)
 void array_store(value self, long index, value item)
 {
     struct array *array = array_of(self);
+    if (index == array->length) {
+        array_push(self, item);
+        return;
+    }
     if (index < -array->length)
         error_raise(error_index, "index %ld too small for array; minimum: -%ld", index, array->length);
     if (index >= ARRAY_LONGEST)

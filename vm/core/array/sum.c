@@ -41,13 +41,9 @@ static value add_leading_fixnums(value array, long *index, long total)
     return integer_from_long(total);
 }
 
-static value array_sum(value self, int argc, const value *argv)
+/* `term` is the next to add, and `index` that of the item after it. */
+static value add_terms(value self, value total, value term, long index)
 {
-    value total = argc > 0 ? argv[0] : fixnum(0);
-    long index = 0;
-    if (is_fixnum(total) && !block_given())
-        total = add_leading_fixnums(self, &index, fixnum_value(total));
-    value term = next_term(self, &index);
     while (!is_undefined(term)) {
         if (is_fixnum(total & term)) {
             long exact = fixnum_value(total) + fixnum_value(term);
@@ -63,7 +59,23 @@ static value array_sum(value self, int argc, const value *argv)
     return total;
 }
 
-const struct builtin array_sum_methods[] = {
-    {"sum", array_sum, 0, 1, 0},
+static value primitive_sum(value self, int argc, const value *argv)
+{
+    value total = argv[0];
+    long index = 0;
+    if (is_fixnum(total) && !block_given())
+        total = add_leading_fixnums(self, &index, fixnum_value(total));
+    value term = next_term(self, &index);
+    return add_terms(self, total, term, index);
+}
+
+static value primitive_sum_on(value self, int argc, const value *argv)
+{
+    return add_terms(self, argv[0], argv[1], fixnum_value(argv[2]));
+}
+
+const struct builtin array_sum_primitives[] = {
+    {"array_sum", primitive_sum, 1, 1, 0},
+    {"array_sum_on", primitive_sum_on, 3, 3, 0},
     {0},
 };

@@ -1,6 +1,6 @@
 /* What Enumerable and Enumerator, which are written in Ruby, need from C. */
 #include "vm/boot.h"
-#include "vm/runtime.h"
+#include "vm/interp/internal.h"
 
 /* `size` is nil, a Proc to run with the receiver as self, or a C function's Proc. */
 static value enumerator_new(value receiver, value name, struct arguments arguments, value size)
@@ -51,6 +51,54 @@ static value sized_enumerator(value self, int argc, const value *argv)
 static value arity_of_block(value self, int argc, const value *argv)
 {
     return fixnum(block_arity(current_block()));
+}
+
+/* The class that defines the object's `each`, if the VM defined it; otherwise nil. */
+static value builtin_each_owner(value object)
+{
+    const struct method *each = method_find(dispatch_class_of(object), SYM("each"));
+    return each && each->builtin && each->original_name == SYM("each") ? (value)each->owner : VALUE_NIL;
+}
+
+static value is_plain_array(value self, int argc, const value *argv)
+{
+    return boolean(is_array(self) && builtin_each_owner(self) == class_array);
+}
+
+/* NULL for a lambda, and for a block that is not written in Ruby. */
+static const struct code *code_of_lenient_block(void)
+{
+    value block = current_block();
+    if (is_fixnum(block))
+        return block_owner(block)->block_code;
+    return is_proc(block) && !(header_of(block)->flags & PROC_LAMBDA) ? proc_of(block)->code : NULL;
+}
+
+/* Whether `each` never yields several values, or the block would take them out of an Array again. */
+static value may_pack(value self, int argc, const value *argv)
+{
+    const struct code *code = code_of_lenient_block();
+    if (code && code->simple_arity > 1)
+        return VALUE_TRUE;
+    value owner = builtin_each_owner(self);
+    return boolean(owner == class_array || owner == class_hash || owner == class_range);
+}
+
+static value block_takes_first(value self, int argc, const value *argv)
+{
+    const struct code *code = code_of_lenient_block();
+    return boolean(code && code->simple_arity == 1 && !code->spreads_argument);
+}
+
+/* One step of flat_map: takes the result so far, and what the block gave. */
+static value append_flat(value self, int argc, const value *argv)
+{
+    value items = is_array(argv[1]) ? argv[1] : try_convert_to_array(argv[1]);
+    if (is_nil(items))
+        array_push(argv[0], argv[1]);
+    else
+        array_append_values(argv[0], array_length(items), array_items(items));
+    return argv[0];
 }
 
 static value to_long(value self, int argc, const value *argv)
@@ -104,6 +152,10 @@ static const struct builtin primitives[] = {
     {"enumerable_enumerator", sized_enumerator, 0, ANY_COUNT, 0},
     {"enumerable_size", collection_size, 0, 0, 0},
     {"enumerable_block_arity", arity_of_block, 0, 0, 0},
+    {"enumerable_is_plain_array", is_plain_array, 0, 0, BUILTIN_PURE},
+    {"enumerable_may_pack", may_pack, 0, 0, 0},
+    {"enumerable_block_takes_first", block_takes_first, 0, 0, 0},
+    {"enumerable_append_flat", append_flat, 2, 2, 0},
     {"enumerable_long", to_long, 1, 1, 0},
     {"enumerable_integer", to_integer, 1, 1, 0},
     {"enumerable_compare", compare, 2, 3, 0},

@@ -1,6 +1,7 @@
 /* The class Hash: making one, its default and its way of comparing, and adding and removing single entries. */
 #include "vm/boot.h"
 #include "vm/core/hash/internal.h"
+#include "vm/object/internal.h"
 
 static void set_fallback(value hash, value fallback, bool is_default_proc)
 {
@@ -67,10 +68,17 @@ static value hash_default(value self, int argc, const value *argv)
 
 value hash_default_for(value hash, value key)
 {
-    const struct method *method = method_find(dispatch_class_of(hash), SYM("default"));
-    if (method && method->kind == METHOD_NATIVE && method->body.function == hash_default)
-        return hash_default(hash, 1, &key);
-    return CALL(hash, "default", key);
+    /* While no method of that name changes, a plain Hash has the one that it was last seen to have. */
+    static uint64_t version_when_builtin = UINT64_MAX;
+    uint32_t version = symbol_entry_of(SYM("default"))->method_version;
+    bool is_plain = header_of(hash)->shape == SHAPE_HASH;
+    if (UNLIKELY(!is_plain || version != version_when_builtin)) {
+        const struct method *method = method_find(dispatch_class_of(hash), SYM("default"));
+        if (!method || method->kind != METHOD_NATIVE || method->body.function != hash_default)
+            return CALL(hash, "default", key);
+        version_when_builtin = is_plain ? version : version_when_builtin;
+    }
+    return hash_default(hash, 1, &key);
 }
 
 static value hash_set_default(value self, int argc, const value *argv)

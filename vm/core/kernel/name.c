@@ -3,6 +3,11 @@
 
 #include <unictype.h>
 
+/* Prime, because all symbols have the same low bits. */
+enum {
+    REMEMBERED_NAMES = 251
+};
+
 static bool is_ascii_digit(unsigned char byte)
 {
     return byte >= '0' && byte <= '9';
@@ -59,10 +64,25 @@ enum name_kind name_classify(value symbol)
     return name_classify_bytes(symbol_text(symbol), (long)symbol_length(symbol), symbol_encoding(symbol));
 }
 
+/* Reflection asks about the same few names again and again. A dynamic symbol may die, and another take its place. */
+static enum name_kind classify_remembering(value symbol)
+{
+    static struct {
+        value symbol;
+        enum name_kind kind;
+    } known[REMEMBERED_NAMES];
+    size_t slot = symbol % REMEMBERED_NAMES;
+    if (known[slot].symbol != symbol) {
+        known[slot].kind = name_classify(symbol);
+        known[slot].symbol = symbol_is_dynamic(symbol) ? 0 : symbol;
+    }
+    return known[slot].kind;
+}
+
 value name_require(value receiver, value name, enum name_kind kind)
 {
     value symbol = is_symbol(name) ? name : convert_to_symbol(name);
-    if (LIKELY(name_classify(symbol) == kind))
+    if (LIKELY(classify_remembering(symbol) == kind))
         return symbol;
     value given = is_string(name) ? name : symbol;
     switch (kind) {

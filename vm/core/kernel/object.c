@@ -194,7 +194,7 @@ static value convert_by_to_s(value self, int argc, const value *argv)
 
 static value convert_by_to_a(value self, int argc, const value *argv)
 {
-    value array = try_convert_to_array(argv[0]);
+    value array = is_array(argv[0]) ? argv[0] : try_convert_to_array(argv[0]);
     if (is_nil(array))
         array = try_convert_to_class(argv[0], class_array, SYM("to_a"));
     return is_nil(array) ? ARRAY(argv[0]) : array;

@@ -1,5 +1,15 @@
 # The iterators that are hot enough to need a cheap yield. Each reads the length afresh, as its block may change it.
 class Array
+  def initialize(size = (no_size = true), item = (no_item = true))
+    length = Primitive.array_construct(no_size ? 0 : no_item ? 1 : 2, size, item)
+    index = 0
+    while index < length
+      Primitive.array_store(index, yield(index))
+      index += 1
+    end
+    self
+  end
+
   def each
     return Primitive.array_enumerator unless defined?(yield)
 
@@ -100,6 +110,47 @@ class Array
     if_none&.call
   end
   alias detect find
+
+  def index(item = (no_item = true))
+    return Primitive.array_index_of(item) unless no_item
+    return Primitive.array_unsized_enumerator(nil) unless defined?(yield)
+
+    index = 0
+    while index < Primitive.array_length
+      return index if yield Primitive.array_at(index)
+
+      index += 1
+    end
+    nil
+  end
+  alias find_index index
+
+  def count(item = (no_item = true))
+    return Primitive.array_count_of(item) unless no_item
+    return Primitive.array_length unless defined?(yield)
+
+    count = index = 0
+    while index < Primitive.array_length
+      count += 1 if yield Primitive.array_at(index)
+      index += 1
+    end
+    count
+  end
+
+  # Anything but Integers goes on in C, which compensates for rounding.
+  def sum(total = 0)
+    return Primitive.array_sum(total) unless defined?(yield) && Integer === total
+
+    index = 0
+    while index < Primitive.array_length
+      term = yield Primitive.array_at(index)
+      index += 1
+      return Primitive.array_sum_on(total, term, index) unless Integer === term
+
+      total += term
+    end
+    total
+  end
 
   def any?(pattern = (no_pattern = true))
     return Primitive.array_has_outcome(true, no_pattern, pattern) unless no_pattern && defined?(yield)

@@ -1,4 +1,6 @@
-# A block whose one parameter is called `packed` gets several yielded values as one Array.
+# A block whose one parameter is called `packed` gets several yielded values as one Array. That is cheaper than
+# `|*values|`, so a method that passes values on uses it when nobody could tell. The commonest methods walk a plain Array
+# themselves, which saves a block call for each item.
 module Enumerable
   def to_a(*arguments, **keywords)
     result = []
@@ -17,11 +19,12 @@ module Enumerable
     if Hash === self && Primitive.enumerable_block_arity > 1
       # Even a lambda gets the key and the value apart.
       each { |key, content| result << yield(key, content) }
+    elsif Primitive.enumerable_may_pack
+      each { |packed| result << yield(packed) }
+    elsif Primitive.enumerable_block_takes_first
+      each { |first| result << yield(first) }
     else
-      each do |*values|
-        count = values.length
-        result << (count == 1 ? yield(values[0]) : count == 2 ? yield(values[0], values[1]) : yield(*values))
-      end
+      each { |*values| result << (values.length == 1 ? yield(values[0]) : yield(*values)) }
     end
     result
   end
@@ -31,10 +34,10 @@ module Enumerable
     return Primitive.enumerable_enumerator unless block_given?
 
     result = []
-    each do |*values|
-      mapped = values.length == 1 ? yield(values[0]) : yield(*values)
-      items = Array === mapped ? mapped : Array.try_convert(mapped)
-      items ? result.concat(items) : result << mapped
+    if Primitive.enumerable_may_pack
+      each { |packed| Primitive.enumerable_append_flat(result, yield(packed)) }
+    else
+      each { |*values| Primitive.enumerable_append_flat(result, yield(*values)) }
     end
     result
   end
@@ -54,9 +57,14 @@ module Enumerable
     return Primitive.enumerable_enumerator unless block_given?
 
     result = []
-    each do |packed|
-      mapped = yield packed
-      result << mapped if mapped
+    if Primitive.enumerable_is_plain_array
+      index = -1
+      while (index += 1) < Primitive.array_length
+        mapped = yield Primitive.array_at(index)
+        result << mapped if mapped
+      end
+    else
+      each { |packed| (mapped = yield packed) && result << mapped }
     end
     result
   end
@@ -98,7 +106,9 @@ module Enumerable
 
     warn("given block not used", uplevel: 0) if !no_item && block_given?
     index = -1
-    if no_item
+    if no_item && Primitive.enumerable_may_pack
+      each { |packed| return index if (index += 1) && yield(packed) }
+    elsif no_item
       each { |*values| return index if (index += 1) && yield(*values) }
     else
       each { |packed| return index if (index += 1) && Primitive.enumerable_equal(packed, item) }
@@ -117,26 +127,40 @@ module Enumerable
     count = 0
     if !no_item
       each { |packed| count += 1 if Primitive.enumerable_equal(packed, item) }
-    elsif block_given?
-      each { |*values| count += 1 if yield(*values) }
-    else
+    elsif !block_given?
       each { count += 1 }
+    elsif Primitive.enumerable_may_pack
+      each { |packed| count += 1 if yield packed }
+    else
+      each { |*values| count += 1 if yield(*values) }
     end
     count
   end
 
   def all?(pattern = (no_pattern = true), &block)
-    Enumerable.__send__(:test_each, self, no_pattern, pattern, block) { |passed| return false unless passed }
+    if no_pattern && block_given? && Primitive.enumerable_may_pack
+      each { |packed| return false unless yield packed }
+    else
+      Enumerable.__send__(:test_each, self, no_pattern, pattern, block) { |passed| return false unless passed }
+    end
     true
   end
 
   def any?(pattern = (no_pattern = true), &block)
-    Enumerable.__send__(:test_each, self, no_pattern, pattern, block) { |passed| return true if passed }
+    if no_pattern && block_given? && Primitive.enumerable_may_pack
+      each { |packed| return true if yield packed }
+    else
+      Enumerable.__send__(:test_each, self, no_pattern, pattern, block) { |passed| return true if passed }
+    end
     false
   end
 
   def none?(pattern = (no_pattern = true), &block)
-    Enumerable.__send__(:test_each, self, no_pattern, pattern, block) { |passed| return false if passed }
+    if no_pattern && block_given? && Primitive.enumerable_may_pack
+      each { |packed| return false if yield packed }
+    else
+      Enumerable.__send__(:test_each, self, no_pattern, pattern, block) { |passed| return false if passed }
+    end
     true
   end
 
@@ -151,7 +175,7 @@ module Enumerable
       warn("given block not used", uplevel: 0) if block
       items.__send__(:each) { |packed| yield pattern === packed }
     elsif block
-      items.__send__(:each) { |*values| yield block.yield(*values) }
+      items.__send__(:each) { |*values| yield values.length == 1 ? block.yield(values[0]) : block.yield(*values) }
     else
       items.__send__(:each) { |packed| yield packed }
     end
@@ -211,14 +235,23 @@ module Enumerable
     return to_enum(:each_with_index, *arguments) { Primitive.enumerable_size } unless block_given?
 
     index = -1
-    each(*arguments) { |packed| yield packed, index += 1 }
+    if arguments.empty? && Primitive.enumerable_is_plain_array
+      yield Primitive.array_at(index), index while (index += 1) < Primitive.array_length
+    else
+      each(*arguments) { |packed| yield packed, index += 1 }
+    end
     self
   end
 
   def each_with_object(memo)
     return Primitive.enumerable_enumerator(memo) unless block_given?
 
-    each { |packed| yield packed, memo }
+    if Primitive.enumerable_is_plain_array
+      index = -1
+      yield Primitive.array_at(index), memo while (index += 1) < Primitive.array_length
+    else
+      each { |packed| yield packed, memo }
+    end
     memo
   end
 
@@ -305,6 +338,15 @@ module Enumerable
     end
     by_block = no_operator && block_given?
     result = no_first ? nil : first
+    if Primitive.enumerable_is_plain_array
+      index = no_first ? 0 : -1
+      result = Primitive.array_at(index) if no_first
+      while (index += 1) < Primitive.array_length
+        item = Primitive.array_at(index)
+        result = by_block ? yield(result, item) : :+ == operator ? result + item : result.__send__(operator, item)
+      end
+      return result
+    end
     each do |packed|
       if no_first
         no_first = false
@@ -407,11 +449,21 @@ module Enumerable
   def sort_by
     return Primitive.enumerable_enumerator unless block_given?
 
-    items = []
-    keys = []
-    each do |packed|
-      keys << yield(packed)
-      items << packed
+    if Primitive.enumerable_is_plain_array
+      items = Primitive.array_same_capacity
+      keys = Primitive.array_same_capacity
+      index = -1
+      while (index += 1) < Primitive.array_length
+        items << (item = Primitive.array_at(index))
+        keys << yield(item)
+      end
+    else
+      items = []
+      keys = []
+      each do |packed|
+        keys << yield(packed)
+        items << packed
+      end
     end
     Primitive.enumerable_sort_by_keys(items, keys)
   end

@@ -63,7 +63,7 @@ class Enumerator
 
   def each(*more, &block)
     raise ArgumentError, "uninitialized enumerator" unless @method
-    return more.empty? ? self : dup.__send__(:__attach, @receiver, @method, @arguments + more, @keywords, nil) unless block
+    return more.empty? ? self : dup.__send__(:__attach, @receiver, @method, @arguments + more, @keywords, nil) unless block_given?
 
     arguments = more.empty? ? @arguments : @arguments + more
     @keywords ? @receiver.__send__(@method, *arguments, **@keywords, &block) : @receiver.__send__(@method, *arguments, &block)

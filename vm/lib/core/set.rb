@@ -5,9 +5,9 @@ class Set
 
   def self.[](*members) = new(members)
 
-  def initialize(source = nil, &block)
+  def initialize(source = nil)
     @hash = {} unless defined?(@hash) # A subclass may have supplied its own.
-    if block && !source.nil?
+    if block_given? && !source.nil?
       __each_of(source) { |item| add(yield(item)) }
     elsif !source.nil?
       instance_of?(Set) ? __add_all(source) : merge(source)
@@ -51,10 +51,10 @@ class Set
     klass.new(self, *arguments, &block)
   end
 
-  def each(&block)
-    return enum_for(:each) { size } unless block
+  def each(&)
+    return enum_for(:each) { size } unless block_given?
 
-    @hash.each_key(&block)
+    @hash.each_key(&)
     self
   end
 
