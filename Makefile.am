@@ -86,7 +86,7 @@ embedded_files.c: $(srcdir)/scripts/embed $(wildcard $(srcdir)/vm/lib/core $(src
 	$(AM_V_GEN)$(srcdir)/scripts/embed $(srcdir)/vm/lib/core >$@.new && mv $@.new $@
 
 # The Ruby files. Uninstalled programs find them through the links in prong-library; see vm/library_path.c.
-VENDOR_LIBRARY = stdlib specifications licenses rack
+VENDOR_LIBRARY = stdlib exe specifications licenses rack
 
 prong-library/rack:
 	$(AM_V_GEN)$(MKDIR_P) prong-library && ln -sfnr $(srcdir)/vm/lib/std prong-library/std && \

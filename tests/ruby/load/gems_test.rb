@@ -14,6 +14,7 @@ def install(home, name, version, files, extensions: [], ruby: ">= 0", needs: {})
     # stub: #{name} #{version} ruby lib
     #{"# stub: #{extensions.first}" if extensions.any?}
     Gem::Specification.new("#{name}", "#{version}") do |spec|
+      spec.executables = ["bundle"] if spec.name == "bundler"
       spec.extensions = #{extensions}
       #{needs}.each { |other, versions| spec.add_dependency(other, versions) }
       spec.required_ruby_version = "#{ruby}"
@@ -152,10 +153,10 @@ test "a built-in gem stands in for any locked version and platform, and is never
   { ["2.0.1"] => "ruby", ["99.0-#{linux}"] => linux }.each do |variants, platform|
     Dir.mktmpdir do |project|
       env = lock_built_in_gem(project, "sqlite3", variants, platform)
+      install(env["GEM_PATH"] = "#{project}/system", "bundler", "99.0", { "bundler.rb" => "abort 'switched'" })
       out, err, = run_ruby(<<~RUBY, env:)
-        require "bundler"
-        require "bundler/cli"
-        Bundler::CLI.start(%w[install --quiet])
+        ARGV.replace(%w[install --quiet])
+        load Gem.activate_bin_path("bundler", "bundle", ">= 0.a")
         Bundler.require
         p SQLite3::Database.new(":memory:").get_first_value("select char(97)")
       RUBY

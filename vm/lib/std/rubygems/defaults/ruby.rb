@@ -38,10 +38,11 @@ module Prong
         Dir.glob("extensions/*/*/*", base: home).map { |folder| File.join(home, folder) }.group_by { |path| File.basename(path) }
     end
 
+    def self.library = @library ||= File.dirname(File.realpath(Installation.specifications))
+
     # Matches the files of the copy of a gem that ships with Prong.
     def self.shipped_files(name)
-      @library ||= Regexp.escape(File.dirname(File.realpath(Installation.specifications)))
-      %r{\A#{@library}/(stdlib|rack)/#{Regexp.escape(name.tr('-', '/'))}(/|\.rb)}
+      %r{\A#{Regexp.escape(library)}/(stdlib|rack)/#{Regexp.escape(name.tr('-', '/'))}(/|\.rb)}
     end
 
     # The specification of that copy, if a file of it has been loaded.
@@ -58,6 +59,13 @@ module Prong
       def find_files(*)
         installed = loaded_specs.values.reject(&:default_gem?).map(&:name) - BUILT_IN
         super.grep_v(Regexp.union(installed.map { |name| Gems.shipped_files(name) }))
+      end
+
+      private
+
+      # `bundle` is always the shipped Bundler, which is the one that Prong adapts.
+      def find_spec_for_exe(name, *)
+        name == "bundler" ? Gem::Specification.stubs_for(name).find(&:default_gem?).to_spec : super
       end
     end
 
@@ -82,6 +90,10 @@ module Prong
 
         super | (loaded_from ? Gems.extension_directories(base_dir).fetch(full_name, []) : [])
       end
+    end
+
+    module Commands
+      def bin_dir = default_gem? ? File.join(Gems.library, "exe") : super
     end
 
     module Activation
@@ -114,7 +126,7 @@ end
 
 Gem.singleton_class.prepend(Prong::Gems::Defaults)
 Gem::Specification.singleton_class.prepend(Prong::Gems::Specifications)
-Gem::Specification.prepend(Prong::Gems::Specification, Prong::Gems::Activation)
+Gem::Specification.prepend(Prong::Gems::Specification, Prong::Gems::Commands, Prong::Gems::Activation)
 Gem::StubSpecification.prepend(Prong::Gems::Specification, Prong::Gems::Stub)
 
 if defined?(Bundler)
