@@ -1,5 +1,5 @@
 /* The OpenSSL module, its errors, and OpenSSL::Random. */
-#include "vm/ext/openssl/openssl.h"
+#include "vm/ext/openssl/tls.h"
 
 #include <openssl/err.h>
 #include <openssl/objects.h>
@@ -9,12 +9,33 @@ value openssl_module;
 value openssl_error;
 static value random_error;
 
+/* Empties the queue into an Array. */
+static value take_errors(void)
+{
+    value errors = array_new(0);
+    const char *detail;
+    int flags;
+    for (unsigned long code; (code = ERR_get_error_all(NULL, NULL, NULL, &detail, &flags)) != 0;) {
+        char text[256];
+        ERR_error_string_n(code, text, sizeof text);
+        bool has_detail = (flags & ERR_TXT_STRING) && *detail;
+        array_push(errors, has_detail ? message_format("%s (%s)", text, detail) : string_from_text(text));
+    }
+    return errors;
+}
+
 void openssl_raise(value klass, const char *message)
 {
-    const char *reason = ERR_reason_error_string(ERR_peek_last_error());
-    bool has_reason = ERR_peek_last_error() != 0 && reason;
-    ERR_clear_error();
-    error_raise(klass, "%s%s%s", message ? message : "", message && has_reason ? ": " : "", has_reason ? reason : "");
+    const char *detail;
+    int flags = 0;
+    unsigned long code = ERR_peek_last_error_data(&detail, &flags);
+    const char *reason = code ? ERR_reason_error_string(code) : NULL;
+    value text = message_format("%s%s%s", message ? message : "", message && reason ? ": " : "", reason ? reason : "");
+    if (code && (flags & ERR_TXT_STRING) && *detail)
+        text = message_format("%V (%s)", text, detail);
+    value exception = error_new(klass, text);
+    field_set(exception, SYM("@errors"), take_errors());
+    error_raise_exception(exception);
 }
 
 int openssl_length(value string)
@@ -63,13 +84,7 @@ static value openssl_fips_mode(value self, int argc, const value *argv)
 
 static value openssl_errors(value self, int argc, const value *argv)
 {
-    value errors = array_new(0);
-    for (unsigned long code; (code = ERR_get_error()) != 0;) {
-        char text[256];
-        ERR_error_string_n(code, text, sizeof text);
-        array_push(errors, string_from_text(text));
-    }
-    return errors;
+    return take_errors();
 }
 
 static value random_bytes(value self, int argc, const value *argv)
@@ -135,5 +150,16 @@ void openssl_initialize(void)
     openssl_digest_initialize();
     openssl_hmac_initialize();
     openssl_kdf_initialize();
-    feature_require(string_from_text("openssl/unsupported"));
+    openssl_number_initialize();
+    openssl_key_initialize();
+    openssl_name_initialize();
+    openssl_extension_initialize();
+    openssl_certificate_initialize();
+    openssl_crl_initialize();
+    openssl_store_initialize();
+    openssl_context_initialize();
+    openssl_session_initialize();
+    openssl_socket_initialize();
+    openssl_constants_initialize();
+    feature_require(string_from_text("openssl/native"));
 }

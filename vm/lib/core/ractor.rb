@@ -91,6 +91,10 @@ class Ractor
     LOCALS[name.to_sym] = content
   end
 
+  # Libraries that find no `value` take this for an old Ruby, and alias it to a method that is gone.
+  def value = raise(NotImplementedError, "Prong has only the main Ractor, which cannot be waited for")
+  alias join value
+
   def name = nil
   def inspect = "#<Ractor:#1 running>"
   alias to_s inspect

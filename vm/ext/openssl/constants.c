@@ -1,0 +1,220 @@
+/* The numbers and paths of OpenSSL::X509 and OpenSSL::SSL. */
+#include "vm/ext/openssl/tls.h"
+
+#define X509_ROW(name) \
+    { \
+#name, X509_##name \
+    }
+#define SSL_ROW(name) \
+    { \
+#name, SSL_##name \
+    }
+#define VERSION_ROW(name) \
+    { \
+#name "_VERSION", name##_VERSION \
+    }
+#define CACHE_ROW(name) \
+    { \
+        "SESSION_CACHE_" #name, SSL_SESS_CACHE_##name \
+    }
+
+static const struct openssl_constant x509_constants[] = {X509_ROW(PURPOSE_ANY),
+                                                         X509_ROW(PURPOSE_CRL_SIGN),
+                                                         X509_ROW(PURPOSE_NS_SSL_SERVER),
+                                                         X509_ROW(PURPOSE_OCSP_HELPER),
+                                                         X509_ROW(PURPOSE_SMIME_ENCRYPT),
+                                                         X509_ROW(PURPOSE_SMIME_SIGN),
+                                                         X509_ROW(PURPOSE_SSL_CLIENT),
+                                                         X509_ROW(PURPOSE_SSL_SERVER),
+                                                         X509_ROW(PURPOSE_TIMESTAMP_SIGN),
+                                                         X509_ROW(TRUST_COMPAT),
+                                                         X509_ROW(TRUST_EMAIL),
+                                                         X509_ROW(TRUST_OBJECT_SIGN),
+                                                         X509_ROW(TRUST_OCSP_REQUEST),
+                                                         X509_ROW(TRUST_OCSP_SIGN),
+                                                         X509_ROW(TRUST_SSL_CLIENT),
+                                                         X509_ROW(TRUST_SSL_SERVER),
+                                                         X509_ROW(TRUST_TSA),
+                                                         X509_ROW(V_ERR_AKID_ISSUER_SERIAL_MISMATCH),
+                                                         X509_ROW(V_ERR_AKID_SKID_MISMATCH),
+                                                         X509_ROW(V_ERR_APPLICATION_VERIFICATION),
+                                                         X509_ROW(V_ERR_CA_KEY_TOO_SMALL),
+                                                         X509_ROW(V_ERR_CA_MD_TOO_WEAK),
+                                                         X509_ROW(V_ERR_CERT_CHAIN_TOO_LONG),
+                                                         X509_ROW(V_ERR_CERT_HAS_EXPIRED),
+                                                         X509_ROW(V_ERR_CERT_NOT_YET_VALID),
+                                                         X509_ROW(V_ERR_CERT_REJECTED),
+                                                         X509_ROW(V_ERR_CERT_REVOKED),
+                                                         X509_ROW(V_ERR_CERT_SIGNATURE_FAILURE),
+                                                         X509_ROW(V_ERR_CERT_UNTRUSTED),
+                                                         X509_ROW(V_ERR_CRL_HAS_EXPIRED),
+                                                         X509_ROW(V_ERR_CRL_NOT_YET_VALID),
+                                                         X509_ROW(V_ERR_CRL_PATH_VALIDATION_ERROR),
+                                                         X509_ROW(V_ERR_CRL_SIGNATURE_FAILURE),
+                                                         X509_ROW(V_ERR_DANE_NO_MATCH),
+                                                         X509_ROW(V_ERR_DEPTH_ZERO_SELF_SIGNED_CERT),
+                                                         X509_ROW(V_ERR_DIFFERENT_CRL_SCOPE),
+                                                         X509_ROW(V_ERR_EE_KEY_TOO_SMALL),
+                                                         X509_ROW(V_ERR_EMAIL_MISMATCH),
+                                                         X509_ROW(V_ERR_ERROR_IN_CERT_NOT_AFTER_FIELD),
+                                                         X509_ROW(V_ERR_ERROR_IN_CERT_NOT_BEFORE_FIELD),
+                                                         X509_ROW(V_ERR_ERROR_IN_CRL_LAST_UPDATE_FIELD),
+                                                         X509_ROW(V_ERR_ERROR_IN_CRL_NEXT_UPDATE_FIELD),
+                                                         X509_ROW(V_ERR_EXCLUDED_VIOLATION),
+                                                         X509_ROW(V_ERR_HOSTNAME_MISMATCH),
+                                                         X509_ROW(V_ERR_INVALID_CA),
+                                                         X509_ROW(V_ERR_INVALID_CALL),
+                                                         X509_ROW(V_ERR_INVALID_EXTENSION),
+                                                         X509_ROW(V_ERR_INVALID_NON_CA),
+                                                         X509_ROW(V_ERR_INVALID_POLICY_EXTENSION),
+                                                         X509_ROW(V_ERR_INVALID_PURPOSE),
+                                                         X509_ROW(V_ERR_IP_ADDRESS_MISMATCH),
+                                                         X509_ROW(V_ERR_KEYUSAGE_NO_CERTSIGN),
+                                                         X509_ROW(V_ERR_KEYUSAGE_NO_CRL_SIGN),
+                                                         X509_ROW(V_ERR_KEYUSAGE_NO_DIGITAL_SIGNATURE),
+                                                         X509_ROW(V_ERR_NO_EXPLICIT_POLICY),
+                                                         X509_ROW(V_ERR_NO_VALID_SCTS),
+                                                         X509_ROW(V_ERR_OCSP_CERT_UNKNOWN),
+                                                         X509_ROW(V_ERR_OCSP_VERIFY_FAILED),
+                                                         X509_ROW(V_ERR_OCSP_VERIFY_NEEDED),
+                                                         X509_ROW(V_ERR_OUT_OF_MEM),
+                                                         X509_ROW(V_ERR_PATH_LENGTH_EXCEEDED),
+                                                         X509_ROW(V_ERR_PATH_LOOP),
+                                                         X509_ROW(V_ERR_PERMITTED_VIOLATION),
+                                                         X509_ROW(V_ERR_PROXY_CERTIFICATES_NOT_ALLOWED),
+                                                         X509_ROW(V_ERR_PROXY_PATH_LENGTH_EXCEEDED),
+                                                         X509_ROW(V_ERR_PROXY_SUBJECT_NAME_VIOLATION),
+                                                         X509_ROW(V_ERR_SELF_SIGNED_CERT_IN_CHAIN),
+                                                         X509_ROW(V_ERR_STORE_LOOKUP),
+                                                         X509_ROW(V_ERR_SUBJECT_ISSUER_MISMATCH),
+                                                         X509_ROW(V_ERR_SUBTREE_MINMAX),
+                                                         X509_ROW(V_ERR_SUITE_B_CANNOT_SIGN_P_384_WITH_P_256),
+                                                         X509_ROW(V_ERR_SUITE_B_INVALID_ALGORITHM),
+                                                         X509_ROW(V_ERR_SUITE_B_INVALID_CURVE),
+                                                         X509_ROW(V_ERR_SUITE_B_INVALID_SIGNATURE_ALGORITHM),
+                                                         X509_ROW(V_ERR_SUITE_B_INVALID_VERSION),
+                                                         X509_ROW(V_ERR_SUITE_B_LOS_NOT_ALLOWED),
+                                                         X509_ROW(V_ERR_UNABLE_TO_DECODE_ISSUER_PUBLIC_KEY),
+                                                         X509_ROW(V_ERR_UNABLE_TO_DECRYPT_CERT_SIGNATURE),
+                                                         X509_ROW(V_ERR_UNABLE_TO_DECRYPT_CRL_SIGNATURE),
+                                                         X509_ROW(V_ERR_UNABLE_TO_GET_CRL),
+                                                         X509_ROW(V_ERR_UNABLE_TO_GET_CRL_ISSUER),
+                                                         X509_ROW(V_ERR_UNABLE_TO_GET_ISSUER_CERT),
+                                                         X509_ROW(V_ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY),
+                                                         X509_ROW(V_ERR_UNABLE_TO_VERIFY_LEAF_SIGNATURE),
+                                                         X509_ROW(V_ERR_UNHANDLED_CRITICAL_CRL_EXTENSION),
+                                                         X509_ROW(V_ERR_UNHANDLED_CRITICAL_EXTENSION),
+                                                         X509_ROW(V_ERR_UNNESTED_RESOURCE),
+                                                         X509_ROW(V_ERR_UNSPECIFIED),
+                                                         X509_ROW(V_ERR_UNSUPPORTED_CONSTRAINT_SYNTAX),
+                                                         X509_ROW(V_ERR_UNSUPPORTED_CONSTRAINT_TYPE),
+                                                         X509_ROW(V_ERR_UNSUPPORTED_EXTENSION_FEATURE),
+                                                         X509_ROW(V_ERR_UNSUPPORTED_NAME_SYNTAX),
+                                                         X509_ROW(V_FLAG_ALLOW_PROXY_CERTS),
+                                                         X509_ROW(V_FLAG_CHECK_SS_SIGNATURE),
+                                                         X509_ROW(V_FLAG_CRL_CHECK),
+                                                         X509_ROW(V_FLAG_CRL_CHECK_ALL),
+                                                         X509_ROW(V_FLAG_EXPLICIT_POLICY),
+                                                         X509_ROW(V_FLAG_EXTENDED_CRL_SUPPORT),
+                                                         X509_ROW(V_FLAG_IGNORE_CRITICAL),
+                                                         X509_ROW(V_FLAG_INHIBIT_ANY),
+                                                         X509_ROW(V_FLAG_INHIBIT_MAP),
+                                                         X509_ROW(V_FLAG_NOTIFY_POLICY),
+                                                         X509_ROW(V_FLAG_NO_ALT_CHAINS),
+                                                         X509_ROW(V_FLAG_NO_CHECK_TIME),
+                                                         X509_ROW(V_FLAG_PARTIAL_CHAIN),
+                                                         X509_ROW(V_FLAG_POLICY_CHECK),
+                                                         X509_ROW(V_FLAG_SUITEB_128_LOS),
+                                                         X509_ROW(V_FLAG_SUITEB_128_LOS_ONLY),
+                                                         X509_ROW(V_FLAG_SUITEB_192_LOS),
+                                                         X509_ROW(V_FLAG_TRUSTED_FIRST),
+                                                         X509_ROW(V_FLAG_USE_CHECK_TIME),
+                                                         X509_ROW(V_FLAG_USE_DELTAS),
+                                                         X509_ROW(V_FLAG_X509_STRICT),
+                                                         X509_ROW(V_OK),
+                                                         {0}};
+
+static const struct openssl_constant ssl_constants[] = {SSL_ROW(OP_ALL),
+                                                        SSL_ROW(OP_ALLOW_CLIENT_RENEGOTIATION),
+                                                        SSL_ROW(OP_ALLOW_NO_DHE_KEX),
+                                                        SSL_ROW(OP_ALLOW_UNSAFE_LEGACY_RENEGOTIATION),
+                                                        SSL_ROW(OP_CIPHER_SERVER_PREFERENCE),
+                                                        SSL_ROW(OP_CLEANSE_PLAINTEXT),
+                                                        SSL_ROW(OP_CRYPTOPRO_TLSEXT_BUG),
+                                                        SSL_ROW(OP_DISABLE_TLSEXT_CA_NAMES),
+                                                        SSL_ROW(OP_DONT_INSERT_EMPTY_FRAGMENTS),
+                                                        SSL_ROW(OP_ENABLE_KTLS),
+                                                        SSL_ROW(OP_ENABLE_MIDDLEBOX_COMPAT),
+                                                        SSL_ROW(OP_EPHEMERAL_RSA),
+                                                        SSL_ROW(OP_IGNORE_UNEXPECTED_EOF),
+                                                        SSL_ROW(OP_LEGACY_SERVER_CONNECT),
+                                                        SSL_ROW(OP_MICROSOFT_BIG_SSLV3_BUFFER),
+                                                        SSL_ROW(OP_MICROSOFT_SESS_ID_BUG),
+                                                        SSL_ROW(OP_MSIE_SSLV2_RSA_PADDING),
+                                                        SSL_ROW(OP_NETSCAPE_CA_DN_BUG),
+                                                        SSL_ROW(OP_NETSCAPE_CHALLENGE_BUG),
+                                                        SSL_ROW(OP_NETSCAPE_DEMO_CIPHER_CHANGE_BUG),
+                                                        SSL_ROW(OP_NETSCAPE_REUSE_CIPHER_CHANGE_BUG),
+                                                        SSL_ROW(OP_NO_ANTI_REPLAY),
+                                                        SSL_ROW(OP_NO_COMPRESSION),
+                                                        SSL_ROW(OP_NO_ENCRYPT_THEN_MAC),
+                                                        SSL_ROW(OP_NO_RENEGOTIATION),
+                                                        SSL_ROW(OP_NO_SESSION_RESUMPTION_ON_RENEGOTIATION),
+                                                        SSL_ROW(OP_NO_SSLv2),
+                                                        SSL_ROW(OP_NO_SSLv3),
+                                                        SSL_ROW(OP_NO_TICKET),
+                                                        SSL_ROW(OP_NO_TLSv1),
+                                                        SSL_ROW(OP_NO_TLSv1_1),
+                                                        SSL_ROW(OP_NO_TLSv1_2),
+                                                        SSL_ROW(OP_NO_TLSv1_3),
+                                                        SSL_ROW(OP_PKCS1_CHECK_1),
+                                                        SSL_ROW(OP_PKCS1_CHECK_2),
+                                                        SSL_ROW(OP_PRIORITIZE_CHACHA),
+                                                        SSL_ROW(OP_SAFARI_ECDHE_ECDSA_BUG),
+                                                        SSL_ROW(OP_SINGLE_DH_USE),
+                                                        SSL_ROW(OP_SINGLE_ECDH_USE),
+                                                        SSL_ROW(OP_SSLEAY_080_CLIENT_DH_BUG),
+                                                        SSL_ROW(OP_SSLREF2_REUSE_CERT_TYPE_BUG),
+                                                        SSL_ROW(OP_TLSEXT_PADDING),
+                                                        SSL_ROW(OP_TLS_BLOCK_PADDING_BUG),
+                                                        SSL_ROW(OP_TLS_D5_BUG),
+                                                        SSL_ROW(OP_TLS_ROLLBACK_BUG),
+                                                        SSL_ROW(VERIFY_CLIENT_ONCE),
+                                                        SSL_ROW(VERIFY_FAIL_IF_NO_PEER_CERT),
+                                                        SSL_ROW(VERIFY_NONE),
+                                                        SSL_ROW(VERIFY_PEER),
+                                                        VERSION_ROW(SSL2),
+                                                        VERSION_ROW(SSL3),
+                                                        VERSION_ROW(TLS1),
+                                                        VERSION_ROW(TLS1_1),
+                                                        VERSION_ROW(TLS1_2),
+                                                        VERSION_ROW(TLS1_3),
+                                                        {0}};
+
+static const struct openssl_constant cache_constants[] = {CACHE_ROW(OFF),
+                                                          CACHE_ROW(CLIENT),
+                                                          CACHE_ROW(SERVER),
+                                                          CACHE_ROW(BOTH),
+                                                          CACHE_ROW(NO_AUTO_CLEAR),
+                                                          CACHE_ROW(NO_INTERNAL_LOOKUP),
+                                                          CACHE_ROW(NO_INTERNAL_STORE),
+                                                          CACHE_ROW(NO_INTERNAL),
+                                                          {0}};
+
+static void define_path(const char *name, const char *path)
+{
+    constant_define(openssl_x509_module(), name, object_freeze(string_from_text(path)));
+}
+
+void openssl_constants_initialize(void)
+{
+    openssl_define_constants(openssl_x509_module(), x509_constants);
+    openssl_define_constants(openssl_tls_module(), ssl_constants);
+    openssl_define_constants(openssl_context.klass, cache_constants);
+    define_path("DEFAULT_CERT_AREA", X509_get_default_cert_area());
+    define_path("DEFAULT_CERT_DIR", X509_get_default_cert_dir());
+    define_path("DEFAULT_CERT_FILE", X509_get_default_cert_file());
+    define_path("DEFAULT_CERT_DIR_ENV", X509_get_default_cert_dir_env());
+    define_path("DEFAULT_CERT_FILE_ENV", X509_get_default_cert_file_env());
+    define_path("DEFAULT_PRIVATE_DIR", X509_get_default_private_dir());
+}
