@@ -42,17 +42,6 @@ bool buffer_make_room(struct buffer *buffer, size_t length)
     return true;
 }
 
-void buffer_append_number(struct buffer *buffer, uint64_t number, unsigned base)
-{
-    char digits[20];
-    size_t first = sizeof digits;
-    do {
-        digits[--first] = "0123456789abcdef"[number % base];
-        number /= base;
-    } while (number > 0);
-    buffer_append(buffer, (struct slice){digits + first, sizeof digits - first});
-}
-
 void buffer_consume(struct buffer *buffer, size_t length)
 {
     buffer->start += length;

@@ -18,7 +18,6 @@ struct buffer {
 };
 
 bool buffer_make_room(struct buffer *buffer, size_t length);
-void buffer_append_number(struct buffer *buffer, uint64_t number, unsigned base);
 void buffer_consume(struct buffer *buffer, size_t length);
 
 /* Empties the buffer. A small allocation is kept for the next request. */
@@ -46,6 +45,18 @@ static inline void buffer_append(struct buffer *buffer, struct slice slice)
 static inline void buffer_append_text(struct buffer *buffer, const char *text)
 {
     buffer_append(buffer, slice_of(text));
+}
+
+/* Inline, so that a constant base costs no division. */
+static inline void buffer_append_number(struct buffer *buffer, uint64_t number, unsigned base)
+{
+    char digits[20];
+    size_t first = sizeof digits;
+    do {
+        digits[--first] = "0123456789abcdef"[number % base];
+        number /= base;
+    } while (number > 0);
+    buffer_append(buffer, (struct slice){digits + first, sizeof digits - first});
 }
 
 #endif

@@ -22,9 +22,24 @@ static inline bool slice_equals(struct slice slice, const char *text)
     return slice.length == strlen(text) && memcmp(slice.bytes, text, strlen(text)) == 0;
 }
 
+static inline char slice_fold(char byte)
+{
+    return (char)(byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte);
+}
+
 static inline bool slice_equals_folded(struct slice slice, const char *text)
 {
-    return slice.length == strlen(text) && strncasecmp(slice.bytes, text, strlen(text)) == 0;
+    if (slice.length != strlen(text)) {
+        return false;
+    }
+    if (memcmp(slice.bytes, text, strlen(text)) == 0) {
+        return true;
+    }
+    size_t same = 0;
+    while (same < slice.length && slice_fold(slice.bytes[same]) == slice_fold(text[same])) {
+        same++;
+    }
+    return same == slice.length;
 }
 
 /* Removes the first `length` bytes from `slice`, and returns them. */

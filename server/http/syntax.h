@@ -27,8 +27,28 @@ static inline size_t http_span_of(struct slice slice, enum http_class class)
     return length;
 }
 
+/* Whether sixteen bytes are sure to be of HTTP_VALUE. A tab is left for the table to judge. */
+static inline bool http_is_plain_block(const char *bytes)
+{
+    uint8_t __attribute__((vector_size(16))) block;
+    uint64_t halves[2];
+    memcpy(&block, bytes, sizeof block);
+    block = (__typeof__(block))((block < ' ') | (block == 0x7f));
+    memcpy(halves, &block, sizeof halves);
+    return (halves[0] | halves[1]) == 0;
+}
+
 static inline bool http_is_all(struct slice slice, enum http_class class)
 {
+    const size_t block_size = 16;
+    if (class == HTTP_VALUE && slice.length >= block_size &&
+        http_is_plain_block(slice.bytes + slice.length - block_size)) {
+        slice.length -= block_size;
+        /* A block may run on into the part that has been judged. */
+        while (slice.length > 0 && http_is_plain_block(slice.bytes)) {
+            slice_take(&slice, slice.length < block_size ? slice.length : block_size);
+        }
+    }
     return http_span_of(slice, class) == slice.length;
 }
 

@@ -1,6 +1,7 @@
 /* Builds a request's Rack environment: a copy of a template that has every usual key, then the request's own values. */
 #include "server/worker/application.h"
 #include "server/worker/exchange.h"
+#include "vm/core/hash/internal.h"
 
 #define WORDS(X) \
     X(REQUEST_METHOD, "REQUEST_METHOD") \
@@ -39,15 +40,28 @@ static const char *const WORD_TEXTS[] = {
 #undef SPELL_WORD
 };
 
-/* The key of any ordinary header fits on the stack. */
 enum {
-    SHORT_KEY_SIZE = 128
+    /* The key of any ordinary header fits on the stack. */
+    SHORT_KEY_SIZE = 128,
+    /* Clients send the same twenty or so names, and the longest of those is about this long. */
+    RECENT_NAMES = 128,
+    LONGEST_RECENT_NAME = 31,
 };
+
+/* A header's name as a client spelt it lately. Its key is in the same place of `recent_keys`. */
+static struct recent_name {
+    uint8_t length;
+    char bytes[LONGEST_RECENT_NAME];
+} recent_names[RECENT_NAMES];
+
+static struct vector *recent_keys;
 
 static const char HEADER_PREFIX[] = "HTTP_";
 
 static value words[WORD_COUNT];
 static value template;
+/* Of each word among the template's keys, and so among a fresh copy's; or -1. */
+static long positions[WORD_COUNT];
 
 void rack_prepare_environment(const struct settings *settings)
 {
@@ -57,6 +71,19 @@ void rack_prepare_environment(const struct settings *settings)
     }
     gc_add_root(&template);
     template = CALL(application_module, "environment_template", boolean(settings->threads > 1));
+    template = hash_copy(template);
+    for (size_t i = 0; i < WORD_COUNT; i++) {
+        positions[i] = hash_position(hash_of(template), words[i]);
+    }
+    gc_add_root(&recent_keys);
+    recent_keys = vector_new(RECENT_NAMES);
+    memset(recent_names, 0, sizeof recent_names);
+}
+
+/* The template's keys may be set this way only until one is added. */
+static void set_usual(value environment, enum word key, value content)
+{
+    hash_store_at(hash_of(environment), positions[key], content);
 }
 
 static value text_value(struct slice text)
@@ -66,10 +93,10 @@ static value text_value(struct slice text)
 
 static void set_text(value environment, enum word key, struct slice text)
 {
-    hash_set(environment, words[key], text_value(text));
+    set_usual(environment, key, text_value(text));
 }
 
-static value header_key(struct slice name)
+static value spell_key(struct slice name)
 {
     if (slice_equals_folded(name, "content-type")) {
         return words[WORD_CONTENT_TYPE];
@@ -85,6 +112,33 @@ static value header_key(struct slice name)
     return string_intern(key, (long)(prefix + name.length), ENCODING_UTF_8);
 }
 
+static size_t recent_place(struct slice name)
+{
+    const uint8_t *bytes = (const uint8_t *)name.bytes;
+    return (bytes[0] * 31 + bytes[name.length / 2] * 7 + bytes[name.length - 1] * 13 + name.length) % RECENT_NAMES;
+}
+
+/* The key of an ordinary header that has come lately, or 0. */
+static value recent_key(struct slice name)
+{
+    size_t place = recent_place(name);
+    bool is_same =
+        recent_names[place].length == name.length && memcmp(recent_names[place].bytes, name.bytes, name.length) == 0;
+    return is_same ? recent_keys->slots[place] : 0;
+}
+
+static value ordinary_key(struct slice name)
+{
+    value key = spell_key(name);
+    if (name.length <= LONGEST_RECENT_NAME && !slice_equals_folded(name, "upgrade")) {
+        size_t place = recent_place(name);
+        recent_names[place].length = (uint8_t)name.length;
+        memcpy(recent_names[place].bytes, name.bytes, name.length);
+        STORE(recent_keys, recent_keys->slots[place], key);
+    }
+    return key;
+}
+
 /* The server sets these itself, from what it parsed. The body arrives decoded, so its coding is no news. */
 static bool is_framing(struct slice name)
 {
@@ -92,9 +146,8 @@ static bool is_framing(struct slice name)
            slice_equals_folded(name, "transfer-encoding");
 }
 
-static void add_header(value environment, struct slice name, struct slice content)
+static void add_header(value environment, value key, struct slice name, struct slice content)
 {
-    value key = header_key(name);
     value earlier = hash_find(environment, key);
     if (is_undefined(earlier)) {
         hash_set(environment, key, text_value(content));
@@ -107,7 +160,7 @@ static void add_header(value environment, struct slice name, struct slice conten
 /* A proxy vouches for X-Forwarded-For, and lets X_Forwarded_For through. Both have one key, so the proxy's wins. */
 static void add_underscored_header(value environment, struct slice name, struct slice content)
 {
-    value key = header_key(name);
+    value key = spell_key(name);
     struct slice spelling = exchange_slice(key);
     if (is_undefined(hash_find(environment, key)) && !slice_equals(spelling, "HTTP_CONTENT_LENGTH") &&
         !slice_equals(spelling, "HTTP_CONTENT_TYPE") && !slice_equals(spelling, "HTTP_TRANSFER_ENCODING")) {
@@ -132,10 +185,18 @@ static void add_headers(value environment, const struct http_request *request)
     for (size_t i = 0; i < count; i++) {
         struct slice name = http_request_text(request, headers[i].name);
         struct slice content = http_request_text(request, headers[i].value);
+        value key = recent_key(name);
+        if (key != 0) {
+            add_header(environment, key, name, content);
+            continue;
+        }
+        if (is_framing(name)) {
+            continue;
+        }
         if (slice_find(name, '_') < name.length) {
             has_underscores = true;
-        } else if (!is_framing(name)) {
-            add_header(environment, name, content);
+        } else {
+            add_header(environment, ordinary_key(name), name, content);
         }
         if (slice_equals_folded(name, "upgrade")) {
             hash_set(environment, words[WORD_PROTOCOL], split_list(content));
@@ -160,7 +221,7 @@ static void add_target(value environment, const struct http_request *request)
              request->path.length > 0 ? http_request_text(request, request->path) : slice_of("/"));
     set_text(environment, WORD_QUERY_STRING, http_request_text(request, request->query));
     if (request->is_http_1_0) {
-        hash_set(environment, words[WORD_SERVER_PROTOCOL], words[WORD_HTTP_1_0]);
+        set_usual(environment, WORD_SERVER_PROTOCOL, words[WORD_HTTP_1_0]);
     }
     if (request->host.length > 0) {
         set_text(environment, WORD_HTTP_HOST, http_request_text(request, request->authority));
@@ -178,7 +239,7 @@ static void add_body(value environment, struct exchange *exchange)
     struct http_body *body = &exchange->connection->body;
     char length[24];
     snprintf(length, sizeof length, "%llu", (unsigned long long)body->length);
-    set_text(environment, WORD_CONTENT_LENGTH, slice_of(length));
+    hash_set(environment, words[WORD_CONTENT_LENGTH], text_value(slice_of(length)));
     if (body->file >= 0) {
         exchange->spooled_input = CALL(application_module, "file_input", fixnum(body->file));
         body->file = -1;
@@ -193,17 +254,19 @@ value rack_build_environment(struct exchange *exchange)
 {
     const struct http_request *request = &exchange->connection->parser.request;
     value environment = hash_copy(template);
+    set_text(environment, WORD_REMOTE_ADDR, slice_of(exchange->connection->peer));
+    set_usual(environment, WORD_HIJACK, rack_handle(exchange, HANDLE_HIJACK));
+    set_usual(environment, WORD_EARLY_HINTS, rack_handle(exchange, HANDLE_EARLY_HINTS));
+    value callbacks = array_new(0);
+    set_usual(environment, WORD_RESPONSE_FINISHED, callbacks);
     if (exchange->connection->tls != NULL) {
-        hash_set(environment, words[WORD_URL_SCHEME], words[WORD_HTTPS_SCHEME]);
-        hash_set(environment, words[WORD_HTTPS], words[WORD_HTTPS_ON]);
-        hash_set(environment, words[WORD_SERVER_PORT], words[WORD_HTTPS_PORT]);
+        set_usual(environment, WORD_URL_SCHEME, words[WORD_HTTPS_SCHEME]);
+        set_usual(environment, WORD_SERVER_PORT, words[WORD_HTTPS_PORT]);
     }
     add_target(environment, request);
-    set_text(environment, WORD_REMOTE_ADDR, slice_of(exchange->connection->peer));
-    hash_set(environment, words[WORD_HIJACK], rack_handle(exchange, HANDLE_HIJACK));
-    hash_set(environment, words[WORD_EARLY_HINTS], rack_handle(exchange, HANDLE_EARLY_HINTS));
-    value callbacks = array_new(0);
-    hash_set(environment, words[WORD_RESPONSE_FINISHED], callbacks);
+    if (exchange->connection->tls != NULL) {
+        hash_set(environment, words[WORD_HTTPS], words[WORD_HTTPS_ON]);
+    }
     add_headers(environment, request);
     if (request->has_content_length || request->is_chunked) {
         add_body(environment, exchange);

@@ -49,6 +49,14 @@ class RackTest < ServerTest
     assert_empty found.keys.grep(/CONTENT/)
   end
 
+  def test_a_header_name_that_came_before_keeps_its_own_key
+    names = Array.new(90) { |number| "#{number % 10}X#{number / 10}-same-Z" }
+    2.times do
+      found = environment("GET /env HTTP/1.1\r\nHost: h\r\n#{names.map { "#{_1}: #{_1}" }.join("\r\n")}\r\nA_B: evil\r\nA-B: real")
+      assert_equal [*names, "real"], found.values_at(*names.map { "HTTP_#{_1.upcase.tr("-", "_")}" }, "HTTP_A_B")
+    end
+  end
+
   def test_a_chunked_request_has_a_length_and_no_trailers
     client = connect.write("POST /env HTTP/1.1\r\nHost: h\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nab\r\n0\r\nA: 1\r\n\r\n")
     assert_equal ["2", nil, nil], variables(client.response).values_at("CONTENT_LENGTH", "HTTP_TRANSFER_ENCODING", "HTTP_A")

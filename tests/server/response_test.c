@@ -40,6 +40,22 @@ static bool expect_output(uint64_t length, const char *expected)
     return truthful;
 }
 
+static void finds_a_control_character_anywhere_in_a_value(void **state)
+{
+    char value[50];
+    for (size_t length = 1; length <= sizeof value; length++) {
+        for (size_t place = 0; place < length; place++) {
+            for (const char *byte = "\t\x80\n\x1f\x7f"; *byte != 0; byte++) {
+                memset(value, 'v', length);
+                value[place] = *byte;
+                begin(&GET, 200);
+                assert_int_equal(http_response_header(&response, slice_of("name"), (struct slice){value, length}),
+                                 *byte == '\t' || *byte == '\x80');
+            }
+        }
+    }
+}
+
 static void frames_by_length_chunks_or_closing(void **state)
 {
     begin(&GET, 200);
@@ -135,6 +151,7 @@ static void a_buffer_is_a_queue_of_bounded_size(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(finds_a_control_character_anywhere_in_a_value),
         cmocka_unit_test(frames_by_length_chunks_or_closing),
         cmocka_unit_test(sends_no_body_and_invents_no_length_where_there_is_none),
         cmocka_unit_test(closes_when_the_declared_length_is_wrong),

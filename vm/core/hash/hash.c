@@ -47,6 +47,15 @@ void hash_replace(value hash, value source)
     set_fallback(hash, hash_of(source)->fallback, hash_has(source, HASH_DEFAULT_PROC));
 }
 
+value hash_duplicate(value hash)
+{
+    if (header_of(hash)->shape == SHAPE_HASH && is_nil(hash_of(hash)->fallback))
+        return hash_copy(hash);
+    value copy = hash_allocate(class_of(hash));
+    hash_replace(copy, hash);
+    return copy;
+}
+
 static value hash_replace_method(value self, int argc, const value *argv)
 {
     object_check_frozen(self);

@@ -107,6 +107,9 @@ bool hash_still_holds(value hash, long position, struct hash_entry entry);
 /* Copies the entries, the way of comparing and the default. */
 void hash_replace(value hash, value source);
 
+/* A new hash of the same class, given all that. */
+value hash_duplicate(value hash);
+
 /* What Hash#[] answers for a key that is absent. */
 value hash_default_for(value hash, value key);
 

@@ -250,11 +250,13 @@ static void take_table(struct hash *hash, const struct hash *donor)
 }
 
 /* There must be room. */
-static inline void place(struct hash *hash, struct hash_entry entry)
+static inline __attribute__((always_inline)) void place(struct hash *hash, struct hash_entry entry)
 {
     struct hash_entry *slot = &hash_entries(hash)[hash->used];
     gc_barrier_range(hash->entries, slot, sizeof entry);
-    *slot = entry;
+    slot->code = entry.code;
+    slot->key = entry.key;
+    slot->content = entry.content;
     if (hash->index)
         index_add(hash, entry.code, hash->used);
     hash->used++;
@@ -356,23 +358,50 @@ void hash_shrink(struct hash *hash)
         rebuild(hash, capacity_for(2L * hash->size));
 }
 
+static __attribute__((noinline)) void grow_for_one(struct hash *hash)
+{
+    if (hash->capacity == 0) {
+        allocate_table(hash, FIRST_CAPACITY);
+        return;
+    }
+    if (hash->capacity >= SMALLEST_STEPPED && hash->capacity - hash->used < hash->capacity / STEPPED_FRACTION)
+        build_successor_further(hash);
+    if (hash->used == hash->capacity)
+        rebuild(hash, capacity_for((long)hash->size + hash->size / 4 + 1));
+}
+
+/* Inlined, because an entry that is passed through memory stalls the load that follows its stores. */
+static inline __attribute__((always_inline)) void append(struct hash *hash, struct hash_entry entry)
+{
+    if (UNLIKELY(hash->used == hash->capacity || hash->capacity >= SMALLEST_STEPPED))
+        grow_for_one(hash);
+    place(hash, entry);
+}
+
 void hash_append(struct hash *hash, struct hash_entry entry)
 {
-    if (UNLIKELY(hash->capacity >= SMALLEST_STEPPED) && hash->capacity - hash->used < hash->capacity / STEPPED_FRACTION)
-        build_successor_further(hash);
-    if (UNLIKELY(hash->used == hash->capacity))
-        rebuild(hash, capacity_for((long)hash->size + hash->size / 4 + 1));
-    place(hash, entry);
+    append(hash, entry);
 }
 
 /* Changing */
 
-void hash_store_at(struct hash *hash, long position, value content)
+static __attribute__((noinline)) void store_in_successor(struct hash *hash, long position, value content)
 {
     long copy = position_in_successor(hash, position);
-    if (UNLIKELY(copy >= 0))
-        hash_store_at(&hash->successor->table, copy, content);
+    if (copy >= 0)
+        STORE(hash->successor->table.entries, hash_entries(&hash->successor->table)[copy].content, content);
+}
+
+static inline void store_at(struct hash *hash, long position, value content)
+{
+    if (UNLIKELY(hash->successor))
+        store_in_successor(hash, position, content);
     STORE(hash->entries, hash_entries(hash)[position].content, content);
+}
+
+void hash_store_at(struct hash *hash, long position, value content)
+{
+    store_at(hash, position, content);
 }
 
 void hash_remove_at(struct hash *hash, long position)
@@ -401,24 +430,27 @@ static inline void check_may_add(const struct hash *hash)
         error_raise(error_runtime, "can't add a new key into hash during iteration");
 }
 
-static inline void set_with_code(struct hash *hash, struct hash_entry entry)
+static void add_absent(struct hash *hash, value code, value key, value content)
 {
-    long position = search(hash, entry.key, entry.code);
-    if (position >= 0) {
-        hash_store_at(hash, position, entry.content);
-        return;
-    }
     check_may_add(hash);
-    if (!is_frozen(entry.key) && is_string(entry.key) && !hash_has((value)hash, HASH_BY_IDENTITY) &&
-        class_of(entry.key) == class_string)
-        entry.key = string_frozen(entry.key);
-    hash_append(hash, entry);
+    if (!is_frozen(key) && is_string(key) && !hash_has((value)hash, HASH_BY_IDENTITY) && class_of(key) == class_string)
+        key = string_frozen(key);
+    append(hash, (struct hash_entry){code, key, content});
+}
+
+static inline __attribute__((always_inline)) void set_with_code(struct hash *hash, value code, value key, value content)
+{
+    long position = search(hash, key, code);
+    if (position >= 0)
+        store_at(hash, position, content);
+    else
+        add_absent(hash, code, key, content);
 }
 
 void hash_set(value hash, value key, value content)
 {
     object_check_frozen(hash);
-    set_with_code(hash_of(hash), (struct hash_entry){code_for(hash_of(hash), key), key, content});
+    set_with_code(hash_of(hash), code_for(hash_of(hash), key), key, content);
 }
 
 bool hash_add_member(value self, value key)
@@ -428,7 +460,7 @@ bool hash_add_member(value self, value key)
     if (search(hash, key, code) >= 0)
         return false;
     check_may_add(hash);
-    hash_append(hash, (struct hash_entry){code, key, VALUE_TRUE});
+    append(hash, (struct hash_entry){code, key, VALUE_TRUE});
     return true;
 }
 
@@ -458,7 +490,7 @@ void hash_update(value self, value other)
         struct hash_entry entry = hash_entries(source)[position];
         if (!codes_agree)
             entry.code = code_for(hash, entry.key);
-        set_with_code(hash, entry);
+        set_with_code(hash, entry.code, entry.key, entry.content);
     }
 }
 
@@ -521,28 +553,39 @@ value hash_from_pairs(long count, const value *keys_and_values)
     struct hash *hash = hash_of(hash_new(count / 2));
     for (long i = 0; i < count; i += 2) {
         value code = code_for(hash, keys_and_values[i]);
-        set_with_code(hash, (struct hash_entry){code, keys_and_values[i], keys_and_values[i + 1]});
+        set_with_code(hash, code, keys_and_values[i], keys_and_values[i + 1]);
     }
     return (value)hash;
+}
+
+/* Gives `copy`, which has no table, one like that of `source`. */
+static void duplicate_table(struct hash *copy, const struct hash *source)
+{
+    /* A copy is usually made to be added to, so it gets all the entries that its index has room for. */
+    allocate_table(copy, capacity_for(source->capacity));
+    memcpy(hash_entries(copy), hash_entries(source), source->used * sizeof(struct hash_entry));
+    gc_barrier_range(copy->entries, hash_entries(copy), source->used * sizeof(struct hash_entry));
+    if (copy->index)
+        memcpy(copy->index->data, source->index->data, index_size(source));
+    copy->size = source->size;
+    copy->used = source->used;
+    copy->first = source->first;
+}
+
+static bool is_sparse(const struct hash *hash)
+{
+    return hash->size < hash->capacity / 4;
 }
 
 void hash_copy_table(struct hash *target, const struct hash *source)
 {
     struct hash copy = {0};
     hash_set_flag((value)target, HASH_BY_IDENTITY, hash_has((value)source, HASH_BY_IDENTITY));
-    if (source->size > 0 && source->size < source->capacity / 4) {
+    if (source->size > 0 && is_sparse(source)) {
         take_table(&copy, source);
         rebuild(&copy, capacity_for(source->size));
     } else if (source->size > 0) {
-        /* A copy is usually made to be added to, so it gets all the entries that its index has room for. */
-        allocate_table(&copy, capacity_for(source->capacity));
-        memcpy(hash_entries(&copy), hash_entries(source), source->used * sizeof(struct hash_entry));
-        gc_barrier_range(copy.entries, hash_entries(&copy), source->used * sizeof(struct hash_entry));
-        if (copy.index)
-            memcpy(copy.index->data, source->index->data, index_size(source));
-        copy.size = source->size;
-        copy.used = source->used;
-        copy.first = source->first;
+        duplicate_table(&copy, source);
     }
     take_table(target, &copy);
 }
@@ -550,7 +593,11 @@ void hash_copy_table(struct hash *target, const struct hash *source)
 value hash_copy(value hash)
 {
     struct hash *copy = new_cell(SHAPE_HASH);
-    hash_copy_table(copy, hash_of(hash));
+    const struct hash *source = hash_of(hash);
+    if (source->size > 0 && !is_sparse(source) && !hash_has(hash, HASH_BY_IDENTITY))
+        duplicate_table(copy, source);
+    else
+        hash_copy_table(copy, source);
     return (value)copy;
 }
 

@@ -29,8 +29,7 @@ static value hash_merge_in_place(value self, int argc, const value *argv)
 
 static value hash_merge(value self, int argc, const value *argv)
 {
-    value result = shape_of(self) == SHAPE_HASH ? hash_new(0) : hash_allocate(class_of(self));
-    hash_replace(result, self);
+    value result = hash_duplicate(self);
     return hash_merge_in_place(result, argc, argv);
 }
 

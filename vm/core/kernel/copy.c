@@ -1,4 +1,5 @@
 /* dup and clone. */
+#include "vm/core/hash/internal.h"
 #include "vm/core/kernel/kernel.h"
 
 static bool is_its_own_copy(value object)
@@ -12,10 +13,24 @@ static value copy_initialize_dup(value self, int argc, const value *argv)
     return self;
 }
 
-/* Skips the step in between unless it has been overridden. */
+static value copy_initialize_copy(value self, int argc, const value *argv);
+
+/* Skips the step in between unless it has been overridden, and the last if it would only check the fresh copy. */
 static void run_initializer(value copy, value source, value name)
 {
-    call_method(copy, method_is_builtin(copy, name) ? SYM("initialize_copy") : name, ARGUMENTS(source));
+    if (!method_is_builtin(copy, name)) {
+        call_method(copy, name, ARGUMENTS(source));
+        return;
+    }
+    const struct method *method = method_find(dispatch_class_of(copy), SYM("initialize_copy"));
+    if (!method || method->body.function != copy_initialize_copy)
+        CALL(copy, "initialize_copy", source);
+}
+
+static bool is_copied_plainly(value object, enum fixed_shape shape)
+{
+    return header_of(object)->shape == shape && !(header_of(object)->flags & FLAG_ANNEXED) &&
+           method_is_builtin(object, SYM("initialize_dup")) && method_is_builtin(object, SYM("initialize_copy"));
 }
 
 value copy_finish_dup(value copy, value source)
@@ -49,7 +64,13 @@ value copy_finish_clone(value copy, value source, value freeze)
 
 value object_dup(value object)
 {
-    return is_its_own_copy(object) ? object : copy_finish_dup(object_allocate(class_of(object)), object);
+    if (is_its_own_copy(object))
+        return object;
+    if (is_copied_plainly(object, SHAPE_ARRAY))
+        return array_copy(object);
+    if (is_copied_plainly(object, SHAPE_HASH))
+        return hash_duplicate(object);
+    return copy_finish_dup(object_allocate(class_of(object)), object);
 }
 
 static value copy_dup(value self, int argc, const value *argv)
