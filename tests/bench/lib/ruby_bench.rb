@@ -10,9 +10,12 @@ class RubyBench
   # The least seconds and iterations of one run, half of which are its warm-up.
   LENGTHS = { short: [1, 2], full: [10, 10] }.freeze
 
+  # Large files that a checkout may lack.
+  DATA_FILES = { "protoboeuf" => "encoded_msgs.bin", "protoboeuf-encode" => "encoded_msgs.bin" }.freeze
+
   NEEDS_EXTENSION = {
     "erubi-rails" => "nokogiri", "fluentd" => "msgpack and yajl", "graphql-native" => "graphql-c_parser",
-    "liquid-c" => "liquid-c", "lobsters" => "nokogiri, bcrypt and markly", "railsbench" => "nokogiri",
+    "liquid-c" => "liquid-c", "lobsters" => "nokogiri and markly", "railsbench" => "nokogiri",
     "ruby-lsp" => "rbs", "shipit" => "nokogiri"
   }.freeze
 
@@ -36,6 +39,9 @@ class RubyBench
   def obstacle(entry)
     return "needs the C extension of #{NEEDS_EXTENSION[entry.name]}" if NEEDS_EXTENSION.key?(entry.name)
     return "measures Ractors" if entry.traits["ractor_only"]
+
+    data = DATA_FILES[entry.name]
+    return "the checkout lacks its #{data}" if data && !File.exist?(File.join(entry.folder, data))
 
     "its gems are missing: run bundle install in #{entry.folder}" if entry.bundled? && !installed?(entry)
   end

@@ -2,7 +2,7 @@
 
 require_relative "comparison"
 
-# The times of several sides on many benchmarks, printed a row at a time, and the geometric means of their ratios.
+# The times of several sides on many benchmarks, printed a row of Markdown at a time, and the geometric means of their ratios.
 class ScoreTable
   Pairing = Struct.new(:side, :peer, :least_mean, :least_each) do
     def label = "#{peer} / #{side}"
@@ -12,7 +12,10 @@ class ScoreTable
     @names = names
     @pairings = pairings.select { |pairing| names.include?(pairing.side) && names.include?(pairing.peer) }
     @rows = []
-    print_row("", *@names.map { |name| "#{name} ms" }, *@pairings.map(&:label))
+    headings = @names.map { |name| "#{name} ms" } + @pairings.map(&:label)
+    @widths = headings.map(&:size)
+    print_row("Benchmark", *headings)
+    print_row("---", *["--:"] * headings.size)
   end
 
   # Each round has every side's time by name.
@@ -26,10 +29,10 @@ class ScoreTable
   def print_summary
     return if @rows.empty? || @pairings.empty?
 
-    puts "\n  Geometric means; above 1, Prong is faster"
     @rows.group_by { |_, category| category }.sort.push(["all", @rows]).each do |category, rows|
-      print_row("#{category} (#{rows.size})", *[""] * @names.size, *means(rows).map { |mean| format("%.2f", mean) })
+      print_row("Mean of #{rows.size}: #{category}", *[""] * @names.size, *means(rows).map { |mean| format("%.2f", mean) })
     end
+    puts
     @pairings.each_with_index { |pairing, column| print_verdicts(pairing, column) }
   end
 
@@ -46,7 +49,6 @@ class ScoreTable
   end
 
   def print_row(name, *cells)
-    @widths ||= cells.map { |heading| heading.size + 2 }
-    puts "  #{name.ljust(24)}#{cells.zip(@widths).map { |cell, width| cell.rjust(width) }.join}"
+    puts "| #{[name.ljust(24), *cells.zip(@widths).map { |cell, width| cell.rjust(width) }].join(" | ")} |"
   end
 end
