@@ -45,6 +45,7 @@ include server/admin/sources.am
 include vm/sources.am
 include vm/compile/sources.am
 include vm/interp/sources.am
+include vm/jit/sources.am
 include vm/object/sources.am
 include vm/thread/sources.am
 include vm/ext/sources.am

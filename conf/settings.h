@@ -48,6 +48,8 @@ struct settings_runtime {
     char gvl_policy[SETTINGS_TEXT_SIZE];
     uint64_t gvl_quantum;
     uint64_t gvl_tick;
+    bool jit;
+    bool jit_perf_map;
 };
 
 struct settings {

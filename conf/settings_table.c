@@ -95,6 +95,9 @@ const struct setting settings_table[] = {
      .most = LONGEST_QUANTUM, .computed = "$RUBY_THREAD_TIMESLICE milliseconds, else 10ms, or 100ms under fifo"},
     {"gvl.tick", SETTING_DURATION, FIELD(runtime.gvl_tick), "10ms", "Under fifo, how often the quantum is checked.",
      .least = SHORTEST_TICK, .most = LONGEST_QUANTUM},
+    {"jit", SETTING_BOOLEAN, FIELD(runtime.jit), "on", .meaning = "Compile hot Ruby code to machine code, on x86-64."},
+    {"perf_map", SETTING_BOOLEAN, FIELD(runtime.jit_perf_map), "off",
+     .meaning = "Name compiled code for perf, in /tmp/perf-PID.map. Each process leaves its file behind."},
     {0},
 };
 

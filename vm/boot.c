@@ -6,6 +6,7 @@
 #include "vm/embedded.h"
 #include "vm/interp/assumption.h"
 #include "vm/thread/internal.h"
+#include "vm/jit/jit.h"
 
 #define AUTOLOAD_MARK "# autoload:"
 
@@ -127,6 +128,9 @@ void vm_boot(const struct vm_settings *settings)
     /* There is little garbage yet, and until the main thread exists its stack is no root. */
     gc_settings.disabled = true;
     gvl_configure(settings->gvl_is_fifo, settings->gvl_quantum_ns, settings->gvl_tick_ns);
+
+    bool stresses_jit = read_choice("PRONG_JIT_STRESS", (const char *[]){"0", "1", NULL}, "0 or 1");
+    jit_configure(settings->disable_jit ? JIT_OFF : stresses_jit ? JIT_STRESS : JIT_ON, settings->writes_perf_map);
 
     digest_choose_secrets();
     symbols_initialize();

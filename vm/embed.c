@@ -10,6 +10,7 @@
 #include "vm/interp/crash.h"
 #include "vm/object/malloc_sharing.h"
 #include "vm/thread/internal.h"
+#include "vm/jit/jit.h"
 
 void vm_prepare_process(int argc, char **argv)
 {
@@ -49,6 +50,7 @@ void vm_seal(void)
     object_run_finalizers();
     finalizers_mark_inherited();
     gc_each_cell(fill_lazy_fields, NULL);
+    jit_trim();
     gc_seal();
     symbols_make_all_permanent();
     map_free_all_garbage();

@@ -200,6 +200,8 @@ int main(int argc, char **argv)
                                   .gvl_quantum_ns = runtime.gvl_quantum,
                                   .gvl_tick_ns = runtime.gvl_tick,
                                   .gvl_is_fifo = strcmp(runtime.gvl_policy, "fifo") == 0,
+                                  .disable_jit = !runtime.jit,
+                                  .writes_perf_map = runtime.jit_perf_map,
                                   .disable_gems = options.disable_gems});
     signal_install_defaults();
     value thrown;

@@ -36,6 +36,22 @@ struct thread_statistics {
     char name[THREAD_NAME_SIZE]; /* NUL-terminated; any bytes. */
 };
 
+/* Why compiled code goes back to the interpreter: docs/jit.md explains each. */
+#define JIT_EXIT_REASONS(X, argument) \
+    X(argument, unseen_code) \
+    X(argument, receiver) \
+    X(argument, argument_type) \
+    X(argument, overflow) \
+    X(argument, range) \
+    X(argument, frozen) \
+    X(argument, loop_entry) \
+    X(argument, frames) \
+    X(argument, size) \
+    X(argument, poll) \
+    X(argument, invalidated) \
+    X(argument, forced)
+#define JIT_EXIT_COUNTER(X, reason) X(jit_exits_##reason)
+
 /* The keys of RubyVM.stat: those that only grow, and then all. */
 #define VM_TOTALS(X) \
     X(constant_cache_invalidations) \
@@ -46,11 +62,18 @@ struct thread_statistics {
     X(method_cache_misses) \
     X(next_shape_id) \
     X(map_in_place_updates) \
-    X(map_copied_nodes)
+    X(map_copied_nodes) \
+    X(jit_compilations) \
+    X(jit_failed_compilations) \
+    X(jit_compile_time_ns) \
+    X(jit_invalidations) \
+    JIT_EXIT_REASONS(JIT_EXIT_COUNTER, X)
 #define VM_COUNTERS(X) \
     VM_TOTALS(X) \
     X(map_nodes) \
-    X(map_bytes)
+    X(map_bytes) \
+    X(jit_code_bytes) \
+    X(jit_longest_compile_ns)
 
 struct vm_counters {
 #define DECLARE_COUNTER(name) uint64_t name;

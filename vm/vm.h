@@ -17,6 +17,8 @@ struct vm_settings {
     uint64_t gvl_tick_ns;
     bool gvl_is_fifo;
     bool disable_gems;
+    bool disable_jit;
+    bool writes_perf_map;
 };
 
 /* First of all, in `main`: makes room for `$0=`, has a crash print its backtraces, and readies malloc for sharing. */

@@ -110,6 +110,8 @@ bool application_load(const struct release *release, const struct application_ad
     vm_boot(&(struct vm_settings){.gc_pause_target_ns = runtime->gc_pause_target,
                                   .gvl_quantum_ns = runtime->gvl_quantum,
                                   .gvl_tick_ns = runtime->gvl_tick,
+                                  .disable_jit = !runtime->jit,
+                                  .writes_perf_map = runtime->jit_perf_map,
                                   .gvl_is_fifo = strcmp(runtime->gvl_policy, "fifo") == 0});
     vm_is_up = true;
     vm_set_program_name("prong");

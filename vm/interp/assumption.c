@@ -1,6 +1,7 @@
 #include "vm/interp/assumption.h"
 
 #include "vm/interp/internal.h"
+#include "vm/jit/jit.h"
 
 #define OF(shape) (1U << SHAPE_##shape)
 
@@ -83,6 +84,8 @@ void assumptions_check_method(struct module *module, value name)
     const struct rule *rule = (const struct rule *)symbol_table_get(&rules_by_name, name);
     if (!rule || still_holds(rule, module, name))
         return;
+    if (assumption_holds(rule->assumption))
+        jit_discard_all();
     assumptions_broken |= (uint32_t)1 << rule->assumption;
     for (size_t i = 0; i < MOST_OPCODES && rule->opcodes[i]; i++)
         interpreter_disable_fast_path(rule->opcodes[i]);

@@ -62,11 +62,13 @@ value backtrace_capture_frames(const struct frame *innermost, const struct frame
 
 value backtrace_capture(void)
 {
+    frames_settle();
     return backtrace_capture_frames(current_frame, frames_end);
 }
 
 value backtrace_capture_innermost(long count)
 {
+    frames_settle();
     const struct frame *end = current_frame;
     while (end < frames_end && (count > 0 || end == current_frame || !runs_application_code(end - 1)))
         count -= shows(end++);

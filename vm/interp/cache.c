@@ -2,6 +2,7 @@
 #include "vm/interp/cache.h"
 
 #include "vm/object/internal.h"
+#include "vm/jit/jit.h"
 
 enum {
     ARENA_SIZE = 256 << 20, /* Of addresses, for each kind: five million calls. */
@@ -115,6 +116,7 @@ void caches_forget_method(value name)
 void caches_forget_constant(value name)
 {
     uint32_t *watchers = &symbol_entry_of(name)->constant_watchers;
+    jit_note_constant(name);
     while (*watchers) {
         struct variable_cache *cache = cache_at(*watchers);
         cache->constant = VALUE_UNDEFINED;

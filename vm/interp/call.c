@@ -3,6 +3,7 @@
 
 static inline struct call begin(value receiver, struct arguments arguments)
 {
+    frames_settle();
     if (UNLIKELY((char *)__builtin_frame_address(0) < running.native_stack_limit))
         error_raise_stack_overflow();
     if (arguments.keywords && hash_size(arguments.values[arguments.count - 1]) == 0)
@@ -12,12 +13,12 @@ static inline struct call begin(value receiver, struct arguments arguments)
     base[0] = receiver;
     for (int i = 0; i < arguments.count; i++)
         base[i + 1] = arguments.values[i];
-    return (struct call){frame, arguments.count, .has_keyword_hash = arguments.keywords, .frame_flags = FRAME_ENTRY};
+    return (struct call){frame, arguments.count, .has_keyword_hash = arguments.keywords};
 }
 
 static inline value complete(value result)
 {
-    return result == FRAME_IS_READY ? current_frame->environment.code->entry(current_frame) : result;
+    return result == FRAME_IS_READY ? interpreter_run(current_frame) : result;
 }
 
 /* nil is accepted for "no block", since that is what block_to_proc gives. */
@@ -48,6 +49,7 @@ value call_public(value receiver, value name, struct arguments arguments)
 
 value call_super(struct arguments arguments)
 {
+    frames_settle();
     const struct method *own = environment_method(&current_frame->environment);
     value self = current_frame->environment.locals[0];
     struct method *method = method_find_super(own, dispatch_class_of(self));
@@ -82,6 +84,7 @@ value block_module_exec(value block, value module, struct arguments arguments)
 
 value yield_values(int argc, const value *argv)
 {
+    frames_settle();
     return block_call(environment_block(&current_frame->environment),
                       (struct arguments){.count = argc, .values = argv});
 }

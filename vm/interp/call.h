@@ -35,6 +35,7 @@ value block_module_exec(value block, value module, struct arguments arguments);
 
 static inline value current_block(void)
 {
+    frames_settle();
     return current_frame->environment.block;
 }
 
@@ -45,7 +46,7 @@ static inline bool block_given(void)
 
 static inline bool keywords_given(void)
 {
-    return frame_has(current_frame, FRAME_KEYWORDS);
+    return !frames_deferred && frame_has(current_frame, FRAME_KEYWORDS);
 }
 
 /* Its own arguments, keywords and block, to pass on. `argv` may be a tail of them. */

@@ -1,5 +1,6 @@
 /* The life of a code: linking it to its caches, binding it to a scope, and freeing it. */
 #include "vm/interp/internal.h"
+#include "vm/jit/jit.h"
 
 #define FORMAT_ROW(name, operands) {#name, operands},
 const struct instruction_format instruction_formats[OPCODE_COUNT] = {INSTRUCTIONS(FORMAT_ROW)};
@@ -33,6 +34,8 @@ void code_trace(struct code *code, struct gc_visitor *visitor)
     gc_visit(visitor, &code->name);
     gc_visit(visitor, &code->path);
     gc_visit(visitor, &code->real_path);
+    if (code->heat)
+        jit_trace_code(code, visitor);
 }
 
 /* A site is always the first operand. */
@@ -108,6 +111,7 @@ static void link_instructions(struct code *code)
         if (next < end && (*next == OP_jump_if || *next == OP_jump_unless) && next[1] == next[-1])
             *instruction = branching_form(opcode);
     }
+    code->heat = jit_heat_new();
 }
 
 void code_link(struct code *code)
@@ -121,9 +125,11 @@ void code_link(struct code *code)
     code->packs_arguments = code->builtin && code->simple_arity == 1 && code->local_names[1] == SYM("packed");
     struct header header = {.shape = code->register_count};
     memcpy(&code->frame_header, &header, sizeof header);
-    code->entry = interpreter_run;
+    for (int count = code->simple_arity; count >= 0 && count < CHAR_BIT; count++) {
+        if (count == 1 ? !code->spreads_argument : !code->packs_arguments)
+            code->yielded_counts |= 1U << count;
+    }
     link_instructions(code);
-    code->linked = true;
 }
 
 static void release_caches(const struct code *code)
@@ -141,8 +147,10 @@ static void release_caches(const struct code *code)
 
 void code_cleanup(struct code *code)
 {
-    if (code->linked)
+    if (code->heat) {
         release_caches(code);
+        jit_release_code(code);
+    }
     free(code->instructions);
     free(code->literals);
     free(code->children);
@@ -163,6 +171,7 @@ static struct code *clone(const struct code *source)
     struct code fresh = *source;
     fresh.header = copy->header;
     fresh.scope = NULL;
+    fresh.heat = NULL;
     fresh.instructions = duplicate(source->instructions, source->instruction_length, sizeof *fresh.instructions);
     fresh.literals = duplicate(source->literals, source->literal_count, sizeof *fresh.literals);
     fresh.children = duplicate(source->children, source->child_count, sizeof(struct code *));

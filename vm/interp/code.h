@@ -88,8 +88,6 @@ struct scope {
     value refinements;     /* An Array of the refinements in effect, latest first, or nil. */
 };
 
-struct frame;
-
 struct code {
     struct header header;
 
@@ -105,9 +103,9 @@ struct code {
     bool spreads_argument; /* As a block, it unpacks a lone Array. */
     /* A builtin's block whose one parameter is called `packed` gets several yielded values as an Array. */
     bool packs_arguments;
-    bool linked;
+    uint8_t yielded_counts; /* By bit: how many values it can be yielded with nothing to rearrange. */
     uint32_t resume_offset; /* Of a block: where its parent goes on after the call that it is attached to. */
-    value (*entry)(struct frame *frame); /* Runs a frame that has been pushed for this code. */
+    struct heat *heat;
     struct scope *scope;
 
     /* Set by the compiler. */

@@ -20,6 +20,7 @@ value error_new(value klass, value message)
 /* Kernel#raise is not part of the backtrace that it makes. */
 static const struct frame *raising_frame(void)
 {
+    frames_settle();
     const struct method *method = current_frame->environment.code ? NULL : current_frame->environment.method;
     bool is_raise = method && (method->original_name == SYM("raise") || method->original_name == SYM("fail"));
     return is_raise ? current_frame + 1 : current_frame;

@@ -1,12 +1,12 @@
 /* Running files and strings. An eval is a block of the environment that it is given. */
 #include "vm/compile/compile.h"
 #include "vm/interp/internal.h"
+#include "vm/jit/jit.h"
 
 static value run(struct frame *frame)
 {
     stack_check();
-    frame->environment.header.extra |= FRAME_ENTRY;
-    return frame->environment.code->entry(frame);
+    return interpreter_run(frame);
 }
 
 value eval_top_code(struct code *code, value wrapper)
@@ -69,9 +69,11 @@ static bool declares_variables(const struct code *code)
 value eval_code_in_environment(struct code *code, struct environment **environment)
 {
     struct environment *outer = *environment;
+    jit_note_binding(outer);
     struct frame *frame = frame_push_body(code_bind(code, outer->code->scope), outer->locals[0], outer);
     if (declares_variables(code)) {
         *environment = frame_escape(frame);
+        jit_note_binding(*environment);
         gc_barrier_within(environment);
     }
     return run(frame);

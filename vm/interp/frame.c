@@ -91,13 +91,13 @@ void environment_trace(struct heap_environment *heap, struct gc_visitor *visitor
 }
 
 /* Locals always hold values, and are traced precisely. Temporaries are never initialised, which makes calls cheap, so
- * they are scanned conservatively. */
+ * they are scanned conservatively. So is everything while compiled code has put off its stores. */
 void frames_trace(const struct frame *innermost, const struct frame *end, struct gc_visitor *visitor)
 {
     const value *top = innermost < end ? frame_top(innermost) : NULL;
     for (const struct frame *frame = innermost; frame < end; frame++) {
         const struct environment *environment = &frame->environment;
-        bool is_precise = frame_is_running_code(frame) && !frame_has(frame, FRAME_ESCAPED);
+        bool is_precise = frame_is_running_code(frame) && !frame_has(frame, FRAME_ESCAPED) && !frames_deferred;
         size_t precise_count = is_precise ? environment->code->local_count : 0;
         gc_visit_many(visitor, environment->locals, precise_count);
         gc_visit_conservatively(visitor, environment->locals + precise_count, top);
@@ -116,6 +116,7 @@ void frames_trace(const struct frame *innermost, const struct frame *end, struct
 
 struct frame *frame_find_caller(void)
 {
+    frames_settle();
     for (struct frame *frame = current_frame; frame < frames_end; frame++) {
         if (frame_is_running_code(frame) && !frame->environment.code->builtin)
             return frame;

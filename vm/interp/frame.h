@@ -17,7 +17,7 @@
 
 enum frame_flags {
     FRAME_ESCAPED = 1 << 0,     /* `twin` is valid. */
-    FRAME_ENTRY = 1 << 1,       /* Returns to C. */
+    FRAME_PROFILED = 1 << 1,    /* The JIT sees each instruction that is interpreted in it. */
     FRAME_CONSTRUCTOR = 1 << 2, /* Returns self. */
     FRAME_LAMBDA = 1 << 3,
     FRAME_KEYWORDS = 1 << 4,   /* Of a native method: its last argument is keywords. */
@@ -92,6 +92,17 @@ struct proc {
 extern struct frame *current_frame;
 /* One past the outermost frame. */
 extern struct frame *frames_end;
+
+/* While compiled code is in a leaf call, its place on the native stack: its frames are then not all in memory. */
+extern const uintptr_t *frames_deferred;
+void frames_settle_deferred(void);
+
+/* Call before looking at the frames, raising, calling Ruby code or giving up the GVL. */
+static inline void frames_settle(void)
+{
+    if (UNLIKELY(frames_deferred))
+        frames_settle_deferred();
+}
 
 static inline bool is_proc(value v)
 {

@@ -65,12 +65,17 @@ static inline const struct site *site_of(const struct frame *frame, const void *
 
 /* interpret.c */
 void interpreter_initialize(void);
-/* Runs from current_frame's program counter until a FRAME_ENTRY returns. */
-value interpret(void);
+/* Runs from current_frame's program counter until the frame `last` returns. Given `step`, it runs that instruction of
+ * current_frame, and returns FRAME_IS_READY unless the instruction pushes `last`. */
+value interpret(struct frame *last, const uint16_t *step);
+/* Runs the current frame, which has not started, as machine code if it can. */
+value interpreter_begin(struct frame *frame);
+/* Runs one instruction of the current frame, which must not be a jump, with any call that it makes. */
+void interpreter_step(const uint16_t *pc);
 void interpreter_disable_fast_path(enum opcode opcode);
 
 /* unwind.c */
-/* The default entry of a code: interprets `entry`, which is the current frame, and handles what is thrown in it. */
+/* The same as interpreter_begin, and handles what is thrown in the frame. */
 value interpreter_run(struct frame *entry);
 value jump_new(enum jump_kind kind, const void *target, value result);
 _Noreturn void unwind_break(struct frame *frame, value result);
@@ -99,6 +104,15 @@ enum {
     /* Slots kept free between the registers and the frames, so that a call can add its receiver or a name. */
     STACK_SLACK = 8
 };
+
+enum {
+    FRAME_FLAGS_SHIFT = offsetof(struct header, extra) * CHAR_BIT
+};
+
+static inline uint64_t frame_header_word(const struct code *code, unsigned flags)
+{
+    return code->frame_header | (uint64_t)flags << FRAME_FLAGS_SHIFT;
+}
 
 static inline value *frame_top(const struct frame *frame)
 {
@@ -272,6 +286,7 @@ void definition_push_body(struct frame *frame, value module, struct code *body);
 
 /* operation.c */
 value operation_splat(value source, bool must_be_new);
+value operation_copy_string(value literal, bool chilled);
 value operation_to_hash(value source);
 void operation_destructure(value source, unsigned leading, bool has_rest, unsigned trailing, value *targets);
 bool operation_match(unsigned flags, value pattern, value subject);

@@ -13,6 +13,7 @@
 #include "vm/interp/assumption.h"
 #include "vm/interp/fast_path.h"
 #include "vm/interp/internal.h"
+#include "vm/jit/jit.h"
 
 #define OPERAND_LENGTH(operands, i) \
     (sizeof(operands) <= (i) + 1 ? 0 : OPERAND_KIND_LENGTH((operands "\0\0\0\0\0\0")[i]))
@@ -30,7 +31,8 @@ INSTRUCTIONS(LENGTH_OF)
 #define LITERAL(position) frame->environment.code->literals[WORD(position)]
 #define CHILD(position) frame->environment.code->children[WORD(position)]
 
-#define DISPATCH() goto *dispatch_table[*pc]
+#define DISPATCH() goto *table[*pc]
+#define CHOOSE_TABLE() (table = frame_has(frame, FRAME_PROFILED) ? profiling_table : dispatch_table)
 #define SAVE(name) (frame->pc = pc + length_##name)
 #define NEXT(name) \
     do { \
@@ -96,6 +98,10 @@ INSTRUCTIONS(LENGTH_OF)
                 .header.extra = flags, .code = code, .outer = outer, .method = method, .block = block}); \
         registers = base; \
         pc = code->instructions; \
+        if (UNLIKELY(code->heat->countdown <= 0)) \
+            goto begin; \
+        code->heat->countdown -= JIT_CALL_WEIGHT; \
+        table = dispatch_table; \
         thread_poll(); \
         DISPATCH(); \
     } while (0)
@@ -131,7 +137,22 @@ void interpreter_disable_fast_path(enum opcode opcode)
 
 void interpreter_initialize(void)
 {
-    interpret();
+    interpret(NULL, NULL);
+}
+
+value interpreter_begin(struct frame *frame)
+{
+    const void *machine_code = jit_entry(frame);
+    value result = machine_code ? jit_run(frame, machine_code) : FRAME_IS_READY;
+    return result == FRAME_IS_READY ? interpret(frame, NULL) : result;
+}
+
+void interpreter_step(const uint16_t *pc)
+{
+    struct frame *frame = current_frame;
+    value result = interpret(frame - 1, pc);
+    if (result != FRAME_IS_READY)
+        frame->environment.locals[frame->pc[-1]] = result;
 }
 
 FAST_PATH struct environment *outer_environment(struct frame *frame, unsigned depth)
@@ -217,13 +238,6 @@ static value peek_block_parameter(struct environment *environment, unsigned inde
     return environment_block_parameter(environment, index);
 }
 
-static value copy_string(value literal, bool chilled)
-{
-    value string = string_copy(literal);
-    header_of(string)->flags |= chilled ? STRING_CHILLED : 0;
-    return string;
-}
-
 /* A Hash that compares by identity must get a string of its own. */
 FAST_PATH value fast_index_string(value receiver, value key)
 {
@@ -251,9 +265,10 @@ FAST_PATH bool fast_set_field(value self, const struct field_cache *cache, value
 
 static native_function find_primitive(struct frame *frame, struct variable_cache *cache)
 {
-    cache->primitive = primitive_find(site_of(frame, cache)->name);
-    if (!cache->primitive)
+    const struct builtin *row = primitive_find(site_of(frame, cache)->name);
+    if (!row)
         error_raise(error_not_implemented, "unknown primitive %V", site_of(frame, cache)->name);
+    cache->primitive = row->function;
     cache->guard = true;
     return cache->primitive;
 }
@@ -272,7 +287,7 @@ static void concatenate(value array, value source)
 
 /* One function, so that the state stays in machine registers and each instruction jumps straight to the next. */
 /* NOLINTNEXTLINE(readability-function-size) */
-value interpret(void)
+value interpret(struct frame *last, const uint16_t *step)
 {
 #define LABEL_ADDRESS(name, operands) &&op_##name,
     static const void *const labels[OPCODE_COUNT] = {INSTRUCTIONS(LABEL_ADDRESS)};
@@ -285,6 +300,8 @@ value interpret(void)
         [OP_test_block] = &&call_on_self,
         [OP_less_branch... OP_not_equal_branch] = &&call_binary,
     };
+    static const void *const profiling_table[OPCODE_COUNT] = {[0 ... OPCODE_COUNT - 1] = &&observe};
+    static const void *const stepping_table[OPCODE_COUNT] = {[0 ... OPCODE_COUNT - 1] = &&stop};
     if (UNLIKELY(!slow_paths)) {
         memcpy(dispatch_table, labels, sizeof labels);
         slow_paths = ordinary_calls;
@@ -294,6 +311,8 @@ value interpret(void)
     struct frame *frame;
     value *registers;
     const uint16_t *pc;
+    const void *const *table;
+    const void *machine_code;
 
     /* The state of a call that is being made. */
     struct call_cache *cache;
@@ -308,11 +327,46 @@ value interpret(void)
     uint8_t flags;
     value result;
 
+    if (step) {
+        frame = current_frame;
+        registers = frame->environment.locals;
+        pc = step;
+        table = stepping_table;
+        goto *dispatch_table[*pc];
+    }
 resume:
     frame = current_frame;
     registers = frame->environment.locals;
     pc = frame->pc;
+    CHOOSE_TABLE();
     DISPATCH();
+stop:
+    return FRAME_IS_READY;
+
+    /* To and from machine code */
+begin:
+    frame = current_frame;
+    machine_code = jit_entry(frame);
+    if (!machine_code) {
+        thread_poll();
+        goto resume;
+    }
+    result = jit_run(frame, machine_code);
+    if (result == FRAME_IS_READY)
+        goto resume;
+    goto returned;
+observe:
+    machine_code = jit_observe(frame, pc);
+    if (machine_code) {
+        frame->pc = pc;
+        result = jit_run(frame, machine_code);
+        if (result != FRAME_IS_READY)
+            goto returned;
+        /* Where it has not got past this instruction, trying it again would be for ever. */
+        if (current_frame != frame || frame->pc != pc)
+            goto resume;
+    }
+    goto *dispatch_table[*pc];
 
     /* Loading */
 op_move:
@@ -323,7 +377,7 @@ op_load_immediate:
 op_load_literal:
     PRODUCE(load_literal, LITERAL(1));
 op_load_string:
-    SAVE_AND_PRODUCE(load_string, copy_string(LITERAL(1), pc[3]));
+    SAVE_AND_PRODUCE(load_string, operation_copy_string(LITERAL(1), pc[3]));
 op_load_object_class:
     PRODUCE(load_object_class, class_object);
 op_once_get:
@@ -411,6 +465,12 @@ op_set_constant_in:
 
     /* Control */
 op_loop:
+    if (table == dispatch_table && UNLIKELY(--frame->environment.code->heat->countdown < 0)) {
+        SAVE(loop);
+        frame->environment.code->heat->countdown = 0;
+        jit_warm(frame);
+        CHOOSE_TABLE();
+    }
     if (UNLIKELY(atomic_load_explicit(&thread_poll_word, memory_order_relaxed))) {
         SAVE(loop);
         thread_handle_poll();
@@ -439,19 +499,20 @@ op_jump_table:
 op_leave:
     result = REGISTER(1);
     flags = frame->environment.header.extra;
-    if (UNLIKELY(flags & (FRAME_ESCAPED | FRAME_ENTRY | FRAME_CONSTRUCTOR))) {
+    if (UNLIKELY(flags & (FRAME_ESCAPED | FRAME_CONSTRUCTOR))) {
         if (flags & FRAME_ESCAPED)
             frame_close(frame);
         if (flags & FRAME_CONSTRUCTOR)
             result = registers[0];
-        if (flags & FRAME_ENTRY) {
-            current_frame = frame + 1;
-            return result;
-        }
     }
-    current_frame = ++frame;
+    current_frame = frame + 1;
+returned:
+    if (UNLIKELY(frame == last))
+        return result;
+    frame++;
     registers = frame->environment.locals;
     pc = frame->pc;
+    CHOOSE_TABLE();
     REGISTER(-1) = result;
     DISPATCH();
 op_throw_break:
@@ -568,10 +629,8 @@ act_general:
 call_generally:
     result = dispatch_call(frame, cache, method, base, count, block);
 after_general_call:
-    if (result == FRAME_IS_READY) {
-        thread_poll();
-        goto resume;
-    }
+    if (result == FRAME_IS_READY)
+        goto begin;
     ANSWER(result);
 
 enter_code:

@@ -14,6 +14,13 @@ value operation_splat(value source, bool must_be_new)
     return must_be_new ? array_copy(array) : array;
 }
 
+value operation_copy_string(value literal, bool chilled)
+{
+    value string = string_copy(literal);
+    header_of(string)->flags |= chilled ? STRING_CHILLED : 0;
+    return string;
+}
+
 value operation_to_hash(value source)
 {
     return is_nil(source) ? hash_new(0) : convert_to_hash(source);

@@ -29,6 +29,7 @@ static void end_activations(struct activation **list, const struct jump_point *p
 
 _Noreturn void error_rethrow(value thrown)
 {
+    frames_settle();
     struct jump_point *point = running.jump_point;
     if (!point)
         vm_panic("nothing is there to catch this: %s",
@@ -107,12 +108,13 @@ value interpreter_run(struct frame *entry)
     point.previous = running.jump_point;
     running.jump_point = &point;
     value result;
-    if (_setjmp(point.buffer))
+    if (_setjmp(point.buffer)) {
         result = unwind(entry, &point, take_thrown());
-    else
-        result = FRAME_IS_READY;
-    if (result == FRAME_IS_READY)
-        result = interpret();
+        if (result == FRAME_IS_READY)
+            result = interpret(entry, NULL);
+    } else {
+        result = interpreter_begin(entry);
+    }
     running.jump_point = point.previous;
     return result;
 }
@@ -151,6 +153,7 @@ _Noreturn void unwind_return(struct frame *frame, value result)
 
 value error_protect(protected_function body, void *data, value *thrown)
 {
+    frames_settle();
     struct frame *const frame = current_frame;
     struct jump_point point;
     point.previous = running.jump_point;
@@ -212,6 +215,7 @@ value error_with_current(value exception, protected_function body, void *data)
 
 value error_current(void)
 {
+    frames_settle();
     for (const struct frame *frame = current_frame; frame < frames_end; frame++) {
         const struct environment *environment = &frame->environment;
         if (is_native_handler(frame))

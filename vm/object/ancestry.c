@@ -1,5 +1,6 @@
 /* The order of ancestors: include, prepend and kind_of?. */
 #include "vm/object/internal.h"
+#include "vm/jit/jit.h"
 
 struct ancestor *ancestor_new(struct module *host, struct module *module)
 {
@@ -48,6 +49,7 @@ static void insert(struct module *host, struct ancestor **link, struct module *m
     ancestor->next_in_host = *link;
     gc_barrier(host);
     *link = ancestor;
+    jit_note_ancestors(host);
     SYMBOL_TABLE_EACH (&module->methods, entry)
         method_invalidate(host, entry->name);
     SYMBOL_TABLE_EACH (&module->constants, entry)

@@ -1,6 +1,7 @@
 /* Class variables. One lives on the topmost ancestor that defines it, so finding it walks the whole chain; the same
  * walk notices a variable that an ancestor's has overtaken. */
 #include "vm/object/internal.h"
+#include "vm/jit/jit.h"
 
 uint64_t class_variable_state = 1;
 
@@ -11,6 +12,7 @@ struct search {
 
 void class_variables_invalidate(void)
 {
+    jit_note_class_variables();
     vm_statistics->counters.global_cvar_state = ++class_variable_state;
 }
 

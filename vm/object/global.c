@@ -1,5 +1,6 @@
 /* Global variables. They are never removed, and aliases share one record. */
 #include "vm/object/internal.h"
+#include "vm/jit/jit.h"
 
 struct global {
     value content; /* Undefined until assigned. */
@@ -24,6 +25,14 @@ struct global *global_find(value name)
     gc_add_root(&global->content);
     symbol_table_set(&globals, name, (uintptr_t)global);
     return global;
+}
+
+value *global_plain_storage(value name, bool for_writing)
+{
+    struct global *global = global_find(name);
+    if (for_writing)
+        return global->setter || global->is_builtin || global->tracers ? NULL : &global->content;
+    return global->getter || is_undefined(*global->storage) ? NULL : global->storage;
 }
 
 value global_read(struct global *global, value name)
@@ -95,6 +104,7 @@ void global_alias(value new_name, value old_name)
 {
     symbol_table_set(&globals, new_name, (uintptr_t)global_find(old_name));
     global_alias_state++;
+    jit_note_constant(new_name);
 }
 
 value global_names(void)
@@ -128,6 +138,7 @@ void global_define_stored(const char *name, value *storage, global_setter setter
 
 value global_tracers(value name)
 {
+    jit_discard_all();
     struct global *global = global_find(name);
     if (!global->tracers) {
         gc_add_root(&global->tracers);

@@ -108,7 +108,7 @@ void method_invalidate(struct module *module, value name);
 void methods_copy(struct module *copy, struct module *source);
 /* Calls a hook without filling a cache, so that a class that is still being built stays cheap to change. */
 void method_call_hook(value receiver, value name, value argument);
-native_function primitive_find(value name);
+const struct builtin *primitive_find(value name);
 
 void constants_copy(struct module *copy, const struct module *source);
 /* The entry that a lookup should use, after running its autoload; NULL if the module has none of that name. */
@@ -136,6 +136,8 @@ extern uint64_t global_alias_state;
 struct global *global_find(value name);
 /* Calls no getter. */
 void globals_each_stored(void (*callback)(value name, value content, void *data), void *data);
+/* Where it is kept, if that is all there is to reading or to writing it; else NULL. */
+value *global_plain_storage(value name, bool for_writing);
 value global_read(struct global *global, value name);
 void global_write(struct global *global, value name, value content);
 

@@ -2,6 +2,7 @@
 #include "vm/interp/assumption.h"
 #include "vm/interp/cache.h"
 #include "vm/object/internal.h"
+#include "vm/jit/jit.h"
 
 enum {
     CACHE_BITS = 12, /* 96 KiB: room for the megamorphic calls of a large framework's request. */
@@ -136,6 +137,7 @@ void method_invalidate(struct module *module, value name)
         return;
     symbol_entry_of(name)->method_version++;
     caches_forget_method(name);
+    jit_note_method(module, name);
     vm_statistics->counters.method_cache_invalidations++;
 }
 

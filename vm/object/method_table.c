@@ -223,10 +223,10 @@ void define_module_functions(value module, const struct builtin *rows)
 void define_primitives(const struct builtin *rows)
 {
     for (const struct builtin *row = rows; row->name; row++)
-        symbol_table_set(&primitives, symbol_intern(row->name), (uintptr_t)row->function);
+        symbol_table_set(&primitives, symbol_intern(row->name), (uintptr_t)row);
 }
 
-native_function primitive_find(value name)
+const struct builtin *primitive_find(value name)
 {
-    return (native_function)symbol_table_get(&primitives, name);
+    return (const struct builtin *)symbol_table_get(&primitives, name);
 }

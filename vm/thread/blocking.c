@@ -51,6 +51,7 @@ __attribute__((noinline)) static void run_outside(void (*function)(struct thread
 
 __attribute__((noinline)) void thread_leave_vm(void (*function)(struct thread *thread, void *data), void *data)
 {
+    frames_settle();
     /* Puts the callers' registers in this frame, where the collector will look. The barrier forbids a tail call. */
     __builtin_unwind_init();
     run_outside(function, data);

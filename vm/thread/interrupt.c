@@ -122,6 +122,7 @@ void vm_yield_gvl(void)
 
 void thread_handle_poll(void)
 {
+    frames_settle();
     unsigned reasons = atomic_exchange(&thread_poll_word, 0);
     if ((reasons & POLL_PREEMPT) || ((reasons & POLL_SIGNAL) && running_thread != main_thread))
         thread_leave_vm(yield_gvl, &(bool){true});

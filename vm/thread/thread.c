@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "vm/jit/jit.h"
 #include "vm/thread/internal.h"
 
 enum {
@@ -265,6 +266,7 @@ int thread_fork(void)
         timings_end(main_thread);
         timings_begin(main_thread);
         gvl_reset_after_fork(&main_thread->gvl);
+        jit_note_fork();
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     errno = error;

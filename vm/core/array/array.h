@@ -11,6 +11,11 @@ enum array_flags {
     ARRAY_SHARED = 1 << 2, /* Copy the items before writing. */
 };
 
+enum {
+    /* An array that starts empty is about to be filled, and most stay this short. */
+    ARRAY_EMPTY_CAPACITY = 4
+};
+
 struct array {
     struct header header;
     value *items;

@@ -4,8 +4,6 @@
 enum {
     /* The most that fit a cell of the inline allocator. */
     LARGEST_EMBEDDED = (GC_LARGEST_INLINE - sizeof(struct array)) / sizeof(value),
-    /* An array that starts empty is about to be filled, and most stay this short. */
-    EMPTY_CAPACITY = 4,
     /* Spare slots on top of the proportional growth, so that short arrays and queues seldom move. */
     EXTRA_ROOM = 7,
     /* A shorter slice is copied: that costs less than making its source copy itself at the next write. */
@@ -124,13 +122,13 @@ static void open_front(struct array *array, long count)
 
 value array_allocate(value klass)
 {
-    return (value)new_embedded(shape_for_class(klass), EMPTY_CAPACITY);
+    return (value)new_embedded(shape_for_class(klass), ARRAY_EMPTY_CAPACITY);
 }
 
 value array_new(long capacity)
 {
     if (LIKELY(capacity <= LARGEST_EMBEDDED))
-        return (value)new_embedded(SHAPE_ARRAY, capacity > 0 ? capacity : EMPTY_CAPACITY);
+        return (value)new_embedded(SHAPE_ARRAY, capacity > 0 ? capacity : ARRAY_EMPTY_CAPACITY);
     if (capacity > ARRAY_LONGEST)
         error_raise(error_argument, "array size too big");
     struct array *array = new_embedded(SHAPE_ARRAY, 0);
@@ -141,11 +139,11 @@ value array_new(long capacity)
 
 value array_from_values(long count, const value *values)
 {
-    if (count <= EMPTY_CAPACITY) {
-        struct array *array = new_embedded(SHAPE_ARRAY, count > 0 ? count : EMPTY_CAPACITY);
+    if (count <= ARRAY_EMPTY_CAPACITY) {
+        struct array *array = new_embedded(SHAPE_ARRAY, count > 0 ? count : ARRAY_EMPTY_CAPACITY);
         /* Unrolled, or the compiler would call memmove. */
 #pragma GCC unroll 4
-        for (long i = 0; i < EMPTY_CAPACITY; i++) {
+        for (long i = 0; i < ARRAY_EMPTY_CAPACITY; i++) {
             if (i < count)
                 array->embedded[i] = values[i];
         }

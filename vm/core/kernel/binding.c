@@ -2,6 +2,7 @@
 #include "vm/core/kernel/kernel.h"
 
 #include "vm/core/load/load.h"
+#include "vm/jit/jit.h"
 
 struct binding {
     struct native native;
@@ -27,6 +28,7 @@ static struct binding *unwrap(value self)
 value binding_new_at(struct environment *environment, value path, int line)
 {
     struct binding *binding = native_new(class_binding, &binding_type, sizeof *binding);
+    jit_note_binding(environment);
     binding->environment = environment;
     binding->path = path;
     binding->line = line;

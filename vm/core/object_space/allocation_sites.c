@@ -8,6 +8,7 @@
 #include "vm/core/object_space/object_space.h"
 #include "vm/interp/internal.h"
 #include "vm/statistics.h"
+#include "vm/jit/jit.h"
 
 struct site_entry {
     struct allocation_site site;
@@ -135,6 +136,7 @@ const struct allocation_site *allocation_site_of(const void *cell, uint64_t *gen
 
 static void update_observer(void)
 {
+    jit_suspend(nesting > 0 || host_is_tracing);
     gc_observe_allocations(nesting > 0 || host_is_tracing ? note_allocation : NULL);
 }
 

@@ -1,0 +1,119 @@
+/* The registry of what units have assumed, by name. */
+#include "vm/jit/unit.h"
+
+/* Each content is the head of a list of dependencies. */
+static struct symbol_table dependents[DEPENDENCY_KINDS];
+
+value dependency_wildcard(void)
+{
+    return SYM("<any>");
+}
+
+bool dependency_add(struct dependency *dependency, enum dependency_kind kind, value name)
+{
+    struct list_node *head = (struct list_node *)symbol_table_get(&dependents[kind], name);
+    if (!head) {
+        head = malloc(sizeof *head);
+        if (!head)
+            return false;
+        list_initialize(head);
+        symbol_table_set(&dependents[kind], name, (uintptr_t)head);
+    }
+    list_append(head, &dependency->node);
+    return true;
+}
+
+void dependencies_remove(struct unit *unit)
+{
+    for (uint32_t i = 0; i < unit->dependency_count; i++)
+        list_remove(&unit->dependencies[i].node);
+    unit->dependency_count = 0;
+}
+
+/* A change to an object's singleton class, which frameworks make all the time, is seen by that class alone. */
+static bool is_affected(const struct dependency *dependency, const struct module *module)
+{
+    if (!module || module == dependency->klass || module_has(module, MODULE_REFINEMENT))
+        return true;
+    if (module_has(module, MODULE_CLASS) && list_is_empty(&module->subclasses))
+        return false;
+    return module_inherits((value)dependency->klass, (value)module);
+}
+
+/* A unit whose code is dead waits to be swept, and so may the classes that it names. */
+static void invalidate(enum dependency_kind kind, value name, const struct module *module)
+{
+    struct list_node *head = (struct list_node *)symbol_table_get(&dependents[kind], name);
+    if (!head || list_is_empty(head))
+        return;
+    /* Invalidating a unit takes out any number of the list's nodes, so those that stay are moved aside. */
+    struct list_node kept;
+    list_initialize(&kept);
+    while (!list_is_empty(head)) {
+        struct dependency *dependency = LIST_OWNER(head->next, struct dependency, node);
+        list_remove(&dependency->node);
+        list_append(&kept, &dependency->node);
+        if (gc_is_live(dependency->unit->code) && is_affected(dependency, module))
+            control_invalidate(dependency->unit);
+    }
+    if (!list_is_empty(&kept)) {
+        list_append(&kept, head);
+        list_remove(&kept);
+    }
+}
+
+void jit_note_method(struct module *module, value name)
+{
+    invalidate(DEPENDS_ON_METHOD, name, module);
+}
+
+void jit_note_ancestors(struct module *module)
+{
+    invalidate(DEPENDS_ON_METHOD, dependency_wildcard(), module);
+}
+
+void jit_note_constant(value name)
+{
+    invalidate(DEPENDS_ON_CONSTANT, name, NULL);
+}
+
+void jit_note_class_variables(void)
+{
+    invalidate(DEPENDS_ON_CONSTANT, dependency_wildcard(), NULL);
+}
+
+static bool includes(const struct unit *unit, const struct code *code)
+{
+    for (uint32_t i = 0; i < unit->frame_count; i++) {
+        if (unit->frames[i].code == code)
+            return true;
+    }
+    return false;
+}
+
+/* With NULL for `code`, all of them. */
+static void invalidate_units_of(const struct code *code)
+{
+    struct unit *unit;
+    for (size_t i = 0; (unit = memory_unit_at(i)); i++) {
+        if (unit->is_valid && gc_is_live(unit->code) && (!code || includes(unit, code)))
+            control_invalidate(unit);
+    }
+}
+
+void jit_note_binding(const struct environment *environment)
+{
+    for (; environment; environment = environment->outer) {
+        struct heat *heat = environment->code->heat;
+        if (!heat || heat->is_exposed)
+            continue;
+        heat->is_exposed = true;
+        if (heat->record)
+            invalidate_units_of(environment->code);
+    }
+}
+
+void jit_discard_all(void)
+{
+    invalidate_units_of(NULL);
+}

@@ -1,0 +1,201 @@
+/* The compiler's arena, and making nodes. */
+#include "vm/jit/ir.h"
+
+#include <sys/mman.h>
+
+enum {
+    ARENA_SIZE = 32 << 20, /* Of addresses. The largest units touch a tenth of it. */
+    FIRST_LIST_CAPACITY = 32,
+};
+
+struct graph graph;
+jmp_buf ir_abandoned;
+
+/* A graph grows up from the start, and what outlasts it down from the end. */
+static char *arena;
+static char *bottom;
+static char *top;
+
+static size_t claim(size_t size)
+{
+    size = (size + sizeof(value) - 1) & ~(sizeof(value) - 1);
+    if (size > (size_t)(top - bottom))
+        _longjmp(ir_abandoned, 1);
+    return size;
+}
+
+void *ir_allocate(size_t size)
+{
+    size = claim(size);
+    bottom += size;
+    return memset(bottom - size, 0, size);
+}
+
+void *ir_allocate_lasting(size_t size)
+{
+    size = claim(size);
+    top -= size;
+    return memset(top, 0, size);
+}
+
+void *ir_list_add(struct ir_list *list, size_t item_size)
+{
+    if (list->count == list->capacity) {
+        list->capacity = list->capacity ? list->capacity * 2 : FIRST_LIST_CAPACITY;
+        char *larger = ir_allocate(list->capacity * item_size);
+        if (list->count > 0)
+            memcpy(larger, list->items, list->count * item_size);
+        list->items = larger;
+    }
+    return list->items + list->count++ * item_size;
+}
+
+void ir_begin_compilation(void)
+{
+    if (!arena)
+        arena = memory_reserve(ARENA_SIZE);
+    top = arena + ARENA_SIZE;
+    ir_begin_graph();
+}
+
+void ir_begin_graph(void)
+{
+    bottom = arena;
+    graph = (struct graph){0};
+}
+
+void ir_trim(void)
+{
+    if (arena)
+        madvise(arena, ARENA_SIZE, MADV_DONTNEED);
+}
+
+struct block *ir_block(void)
+{
+    return ir_allocate(sizeof(struct block));
+}
+
+void ir_place(struct block *block)
+{
+    if (block->is_placed)
+        return;
+    block->is_placed = true;
+    *(graph.last ? &graph.last->next : &graph.first) = block;
+    graph.last = block;
+}
+
+struct node *ir_append(struct block *block, enum operation operation, unsigned count, struct node *const *inputs)
+{
+    struct node *node = ir_allocate(sizeof *node + count * sizeof(struct node *));
+    node->operation = operation;
+    node->input_count = (uint16_t)count;
+    for (unsigned i = 0; inputs && i < count; i++)
+        node->inputs[i] = inputs[i];
+    *(block->last ? &block->last->next : &block->first) = node;
+    block->last = node;
+    graph.node_count++;
+    return node;
+}
+
+struct node *ir_append_test(struct block *block, enum operation operation, struct test test)
+{
+    struct node *node = ir_append(block, operation, test.right ? 2 : 1, (struct node *[]){test.left, test.right});
+    node->variant = test.kind;
+    node->condition = test.condition;
+    node->is_negated = test.is_negated;
+    node->displacement = test.displacement;
+    node->immediate = test.immediate;
+    return node;
+}
+
+struct test ir_test_of(const struct node *node)
+{
+    return (struct test){node->variant,
+                         node->condition,
+                         node->is_negated,
+                         node->displacement,
+                         node->immediate,
+                         node->inputs[0],
+                         node->input_count > 1 ? node->inputs[1] : NULL};
+}
+
+struct node *ir_address(enum operation origin, intptr_t displacement)
+{
+    struct node *node = ir_allocate(sizeof *node);
+    node->operation = origin;
+    node->immediate = displacement;
+    return node;
+}
+
+struct node *ir_word(intptr_t word)
+{
+    return ir_address(IR_CONSTANT, word);
+}
+
+struct node *ir_double(double number)
+{
+    struct node *node = ir_word(0);
+    memcpy(&node->immediate, &number, sizeof number);
+    node->is_double = true;
+    return node;
+}
+
+struct node *ir_reference(const void *cell)
+{
+    value reference = (value)cell;
+    const value *known = (const value *)graph.references.items;
+    uint32_t index = graph.references.count;
+    if (is_symbol(reference))
+        symbol_make_permanent(reference);
+    if (is_heap(reference)) {
+        while (index > 0 && known[index - 1] != reference)
+            index--;
+        if (index == 0)
+            *(value *)ir_list_add(&graph.references, sizeof reference) = reference;
+    }
+    return ir_word((intptr_t)reference);
+}
+
+void ir_depend(enum dependency_kind kind, value name, struct module *klass)
+{
+    const struct name_dependency *known = (const struct name_dependency *)graph.dependencies.items;
+    for (uint32_t i = 0; i < graph.dependencies.count; i++) {
+        if (known[i].name == name && known[i].klass == klass && known[i].kind == kind)
+            return;
+    }
+    ir_reference(klass);
+    *(struct name_dependency *)ir_list_add(&graph.dependencies, sizeof *known) =
+        (struct name_dependency){kind, name, klass};
+}
+
+static bool compare(int64_t left, enum condition condition, int64_t right)
+{
+    switch (condition & ~1U) {
+    case IS_BELOW:
+        return ((uint64_t)left < (uint64_t)right) != (condition & 1);
+    case IS_EQUAL:
+        return (left == right) != (condition & 1);
+    case IS_BELOW_OR_EQUAL:
+        return ((uint64_t)left <= (uint64_t)right) != (condition & 1);
+    case IS_LESS:
+        return (left < right) != (condition & 1);
+    default:
+        return (left <= right) != (condition & 1);
+    }
+}
+
+int ir_decide(const struct test *test)
+{
+    /* A handle is odd, and so neither NO_BLOCK nor a Proc. */
+    if (test->left->operation == IR_FRAMES && test->kind == TEST_BITS)
+        return !test->is_negated;
+    if (test->left->operation == IR_FRAMES && test->kind == TEST_COMPARE && ir_is_constant(test->right))
+        return (test->condition == IS_NOT_EQUAL) != test->is_negated;
+    if (!ir_is_constant(test->left))
+        return -1;
+    if (test->kind == TEST_BITS)
+        return ((test->left->immediate & test->immediate) != 0) != test->is_negated;
+    if (test->kind == TEST_COMPARE && ir_is_constant(test->right))
+        return compare(test->left->immediate, test->condition, test->right->immediate) != test->is_negated;
+    return -1;
+}

@@ -1,0 +1,346 @@
+/* Calls of methods: finding what a site will call, and calling each kind of method. */
+#include "vm/interp/assumption.h"
+#include "vm/jit/translate/builder.h"
+
+enum {
+    MOST_LEAF_ARGUMENTS = 8
+};
+
+struct method *call_find_method(uint32_t kind, value name)
+{
+    struct method *method = method_find_in_scope(builder.frame->layout.code->scope, kind_class(kind), name);
+    ir_depend(DEPENDS_ON_METHOD, name, kind_class(kind));
+    ir_reference(method);
+    return method;
+}
+
+static bool has_block(const struct invocation *call)
+{
+    return !ir_is_constant(call->block) || call->block->immediate != NO_BLOCK;
+}
+
+static void call_pure_builtin(const struct invocation *call, native_function function, const struct method *method)
+{
+    struct node *inputs[MOST_LEAF_ARGUMENTS + 1];
+    for (unsigned i = 0; i <= call->count; i++)
+        inputs[i] = slot_tagged(call->base + i);
+    struct node *result = call_leaf_builtin(function, call->count + 1, inputs);
+    result->snapshot->point.native_method = method ? gc_compress(method) : 0;
+    produce(slot_of(result, MAY_ANYTHING));
+}
+
+static bool may_be_leaf(const struct invocation *call, unsigned traits)
+{
+    return (traits & BUILTIN_PURE) && !builder.frame->seen->needs_frames && call->count <= MOST_LEAF_ARGUMENTS &&
+           !has_block(call);
+}
+
+static struct node *call_builtin(const struct invocation *call, native_function function)
+{
+    struct node *arguments = ir_address(IR_SLOTS, (intptr_t)((call->base + 1) * sizeof(value)));
+    return frames_call(IR_CALL, function, 3, (struct node *[]){slot_tagged(call->base), ir_word(call->count), arguments});
+}
+
+static void call_native(const struct invocation *call, struct method *method)
+{
+    if (may_be_leaf(call, method->effects)) {
+        call_pure_builtin(call, method->body.function, method);
+        return;
+    }
+    int depth = builder.frame->layout.depth;
+    struct node *frame = frame_address(depth + 1);
+    struct node *current = ir_word((intptr_t)&current_frame);
+    frames_before_call(call->base, call->base + call->count + 1);
+    node_store(frame, 0, sizeof(value), ir_word(call->count + 1));
+    node_store(frame, offsetof(struct environment, locals), sizeof(value),
+               ir_address(IR_SLOTS, (intptr_t)(call->base * sizeof(value))));
+    node_store(frame, offsetof(struct environment, code), sizeof(value), ir_word(0));
+    node_store(frame, offsetof(struct environment, method), sizeof(value), ir_word((intptr_t)method));
+    node_store(frame, FIELD_OF(environment, block), call->block);
+    node_store(current, 0, sizeof(value), frame);
+    struct node *result = call_builtin(call, method->body.function);
+    result->snapshot->point.has_native_frame = true;
+    node_store(current, 0, sizeof(value), frame_address(depth));
+    produce(slot_of(result, MAY_ANYTHING));
+}
+
+static void access_member(const struct invocation *call, const struct method *method)
+{
+    struct node *object = slot_tagged(call->base);
+    size_t offset = offsetof(struct struct_object, members) + method->body.member * sizeof(value);
+    require((struct test){TEST_TYPE, .immediate = TYPE_STRUCT, .left = object}, EXIT_receiver);
+    require(test_compare(node_load(object, FIELD_OF(struct_object, length)), IS_ABOVE,
+                         ir_word((intptr_t)method->body.member)),
+            EXIT_range);
+    if (method->kind == METHOD_MEMBER_READER) {
+        produce(slot_of(node_load(object, offset, sizeof(value)), MAY_ANYTHING));
+        return;
+    }
+    require_unfrozen(call->base);
+    node_write(object, object, offset, NULL, call->base + 1);
+    produce(slot_copy(call->base + 1));
+}
+
+/* Class#new, of a class whose instances are plain objects. */
+static bool construct(const struct invocation *call)
+{
+    const struct module *metaclass = kind_class(call->kind);
+    if (!module_has(metaclass, MODULE_SINGLETON) || !is_class(metaclass->attached) || call->frame_flags)
+        return false;
+    const struct module *klass = module_of(metaclass->attached);
+    uint32_t shape = klass->instance_shape;
+    if (!shape || klass->allocator != object_allocate_plain)
+        return false;
+    struct method *initialize = method_find(kind_class(shape), SYM("initialize"));
+    ir_depend(DEPENDS_ON_METHOD, SYM("initialize"), kind_class(shape));
+    bool does_nothing = initialize && initialize->builtin && (value)initialize->owner == class_basic_object;
+    if (does_nothing ? call->count > 0
+                     : !initialize || initialize->kind != METHOD_BYTECODE ||
+                           !arguments_can_bind(call, initialize->body.code, true))
+        return false;
+
+    struct invocation construction = *call;
+    construction.kind = shape;
+    construction.frame_flags = FRAME_CONSTRUCTOR;
+    if (does_nothing)
+        produce(value_new_object(shape));
+    else
+        inline_or_call(&construction, (struct frame_layout){initialize->body.code, .method = initialize}, true);
+    return true;
+}
+
+static bool invoke_proc_method(const struct invocation *call, struct method *method)
+{
+    const struct proc *proc = proc_of(method->body.proc);
+    if (!proc->code)
+        return false;
+    struct frame_layout callee = {proc->code, method, proc->environment, .flags = FRAME_LAMBDA};
+    return inline_or_call(call, callee, true);
+}
+
+/* `send`, where the name is known. */
+static bool invoke_named(const struct invocation *call)
+{
+    value name;
+    if (call->count <= call->site->keyword_count || !slot_is_constant(call->base + 1, &name) || !is_symbol(name))
+        return false;
+    struct method *method = call_find_method(call->kind, name);
+    if (!method || method->kind != METHOD_BYTECODE)
+        return false;
+    struct invocation shifted = *call;
+    shifted.skipped = 1;
+    shifted.count--;
+    return inline_or_call(&shifted, (struct frame_layout){method->body.code, .method = method}, true);
+}
+
+static bool invoke_builtin(const struct invocation *call, struct method *method)
+{
+    switch (method->kind) {
+    case METHOD_NATIVE:
+        if (has_block(call) || !intrinsic_translate(call, method))
+            call_native(call, method);
+        return true;
+    case METHOD_FIELD_READER:
+        field_read(call->base, call->kind, method->body.field);
+        return true;
+    case METHOD_FIELD_WRITER:
+        if (!field_write(call->base, call->kind, method->body.field, call->base + 1))
+            return false;
+        produce(slot_copy(call->base + 1));
+        return true;
+    case METHOD_MEMBER_READER:
+    case METHOD_MEMBER_WRITER:
+        access_member(call, method);
+        return true;
+    case METHOD_PROC_CALL:
+        block_invoke_proc(call);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool invoke(const struct invocation *call, struct method *method)
+{
+    switch (method->kind) {
+    case METHOD_BYTECODE:
+        return inline_or_call(call, (struct frame_layout){method->body.code, .method = method}, true);
+    case METHOD_PROC:
+        return invoke_proc_method(call, method);
+    case METHOD_NEW:
+        return construct(call);
+    case METHOD_SEND:
+        return invoke_named(call);
+    default:
+        return !call->site->keyword_count && (int)call->count >= method->minimum_arguments &&
+               call->count <= (unsigned)method->maximum_arguments && invoke_builtin(call, method);
+    }
+}
+
+static bool is_callable(const struct method *method, const struct site *site)
+{
+    if (method->visibility == VISIBILITY_PUBLIC || (site->flags & (CALL_SELF | CALL_VARIABLE)))
+        return true;
+    uint32_t own_kind = slot_kind(builder.frame->layout.base);
+    return method->visibility == VISIBILITY_PROTECTED && own_kind &&
+           module_inherits((value)kind_class(own_kind), (value)method->owner);
+}
+
+static void translate_case(uint32_t kind, const void *data)
+{
+    struct invocation call = *(const struct invocation *)data;
+    call.kind = kind;
+    struct method *method = kind ? call_find_method(kind, call.site->name) : NULL;
+    if (!method || !is_callable(method, call.site) || !invoke(&call, method))
+        translate_by_step();
+}
+
+/* The method that the code being translated is running as, for a self of that kind, or NULL. */
+static const struct method *own_method(uint32_t kind)
+{
+    const struct inlined *frame = builder.frame;
+    while (frame->outer)
+        frame = frame->outer;
+    if (frame->layout.code->kind != CODE_METHOD || frame->caller)
+        return frame->layout.code->kind == CODE_METHOD ? frame->layout.method : NULL;
+    const struct method *live = builder.live_root->environment.method;
+    const struct method *method = live ? method_find(kind_class(kind), live->name) : NULL;
+    while (method && (method->kind != METHOD_BYTECODE || method->body.code != frame->layout.code))
+        method = method_find_super(method, kind_class(kind));
+    if (method) {
+        struct node *running = node_load(frame_address(0), offsetof(struct environment, method), sizeof(value));
+        require(test_compare(running, IS_EQUAL, ir_reference(method)), EXIT_receiver);
+    }
+    return method;
+}
+
+static void translate_super_case(uint32_t kind, const void *data)
+{
+    struct invocation call = *(const struct invocation *)data;
+    call.kind = kind;
+    const struct method *own = kind ? own_method(kind) : NULL;
+    struct method *method = own ? method_find_super(own, kind_class(kind)) : NULL;
+    if (method) {
+        ir_depend(DEPENDS_ON_METHOD, own->original_name, kind_class(kind));
+        ir_reference(method);
+    }
+    if (!method || !invoke(&call, method))
+        translate_by_step();
+}
+
+/* NULL where it takes a call to tell. */
+static struct node *passed_block(unsigned operand)
+{
+    uint8_t types = slot_at(operand)->types;
+    types = slot_kind(operand) ? types : types & builder.frame->seen->argument_types;
+    if (((const struct call_cache *)current_cache())->passes_handle)
+        return slot_tagged(operand);
+    if (types == MAY_NIL) {
+        require_kind(operand, SHAPE_NIL, EXIT_argument_type);
+        return ir_word(NO_BLOCK);
+    }
+    if (types == MAY_SYMBOL && assumption_holds(ASSUME_SYMBOL_TO_PROC))
+        require_kind(operand, SHAPE_SYMBOL, EXIT_argument_type);
+    else if (types == MAY_HEAP)
+        require_kind(operand, SHAPE_PROC, EXIT_argument_type);
+    else
+        return NULL;
+    return slot_tagged(operand);
+}
+
+/* `position` is that of the operand which would name the block. */
+static struct node *block_operand(enum opcode opcode, unsigned position)
+{
+    struct inlined *frame = builder.frame;
+    if (opcode == OP_call_pass || opcode == OP_super_pass)
+        return passed_block(operand_slot(position));
+    if (opcode == OP_call || opcode == OP_super)
+        return opcode == OP_call ? ir_word(NO_BLOCK) : variable_method_block();
+    frame->literal_block = frame->layout.code->children[operand_word(frame->pc + position)];
+    ir_reference(frame->literal_block);
+    return frame_handle(frame->layout.depth);
+}
+
+static void dispatch_call_site(struct invocation *call)
+{
+    value receiver;
+    /* A module's own class never changes, and only its fields depend on the rest of its shape. */
+    if (slot_is_constant(call->base, &receiver) && is_module(receiver) &&
+        module_has(dispatch_class_of(receiver), MODULE_SINGLETON)) {
+        const struct method *method = call_find_method(shape_of(receiver), call->site->name);
+        if (method && method->kind != METHOD_FIELD_READER && method->kind != METHOD_FIELD_WRITER) {
+            translate_case(shape_of(receiver), call);
+            return;
+        }
+    }
+    dispatch_on(call->base, translate_case, call);
+}
+
+static bool translate_explicit_call(enum opcode opcode)
+{
+    bool is_super = opcode >= OP_super;
+    unsigned position = is_super ? 3 : 4;
+    struct invocation call = {current_site(), operand_slot(position), .count = builder.frame->pc[position + 1]};
+    if (call.site->flags & (CALL_SPLAT | CALL_KEYWORD_HASH))
+        return false;
+    call.block = block_operand(opcode, position + 2);
+    if (!call.block)
+        return false;
+    unsigned receiver = is_super ? builder.frame->layout.base : operand_slot(3);
+    if (receiver != call.base)
+        *slot_at(call.base) = slot_copy(receiver);
+    if (is_super)
+        dispatch_on(call.base, translate_super_case, &call);
+    else
+        dispatch_call_site(&call);
+    return true;
+}
+
+static bool translate_operator(enum opcode opcode)
+{
+    const uint16_t *pc = builder.frame->pc;
+    struct invocation call = {current_site(), slot_top(builder.frame), .count = 1, .block = ir_word(NO_BLOCK)};
+    if (opcode == OP_index_string)
+        return collection_index_by_string();
+    *slot_at(call.base) = slot_copy(operand_slot(3));
+    if (opcode == OP_add_integer || opcode == OP_subtract_integer)
+        *slot_at(call.base + 1) = slot_constant(fixnum((int32_t)operand_word(pc + 4)));
+    else if (opcode >= OP_negate && opcode <= OP_test_empty)
+        call.count = 0;
+    else
+        *slot_at(call.base + 1) = slot_copy(operand_slot(4));
+    if (opcode == OP_index_set)
+        *slot_at(call.base + ++call.count) = slot_copy(operand_slot(5));
+    if (opcode == OP_negate && slot_at(call.base)->types == MAY_BOOLEAN && assumption_holds(ASSUME_NEGATE))
+        produce(slot_of_test(test_not(test_truthy(call.base))));
+    else
+        dispatch_call_site(&call);
+    return true;
+}
+
+static bool translate_primitive(void)
+{
+    const struct builtin *row = primitive_find(current_site()->name);
+    struct invocation call = {current_site(), operand_slot(3), builder.frame->pc[4], .block = ir_word(NO_BLOCK)};
+    if (!row)
+        return false;
+    *slot_at(call.base) = slot_copy(builder.frame->layout.base);
+    if (may_be_leaf(&call, row->traits)) {
+        call_pure_builtin(&call, row->function, NULL);
+        return true;
+    }
+    frames_before_call(call.base, call.base + call.count + 1);
+    produce(slot_of(call_builtin(&call, row->function), MAY_ANYTHING));
+    return true;
+}
+
+bool translate_call(enum opcode opcode)
+{
+    if (opcode >= OP_call && opcode <= OP_super_pass)
+        return translate_explicit_call(opcode);
+    if ((opcode >= OP_add && opcode <= OP_test_empty) || opcode >= OP_less_branch)
+        return translate_operator(opcode);
+    if (opcode == OP_yield)
+        translate_yield();
+    return opcode == OP_yield || (opcode == OP_primitive && translate_primitive());
+}

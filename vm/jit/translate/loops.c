@@ -1,0 +1,183 @@
+/* Loops. A header first assumes that every slot stays as it came in. A jump back that shows otherwise leaves a hint,
+ * and the whole graph is built again. Hints only ever widen, so the passes end. */
+#include "vm/jit/translate/builder.h"
+
+enum {
+    /* From this pass on a header assumes nothing. */
+    CAUTIOUS_PASS = 8
+};
+
+struct slot_hint {
+    enum __attribute__((packed)) {
+        HINT_SAME,
+        HINT_STORED,
+        HINT_PHI,
+        HINT_DEAD
+    } form;
+    uint8_t types;
+    bool loses_kind;
+    bool is_used_unboxed;
+    /* What the body makes sure of each time round, and the header might make sure of once. */
+    uint32_t hoisted_kind;
+};
+
+struct loop_hint {
+    struct loop_hint *next;
+    uint64_t path;
+    uint32_t offset;
+    int built_depth;
+    unsigned first_pass; /* The first that came round. */
+    struct slot_hint slots[];
+};
+
+struct loop {
+    struct loop *next;
+    struct loop_hint *hint;
+    struct state *header;
+    unsigned call_count;
+};
+
+static struct loop_hint *hint_at(uint32_t offset)
+{
+    for (struct loop_hint *hint = builder.hints; hint; hint = hint->next) {
+        if (hint->offset == offset && hint->path == builder.frame->path)
+            return hint;
+    }
+    struct loop_hint *hint = ir_allocate_lasting(sizeof *hint + slot_top(builder.frame) * sizeof(struct slot_hint));
+    *hint = (struct loop_hint){builder.hints, builder.frame->path, offset, .first_pass = UINT_MAX};
+    builder.hints = hint;
+    return hint;
+}
+
+bool loop_starts_at(uint32_t offset)
+{
+    return builder.frame->flow->is_loop_header[offset];
+}
+
+static void hoist(unsigned index, const struct slot_hint *hint)
+{
+    uint32_t kind = hint->hoisted_kind;
+    if (kind && !hint->loses_kind && !slot_kind(index) && (slot_at(index)->types & kind_types(kind)) &&
+        !builder.frame->seen->keeps_guards) {
+        guard(test_kind(index, kind), EXIT_loop_entry);
+        slot_learn(index, kind_types(kind), kind);
+    }
+    if (hint->is_used_unboxed && hint->form == HINT_SAME && slot_at(index)->types == MAY_FLOAT)
+        slot_unboxed(index);
+}
+
+static void generalise(struct slot *slot, struct slot_hint hint, struct block *block)
+{
+    if (builder.pass >= CAUTIOUS_PASS && hint.form != HINT_DEAD)
+        hint = (struct slot_hint){HINT_STORED, MAY_ANYTHING, .loses_kind = true};
+    slot->types |= hint.types;
+    slot->kind = hint.loses_kind || slot->types != MAY_HEAP ? 0 : slot->kind;
+    slot->is_unfrozen = false;
+    if (hint.form == HINT_SAME)
+        return;
+    *slot = (struct slot){.kind = slot->kind, .types = slot->types, .is_stored = hint.form == HINT_STORED};
+    if (hint.form == HINT_DEAD)
+        *slot = (struct slot){0};
+    else if (hint.form == HINT_PHI)
+        *(slot->types == MAY_FLOAT ? &slot->unboxed : &slot->tagged) = merge_phi(block, slot->types == MAY_FLOAT);
+}
+
+void loop_enter(void)
+{
+    struct inlined *frame = builder.frame;
+    struct loop *loop = ir_allocate(sizeof *loop);
+    *loop = (struct loop){frame->loops, hint_at(frame->offset), NULL, builder.call_count};
+    frame->loops = loop;
+    for (unsigned i = 0; i < slot_top(frame); i++) {
+        if (slot_at(i)->types)
+            hoist(i, &loop->hint->slots[i]);
+    }
+
+    struct state *header = loop->header = state_copy();
+    header->block = ir_block();
+    header->fresh = NULL;
+    if (builder.pass >= CAUTIOUS_PASS)
+        header->built_depth = frame->layout.depth;
+    else if (loop->hint->built_depth > header->built_depth)
+        header->built_depth = loop->hint->built_depth;
+    for (unsigned i = 0; i < slot_top(frame); i++) {
+        if (header->slots[i].types)
+            generalise(&header->slots[i], loop->hint->slots[i], header->block);
+    }
+    merge_into(header->block, header);
+    builder.state = header;
+    state_resume(state_copy());
+}
+
+static bool is_phi(const struct slot *slot, const struct loop *loop)
+{
+    const struct node *node = slot->unboxed ? slot->unboxed : slot->tagged;
+    return node && node->operation == IR_PHI && node->immediate == (intptr_t)loop->header->block;
+}
+
+/* Returns whether the header was wrong. */
+static bool widen(const struct loop *loop, unsigned index)
+{
+    const struct slot *assumed = &loop->header->slots[index];
+    const struct slot *found = slot_at(index);
+    struct slot_hint *hint = &loop->hint->slots[index];
+    bool has_changed = !is_phi(assumed, loop) && ((assumed->tagged && !nodes_are_same(assumed->tagged, found->tagged)) ||
+                                                  (assumed->unboxed && !nodes_are_same(assumed->unboxed, found->unboxed)));
+    bool loses_kind = assumed->kind && assumed->kind != found->kind;
+    if (!found->types)
+        hint->form = HINT_DEAD;
+    else if (has_changed)
+        hint->form = found->is_stored && !found->unboxed ? HINT_STORED : HINT_PHI;
+    hint->types |= found->types & ~assumed->types ? found->types : 0;
+    hint->loses_kind |= loses_kind;
+    return !found->types || has_changed || loses_kind || (found->types & ~assumed->types);
+}
+
+/* Returns whether the header could do better. */
+static bool sharpen(const struct loop *loop, unsigned index)
+{
+    const struct slot *assumed = &loop->header->slots[index];
+    const struct slot *found = slot_at(index);
+    struct slot_hint *hint = &loop->hint->slots[index];
+    struct slot_hint before = *hint;
+    uint32_t kind = slot_kind(index);
+    bool is_worth_knowing = kind == SHAPE_INTEGER || kind == SHAPE_FLOAT || found->kind;
+    if (is_worth_knowing && !assumed->kind && (assumed->types != found->types || found->kind))
+        hint->hoisted_kind = kind;
+    if (!assumed->tagged && !assumed->unboxed && hint->form == HINT_SAME) {
+        if (!found->is_stored)
+            hint->form = HINT_PHI;
+        else if (hint->hoisted_kind && builder.call_count != loop->call_count)
+            hint->form = HINT_STORED;
+    }
+    hint->is_used_unboxed |= found->unboxed && !assumed->unboxed && builder.call_count == loop->call_count;
+    return before.form != hint->form || before.hoisted_kind != hint->hoisted_kind ||
+           before.is_used_unboxed != hint->is_used_unboxed;
+}
+
+void loop_close(uint32_t offset)
+{
+    const struct loop *loop = builder.frame->loops;
+    while (loop && loop->hint->offset != offset)
+        loop = loop->next;
+    bool is_wrong = !loop || builder.state->built_depth > loop->header->built_depth;
+    if (!loop)
+        builder.frame->flow->is_loop_header[offset] = true;
+    else if (is_wrong)
+        loop->hint->built_depth = builder.state->built_depth;
+
+    if (loop && loop->hint->first_pass > builder.pass)
+        loop->hint->first_pass = builder.pass;
+    for (unsigned i = 0; loop && i < slot_top(builder.frame); i++) {
+        if (!loop->header->slots[i].types)
+            continue;
+        is_wrong |= widen(loop, i);
+        if (loop->hint->first_pass == builder.pass && slot_at(i)->types)
+            is_wrong |= sharpen(loop, i);
+    }
+    builder.needs_another_pass |= is_wrong;
+    if (is_wrong)
+        state_end(IR_EXIT, 0, NULL);
+    else
+        merge_into(loop->header->block, loop->header);
+}

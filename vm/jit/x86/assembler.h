@@ -1,0 +1,180 @@
+/* Encoding x86-64 instructions, and the JIT's use of the registers.
+ *
+ * Code is assembled into one buffer as if it stood at the start of jit_region, and moved by assembler_copy. The region
+ * is part of the executable's image, so its functions and variables are all within a 32-bit displacement. */
+#ifndef PRONG_VM_JIT_X86_ASSEMBLER_H
+#define PRONG_VM_JIT_X86_ASSEMBLER_H
+
+#include "vm/jit/ir.h"
+
+enum machine_register {
+    RAX,
+    RCX,
+    RDX,
+    RBX,
+    RSP,
+    RBP,
+    RSI,
+    RDI,
+    R8,
+    R11 = 11,
+    R12,
+    R15 = 15,
+    XMM0,
+    XMM1,
+    NO_REGISTER = 0xff,
+    /* A unit keeps these two, and may change any other. RAX, RCX, RDX, XMM0 and XMM1 hold no values. */
+    FRAMES_REGISTER = RBX,
+    SLOTS_REGISTER = RBP,
+};
+
+/* Sets of registers, by bit. */
+#define WORD_REGISTERS 0x0000ffc0U
+#define DOUBLE_REGISTERS 0xfffc0000U
+#define KEPT_BY_C 0x0000f000U
+
+enum {
+    NO_LOCATION = 0xffff,
+    /* A stub saves registers by number in this many words, and its return address follows them. */
+    STUB_FRAME_WORDS = FIRST_SPILL + 1,
+    CALL_LENGTH = 5,
+};
+
+/* The low bytes are the opcode's, and the third is a prefix. */
+enum encoding {
+    X86_ADD = 0x03,
+    X86_OR = 0x0b,
+    X86_AND = 0x23,
+    X86_SUBTRACT = 0x2b,
+    X86_XOR = 0x33,
+    X86_COMPARE = 0x3b,
+    X86_MULTIPLY_IMMEDIATE = 0x69,
+    X86_BYTE_IMMEDIATE = 0x80,
+    X86_TEST = 0x85,
+    X86_STORE_BYTE = 0x88,
+    X86_STORE = 0x89,
+    X86_LOAD = 0x8b,
+    X86_ADDRESS = 0x8d,
+    X86_SHIFT_IMMEDIATE = 0xc1,
+    X86_STORE_BYTE_IMMEDIATE = 0xc6,
+    X86_STORE_IMMEDIATE = 0xc7,
+    X86_SHIFT = 0xd3,
+    X86_TEST_BYTE_IMMEDIATE = 0xf6,
+    X86_UNARY = 0xf7,
+    X86_INDIRECT = 0xff,
+    X86_MULTIPLY = 0x0faf,
+    X86_LOAD_BYTE = 0x0fb6,
+    X86_COPY_DOUBLE = 0x0f28,
+    X86_AND_DOUBLE = 0x0f54,
+    X86_XOR_DOUBLE = 0x0f57,
+    X86_COMPARE_DOUBLE = 0x660f2e,
+    X86_WORD_TO_DOUBLE = 0x660f6e,
+    X86_DOUBLE_TO_WORD = 0x660f7e,
+    X86_LOAD_DOUBLE = 0xf20f10,
+    X86_STORE_DOUBLE = 0xf20f11,
+    X86_CONVERT_TO_DOUBLE = 0xf20f2a,
+    X86_TRUNCATE_DOUBLE = 0xf20f2c,
+    X86_SQUARE_ROOT = 0xf20f51,
+    X86_ADD_DOUBLE = 0xf20f58,
+    X86_MULTIPLY_DOUBLE = 0xf20f59,
+    X86_SUBTRACT_DOUBLE = 0xf20f5c,
+    X86_DIVIDE_DOUBLE = 0xf20f5e,
+    X86_WIDE = 1 << 24,       /* 64-bit operands. */
+    X86_LOW_BYTES = 1 << 25,  /* Its registers are bytes. */
+};
+
+/* What stands in place of a register in the instructions that share an opcode. */
+enum extension {
+    X86_ROTATE_LEFT = 0,
+    X86_ROTATE_RIGHT = 1,
+    X86_SHIFT_LEFT = 4,
+    X86_SHIFT_RIGHT = 7,
+    X86_CALL = 2,
+    X86_JUMP = 4,
+    X86_PUSH = 6,
+    X86_DIVIDE = 7,
+    X86_COMPARE_BYTE = 7,
+};
+
+/* A register, memory at base + index * scale + displacement, or with no base an absolute address. */
+struct operand {
+    bool is_memory;
+    uint8_t base;
+    uint8_t index;
+    uint8_t scale;
+    intptr_t displacement;
+};
+
+static inline struct operand direct(unsigned number)
+{
+    return (struct operand){false, (uint8_t)number, NO_REGISTER, 1, 0};
+}
+
+static inline struct operand at(unsigned base, intptr_t displacement)
+{
+    return (struct operand){true, (uint8_t)base, NO_REGISTER, 1, displacement};
+}
+
+static inline struct operand absolute(const volatile void *address)
+{
+    return at(NO_REGISTER, (intptr_t)address);
+}
+
+static inline bool fits_32_bits(int64_t number)
+{
+    return number == (int32_t)number;
+}
+
+void assembler_begin(void);
+uint32_t assembler_position(void);
+/* Whether `absolute` can name the address. */
+bool assembler_reaches(intptr_t address);
+/* Writes the code to its place in the region, which must be writable. */
+void assembler_copy(uint8_t *destination);
+
+void x86(unsigned encoding, unsigned number, struct operand operand);
+/* The same, followed by an immediate of 1 or 4 bytes. */
+void x86_with(unsigned encoding, unsigned number, struct operand operand, int32_t immediate, unsigned size);
+/* `encoding` is one from X86_ADD to X86_COMPARE. */
+void x86_arithmetic(unsigned encoding, struct operand target, int32_t immediate);
+void x86_test_bits(struct operand operand, int32_t bits);
+/* Leaves the flags as they are. */
+void x86_set(unsigned number, int64_t immediate);
+/* Ten bytes, whatever the number. */
+void x86_set_wide(unsigned number, int64_t immediate);
+/* Between registers of one class, or between one and memory. */
+void x86_move(struct operand target, struct operand source);
+void x86_push(unsigned number);
+void x86_pop(unsigned number);
+void x86_sign_extend_rax(void);
+void x86_return(void);
+void x86_trap(void);
+void x86_call(const void *function);
+void x86_jump_out(const void *address);
+void x86_jump_out_if(enum condition condition, const void *address);
+void x86_jump(struct label *label);
+void x86_jump_if(enum condition condition, struct label *label);
+void x86_bind(struct label *label);
+/* Overwrites the bytes at `place` with a call. */
+void x86_patch_call(uint8_t *place, const void *function);
+
+/* stubs.c: the code that all units share, at the start of the region. The first runs a code that is not compiled. */
+enum {
+    STUBS_SIZE = 4096
+};
+
+extern struct stubs {
+    const void *exit;           /* Calls exit_take. */
+    const void *preserving[2];  /* Calls RDX with RAX and RCX; the second keeps the doubles too. */
+    const void *finish_frame;   /* Returns from a frame that has escaped or is a constructor's. */
+    const void *stack_overflow;
+    const void *decline;        /* Returns to the interpreter before anything has been done. */
+} stubs;
+
+/* False when the system gives no executable memory. */
+bool stubs_install(void);
+
+/* emit.c: assembles the graph, and describes it in the unit. */
+void emit_unit(struct unit *unit);
+
+#endif
