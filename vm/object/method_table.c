@@ -223,7 +223,8 @@ void define_module_functions(value module, const struct builtin *rows)
 void define_primitives(const struct builtin *rows)
 {
     for (const struct builtin *row = rows; row->name; row++)
-        symbol_table_set(&primitives, symbol_intern(row->name), (uintptr_t)row);
+        symbol_table_set(&primitives, symbol_intern(row->name),
+                         (uintptr_t)memcpy(memory_allocate(sizeof *row), row, sizeof *row));
 }
 
 const struct builtin *primitive_find(value name)
