@@ -5,8 +5,8 @@
 #include "vm/core/load/load.h"
 #include "vm/embedded.h"
 #include "vm/interp/assumption.h"
-#include "vm/thread/internal.h"
 #include "vm/jit/jit.h"
+#include "vm/thread/internal.h"
 
 #define AUTOLOAD_MARK "# autoload:"
 

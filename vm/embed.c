@@ -8,9 +8,9 @@
 #include "vm/core/process/process.h"
 #include "vm/ext/extension.h"
 #include "vm/interp/crash.h"
+#include "vm/jit/jit.h"
 #include "vm/object/malloc_sharing.h"
 #include "vm/thread/internal.h"
-#include "vm/jit/jit.h"
 
 void vm_prepare_process(int argc, char **argv)
 {

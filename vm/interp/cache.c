@@ -1,8 +1,8 @@
 /* The arenas of inline caches, and clearing them. */
 #include "vm/interp/cache.h"
 
-#include "vm/object/internal.h"
 #include "vm/jit/jit.h"
+#include "vm/object/internal.h"
 
 enum {
     ARENA_SIZE = 256 << 20, /* Of addresses, for each kind: five million calls. */

@@ -108,7 +108,10 @@ struct unit *compile_unit(const struct frame *frame, uint32_t offset, bool is_me
 {
     struct vm_counters *counters = &vm_statistics->counters;
     struct request request = {
-        {.code = frame->environment.code, .entry_offset = offset, .is_method_entry = is_method_entry}, frame, prunes, NULL};
+        {.code = frame->environment.code, .entry_offset = offset, .is_method_entry = is_method_entry},
+        frame,
+        prunes,
+        NULL};
     uint64_t started = clock_now();
     /* Looking a method up may allocate, and the graph is no root. If memory runs out, the code is just not compiled. */
     bool was_disabled = gc_settings.disabled;

@@ -87,7 +87,8 @@ void jit_suspend(bool suspended)
 
 static bool may_compile(const struct code *code)
 {
-    return jit_mode != JIT_OFF && !is_suspended && !(code->heat->record && code->heat->record->setbacks >= MOST_SETBACKS);
+    return jit_mode != JIT_OFF && !is_suspended &&
+           !(code->heat->record && code->heat->record->setbacks >= MOST_SETBACKS);
 }
 
 static const uint8_t *compile(struct frame *frame, uint32_t offset, bool is_method_entry)

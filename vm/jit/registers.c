@@ -132,8 +132,8 @@ static bool is_cheaper_to_spill(const struct node *node, const struct node *othe
 /* These instructions work in place, so a result is best where its first input was. */
 static const struct node *reusable_input(const struct node *node)
 {
-    bool works_in_place = node->operation == IR_ARITHMETIC || node->operation == IR_DOUBLE_ARITHMETIC ||
-                          node->operation == IR_LOAD;
+    bool works_in_place =
+        node->operation == IR_ARITHMETIC || node->operation == IR_DOUBLE_ARITHMETIC || node->operation == IR_LOAD;
     const struct node *input = works_in_place && !node->snapshot ? node->inputs[0] : NULL;
     if (!input || ir_is_fixed(input) || input->end != node->start || input->location >= FIRST_SPILL)
         return NULL;

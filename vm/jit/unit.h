@@ -51,8 +51,8 @@ enum {
 struct jit_record {
     struct observation *observations;
     struct unit *units;
-    uint16_t calls;    /* Profiled since its entry was last compiled. */
-    uint8_t setbacks;  /* Units that had to be given up. */
+    uint16_t calls;   /* Profiled since its entry was last compiled. */
+    uint8_t setbacks; /* Units that had to be given up. */
 };
 
 /* NULL only when there is no memory for it. */

@@ -1,6 +1,6 @@
 /* The order of ancestors: include, prepend and kind_of?. */
-#include "vm/object/internal.h"
 #include "vm/jit/jit.h"
+#include "vm/object/internal.h"
 
 struct ancestor *ancestor_new(struct module *host, struct module *module)
 {

@@ -1,7 +1,7 @@
 /* Class variables. One lives on the topmost ancestor that defines it, so finding it walks the whole chain; the same
  * walk notices a variable that an ancestor's has overtaken. */
-#include "vm/object/internal.h"
 #include "vm/jit/jit.h"
+#include "vm/object/internal.h"
 
 uint64_t class_variable_state = 1;
 

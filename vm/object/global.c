@@ -1,6 +1,6 @@
 /* Global variables. They are never removed, and aliases share one record. */
-#include "vm/object/internal.h"
 #include "vm/jit/jit.h"
+#include "vm/object/internal.h"
 
 struct global {
     value content; /* Undefined until assigned. */

@@ -1,8 +1,8 @@
 /* Finding methods, and the cache that stands behind the inline ones. */
 #include "vm/interp/assumption.h"
 #include "vm/interp/cache.h"
-#include "vm/object/internal.h"
 #include "vm/jit/jit.h"
+#include "vm/object/internal.h"
 
 enum {
     CACHE_BITS = 12, /* 96 KiB: room for the megamorphic calls of a large framework's request. */

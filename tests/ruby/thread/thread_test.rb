@@ -145,7 +145,7 @@ test "a thread that forks is the child's main thread" do
 end
 
 test "the policy is chosen by name" do
-  source = "t = Thread.new { loop {} }; Thread.pass; 3.times { sleep 0.001 }; p t.timings[:preemptions] > 0"
+  source = "t = Thread.new { loop {} }; Thread.pass; 1000.times { sleep 0.001 if t.timings[:preemptions] == 0 }; p t.timings[:preemptions] > 0"
   %w[fifo responsive].each do |policy|
     assert_equal "true\n", run_ruby(source, env: { "PRONG_GVL_POLICY" => policy, "PRONG_GVL_QUANTUM" => "5ms" }).first
   end

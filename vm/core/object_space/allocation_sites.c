@@ -7,8 +7,8 @@
 #include "vm/core/object_space/events.h"
 #include "vm/core/object_space/object_space.h"
 #include "vm/interp/internal.h"
-#include "vm/statistics.h"
 #include "vm/jit/jit.h"
+#include "vm/statistics.h"
 
 struct site_entry {
     struct allocation_site site;

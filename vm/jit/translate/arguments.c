@@ -19,7 +19,8 @@ static const value *given_keywords(const struct invocation *call)
 static const value *declared_keywords(const struct code *code)
 {
     const struct parameters *parameters = &code->parameters;
-    return code->local_names + 1 + parameters->required + parameters->optional + parameters->has_rest + parameters->post;
+    return code->local_names + 1 + parameters->required + parameters->optional + parameters->has_rest +
+           parameters->post;
 }
 
 static int find_name(const value *names, int count, value name)
@@ -133,9 +134,9 @@ static struct slot block_parameter(struct node *block)
     struct node *given = slot_of_test(test_compare(block, IS_NOT_EQUAL, ir_word(NO_BLOCK))).tagged;
     struct node *bit = node_arithmetic(ARITHMETIC_AND, given, ir_word(VALUE_TRUE & ~VALUE_NIL));
     _Static_assert(((VALUE_TRUE & ~VALUE_NIL) << 1 | VALUE_NIL) == VALUE_UNDEFINED, "the special values have changed");
-    return slot_of(node_arithmetic(ARITHMETIC_OR, node_arithmetic(ARITHMETIC_SHIFT_LEFT, bit, ir_word(1)),
-                                   ir_word(VALUE_NIL)),
-                   MAY_NIL | MAY_UNDEFINED);
+    return slot_of(
+        node_arithmetic(ARITHMETIC_OR, node_arithmetic(ARITHMETIC_SHIFT_LEFT, bit, ir_word(1)), ir_word(VALUE_NIL)),
+        MAY_NIL | MAY_UNDEFINED);
 }
 
 void arguments_bind(const struct invocation *call, const struct code *code, bool is_strict, struct slot *bound)

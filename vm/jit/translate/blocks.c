@@ -21,7 +21,8 @@ static void call_code(const struct invocation *call, struct node *code, struct n
         header = node_arithmetic(ARITHMETIC_OR, header, flags);
     *slot_at(call->base) = slot_of(self, MAY_ANYTHING);
     frames_before_call(call->base, call->base + call->count + 1);
-    struct node *result = frames_call(IR_CALL_CODE, NULL, 5, (struct node *[]){header, ir_word(0), outer, call->block, code});
+    struct node *result =
+        frames_call(IR_CALL_CODE, NULL, 5, (struct node *[]){header, ir_word(0), outer, call->block, code});
     result->displacement = (int32_t)call->base;
     produce(slot_of(result, MAY_ANYTHING));
 }
@@ -115,6 +116,7 @@ void block_invoke_proc(const struct invocation *call)
             EXIT_argument_type);
     if (call->count == 1)
         require_count(code, 1);
-    struct node *lambda = node_arithmetic(ARITHMETIC_AND, node_load(proc, FIELD_OF(header, flags)), ir_word(PROC_LAMBDA));
+    struct node *lambda =
+        node_arithmetic(ARITHMETIC_AND, node_load(proc, FIELD_OF(header, flags)), ir_word(PROC_LAMBDA));
     call_proc(call, proc, code, node_arithmetic(ARITHMETIC_SHIFT_LEFT, lambda, ir_word(LAMBDA_SHIFT)));
 }

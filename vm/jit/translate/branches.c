@@ -28,8 +28,8 @@ static struct state *split_off(unsigned index, uint8_t types, value only_value)
         return split;
     }
     bool is_single = (types & (types - 1)) == 0;
-    struct test test = is_single ? test_compare(slot_tagged(index), IS_NOT_EQUAL, ir_word((intptr_t)only_value))
-                                 : test_truthy(index);
+    struct test test =
+        is_single ? test_compare(slot_tagged(index), IS_NOT_EQUAL, ir_word((intptr_t)only_value)) : test_truthy(index);
     split = state_split(types == (uint8_t)~MAY_FALSY ? test_not(test) : test);
     slot_learn(index, possible & ~types, 0);
     struct state *rest = builder.state;

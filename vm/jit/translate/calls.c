@@ -38,7 +38,8 @@ static bool may_be_leaf(const struct invocation *call, unsigned traits)
 static struct node *call_builtin(const struct invocation *call, native_function function)
 {
     struct node *arguments = ir_address(IR_SLOTS, (intptr_t)((call->base + 1) * sizeof(value)));
-    return frames_call(IR_CALL, function, 3, (struct node *[]){slot_tagged(call->base), ir_word(call->count), arguments});
+    return frames_call(IR_CALL, function, 3,
+                       (struct node *[]){slot_tagged(call->base), ir_word(call->count), arguments});
 }
 
 static void call_native(const struct invocation *call, struct method *method)

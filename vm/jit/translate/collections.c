@@ -39,7 +39,8 @@ static bool require_index(const struct invocation *call)
 }
 
 /* Goes on where the position is inside. Once that has often failed, `outside` finishes the instruction elsewhere. */
-static void check_position(const struct invocation *call, struct node *position, struct node *index, const void *outside)
+static void check_position(const struct invocation *call, struct node *position, struct node *index,
+                           const void *outside)
 {
     struct test is_inside = test_compare(position, IS_BELOW, length_of(call));
     if (is_speculating() || !outside) {
@@ -229,7 +230,8 @@ static struct node *byte_address(const struct invocation *call, struct node *pos
 static value byte_outside(value string, value index)
 {
     long position = fixnum_value(index) + string_length(string);
-    return position >= 0 && position < string_length(string) ? fixnum((uint8_t)string_bytes(string)[position]) : VALUE_NIL;
+    return position >= 0 && position < string_length(string) ? fixnum((uint8_t)string_bytes(string)[position])
+                                                             : VALUE_NIL;
 }
 
 static bool translate_byte(const struct invocation *call, int unused)

@@ -67,7 +67,8 @@ static void translate_write(uint32_t kind)
         translate_by_step();
         return;
     }
-    call_leaf(field_set, 3, (struct node *[]){slot_tagged(self), ir_word((intptr_t)name), slot_tagged(operand_slot(3))});
+    call_leaf(field_set, 3,
+              (struct node *[]){slot_tagged(self), ir_word((intptr_t)name), slot_tagged(operand_slot(3))});
     slots_forget_kind(0, NULL);
 }
 

@@ -47,7 +47,8 @@ static void set_current(int depth)
 static void store_position(const struct inlined *frame)
 {
     struct node *address = frame_address(frame->layout.depth);
-    node_store(address, FIELD_OF(frame, pc), ir_word((intptr_t)(frame->layout.code->instructions + frame->next_offset)));
+    node_store(address, FIELD_OF(frame, pc),
+               ir_word((intptr_t)(frame->layout.code->instructions + frame->next_offset)));
     if (!frame->literal_block)
         return;
     node_store(address, offsetof(struct frame, block_code), sizeof(value), ir_word((intptr_t)frame->literal_block));

@@ -28,8 +28,8 @@ static unsigned times_inlined(const struct code *code)
 /* A block's environment may be a running frame's, and so the root's, whose slots are not all in memory. */
 static bool may_be_in_unit(const struct environment *environment)
 {
-    while (environment && (!((const struct heap_environment *)environment)->frame ||
-                           environment->code != frame_at(0)->layout.code))
+    while (environment &&
+           (!((const struct heap_environment *)environment)->frame || environment->code != frame_at(0)->layout.code))
         environment = environment->outer;
     return environment;
 }
@@ -88,9 +88,10 @@ static void call_entry(const struct invocation *call, const struct frame_layout 
 {
     const struct code *code = callee->code;
     unsigned end = call->base + 1 + parameters_register_count(&code->parameters);
-    struct node *outer = call->outer ? frame_address(call->outer->layout.depth) : ir_word((intptr_t)callee->environment);
-    struct node *inputs[] = {ir_word((intptr_t)frame_header_word(code, callee->flags)), ir_word((intptr_t)callee->method),
-                             outer, call->block, ir_word((intptr_t)code)};
+    struct node *outer =
+        call->outer ? frame_address(call->outer->layout.depth) : ir_word((intptr_t)callee->environment);
+    struct node *inputs[] = {ir_word((intptr_t)frame_header_word(code, callee->flags)),
+                             ir_word((intptr_t)callee->method), outer, call->block, ir_word((intptr_t)code)};
     graph.slot_count = end > graph.slot_count ? end : graph.slot_count;
     frames_before_call(call->base, end);
     /* A method's code can be found from the method. */
@@ -112,7 +113,8 @@ bool inline_or_call(const struct invocation *call, struct frame_layout callee, b
     arguments_bind(call, callee.code, is_strict, parameters);
     if (callee.flags & FRAME_CONSTRUCTOR)
         *slot_at(call->base) = value_new_object(call->kind);
-    memcpy(slot_at(call->base + 1), parameters, parameters_register_count(&callee.code->parameters) * sizeof *parameters);
+    memcpy(slot_at(call->base + 1), parameters,
+           parameters_register_count(&callee.code->parameters) * sizeof *parameters);
     if (is_worth_inlining(call, &callee))
         inline_code(call, callee);
     else

@@ -110,7 +110,8 @@ static bool translate_respond_to(const struct invocation *call, int unused)
         return false;
     const struct method *method = call_find_method(call->kind, name);
     const struct method *fallback = method ? NULL : call_find_method(call->kind, SYM("respond_to_missing?"));
-    if (method ? method->visibility != VISIBILITY_PUBLIC : !fallback || !fallback->builtin || fallback->kind != METHOD_NATIVE)
+    if (method ? method->visibility != VISIBILITY_PUBLIC
+               : !fallback || !fallback->builtin || fallback->kind != METHOD_NATIVE)
         return false;
     produce(slot_constant(boolean(method)));
     return true;

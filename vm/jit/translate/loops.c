@@ -121,8 +121,9 @@ static bool widen(const struct loop *loop, unsigned index)
     const struct slot *assumed = &loop->header->slots[index];
     const struct slot *found = slot_at(index);
     struct slot_hint *hint = &loop->hint->slots[index];
-    bool has_changed = !is_phi(assumed, loop) && ((assumed->tagged && !nodes_are_same(assumed->tagged, found->tagged)) ||
-                                                  (assumed->unboxed && !nodes_are_same(assumed->unboxed, found->unboxed)));
+    bool has_changed =
+        !is_phi(assumed, loop) && ((assumed->tagged && !nodes_are_same(assumed->tagged, found->tagged)) ||
+                                   (assumed->unboxed && !nodes_are_same(assumed->unboxed, found->unboxed)));
     bool loses_kind = assumed->kind && assumed->kind != found->kind;
     if (!found->types)
         hint->form = HINT_DEAD;

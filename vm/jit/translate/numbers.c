@@ -41,7 +41,8 @@ static struct node *shift_count(struct node *fixnum)
 
 static struct node *integer_arithmetic(enum arithmetic kind, struct node *left, struct node *right)
 {
-    bool commutes = kind == ARITHMETIC_ADD || kind == ARITHMETIC_MULTIPLY || (kind >= ARITHMETIC_AND && kind <= ARITHMETIC_XOR);
+    bool commutes =
+        kind == ARITHMETIC_ADD || kind == ARITHMETIC_MULTIPLY || (kind >= ARITHMETIC_AND && kind <= ARITHMETIC_XOR);
     if (commutes && ir_is_constant(left) && !ir_is_constant(right))
         return integer_arithmetic(kind, right, left);
     switch (kind) {
@@ -139,7 +140,8 @@ static bool translate_comparison(const struct invocation *call, int condition)
 {
     /* No immediate other than a number equals one. */
     uint8_t types = intrinsic_argument_types(call);
-    if (condition == IS_EQUAL && call->kind == SHAPE_INTEGER && types != MAY_FIXNUM && !(types & (MAY_FLOAT | MAY_HEAP))) {
+    if (condition == IS_EQUAL && call->kind == SHAPE_INTEGER && types != MAY_FIXNUM &&
+        !(types & (MAY_FLOAT | MAY_HEAP))) {
         struct node *other = slot_tagged(call->base + 1);
         require(test_not((struct test){TEST_HEAP, .left = other}), EXIT_argument_type);
         require(test_not((struct test){TEST_FLOAT, .left = other}), EXIT_argument_type);
@@ -158,7 +160,8 @@ static bool translate_step(const struct invocation *call, int amount)
 /* From 0 it negates, and from -1 it complements. */
 static bool translate_subtraction_from(const struct invocation *call, int minuend)
 {
-    produce_fixnum(integer_arithmetic(ARITHMETIC_SUBTRACT, ir_word((intptr_t)fixnum(minuend)), slot_tagged(call->base)));
+    produce_fixnum(
+        integer_arithmetic(ARITHMETIC_SUBTRACT, ir_word((intptr_t)fixnum(minuend)), slot_tagged(call->base)));
     return true;
 }
 
@@ -166,7 +169,8 @@ static bool translate_magnitude(const struct invocation *call, int unused)
 {
     struct node *even = less_one(slot_tagged(call->base));
     struct node *sign = node_arithmetic(ARITHMETIC_SHIFT_RIGHT, even, ir_word(LONGEST_SHIFT + 1));
-    produce_fixnum(with_tag(require_arithmetic(ARITHMETIC_SUBTRACT, node_arithmetic(ARITHMETIC_XOR, even, sign), sign)));
+    produce_fixnum(
+        with_tag(require_arithmetic(ARITHMETIC_SUBTRACT, node_arithmetic(ARITHMETIC_XOR, even, sign), sign)));
     return true;
 }
 
@@ -178,7 +182,8 @@ static bool translate_sign_test(const struct invocation *call, int condition)
 
 static bool translate_parity(const struct invocation *call, int is_even)
 {
-    intrinsic_answer(call, (struct test){TEST_BITS, .is_negated = is_even, .immediate = 2, .left = slot_tagged(call->base)});
+    intrinsic_answer(call,
+                     (struct test){TEST_BITS, .is_negated = is_even, .immediate = 2, .left = slot_tagged(call->base)});
     return true;
 }
 
@@ -187,7 +192,8 @@ static bool translate_bit(const struct invocation *call, int unused)
     if (intrinsic_argument_types(call) != MAY_FIXNUM)
         return false;
     require_kind(call->base + 1, SHAPE_INTEGER, EXIT_argument_type);
-    struct node *shifted = integer_arithmetic(ARITHMETIC_SHIFT_RIGHT, slot_tagged(call->base), slot_tagged(call->base + 1));
+    struct node *shifted =
+        integer_arithmetic(ARITHMETIC_SHIFT_RIGHT, slot_tagged(call->base), slot_tagged(call->base + 1));
     produce_fixnum(node_arithmetic(ARITHMETIC_AND, shifted, ir_word((intptr_t)fixnum(1))));
     return true;
 }
@@ -233,15 +239,17 @@ static bool translate_square_root(const struct invocation *call, int unused)
 
 #define NUMBER_ROWS(kind) \
     {kind, NULL, "+", 1, translate_arithmetic, ARITHMETIC_ADD}, \
-    {kind, NULL, "-", 1, translate_arithmetic, ARITHMETIC_SUBTRACT}, \
-    {kind, NULL, "*", 1, translate_arithmetic, ARITHMETIC_MULTIPLY}, \
-    {kind, NULL, "/", 1, translate_arithmetic, ARITHMETIC_DIVIDE}, \
-    {kind, NULL, "<", 1, translate_comparison, IS_LESS}, \
-    {kind, NULL, "<=", 1, translate_comparison, IS_LESS_OR_EQUAL}, \
-    {kind, NULL, ">", 1, translate_comparison, IS_GREATER}, \
-    {kind, NULL, ">=", 1, translate_comparison, IS_GREATER_OR_EQUAL}, \
-    {kind, NULL, "==", 1, translate_comparison, IS_EQUAL}, \
-    {kind, NULL, "===", 1, translate_comparison, IS_EQUAL}
+        {kind, NULL, "-", 1, translate_arithmetic, ARITHMETIC_SUBTRACT}, \
+        {kind, NULL, "*", 1, translate_arithmetic, ARITHMETIC_MULTIPLY}, \
+        {kind, NULL, "/", 1, translate_arithmetic, ARITHMETIC_DIVIDE}, \
+        {kind, NULL, "<", 1, translate_comparison, IS_LESS}, \
+        {kind, NULL, "<=", 1, translate_comparison, IS_LESS_OR_EQUAL}, \
+        {kind, NULL, ">", 1, translate_comparison, IS_GREATER}, \
+        {kind, NULL, ">=", 1, translate_comparison, IS_GREATER_OR_EQUAL}, \
+        {kind, NULL, "==", 1, translate_comparison, IS_EQUAL}, \
+    { \
+        kind, NULL, "===", 1, translate_comparison, IS_EQUAL \
+    }
 
 const struct intrinsic number_intrinsics[] = {
     NUMBER_ROWS(SHAPE_INTEGER),

@@ -167,8 +167,8 @@ bool translate_value(enum opcode opcode)
     case OP_destructure:
         return translate_destructure(pc);
     case OP_array_length:
-        produce(slot_of(node_tag(node_load(slot_tagged(builder.frame->layout.base), FIELD_OF(array, length))),
-                        MAY_FIXNUM));
+        produce(
+            slot_of(node_tag(node_load(slot_tagged(builder.frame->layout.base), FIELD_OF(array, length))), MAY_FIXNUM));
         return true;
     case OP_array_at:
         translate_array_at();

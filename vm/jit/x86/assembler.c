@@ -92,16 +92,16 @@ static void put_memory(unsigned field, struct operand operand, unsigned bytes_af
         put(mode | field | base);
     } else {
         put(mode | field | RSP);
-        put((unsigned)__builtin_ctz(operand.scale) << 6 | (operand.index == NO_REGISTER ? RSP : operand.index & 7) << 3 |
-            base);
+        put((unsigned)__builtin_ctz(operand.scale) << 6 |
+            (operand.index == NO_REGISTER ? RSP : operand.index & 7) << 3 | base);
     }
     put_number(operand.displacement, size);
 }
 
 void x86_with(unsigned encoding, unsigned number, struct operand operand, int32_t immediate, unsigned size)
 {
-    unsigned extension = (encoding & X86_WIDE ? 8 : 0) | high_bit(number) << 2 | high_bit(operand.index) << 1 |
-                         high_bit(operand.base);
+    unsigned extension =
+        (encoding & X86_WIDE ? 8 : 0) | high_bit(number) << 2 | high_bit(operand.index) << 1 | high_bit(operand.base);
     if (position + LONGEST_INSTRUCTION + sizeof(int64_t) > LARGEST_UNIT)
         _longjmp(ir_abandoned, 1);
     if (encoding & 0xff0000)

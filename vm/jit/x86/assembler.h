@@ -79,8 +79,8 @@ enum encoding {
     X86_MULTIPLY_DOUBLE = 0xf20f59,
     X86_SUBTRACT_DOUBLE = 0xf20f5c,
     X86_DIVIDE_DOUBLE = 0xf20f5e,
-    X86_WIDE = 1 << 24,       /* 64-bit operands. */
-    X86_LOW_BYTES = 1 << 25,  /* Its registers are bytes. */
+    X86_WIDE = 1 << 24,      /* 64-bit operands. */
+    X86_LOW_BYTES = 1 << 25, /* Its registers are bytes. */
 };
 
 /* What stands in place of a register in the instructions that share an opcode. */
@@ -164,11 +164,11 @@ enum {
 };
 
 extern struct stubs {
-    const void *exit;           /* Calls exit_take. */
-    const void *preserving[2];  /* Calls RDX with RAX and RCX; the second keeps the doubles too. */
-    const void *finish_frame;   /* Returns from a frame that has escaped or is a constructor's. */
+    const void *exit;          /* Calls exit_take. */
+    const void *preserving[2]; /* Calls RDX with RAX and RCX; the second keeps the doubles too. */
+    const void *finish_frame;  /* Returns from a frame that has escaped or is a constructor's. */
     const void *stack_overflow;
-    const void *decline;        /* Returns to the interpreter before anything has been done. */
+    const void *decline; /* Returns to the interpreter before anything has been done. */
 } stubs;
 
 /* False when the system gives no executable memory. */

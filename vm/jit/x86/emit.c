@@ -174,11 +174,11 @@ static void emit_end(const struct block *block, const struct block *following)
 static void emit_node(const struct node *node)
 {
     static void (*const emitters[IR_JUMP])(const struct node *) = {
-        [IR_LOAD] = emit_load,           [IR_ARITHMETIC... IR_BOX] = emit_number,
-        [IR_BOOLEAN] = emit_boolean,     [IR_STORE] = emit_store,
-        [IR_BARRIER] = emit_barrier,     [IR_ALLOCATE] = emit_allocation,
-        [IR_POLL] = emit_poll,           [IR_LEAF_CALL] = emit_leaf_call,
-        [IR_CALL] = emit_c_call,           [IR_CALL_CODE] = emit_code_call,
+        [IR_LOAD] = emit_load,       [IR_ARITHMETIC... IR_BOX] = emit_number,
+        [IR_BOOLEAN] = emit_boolean, [IR_STORE] = emit_store,
+        [IR_BARRIER] = emit_barrier, [IR_ALLOCATE] = emit_allocation,
+        [IR_POLL] = emit_poll,       [IR_LEAF_CALL] = emit_leaf_call,
+        [IR_CALL] = emit_c_call,     [IR_CALL_CODE] = emit_code_call,
     };
     if (node->operation == IR_GUARD)
         emit_test(node, false, points_exit_label(node));

@@ -35,8 +35,12 @@ static void divide(unsigned target, enum arithmetic kind, const struct node *lef
 void emit_arithmetic_into(unsigned target, enum arithmetic kind, const struct node *left, const struct node *right)
 {
     static const unsigned encodings[] = {
-        [ARITHMETIC_ADD] = X86_ADD, [ARITHMETIC_SUBTRACT] = X86_SUBTRACT, [ARITHMETIC_MULTIPLY] = X86_MULTIPLY,
-        [ARITHMETIC_AND] = X86_AND, [ARITHMETIC_OR] = X86_OR,             [ARITHMETIC_XOR] = X86_XOR,
+        [ARITHMETIC_ADD] = X86_ADD,
+        [ARITHMETIC_SUBTRACT] = X86_SUBTRACT,
+        [ARITHMETIC_MULTIPLY] = X86_MULTIPLY,
+        [ARITHMETIC_AND] = X86_AND,
+        [ARITHMETIC_OR] = X86_OR,
+        [ARITHMETIC_XOR] = X86_XOR,
     };
     if (kind == ARITHMETIC_DIVIDE || kind == ARITHMETIC_MODULO) {
         divide(target, kind, left, right);
