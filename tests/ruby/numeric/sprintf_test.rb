@@ -51,3 +51,16 @@ test "random formats and numerals raise only the documented errors" do
     next
   end
 end
+
+test "a decimal tie goes to the even digit, whichever side of it the Float lies" do
+  assert_equal "2.68 5.02 5.02 -0.2 1.6 1.2346e+02 123.46", format("%.2f %.2f %.2f %.1f %.1f %.4e %.5g", 2.675, 5.015, 5.025, -0.15, 1.1 * 1.5, 123.455, 123.455)
+  random = Random.new(3)
+  500.times do
+    digits = random.rand(1..10**random.rand(1..11))
+    exponent = random.rand(-40..40)
+    decimals = random.rand(0..12)
+    even = digits + digits % 2
+    assert_equal "#{even}e#{exponent}".to_r, format("%.*e", digits.to_s.size - 1, "#{digits}.5e#{exponent}".to_f).to_r
+    assert_equal "#{even}e#{-decimals}".to_r, format("%.*f", decimals, "#{digits}.5e#{-decimals}".to_f).to_r
+  end
+end

@@ -1,5 +1,6 @@
 /* The numeric conversions of Kernel#sprintf. */
 #include <ctype.h>
+#include <float.h>
 #include <stdio.h>
 
 #include "vm/core/numeric/sprintf.h"
@@ -135,10 +136,72 @@ static bool try_append_short(value output, const struct directive *directive, do
     if (decimals >= (int)COUNT_OF(powers))
         return false;
     double scaled = fabs(number) * powers[decimals];
-    if (!(scaled < 0x1p40) || fabs(scaled - (double)(long)scaled - 0.5) < 0x1p-10)
+    if (!(scaled < 0x1p36) || fabs(scaled - (double)(long)scaled - 0.5) < 0x1p-10)
         return false;
     append_fixed_point(output, directive, signbit(number), fixnum(lround(scaled)), decimals);
     return true;
+}
+
+/* Divides by 10**exponent in the steps that CRuby takes, and counts their rounding errors. */
+static double scale_to_units(double number, int exponent, int *roundings)
+{
+    static const double large_powers[] = {1e16, 1e32, 1e64, 1e128, 1e256};
+    double power = pow(10, abs(exponent) % 16);
+    if (exponent < 0)
+        number *= power;
+    for (size_t bit = 0; bit < COUNT_OF(large_powers); bit++) {
+        if (!(abs(exponent) / 16 >> bit & 1))
+            continue;
+        ++*roundings;
+        if (exponent < 0)
+            number *= large_powers[bit];
+        else
+            power *= large_powers[bit];
+    }
+    return exponent < 0 ? number : number / power;
+}
+
+static long significant_digits(const struct directive *directive, int exponent)
+{
+    long precision = directive->precision < 0 ? 6 : directive->precision;
+    switch (directive->conversion | ' ') {
+    case 'f':
+        return exponent + 1 + precision;
+    case 'e':
+        return 1 + precision;
+    case 'g':
+        return precision > 0 ? precision : 1;
+    default:
+        return 0;
+    }
+}
+
+/* CRuby finds up to 14 digits in floating point, and takes what is within its error of a tie for one, which goes to
+ * the even digit. So 2.675 prints as 2.68, where the C library sees 2.67499... Gives such a number rounded. */
+static double settle_tie(const struct directive *directive, double number)
+{
+    const int most_digits = 14;
+    if (!isnormal(number))
+        return number;
+    int exponent = (int)floor(log10(number));
+    long count = significant_digits(directive, exponent);
+    if (count < 1 || count > most_digits)
+        return number;
+    int roundings = 2;
+    double rest = scale_to_units(number, exponent, &roundings);
+    double error = (roundings * rest + 7) * DBL_EPSILON * pow(10, (double)(count - 1));
+    long digits = 0;
+    for (long i = 0; i < count; i++) {
+        rest *= i > 0 ? 10 : 1;
+        digits = digits * 10 + (long)rest;
+        rest -= floor(rest);
+    }
+    if (rest > 0.5 + error || rest < 0.5 - error)
+        return number;
+    char text[sizeof "-9223372036854775808e-9223372036854775808"];
+    snprintf(text, sizeof text, "%lde%ld", digits + digits % 2, exponent + 1 - count);
+    double rounded = strtod(text, NULL);
+    return isnormal(rounded) ? rounded : number;
 }
 
 static void append_through_library(value output, const struct directive *directive, double number)
@@ -151,7 +214,7 @@ static void append_through_library(value output, const struct directive *directi
     size_t capacity = longest_without_decimals + (directive->precision > 0 ? directive->precision : 0);
     char small[400];
     char *text = capacity <= sizeof small ? small : scratch_bytes(capacity);
-    int length = snprintf(text, capacity, format, directive->precision, fabs(number));
+    int length = snprintf(text, capacity, format, directive->precision, settle_tie(directive, fabs(number)));
     if (length < 0)
         error_raise(error_argument, "precision too big");
     append_real(output, directive, signbit(number), text, length);
