@@ -269,7 +269,8 @@ static value fiber_initialize(value self, int argc, const value *argv)
     struct fiber *fiber = native_get(self, &fiber_type);
     value options[2];
     keywords_extract(keywords_take(&argc, argv), 2, (value[]){SYM("blocking"), SYM("storage")}, options);
-    arguments_check_count(argc, 0, 0);
+    if (keywords_given())
+        arguments_check_count(argc, 0, 0);
     if (!block_given())
         error_raise(error_argument, "tried to create Proc object without a block");
     if (fiber->status != FIBER_UNINITIALIZED)
@@ -377,7 +378,7 @@ static value fiber_backtrace_locations(value self, int argc, const value *argv)
 }
 
 static const struct builtin methods[] = {
-    {"initialize", fiber_initialize, 0, 1, 0},
+    {"initialize", fiber_initialize, 0, ANY_COUNT, 0},
     {"resume", fiber_resume, 0, ANY_COUNT, 0},
     {"transfer", fiber_transfer, 0, ANY_COUNT, 0},
     {"raise", fiber_raise, 0, ANY_COUNT, 0},

@@ -122,3 +122,9 @@ test "Array#sum with a block goes from Integers to Floats and on without losing 
   assert_equal 3.6, [1, 2, 0.1, 0.2, 0.3].sum { it }
   assert_equal [2**64 + 1, 3r / 2], [[2**64, 1].sum { it }, [1, 1r / 2].sum { it }]
 end
+
+test "the block that gives an enumerator's size keeps its own self, and gets the arguments" do
+  [[1], 1..2, [1].each, [1].lazy].each do |receiver|
+    assert_equal [self, [2], { key: 3 }], receiver.to_enum(:absent, 2, key: 3) { |*all, **keywords| [self, all, keywords] }.size
+  end
+end

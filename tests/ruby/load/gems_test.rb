@@ -170,3 +170,8 @@ test "a builtin class is still there after its first use overflowed the stack" d
   source = "def deep; deep; rescue SystemStackError; Process::Status; end; p deep"
   assert_equal "Process::Status\n", run_ruby(source)[0]
 end
+
+test "a gem that asks for did_you_mean finds it" do
+  assert_equal [%("constant"\n), ""], run_ruby("p defined?(DidYouMean::Correctable)", "-w").first(2)
+  assert_equal ["", ""], run_ruby("require 'did_you_mean'", "-w").first(2)
+end

@@ -71,3 +71,8 @@ test "deep recursion raises in a fiber and in a thread, through Ruby and through
     assert_raises(SystemStackError) { Thread.new { Thread.current.report_on_exception = false; body.call }.join }
   end
 end
+
+test "Fiber.new ignores positional arguments, unless it has keywords" do
+  assert_equal [], Fiber.new(1, 2) { |*arguments| arguments }.resume
+  assert_raises(ArgumentError) { Fiber.new(1, blocking: true) { nil } }
+end

@@ -1,5 +1,5 @@
-# An enumerator is a call waiting for its block: @receiver, @method, @arguments and @keywords. A Proc in @size runs
-# with the receiver as self.
+# An enumerator is a call waiting for its block: @receiver, @method, @arguments and @keywords. A Proc in @size is
+# called with those arguments.
 class Enumerator
   class Yielder
     def initialize(&block)
@@ -69,7 +69,7 @@ class Enumerator
     @keywords ? @receiver.__send__(@method, *arguments, **@keywords, &block) : @receiver.__send__(@method, *arguments, &block)
   end
 
-  def size = Proc === @size ? @receiver.instance_exec(*@arguments, **@keywords, &@size) : @size
+  def size = Proc === @size ? @size.call(*@arguments, **@keywords) : @size
 
   def with_index(offset = 0)
     return to_enum(:with_index, offset) { size } unless block_given?
