@@ -91,18 +91,17 @@ static value sort_by_keys(value items, value keys, value block)
 {
     long count = array_length(items);
     long *words = scratch_bytes((size_t)(count + count / 2 + 1) * sizeof *words);
-    bool by_themselves = items == keys && block == NO_BLOCK && all_have_shape(keys, SHAPE_INTEGER);
     struct ordering ordering = {
-        .keys = by_themselves ? NULL : array_items(keys),
+        .keys = array_items(keys),
         .block = block,
         .all_strings = block == NO_BLOCK && all_have_shape(keys, SHAPE_STRING),
     };
     for (long i = 0; i < count; pace_poll(++i))
-        words[i] = by_themselves ? (long)array_items(keys)[i] : i;
+        words[i] = i;
     merge_sort(&ordering, words, count, words + count);
     value result = array_new(count);
     for (long i = 0; i < count; i++)
-        array_of(result)->items[i] = by_themselves ? (value)words[i] : array_items(items)[words[i]];
+        array_of(result)->items[i] = array_items(items)[words[i]];
     array_of(result)->length = count;
     return result;
 }
@@ -115,7 +114,15 @@ value array_sorted_by_keys(value items, value keys)
 value array_sorted(value array, value block)
 {
     value items = array_from_values(array_length(array), array_items(array));
-    return array_length(items) < 2 ? items : sort_by_keys(items, items, block);
+    long count = array_length(items);
+    if (count < 2)
+        return items;
+    if (block != NO_BLOCK || !all_have_shape(items, SHAPE_INTEGER))
+        return sort_by_keys(items, items, block);
+    /* Fixnums are in the order of their words, so the copy itself is sorted. */
+    long *spare = scratch_bytes((size_t)(count / 2 + 1) * sizeof *spare);
+    merge_sort(&(struct ordering){.block = NO_BLOCK}, (long *)array_of(items)->items, count, spare);
+    return items;
 }
 
 static value array_sort(value self, int argc, const value *argv)
