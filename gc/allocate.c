@@ -11,8 +11,10 @@ enum {
     STEP_SHIFT = 3,
     /* A run is zeroed when it is taken; this much stays in the first-level cache until it is used. */
     LONGEST_RUN = 8192,
-    /* A leaf is never traced, so its bytes weigh a quarter towards the next minor collection. */
-    LEAF_WEIGHT_SHIFT = 2,
+    /* Under a hypervisor, memory that was never used can take 8 microseconds a KiB to provide. */
+    POPULATING_STEP = 16384,
+    /* Marking a vector full of references takes about a unit for each byte, and must outrun a stream of them. */
+    DEBT_PER_VECTOR_BYTE = 4,
     /* A cleanup takes about as long as tracing this many bytes. */
     CLEANUP_WORK_BYTES = 256,
 };
@@ -69,7 +71,17 @@ static size_t find_slot(const struct page *page, size_t from, size_t end, bool a
 
 static size_t young_work_of(const struct page *page, size_t bytes)
 {
-    return page->space == GC_SPACE_LEAF ? bytes >> LEAF_WEIGHT_SHIFT : bytes;
+    return page->space == GC_SPACE_LEAF ? bytes >> UNTRACED_WEIGHT_SHIFT : bytes;
+}
+
+static void populate_up_to(struct page *page, size_t end)
+{
+    for (; page->unpopulated_steps > 0; page->unpopulated_steps--) {
+        size_t start = GC_PAGE_SIZE - (size_t)page->unpopulated_steps * POPULATING_STEP;
+        if (start >= end)
+            break;
+        pages_populate(page_start(page) + start, POPULATING_STEP);
+    }
 }
 
 static bool take_run(struct page *page, struct gc_allocator *allocator)
@@ -89,17 +101,18 @@ static bool take_run(struct page *page, struct gc_allocator *allocator)
     pace_note_allocation((end - first) * slot_size);
     allocator->cursor = page_start(page) + first * slot_size;
     allocator->limit = page_start(page) + end * slot_size;
+    populate_up_to(page, end * slot_size);
     if (page->space == GC_SPACE_TRACED)
         memset(allocator->cursor, 0, (end - first) * slot_size);
     return true;
 }
 
-static struct page *acquire_or_fail(enum gc_space space, unsigned size_class, size_t slot_size)
+static struct page *acquire_or_fail(enum gc_space space, unsigned size_class, size_t slot_size, enum zeroing zeroing)
 {
-    struct page *page = page_acquire(space, size_class, slot_size);
+    struct page *page = page_acquire(space, size_class, slot_size, zeroing);
     if (!page && !gc_heap.inhibited) {
         gc_collect_major(true);
-        page = page_acquire(space, size_class, slot_size);
+        page = page_acquire(space, size_class, slot_size, zeroing);
     }
     if (!page && gc_heap.embedder.out_of_memory)
         gc_heap.embedder.out_of_memory();
@@ -119,30 +132,30 @@ static struct page *next_page(enum gc_space space, unsigned size_class, bool is_
         page->cursor = 0;
     } else {
         bool is_resident = gc_heap.statistics->empty_pages > 0;
-        page = acquire_or_fail(space, size_class, size_class_slot_size(size_class));
+        page = acquire_or_fail(space, size_class, size_class_slot_size(size_class), ZERO_NOTHING);
         if (is_busy && !is_resident)
-            page_populate(page);
+            page->unpopulated_steps = GC_PAGE_SIZE / POPULATING_STEP;
     }
     page_note_young(page);
     return page;
 }
 
-struct page *allocate_large_page(enum gc_space space, size_t size, bool is_filled_at_once)
+struct page *allocate_large_page(enum gc_space space, size_t size, enum zeroing zeroing)
 {
     size_t too_large = (gc_heap.page_limit + 1) << GC_PAGE_SHIFT;
     size = size < too_large ? gc_rounded_size(size) : too_large;
-    pace_before_allocating(is_filled_at_once ? size : 0);
-    struct page *page = acquire_or_fail(space, LARGE_CLASS, size);
+    struct page *page = acquire_or_fail(space, LARGE_CLASS, size, zeroing);
     page->bits->allocated = 1;
     page_statistics(page)->allocated_cells++;
-    gc_heap.debt += size;
+    page_note_young(page);
+    gc_heap.debt += space == GC_SPACE_TRACED ? size * DEBT_PER_VECTOR_BYTE : size;
     return page;
 }
 
 static void *allocate_large(enum gc_space space, size_t size, bool is_filled_at_once)
 {
-    struct page *page = allocate_large_page(space, size, is_filled_at_once);
-    page_note_young(page);
+    pace_before_allocating(is_filled_at_once ? size : 0);
+    struct page *page = allocate_large_page(space, size, space == GC_SPACE_TRACED ? ZERO_BY_WRITING : ZERO_NOTHING);
     gc_heap.young_work_bytes += young_work_of(page, (size_t)page->span << GC_PAGE_SHIFT);
     return page_start(page);
 }

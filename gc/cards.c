@@ -1,14 +1,15 @@
 /* Large vectors. One card stands for a kilobyte of slots, and is dirty while they may refer to young cells.
  *
- * A very large vector is born old, since tracing it whole would not fit a minor collection. For the same reason, cards
- * dirtied in bulk are first refined in slices: those that turn out to hold no young cell are cleaned. */
+ * A very large vector has cards from birth, since tracing it whole would not fit a minor collection. It is young in
+ * that a minor collection frees it if nothing reaches it. Cards dirtied in bulk are first refined in slices: those that
+ * turn out to hold no young cell are cleaned. */
 #include <string.h>
 #include <sys/mman.h>
 
 #include "gc/heap.h"
 
 enum {
-    SMALLEST_BORN_OLD = 128 << 10,
+    LARGEST_WITHOUT_CARDS = 128 << 10,
     SMALLEST_BULK = 16,
     CARDS_BETWEEN_CLOCK_READS = 8,
     /* What a dirty card adds to the next minor collection, as bytes of young cells. */
@@ -33,6 +34,7 @@ static void dirty_range(struct page *page, size_t first, size_t end)
         return;
     }
     memset(page_cards(page) + first, true, end - first);
+    gc_heap.bulk_bytes += (end - first) << CARD_SHIFT;
     if (!page->unrefined_end)
         pointer_stack_push(&gc_heap.unrefined, page);
     page->unrefined_first =
@@ -71,6 +73,16 @@ void cards_refine(enum gc_reason reason, uint64_t length_ns)
     pause_end(pause);
 }
 
+size_t cards_unrefined_bytes(void)
+{
+    size_t cards = 0;
+    for (size_t i = 0; i < gc_heap.unrefined.count; i++) {
+        const struct page *page = gc_heap.unrefined.items[i];
+        cards += page->unrefined_end - page->unrefined_first;
+    }
+    return cards << CARD_SHIFT;
+}
+
 void cards_stop_refining(void)
 {
     while (gc_heap.unrefined.count > 0)
@@ -79,23 +91,21 @@ void cards_stop_refining(void)
 
 void *gc_allocate_vector(size_t size, bool filled_without_barrier)
 {
-    /* The verifier finds a missing barrier only on a vector that needs one, so with it every large one is born old. */
-    if (size <= (gc_settings.verify ? GC_LARGEST_SLOT : SMALLEST_BORN_OLD)) {
+    /* The verifier finds a missing barrier only on a vector that needs one, so with it every large one has cards. */
+    if (size <= (gc_settings.verify ? GC_LARGEST_SLOT : LARGEST_WITHOUT_CARDS)) {
         struct gc_cell *cell = gc_allocate(GC_SPACE_TRACED, size);
         cell->bits = GC_BIT_VECTOR;
         return cell;
     }
-    struct page *page = allocate_large_page(GC_SPACE_TRACED, size, false);
+    struct page *page = allocate_large_page(GC_SPACE_TRACED, size, pace_before_vector(size));
     struct gc_cell *cell = (struct gc_cell *)page_start(page);
     cell->bits = GC_BIT_VECTOR | GC_BIT_LOG;
-    *page->bits = (struct slot_bits){.allocated = 1, .age_low = 1, .age_high = 1, .marked = gc_is_marking()};
-    gc_heap.statistics->old_cells++;
-    gc_heap.statistics->old_bytes += page_slot_size(page);
     page->has_cards = true;
+    page->remembered = true;
+    page->bits->marked = gc_is_marking();
     if (filled_without_barrier)
         cards_log_write(page, NULL, 0);
-    /* Only a minor collection starts a major one, so a stream of these must bring one on. */
-    gc_expect_tracing(SMALLEST_BORN_OLD);
+    gc_expect_tracing(page_slot_size(page) >> UNTRACED_WEIGHT_SHIFT);
     return cell;
 }
 
@@ -135,7 +145,10 @@ bool gc_move_vector(void *target, void *source)
         to->written_cards = from->written_cards;
     if (from->unrefined_end)
         dirty_range(to, from->unrefined_first, from->unrefined_end);
-    if (gc_is_marking())
+    /* The marking may not have seen what the clean cards hold. */
+    if (gc_age(target) < GC_OLD_AGE)
+        to->bits->marked = 0;
+    else if (gc_is_marking())
         pointer_stack_push(&gc_heap.grey, target);
     return true;
 }

@@ -72,6 +72,7 @@ static void prepare(enum gc_reason reason, bool major)
     gc_heap.statistics->latest_reason = reason;
     gc_heap.statistics->latest_was_major = major;
     gc_heap.is_growing = major ? reason == GC_REASON_ALLOCATION : gc_heap.is_growing;
+    gc_heap.major_is_resting &= !major;
     if (major)
         gc_heap.statistics->major_count++;
     else
@@ -144,7 +145,7 @@ size_t collect_slice(enum gc_reason reason, size_t work, uint64_t length_ns)
         mark_old(work, pause.record.started_ns + length_ns);
     else
         sweep_until(work / PAGE_SWEEP_COST + 1, pause.record.started_ns + length_ns);
-    pause_end(pause);
+    gc_heap.slices_ns += pause_end(pause);
     return gc_heap.slice_work;
 }
 

@@ -75,7 +75,8 @@ static bool evacuate(const struct candidate *source, struct destination *destina
                 if (*fullest == source)
                     return false;
                 struct page *next =
-                    *fullest ? (*fullest)++->page : page_acquire(page->space, page->size_class, page_slot_size(page));
+                    *fullest ? (*fullest)++->page
+                             : page_acquire(page->space, page->size_class, page_slot_size(page), ZERO_NOTHING);
                 if (!next)
                     return false;
                 *destination = (struct destination){next, 0};

@@ -132,11 +132,11 @@ static inline void *gc_allocate(enum gc_space space, size_t size)
 /* A leaf that is filled a little at a time. Beside any other large one, a slice of collecting may be longer. */
 void *gc_allocate_unfilled_leaf(size_t size);
 
-/* A traced cell with GC_BIT_VECTOR. A large one may be born old. It is then exempt from barriers until the next
+/* A traced cell with GC_BIT_VECTOR. A large one logs its writes from birth. It is exempt from barriers until the next
  * allocation, as other cells are, only if the caller says so, which costs a scan of all of it. */
 void *gc_allocate_vector(size_t size, bool filled_without_barrier);
 /* Moves a large vector's slots to the same places in a new, larger one without copying them, and leaves the source
- * with any contents. Returns false, having done nothing, unless both are large and old. */
+ * with any contents. Returns false, having done nothing, unless both log their writes by card. */
 bool gc_move_vector(void *target, void *source);
 
 /* The size of the cell that a request for `size` bytes gets. All of it is usable. */

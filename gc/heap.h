@@ -12,6 +12,8 @@ enum {
     /* A slice's work is counted in words read. These are the costs of other things in that unit. */
     CELL_COST = 8,
     PAGE_SWEEP_COST = 1024,
+    /* What a minor collection does not trace, such as a leaf, weighs a quarter towards the next one. */
+    UNTRACED_WEIGHT_SHIFT = 2,
 };
 
 #define NEVER UINT64_MAX
@@ -37,7 +39,8 @@ enum page_state {
 struct page {
     struct slot_bits *bits;
     uint32_t reciprocal; /* 2^32 / slot size, rounded up; 0 for a large cell. */
-    uint8_t state;
+    uint8_t state : 1;
+    uint8_t unpopulated_steps : 7; /* At its end, for the allocator to populate as it gets there. */
     uint8_t space;
     uint8_t size_class;
     bool sealed;
@@ -48,7 +51,7 @@ struct page {
     bool has_young;
     bool available;
     bool has_cards;
-    bool remembered;          /* Of a cell with cards, whose barrier bit stays set. */
+    bool remembered;          /* Of a cell with cards, whose barrier bit stays set. Always, while it is young. */
     uint32_t written_cards;   /* The slots past these are still zero. */
     uint32_t scanned_cards;   /* How far the major collection is with it. */
     uint32_t unrefined_first; /* Cards dirtied in bulk; the end is 0 when there are none. */
@@ -82,7 +85,8 @@ struct heap {
     struct gc_statistics *statistics;
     struct page *pages;
     size_t page_limit;
-    size_t pages_touched; /* No page past this has ever been used. */
+    size_t pages_touched;   /* No page past this has ever been used. */
+    size_t first_free_word; /* No bit of free_pages is set before it. */
     uint64_t *free_pages;
     uint64_t *resident_pages;
     uint8_t *cards; /* One for each CARD_SIZE bytes of the heap. */
@@ -109,13 +113,20 @@ struct heap {
     size_t allocated_bytes; /* Since the latest minor collection. */
     size_t debt;            /* In units of a slice's work. */
     size_t debt_per_byte;
+    size_t bulk_bytes;        /* Dirtied in bulk since the latest vector with cards was made. */
+    size_t stream_bytes;      /* What a stream of large vectors would reuse. It fades. */
+    size_t passed_over_bytes; /* Taken from the system for vectors, while too many empty pages were resident. */
     struct tenure tenure;
     size_t slice_work;
     bool slice_is_overdue;
     bool is_growing; /* The latest major collection was brought on by the old cells' growth. */
     uint64_t last_pause_ended_at;
     uint64_t sealed_traced_at;
-    size_t old_bytes_after_major;
+    size_t old_bytes_at_rest; /* The least that a major collection has left since the latest at rest. */
+    bool major_is_resting;
+    size_t least_growth;
+    uint64_t major_ended_at;
+    uint64_t slices_ns; /* Their processor time since then. */
     size_t bytes_aged_during_major;
     size_t old_external_bytes;
     void (*observer)(void *cell);
@@ -226,10 +237,16 @@ static inline void pointer_stack_push(struct pointer_stack *stack, void *item)
 void pages_reserve(void);
 void pages_unmap(void);
 size_t size_class_slot_size(unsigned size_class);
+enum zeroing {
+    ZERO_NOTHING,
+    ZERO_BY_WRITING, /* Resident pages cost a twentieth of the faults that others would, but all at once. */
+    ZERO_BY_FAULTS,
+};
+
 /* NULL when the system has no more memory. */
-struct page *page_acquire(enum gc_space space, unsigned size_class, size_t slot_size);
-/* Has the system provide all of a page at once, which takes a third less time than sixteen faults. */
-void page_populate(const struct page *page);
+struct page *page_acquire(enum gc_space space, unsigned size_class, size_t slot_size, enum zeroing zeroing);
+/* Has the system provide the memory in one call, which takes a third less time than a fault for each 4 KiB. */
+void pages_populate(char *start, size_t size);
 void page_release(struct page *page);
 /* The page whose cells cover page number `index`, or NULL. */
 static inline struct page *page_covering(size_t index)
@@ -246,7 +263,7 @@ void page_note_young(struct page *page);
 size_t page_used_slots(const struct page *page);
 
 /* allocate.c */
-struct page *allocate_large_page(enum gc_space space, size_t size, bool is_filled_at_once);
+struct page *allocate_large_page(enum gc_space space, size_t size, enum zeroing zeroing);
 /* Gives back the unused slots of every run, so that the bitmaps are exact. */
 void allocators_retire(void);
 
@@ -279,6 +296,7 @@ size_t cards_count(const struct page *page);
 /* NULL for `start` means the whole vector. */
 void cards_log_write(struct page *page, const char *start, size_t length);
 void cards_refine(enum gc_reason reason, uint64_t length_ns);
+size_t cards_unrefined_bytes(void);
 /* Leaves the rest to the collection that is about to start. */
 void cards_stop_refining(void);
 
@@ -316,6 +334,8 @@ size_t collect_slice(enum gc_reason reason, size_t work, uint64_t length_ns);
 /* pace.c */
 /* `filled_bytes` is the size of a large buffer that the program is about to fill, or 0. */
 void pace_before_allocating(size_t filled_bytes);
+/* For one with cards. Returns how it is best zeroed. */
+enum zeroing pace_before_vector(size_t size);
 static inline void pace_note_allocation(size_t bytes)
 {
     gc_heap.allocated_bytes += bytes;

@@ -142,13 +142,31 @@ static void reach_from_old(struct gc_visitor *visitor, struct gc_cell *cell, boo
         cell->bits ^= GC_BIT_LOG;
 }
 
-static void drain_young(struct gc_visitor *visitor)
+/* One that was born during the marking is black, since all that it holds has passed through its cards. Any other must
+ * be blackened in pieces, which only an old one can be. */
+static void reach_from_young_cards(struct gc_visitor *visitor, struct gc_cell *cell, bool all_cards)
+{
+    struct slot slot = slot_of(cell);
+    if (gc_is_marking() && !all_cards && !slot.bits->marked) {
+        slot.bits->age_high = slot.mask;
+        slot.bits->age_low = 0;
+        pointer_stack_push(&gc_heap.grey, cell);
+    }
+    if (slot.bits->age_high)
+        reach_from_old(visitor, cell, all_cards);
+    else
+        reach_cards(visitor, slot.page, all_cards);
+}
+
+static void drain_young(struct gc_visitor *visitor, bool all_cards)
 {
     struct pointer_stack *work = &gc_heap.young_work;
     while (work->count > 0) {
         struct gc_cell *cell = work->items[--work->count];
         struct slot slot = slot_of(cell);
-        if (slot.bits->age_high & slot.mask)
+        if (slot.page->has_cards)
+            reach_from_young_cards(visitor, cell, all_cards);
+        else if (slot.bits->age_high & slot.mask)
             reach_from_old(visitor, cell, true);
         else
             reach_children(visitor, cell);
@@ -174,7 +192,7 @@ void mark_young(void)
             __builtin_prefetch(gc_heap.remembered.items[i + PREFETCH_DISTANCE]);
         reach_from_old(&visitor, gc_heap.remembered.items[i], false);
     }
-    drain_young(&visitor);
+    drain_young(&visitor, false);
 }
 
 void mark_everything(void)
@@ -185,15 +203,15 @@ void mark_everything(void)
     do {
         while (gc_heap.grey.count > 0)
             reach_from_old(&visitor, gc_heap.grey.items[--gc_heap.grey.count], true);
-        drain_young(&visitor);
+        drain_young(&visitor, true);
     } while (gc_heap.grey.count > 0);
 }
 
 /* A young cell is left to the minor collections: its holder is remembered. */
 static inline void shade_if_old(struct gc_visitor *visitor, void *cell)
 {
-    struct slot slot = slot_of(cell);
     gc_heap.slice_work += CELL_COST;
+    struct slot slot = slot_of(cell);
     if (!(old_bits(slot.bits) & slot.mask))
         saw_young = true;
     else if (gc_heap.phase == GC_PHASE_MARKING)
@@ -251,12 +269,19 @@ static struct gc_visitor shading_visitor(void)
 
 bool mark_card_refers_to_young(struct page *page, size_t card)
 {
-    struct gc_visitor visitor = shading_visitor();
     size_t count;
     const uintptr_t *words = card_words(page, card, &count);
-    saw_young = false;
-    shade_words(&visitor, words, count);
-    return saw_young;
+    if (gc_is_marking()) {
+        struct gc_visitor visitor = shading_visitor();
+        saw_young = false;
+        shade_words(&visitor, words, count);
+        return saw_young;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (gc_is_reference(words[i]) && page_of((void *)words[i])->has_young && gc_age((void *)words[i]) < GC_OLD_AGE)
+            return true;
+    }
+    return false;
 }
 
 bool mark_old(size_t work, uint64_t deadline)

@@ -11,6 +11,10 @@ enum {
     LARGEST_YOUNG_LIMIT = 32 << 20,
     /* The old cells may grow by at least this much between major collections... */
     SMALLEST_OLD_GROWTH = 4 << 20,
+    /* ...which doubles, up to this, while their slices take over an eighth of the time, and halves under a 32nd... */
+    LARGEST_LEAST_GROWTH = 16 << 20,
+    COSTLY_FRACTION = 8,
+    CHEAP_FRACTION = 32,
     /* ...and by this much for each cell that the last one marked, so that a heap of a few large buffers, which is cheap
      * to mark, stays tight. The growth is between an eighth and a half of the live bytes. */
     GROWTH_PER_MARKED_CELL = 64,
@@ -21,8 +25,19 @@ enum {
     DEBT_PER_PROMOTED_BYTE = 5,
     /* Filling a buffer takes at least a nanosecond for every so many bytes, so a slice that long hides beside it. */
     FILLED_BYTES_PER_NS = 8,
+    /* A vector must also be marked, at up to half this cost, so a slice beside one that is filled at once is longer. */
+    NS_PER_VECTOR_BYTE = 1,
+    /* A minor collection beside such a vector may have this many times as much to scan. */
+    UNREFINED_VECTORS = 4,
+    /* A stream of vectors has about this many that are not yet known to be dead. */
+    STREAM_VECTORS = 3,
+    STREAM_FADING = 16,
+    /* Zeroing this much takes some 20 microseconds. */
+    LARGEST_ALWAYS_ZEROED = 256 << 10,
     SHORTEST_GAP_NS = 20000,
     EMPTY_PAGE_RESERVE_BYTES = 4 << 20,
+    /* A resting program marks its heap if this fraction of it is new since the last rest. */
+    RESTING_GROWTH_FRACTION = 16,
     PAGES_TRIMMED_WHEN_IDLE = 16,
     STRESS_SLICE_WORK = 2048,
     /* Under mixed stress, one collection in so many is a whole one, which costs far more than the others. */
@@ -51,7 +66,7 @@ size_t pace_empty_page_reserve(void)
     uint64_t expected = gc_heap.is_growing && statistics->old_bytes_limit > statistics->old_bytes
                             ? statistics->old_bytes_limit - statistics->old_bytes
                             : 0;
-    return (EMPTY_PAGE_RESERVE_BYTES + safe_young_limit() + 2 * expected) / GC_PAGE_SIZE;
+    return (EMPTY_PAGE_RESERVE_BYTES + safe_young_limit() + 2 * expected + gc_heap.stream_bytes) / GC_PAGE_SIZE;
 }
 
 void pace_end_minor(uint64_t pause_ns, size_t promoted_bytes)
@@ -59,6 +74,7 @@ void pace_end_minor(uint64_t pause_ns, size_t promoted_bytes)
     gc_heap.debt_per_byte =
         1 + clamp(DEBT_PER_PROMOTED_BYTE * promoted_bytes / (gc_heap.allocated_bytes + 1), 0, DEBT_PER_PROMOTED_BYTE);
     gc_heap.allocated_bytes = 0;
+    gc_heap.stream_bytes -= gc_heap.stream_bytes / STREAM_FADING;
     /* Survivors are traced again by the next two collections, so the aim is well below the target. */
     uint64_t aim = gc_settings.pause_target_ns / 2;
     uint64_t limit = gc_heap.statistics->young_bytes_limit;
@@ -66,8 +82,22 @@ void pace_end_minor(uint64_t pause_ns, size_t promoted_bytes)
     gc_heap.statistics->young_bytes_limit = clamp(limit, SMALLEST_YOUNG_LIMIT, safe_young_limit());
 }
 
+static void adjust_least_growth(void)
+{
+    uint64_t elapsed = gc_now() - gc_heap.major_ended_at;
+    size_t growth = gc_heap.least_growth;
+    if (gc_heap.slices_ns > elapsed / COSTLY_FRACTION)
+        growth *= 2;
+    else if (gc_heap.slices_ns < elapsed / CHEAP_FRACTION)
+        growth /= 2;
+    gc_heap.least_growth = clamp(growth, SMALLEST_OLD_GROWTH, LARGEST_LEAST_GROWTH);
+    gc_heap.major_ended_at += elapsed;
+    gc_heap.slices_ns = 0;
+}
+
 void pace_end_major(void)
 {
+    adjust_least_growth();
     struct gc_statistics *statistics = gc_heap.statistics;
     /* Sealed cells cost an ordinary major collection nothing, so they earn no room to grow. */
     uint64_t live =
@@ -75,8 +105,10 @@ void pace_end_major(void)
     uint64_t growth = clamp(statistics->marked_cells * GROWTH_PER_MARKED_CELL, live / 8, live / 2);
     /* What was promoted meanwhile has not been shown to be live, so it is part of the growth. */
     growth -= clamp(gc_heap.bytes_aged_during_major, 0, growth / 2);
-    statistics->old_bytes_limit = statistics->old_bytes + (growth > SMALLEST_OLD_GROWTH ? growth : SMALLEST_OLD_GROWTH);
-    gc_heap.old_bytes_after_major = statistics->old_bytes;
+    statistics->old_bytes_limit =
+        statistics->old_bytes + (growth > gc_heap.least_growth ? growth : gc_heap.least_growth);
+    if (gc_heap.major_is_resting || statistics->old_bytes < gc_heap.old_bytes_at_rest)
+        gc_heap.old_bytes_at_rest = statistics->old_bytes;
     gc_heap.old_external_bytes = 0;
 }
 
@@ -85,6 +117,8 @@ void pace_reset(void)
     gc_heap.statistics->young_bytes_limit = safe_young_limit();
     gc_heap.sealed_traced_at = gc_now();
     gc_heap.debt_per_byte = 1;
+    gc_heap.least_growth = 0;
+    gc_heap.old_bytes_at_rest = gc_heap.statistics->old_bytes;
     gc_heap.tenure = (struct tenure){0};
     pace_end_major();
 }
@@ -147,15 +181,14 @@ static void collect_for_stress(void)
     collect_young(GC_REASON_STRESS, starts ? START_MAJOR : START_NO_MAJOR);
 }
 
-static void pay_debt(size_t filled_bytes)
+static void pay_debt(uint64_t extra_ns)
 {
-    size_t paid =
-        collect_slice(GC_REASON_ALLOCATION, gc_heap.debt, slice_length() + filled_bytes / FILLED_BYTES_PER_NS);
+    size_t paid = collect_slice(GC_REASON_ALLOCATION, gc_heap.debt, slice_length() + extra_ns);
     gc_heap.debt = has_slice_work() && paid < gc_heap.debt ? gc_heap.debt - paid : 0;
 }
 
 /* One pause, except beside an allocation that takes longer than the pauses themselves. */
-static void do_due_work(size_t filled_bytes)
+static void do_due_work(uint64_t extra_ns)
 {
     bool minor_is_due = young_load() >= gc_heap.statistics->young_bytes_limit;
     bool slice_is_due = has_slice_work() && gc_heap.debt >= SLICE_WORK;
@@ -163,29 +196,76 @@ static void do_due_work(size_t filled_bytes)
     if (!minor_is_due && !slice_is_due && !refining_is_due)
         return;
     /* Two pauses with nothing between them are one stall to the program. */
-    bool is_long = filled_bytes / FILLED_BYTES_PER_NS > slice_length();
+    bool is_long = extra_ns > slice_length();
     if (!is_long && gc_now() - gc_heap.last_pause_ended_at < SHORTEST_GAP_NS)
         return;
     /* When both are always due, they take turns. */
     bool minor_goes = (minor_is_due || refining_is_due) && (!slice_is_due || !gc_heap.slice_is_overdue || is_long);
     gc_heap.slice_is_overdue = minor_goes && slice_is_due;
     if (minor_goes && refining_is_due)
-        cards_refine(GC_REASON_ALLOCATION, slice_length() + filled_bytes / FILLED_BYTES_PER_NS);
+        cards_refine(GC_REASON_ALLOCATION, slice_length() + extra_ns);
     else if (minor_goes)
         collect_as_due(GC_REASON_ALLOCATION);
     if (slice_is_due && has_slice_work() && (!minor_goes || is_long))
-        pay_debt(filled_bytes);
+        pay_debt(extra_ns);
+}
+
+static void count_towards_stress(void)
+{
+    if (gc_heap.stress_interval && --gc_heap.stress_countdown == 0) {
+        gc_heap.stress_countdown = gc_heap.stress_interval;
+        collect_for_stress();
+    }
 }
 
 void pace_before_allocating(size_t filled_bytes)
 {
     if (!may_collect())
         return;
-    if (gc_heap.stress_interval && --gc_heap.stress_countdown == 0) {
-        gc_heap.stress_countdown = gc_heap.stress_interval;
-        collect_for_stress();
+    count_towards_stress();
+    do_due_work(filled_bytes / FILLED_BYTES_PER_NS);
+}
+
+static void collect_beside_vector(size_t filled_bytes)
+{
+    count_towards_stress();
+    if (filled_bytes == 0) {
+        do_due_work(0);
+        return;
     }
-    do_due_work(filled_bytes);
+    /* In a stream of vectors most of the earlier ones are dead, and a minor collection frees those unread. */
+    if (cards_unrefined_bytes() > UNREFINED_VECTORS * (filled_bytes + safe_young_limit()))
+        cards_refine(GC_REASON_ALLOCATION, filled_bytes * NS_PER_VECTOR_BYTE);
+    else if (young_load() >= gc_heap.statistics->young_bytes_limit)
+        collect_as_due(GC_REASON_ALLOCATION);
+    if (has_slice_work() && gc_heap.debt >= SLICE_WORK)
+        pay_debt(filled_bytes * NS_PER_VECTOR_BYTE);
+}
+
+static enum zeroing choose_zeroing(size_t size, size_t filled_bytes)
+{
+    if (filled_bytes * STREAM_VECTORS > gc_heap.stream_bytes)
+        gc_heap.stream_bytes = filled_bytes * STREAM_VECTORS;
+    if (size <= LARGEST_ALWAYS_ZEROED || filled_bytes >= size / STREAM_VECTORS)
+        return ZERO_BY_WRITING;
+    /* Vectors that are filled slowly and dropped can still outrun the return of their pages. */
+    bool has_excess = gc_heap.statistics->empty_pages > 2 * pace_empty_page_reserve();
+    gc_heap.passed_over_bytes = has_excess ? gc_heap.passed_over_bytes + size : 0;
+    return gc_heap.passed_over_bytes > STREAM_VECTORS * size ? ZERO_BY_WRITING : ZERO_BY_FAULTS;
+}
+
+enum zeroing pace_before_vector(size_t size)
+{
+    /* Nobody says whether it will be filled at once. That is likely if as much has been since the last one. */
+    size_t filled_bytes = gc_heap.bulk_bytes < size ? gc_heap.bulk_bytes : size;
+    gc_heap.bulk_bytes = 0;
+    /* Filling with numbers dirties no card, and shows only in a major collection that falls behind. */
+    uint64_t limit = gc_heap.statistics->old_bytes_limit;
+    if (has_slice_work() && gc_heap.statistics->old_bytes / STREAM_VECTORS > limit / 2 + size)
+        filled_bytes = size;
+    if (may_collect())
+        collect_beside_vector(filled_bytes);
+    return choose_zeroing(size, filled_bytes);
 }
 
 void gc_expect_tracing(size_t bytes)
@@ -232,16 +312,31 @@ static enum major_start major_for_resting(void)
         return START_NO_MAJOR;
     if (sealed_trace_is_due())
         return START_MAJOR_WITH_SEALED;
-    uint64_t allowed = statistics->old_bytes_limit - gc_heap.old_bytes_after_major;
-    return statistics->old_bytes > gc_heap.old_bytes_after_major + allowed / 4 ? START_MAJOR : START_NO_MAJOR;
+    /* Not since the latest major collection, which may have come at the height of a burst. */
+    uint64_t growth = statistics->old_bytes - clamp(gc_heap.old_bytes_at_rest, 0, statistics->old_bytes);
+    uint64_t unsealed = statistics->old_bytes - statistics->sealed_bytes;
+    return growth > SMALLEST_OLD_GROWTH / 4 && growth > unsealed / RESTING_GROWTH_FRACTION ? START_MAJOR
+                                                                                           : START_NO_MAJOR;
+}
+
+static bool has_large_young_cell(void)
+{
+    for (size_t i = 0; i < gc_heap.young_pages.count; i++) {
+        if (((const struct page *)gc_heap.young_pages.items[i])->size_class == LARGE_CLASS)
+            return true;
+    }
+    return false;
 }
 
 static bool rest(void)
 {
-    if (young_load() >= SMALLEST_YOUNG_LIMIT || major_for_resting()) {
-        collect_young(GC_REASON_IDLE, major_for_resting());
+    enum major_start start = major_for_resting();
+    if (start || young_load() >= SMALLEST_YOUNG_LIMIT || has_large_young_cell()) {
+        collect_young(GC_REASON_IDLE, start);
+        gc_heap.major_is_resting = start;
         return true;
     }
+    gc_heap.stream_bytes = 0;
     if (gc_heap.statistics->empty_pages == 0)
         return false;
     struct pause pause = pause_begin(GC_PAUSE_TRIM, GC_REASON_IDLE);

@@ -10,7 +10,6 @@
 #define LARGEST_HEAP ((size_t)GC_GRANULE << 32)
 /* Pages are made writable in steps of this many, to save system calls. */
 #define COMMIT_STEP ((size_t)64)
-#define LONGEST_ZEROED_SPAN ((size_t)4)
 #define NO_PAGE SIZE_MAX
 
 char *gc_heap_base;
@@ -76,19 +75,32 @@ static void set_bit(uint64_t *bitmap, size_t index, bool on)
     bitmap[index / 64] = on ? bitmap[index / 64] | mask : bitmap[index / 64] & ~mask;
 }
 
-/* Without the pages in `excluded`, unless that is NULL. */
+/* The bits of `word` at which `span` set bits start. */
+static uint64_t run_starts(uint64_t word, size_t span)
+{
+    for (size_t covered = 1; covered < span && word;) {
+        size_t step = covered < span - covered ? covered : span - covered;
+        word &= word >> step;
+        covered += step;
+    }
+    return word;
+}
+
+/* The lowest run of free pages in `bitmap`, without those in `excluded` unless that is NULL. */
 static size_t find_span(const uint64_t *bitmap, const uint64_t *excluded, size_t span)
 {
+    size_t end = (gc_heap.pages_touched + 63) / 64;
+    while (gc_heap.first_free_word < end && gc_heap.free_pages[gc_heap.first_free_word] == 0)
+        gc_heap.first_free_word++;
     size_t run = 0;
-    for (size_t i = 0; i < gc_heap.pages_touched; i++) {
-        if (i % 64 == 0 && bitmap[i / 64] == 0) {
-            run = 0;
-            i += 63;
-            continue;
-        }
-        run = bit_at(bitmap, i) && !(excluded && bit_at(excluded, i)) ? run + 1 : 0;
-        if (run == span)
-            return i + 1 - span;
+    for (size_t i = gc_heap.first_free_word; i < end; i++) {
+        uint64_t word = excluded ? bitmap[i] & ~excluded[i] : bitmap[i];
+        if (run + (word == UINT64_MAX ? 64 : (size_t)__builtin_ctzll(~word)) >= span)
+            return i * 64 - run;
+        uint64_t starts = span < 64 ? run_starts(word, span) : 0;
+        if (starts)
+            return i * 64 + (size_t)__builtin_ctzll(starts);
+        run = word == UINT64_MAX ? run + 64 : (size_t)__builtin_clzll(~word);
     }
     return NO_PAGE;
 }
@@ -109,10 +121,9 @@ static size_t extend_heap(size_t span)
     return first;
 }
 
-/* Pages that are still resident come first, since they cost no fault, unless it would take long to zero them. */
-static size_t find_pages(size_t span, bool must_be_zero)
+static size_t find_pages(size_t span, enum zeroing zeroing)
 {
-    const uint64_t *excluded = must_be_zero && span > LONGEST_ZEROED_SPAN ? gc_heap.resident_pages : NULL;
+    const uint64_t *excluded = zeroing == ZERO_BY_FAULTS ? gc_heap.resident_pages : NULL;
     size_t first = NO_PAGE;
     if (!excluded && gc_heap.statistics->empty_pages >= span)
         first = find_span(gc_heap.resident_pages, NULL, span);
@@ -137,19 +148,18 @@ static void take_pages(size_t first, size_t span, size_t bytes_to_zero)
     }
 }
 
-struct page *page_acquire(enum gc_space space, unsigned size_class, size_t slot_size)
+struct page *page_acquire(enum gc_space space, unsigned size_class, size_t slot_size, enum zeroing zeroing)
 {
     bool large = size_class == LARGE_CLASS;
     size_t span = (slot_size + GC_PAGE_SIZE - 1) >> GC_PAGE_SHIFT;
     size_t slot_count = large ? 1 : GC_PAGE_SIZE / slot_size;
     struct slot_bits *bits = calloc((slot_count + 63) / 64, sizeof *bits);
-    size_t first = bits ? find_pages(span, space == GC_SPACE_TRACED) : NO_PAGE;
+    size_t first = bits ? find_pages(span, zeroing) : NO_PAGE;
     if (first == NO_PAGE) {
         free(bits);
         return NULL;
     }
-    /* Small slots are zeroed later, a run at a time. */
-    take_pages(first, span, large && space == GC_SPACE_TRACED ? slot_size : 0);
+    take_pages(first, span, zeroing == ZERO_NOTHING ? 0 : slot_size);
 
     struct page *page = &gc_heap.pages[first];
     *page = (struct page){
@@ -169,9 +179,9 @@ struct page *page_acquire(enum gc_space space, unsigned size_class, size_t slot_
     return page;
 }
 
-void page_populate(const struct page *page)
+void pages_populate(char *start, size_t size)
 {
-    madvise(page_start(page), GC_PAGE_SIZE, MADV_POPULATE_WRITE);
+    madvise(start, size, MADV_POPULATE_WRITE);
 }
 
 void page_release(struct page *page)
@@ -188,6 +198,8 @@ void page_release(struct page *page)
     free(page->bits);
     memset(page_cards(page), false, page->written_cards);
     *page = (struct page){0};
+    if (first / 64 < gc_heap.first_free_word)
+        gc_heap.first_free_word = first / 64;
     for (size_t i = first; i < first + span; i++) {
         set_bit(gc_heap.free_pages, i, true);
         set_bit(gc_heap.resident_pages, i, true);

@@ -23,7 +23,7 @@ void tenure_before_minor(enum gc_reason reason)
     bool is_early = tenure->is_early || (reason == GC_REASON_STRESS && gc_heap.statistics->minor_count % 2 == 0);
     for (size_t i = 0; is_early && i < gc_heap.young_pages.count; i++) {
         struct page *page = gc_heap.young_pages.items[i];
-        for (size_t group = 0; group < page_group_count(page); group++) {
+        for (size_t group = 0; !page->has_cards && group < page_group_count(page); group++) {
             struct slot_bits *bits = &page->bits[group];
             if (((size_t)(page - gc_heap.pages) + group) % GROUPS_PER_SAMPLE != 0)
                 bits->age_high |= bits->allocated & ~bits->age_low;

@@ -36,7 +36,7 @@ static bool is_cell(const void *address)
 static bool will_be_rescanned(const struct gc_cell *holder, const uintptr_t *place)
 {
     struct slot slot = slot_of(holder);
-    if (!(slot.bits->IN_REMEMBERED_SET & slot.mask))
+    if (gc_age(holder) == GC_OLD_AGE && !(slot.bits->IN_REMEMBERED_SET & slot.mask))
         return false;
     return !slot.page->has_cards ||
            page_cards(slot.page)[(size_t)((const char *)place - (const char *)holder) >> CARD_SHIFT];
@@ -60,16 +60,18 @@ static void check_edge(struct gc_visitor *visitor, uintptr_t *place)
         report(verifier, cell, "the target is not a live cell");
         return;
     }
-    if (!verifier->holder || gc_age(verifier->holder) < GC_OLD_AGE)
+    if (!verifier->holder)
         return;
     struct slot holder = slot_of(verifier->holder);
+    if (gc_age(verifier->holder) < GC_OLD_AGE && !holder.page->has_cards)
+        return;
     struct slot target = slot_of(cell);
     if (holder.page->sealed && !target.page->sealed && !(verifier->holder->bits & GC_BIT_DIRTY))
         report(verifier, cell, "a sealed cell was written to without the barrier");
     if (will_be_rescanned(verifier->holder, place))
         return;
     if (gc_age(cell) < GC_OLD_AGE)
-        report(verifier, cell, "an old cell that is not remembered refers to a young one");
+        report(verifier, cell, "a cell that will not be scanned refers to a young one");
     else if (gc_is_marking() && is_black(holder) && !is_marked(target))
         report(verifier, cell, "a black cell refers to a white one");
 }
@@ -81,7 +83,7 @@ static void check_cell(struct verifier *verifier, struct gc_cell *cell)
     if (!(old_bits(slot.bits) & slot.mask)) {
         if (!slot.page->has_young)
             report(verifier, cell, "a young cell is on a page that minor collections skip");
-        if (cell->bits & GC_BIT_LOG)
+        if ((cell->bits & GC_BIT_LOG) && !slot.page->has_cards)
             report(verifier, cell, "a young cell has its barrier bit set");
     } else if (!(cell->bits & GC_BIT_LOG) && !(slot.bits->IN_REMEMBERED_SET & slot.mask)) {
         report(verifier, cell, "an old cell is neither remembered nor logging its writes");

@@ -1,5 +1,6 @@
 /* Each of the collector's mechanisms, on a heap small enough to reason about. */
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -330,6 +331,7 @@ static void resting_frees_a_burst_and_returns_every_empty_page(void **state)
     gc_start_major();
     finish_major();
     roots[0] = test_vector_new(400000);
+    gc_collect_minor();
     roots[0] = NULL;
     while (gc_use_idle_time(true))
         continue;
@@ -431,6 +433,66 @@ static void the_pages_of_a_large_cell_are_forgotten_with_it(void **state)
     }
 }
 
+/* Each is kept until `kept` more have been made. Returns the most memory that was ever resident, in vectors. */
+static size_t stream_vectors(size_t kept, bool with_references)
+{
+    enum {
+        LENGTH = 100000,
+        ROUNDS = 300,
+    };
+    gc_settings.verify = false;
+    roots[0] = test_vector_new(LENGTH);
+    for (size_t i = 0; i < LENGTH; i += 10)
+        test_vector_store(roots[0], i, node_new(1));
+    uint64_t most = 0;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        struct test_vector *vector = roots[1 + round % kept] = test_vector_new(LENGTH);
+        assert_null(vector->slots[LENGTH - 10]);
+        if (with_references) {
+            memcpy(vector->slots, ((struct test_vector *)roots[0])->slots, LENGTH * sizeof(uintptr_t));
+            gc_barrier(vector);
+        } else {
+            memset(vector->slots, 1, LENGTH * sizeof(uintptr_t));
+        }
+        most = statistic("heap_bytes") > most ? statistic("heap_bytes") : most;
+    }
+    return most / (LENGTH * sizeof(uintptr_t));
+}
+
+static void a_stream_of_large_vectors_needs_no_major_collection_and_reuses_its_pages(void **state)
+{
+    assert_in_range(stream_vectors(1, true), 2, 12);
+    assert_int_equal(statistic("major_gc_count"), 0);
+    assert_true(statistic("old_bytes") < 2 << 20);
+}
+
+static void major_collections_keep_up_with_large_vectors_that_grow_old(void **state)
+{
+    assert_in_range(stream_vectors(12, true), 12, 100);
+}
+
+static void major_collections_keep_up_with_large_vectors_of_numbers(void **state)
+{
+    assert_in_range(stream_vectors(12, false), 12, 150);
+}
+
+static void large_cells_of_any_size_fill_the_gaps_and_never_overlap(void **state)
+{
+    gc_settings.verify = false;
+    unsigned seed = 1;
+    for (size_t round = 0; round < 3000; round++) {
+        size_t size = ((size_t)rand_r(&seed) % (round % 8 ? 6 : 150) + 1) * GC_PAGE_SIZE;
+        char *cell = gc_allocate(GC_SPACE_LEAF, size);
+        *(struct gc_cell *)cell = (struct gc_cell){0};
+        for (size_t i = 0; i < ROOT_COUNT; i++) {
+            const char *other = roots[i];
+            assert_true(!other || other >= cell + size || other + gc_cell_size(other) <= cell);
+        }
+        roots[rand_r(&seed) % ROOT_COUNT] = cell;
+        assert_true(cell < gc_heap_base + (400 << 20));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -457,6 +519,10 @@ int main(void)
         GC_TEST(old_garbage_is_collected_unasked_and_pages_go_back),
         GC_TEST(promotion_is_early_only_while_survivors_go_on_surviving),
         GC_TEST(the_pages_of_a_large_cell_are_forgotten_with_it),
+        GC_TEST(a_stream_of_large_vectors_needs_no_major_collection_and_reuses_its_pages),
+        GC_TEST(major_collections_keep_up_with_large_vectors_that_grow_old),
+        GC_TEST(major_collections_keep_up_with_large_vectors_of_numbers),
+        GC_TEST(large_cells_of_any_size_fill_the_gaps_and_never_overlap),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,9 +6,10 @@
 
 enum {
     STEPS = 6000,
-    VECTOR_LENGTH = 3000, /* Large enough for cards. */
+    VECTOR_LENGTH = 9000, /* Large enough for cards, and for a page to be moved. */
     VECTOR_ROOT = ROOT_COUNT - 1,
     NODE_ROOTS = 16,
+    STEPS_PER_VECTOR = 40,
 };
 
 static struct model {
@@ -64,6 +65,16 @@ static void store_somewhere(struct node *node)
     }
 }
 
+static void replace_vector(void)
+{
+    struct test_vector *fresh = test_vector_new(VECTOR_LENGTH);
+    if (below(2) || !gc_move_vector(fresh, vector())) {
+        memcpy(fresh->slots, vector()->slots, VECTOR_LENGTH * sizeof(uintptr_t));
+        gc_barrier(fresh);
+    }
+    roots[VECTOR_ROOT] = fresh;
+}
+
 static void compare(const struct node *node, uint32_t id)
 {
     assert_int_equal(id_of(node), id);
@@ -98,6 +109,8 @@ static void mutate(unsigned seed, unsigned interval, enum gc_stress_mode mode, s
             gc_request_cleanup(node);
         }
         store_somewhere(node);
+        if (below(STEPS_PER_VECTOR) == 0)
+            replace_vector();
         if (step == steps / 2 || step == steps / 4 * 3)
             gc_seal();
         if (step % 200 == 0)
