@@ -32,6 +32,7 @@ AC_DEFUN([PRONG_DRIVER], [
     AM_CONDITIONAL([HAVE_$2], [test "$have_$1" = yes])
 ])
 PRONG_DRIVER([sqlite3], [SQLITE3], [sqlite3 >= 3.38])
+PRONG_DRIVER([pg], [PG], [libpq >= 14])
 
 AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
 AS_IF([test "$enable_sanitizers" = yes], [

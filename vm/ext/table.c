@@ -25,6 +25,7 @@
     X("monitor", monitor_initialize) \
     X("objspace", objspace_initialize) \
     X("openssl", openssl_initialize) \
+    X("pg_ext", pg_initialize) \
     X("prism/prism", prism_initialize) \
     X("psych", psych_initialize) \
     X("socket", socket_initialize) \
@@ -35,6 +36,13 @@
 
 #define DECLARE(name, function) void function(void);
 EXTENSIONS(DECLARE)
+
+#ifndef HAVE_PG
+void pg_initialize(void)
+{
+    shared_library_raise_unconfigured("pg", "libpq-dev");
+}
+#endif
 
 #ifndef HAVE_SQLITE3
 void sqlite_initialize(void)

@@ -5,7 +5,7 @@ module Prong
   module Gems
     # Gems with a C extension that Prong has its own version of. It stands in for whichever version is asked for.
     BUILT_IN = %w[
-      bcrypt bigdecimal cgi date digest erb etc fcntl io-console io-nonblock io-wait json monitor openssl pathname prism
+      bcrypt bigdecimal cgi date digest erb etc fcntl io-console io-nonblock io-wait json monitor openssl pathname pg prism
       psych set sqlite3 stringio strscan zlib
     ].freeze
 
