@@ -62,7 +62,10 @@ static void pack_number(struct packer *packer, const struct pack_directive *dire
     else
         bits = is_fixnum(item) ? (uint64_t)fixnum_value(item) : integer_low_bits(convert_to_integer(item));
     bits = directive->is_big_endian ? htobe64(bits << (64 - 8 * directive->size)) : htole64(bits);
-    string_append_bytes(packer->output, (char *)&bits, directive->size);
+    /* A whole word is one store, and what is past the size stays outside the string. */
+    string_reserve(packer->output, sizeof bits);
+    memcpy(string_bytes(packer->output) + string_length(packer->output), &bits, sizeof bits);
+    string_of(packer->output)->length += directive->size;
 }
 
 /* Beyond Unicode too, as far as the original UTF-8 went. */

@@ -62,7 +62,7 @@ static const struct directive_kind kinds[256] = {
 
 struct pack_template pack_template_new(value text, const char *operation)
 {
-    return (struct pack_template){string_frozen(convert_to_string(text)), 0, operation};
+    return (struct pack_template){string_frozen(is_string(text) ? text : convert_to_string(text)), 0, operation};
 }
 
 /* -1 at the end. */
@@ -133,20 +133,26 @@ static void read_count(struct pack_template *template, struct pack_directive *di
 
 bool pack_template_next(struct pack_template *template, struct pack_directive *directive)
 {
-    skip_blanks_and_comments(template);
     int letter = peek(template);
+    if (letter >= 0 && !kinds[letter].is_known) {
+        skip_blanks_and_comments(template);
+        letter = peek(template);
+    }
     if (letter < 0)
         return false;
     template->offset++;
     const struct directive_kind *kind = &kinds[letter];
     *directive = (struct pack_directive){
         .letter = (char)letter,
+        .count = 1,
         .number = kind->number,
         .size = kind->size,
         .is_big_endian = kind->order == BIG || (kind->order == NATIVE && BYTE_ORDER == BIG_ENDIAN),
     };
-    read_modifiers(template, kind, directive);
-    read_count(template, directive);
+    if (peek(template) >= 0 && !kinds[peek(template)].is_known) {
+        read_modifiers(template, kind, directive);
+        read_count(template, directive);
+    }
     if (!kind->is_known)
         raise_unknown(template, directive->letter);
     return true;

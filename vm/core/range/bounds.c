@@ -15,8 +15,16 @@ static bool reaches(value range, value item)
     return is_nil(range_end(range)) || range_order(item, range_end(range)) <= (range_is_exclusive(range) ? -1 : 0);
 }
 
-static bool covers(value range, value item)
+static bool are_fixnums(value range, value item)
 {
+    return is_fixnum(range_begin(range) & range_end(range) & item);
+}
+
+static inline bool covers(value range, value item)
+{
+    if (are_fixnums(range, item))
+        return (long)range_begin(range) <= (long)item &&
+               fixnum_value(item) + range_is_exclusive(range) <= fixnum_value(range_end(range));
     return (is_nil(range_begin(range)) || range_order(range_begin(range), item) <= 0) && reaches(range, item);
 }
 
@@ -77,7 +85,7 @@ static value range_include(value self, int argc, const value *argv)
 {
     value begin = range_begin(self);
     value end = range_end(self);
-    if (is_on_a_line(begin) || is_on_a_line(end))
+    if (is_fixnum(begin) || is_on_a_line(begin) || is_on_a_line(end))
         return boolean(covers(self, argv[0]));
     if (is_nil(begin) && is_nil(end) && is_on_a_line(argv[0]))
         return VALUE_TRUE;

@@ -449,9 +449,8 @@ void string_append(value string, value other)
     copy_bytes(target, string_bytes(other), length);
 }
 
-void string_append_codepoint(value string, uint32_t codepoint)
+static __attribute__((noinline)) void append_character(value string, uint32_t codepoint)
 {
-    string_check_mutable(string);
     int encoding = string_encoding(string);
     if (encoding == ENCODING_US_ASCII && codepoint >= 0x80 && codepoint <= 0xff)
         encoding = ENCODING_BINARY;
@@ -466,6 +465,20 @@ void string_append_codepoint(value string, uint32_t codepoint)
     header_of(string)->extra = encoding;
     string_set_code_range(
         string, joined_code_range(string_known_code_range(string), is_ascii ? CODE_RANGE_ASCII : CODE_RANGE_VALID));
+}
+
+void string_append_codepoint(value string, uint32_t codepoint)
+{
+    string_check_mutable(string);
+    int encoding = string_encoding(string);
+    if (encoding > ENCODING_US_ASCII || codepoint > (encoding == ENCODING_BINARY ? 0xff : 0x7f)) {
+        append_character(string, codepoint);
+        return;
+    }
+    make_room(string_of(string), 1);
+    string_bytes(string)[string_of(string)->length++] = (char)codepoint;
+    if (codepoint >= 0x80)
+        string_set_code_range(string, CODE_RANGE_VALID);
 }
 
 value string_plus(value left, value right)

@@ -2,6 +2,11 @@
 #include "vm/boot.h"
 #include "vm/runtime.h"
 
+/* More than the classes of this kind that a request makes instances of. Prime, as serials go up in steps. */
+enum {
+    RECENT_LAYOUTS = 127
+};
+
 static struct struct_object *structure_of(value self)
 {
     if (!has_type(self, TYPE_STRUCT))
@@ -24,9 +29,29 @@ static value names_of(value self)
     return inherited_field(class_of(self), SYM("members"));
 }
 
+/* What making an instance must know of its class. None of it changes, or is on the heap. */
+struct layout {
+    uint64_t serial;
+    size_t length;
+    value keyword_init; /* Undefined for a Data. */
+};
+
+static const struct layout *layout_of(value klass)
+{
+    static struct layout recent[RECENT_LAYOUTS];
+    struct layout *layout = &recent[module_of(klass)->serial % RECENT_LAYOUTS];
+    if (UNLIKELY(layout->serial != module_of(klass)->serial)) {
+        size_t length = (size_t)array_length(inherited_field(klass, SYM("members")));
+        bool is_data = module_inherits(klass, class_data);
+        value keyword_init = is_data ? VALUE_UNDEFINED : inherited_field(klass, SYM("keyword_init"));
+        *layout = (struct layout){module_of(klass)->serial, length, keyword_init};
+    }
+    return layout;
+}
+
 static value allocate(value klass)
 {
-    size_t length = (size_t)array_length(inherited_field(klass, SYM("members")));
+    size_t length = layout_of(klass)->length;
     struct struct_object *object =
         cell_new(TYPE_STRUCT, shape_for_class(klass), sizeof *object + length * sizeof(value));
     object->length = length;
@@ -184,6 +209,22 @@ static void set_member(value self, long index, value content)
     STORE(self, structure_of(self)->members[index], content);
 }
 
+/* The usual case of keywords: every member, in order. Returns false, having set nothing, in any other. */
+static bool assign_in_order(value self, value keywords)
+{
+    value names = names_of(self);
+    value key, content;
+    if (hash_size(keywords) != array_length(names))
+        return false;
+    for (long cursor = 0, index = 0; hash_next(keywords, &cursor, &key, &content); index++) {
+        if (key != array_at(names, index))
+            return false;
+    }
+    for (long cursor = 0, index = 0; hash_next(keywords, &cursor, &key, &content); index++)
+        set_member(self, index, content);
+    return true;
+}
+
 /* Returns the keys that name no member. `assigned`, unless NULL, gets true for each member that is set. */
 static value assign_keywords(value self, value keywords, bool *assigned)
 {
@@ -206,12 +247,14 @@ static value struct_initialize(value self, int argc, const value *argv)
 {
     long length = (long)structure_of(self)->length;
     object_check_frozen(self);
-    value keyword_init = argc > 0 ? inherited_field(class_of(self), SYM("keyword_init")) : VALUE_FALSE;
+    value keyword_init = argc > 0 ? layout_of(class_of(self))->keyword_init : VALUE_FALSE;
     bool by_keywords = is_nil(keyword_init) ? argc == 1 && keywords_given() : is_truthy(keyword_init);
     if (by_keywords && (argc != 1 || !is_hash(argv[0])))
         error_raise_arity(argc, 0, 0);
     if (!by_keywords && argc > length)
         error_raise(error_argument, "struct size differs");
+    if (by_keywords && assign_in_order(self, argv[0]))
+        return VALUE_NIL;
     for (long i = 0; i < length; i++)
         set_member(self, i, i < argc && !by_keywords ? argv[i] : VALUE_NIL);
     value unknown = by_keywords ? assign_keywords(self, argv[0], NULL) : VALUE_NIL;
@@ -233,6 +276,10 @@ static value data_initialize(value self, int argc, const value *argv)
     if (argc > 1 || (argc == 1 && !is_hash(argv[0])))
         error_raise_arity(argc, 0, 0);
     value keywords = argc > 0 ? argv[0] : hash_new(0);
+    if (assign_in_order(self, keywords)) {
+        object_freeze(self);
+        return VALUE_NIL;
+    }
     value names = names_of(self);
     bool *assigned = memset(scratch_bytes((size_t)array_length(names)), 0, (size_t)array_length(names));
     value unknown = assign_keywords(self, keywords, assigned);
