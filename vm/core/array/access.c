@@ -224,20 +224,20 @@ static value array_dig(value self, int argc, const value *argv)
 }
 
 const struct builtin array_access_methods[] = {
-    {"[]", array_reference, 1, 2, 0},
-    {"slice", array_reference, 1, 2, 0},
-    {"at", array_at_method, 1, 1, 0},
+    {"[]", array_reference, 1, 2, BUILTIN_PURE},
+    {"slice", array_reference, 1, 2, BUILTIN_PURE},
+    {"at", array_at_method, 1, 1, BUILTIN_PURE},
     {"fetch", array_fetch, 1, 2, 0},
     {"fetch_values", array_fetch_values, 0, ANY_COUNT, 0},
-    {"first", array_first, 0, 1, 0},
-    {"last", array_last, 0, 1, 0},
+    {"first", array_first, 0, 1, BUILTIN_PURE},
+    {"last", array_last, 0, 1, BUILTIN_PURE},
     {"pop", array_pop_method, 0, 1, 0},
     {"shift", array_shift_method, 0, 1, 0},
-    {"take", array_take, 1, 1, 0},
-    {"drop", array_drop, 1, 1, 0},
+    {"take", array_take, 1, 1, BUILTIN_PURE},
+    {"drop", array_drop, 1, 1, BUILTIN_PURE},
     {"take_while", array_take_while, 0, 0, 0},
     {"drop_while", array_drop_while, 0, 0, 0},
-    {"values_at", array_values_at, 0, ANY_COUNT, 0},
+    {"values_at", array_values_at, 0, ANY_COUNT, BUILTIN_PURE},
     {"dig", array_dig, 1, ANY_COUNT, 0},
     {0},
 };

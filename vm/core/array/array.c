@@ -123,7 +123,7 @@ static const struct builtin methods[] = {
     {"length", array_size, 0, 0, BUILTIN_PURE},
     {"size", array_size, 0, 0, BUILTIN_PURE},
     {"empty?", array_is_empty, 0, 0, BUILTIN_PURE},
-    {"to_a", array_to_a, 0, 0, 0},
+    {"to_a", array_to_a, 0, 0, BUILTIN_PURE},
     {"to_ary", array_itself, 0, 0, BUILTIN_PURE},
     {"deconstruct", array_itself, 0, 0, BUILTIN_PURE},
     {"to_h", array_to_h, 0, 0, 0},
@@ -132,14 +132,14 @@ static const struct builtin methods[] = {
 };
 
 static const struct builtin singleton_methods[] = {
-    {"[]", array_of_arguments, 0, ANY_COUNT, 0},
+    {"[]", array_of_arguments, 0, ANY_COUNT, BUILTIN_PURE},
     {"try_convert", array_try_convert, 1, 1, 0},
     {0},
 };
 
 static const struct builtin primitives[] = {
     {"array_construct", primitive_construct, 3, 3, 0},         {"array_enumerator", primitive_enumerator, 0, 0, 0},
-    {"array_same_capacity", primitive_same_capacity, 0, 0, 0}, {"array_store", primitive_store, 2, 2, 0},
+    {"array_same_capacity", primitive_same_capacity, 0, 0, BUILTIN_PURE}, {"array_store", primitive_store, 2, 2, 0},
     {"array_check_frozen", primitive_check_frozen, 0, 0, 0},   {0},
 };
 

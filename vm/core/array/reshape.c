@@ -222,9 +222,9 @@ static value array_zip(value self, int argc, const value *argv)
 }
 
 const struct builtin array_reshape_methods[] = {
-    {"+", array_plus, 1, 1, 0},
+    {"+", array_plus, 1, 1, BUILTIN_PURE},
     {"*", array_times, 1, 1, 0},
-    {"reverse", array_reverse, 0, 0, 0},
+    {"reverse", array_reverse, 0, 0, BUILTIN_PURE},
     {"reverse!", array_reverse_in_place, 0, 0, 0},
     {"rotate", array_rotate, 0, 1, 0},
     {"rotate!", array_rotate_in_place, 0, 1, 0},

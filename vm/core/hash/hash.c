@@ -271,7 +271,7 @@ static const struct builtin methods[] = {
 };
 
 static const struct builtin singleton_methods[] = {
-    {"[]", hash_of_arguments, 0, ANY_COUNT, 0},
+    {"[]", hash_of_arguments, 0, ANY_COUNT, BUILTIN_PURE},
     {"try_convert", hash_try_convert, 1, 1, 0},
     {"ruby2_keywords_hash?", hash_is_ruby2_keywords, 1, 1, 0},
     {"ruby2_keywords_hash", hash_as_ruby2_keywords, 1, 1, 0},

@@ -32,14 +32,20 @@ static _Noreturn void raise_missing_key(value hash, value key)
     error_raise_exception(error);
 }
 
+/* A call with no frame has no block, and asking the usual way would make compiled code give it one from then on. */
+static bool builtin_has_block(void)
+{
+    return !frames_deferred && block_given();
+}
+
 static value hash_fetch(value self, int argc, const value *argv)
 {
-    if (argc == 2 && block_given())
+    if (argc == 2 && builtin_has_block())
         warn_always("block supersedes default value argument");
     value content = hash_find(self, argv[0]);
     if (!is_undefined(content))
         return content;
-    if (block_given())
+    if (builtin_has_block())
         return yield_value(argv[0]);
     if (argc == 1)
         raise_missing_key(self, argv[0]);
@@ -195,22 +201,22 @@ static value hash_any(value self, int argc, const value *argv)
 }
 
 const struct builtin hash_lookup_methods[] = {
-    {"[]", hash_reference, 1, 1, 0},
-    {"fetch", hash_fetch, 1, 2, 0},
+    {"[]", hash_reference, 1, 1, BUILTIN_PURE},
+    {"fetch", hash_fetch, 1, 2, BUILTIN_PURE},
     {"fetch_values", hash_fetch_values, 0, ANY_COUNT, 0},
     {"values_at", hash_values_at, 0, ANY_COUNT, 0},
-    {"dig", hash_dig, 1, ANY_COUNT, 0},
-    {"key?", hash_has_key, 1, 1, 0},
-    {"has_key?", hash_has_key, 1, 1, 0},
-    {"include?", hash_has_key, 1, 1, 0},
-    {"member?", hash_has_key, 1, 1, 0},
+    {"dig", hash_dig, 1, ANY_COUNT, BUILTIN_PURE},
+    {"key?", hash_has_key, 1, 1, BUILTIN_PURE},
+    {"has_key?", hash_has_key, 1, 1, BUILTIN_PURE},
+    {"include?", hash_has_key, 1, 1, BUILTIN_PURE},
+    {"member?", hash_has_key, 1, 1, BUILTIN_PURE},
     {"value?", hash_has_value, 1, 1, 0},
     {"has_value?", hash_has_value, 1, 1, 0},
     {"key", hash_key, 1, 1, 0},
     {"assoc", hash_assoc, 1, 1, 0},
     {"rassoc", hash_rassoc, 1, 1, 0},
-    {"keys", hash_keys_method, 0, 0, 0},
-    {"values", hash_values, 0, 0, 0},
+    {"keys", hash_keys_method, 0, 0, BUILTIN_PURE},
+    {"values", hash_values, 0, 0, BUILTIN_PURE},
     {"to_a", hash_to_a, 0, 0, 0},
     {"flatten", hash_flatten, 0, 1, 0},
     {"to_proc", hash_to_proc, 0, 0, 0},

@@ -239,7 +239,7 @@ static const struct builtin kernel_methods[] = {
 
 static const struct builtin conversion_functions[] = {
     {"String", convert_by_to_s, 1, 1, 0},
-    {"Array", convert_by_to_a, 1, 1, 0},
+    {"Array", convert_by_to_a, 1, 1, BUILTIN_PURE},
     {"Hash", convert_by_to_hash, 1, 1, 0},
     {0},
 };

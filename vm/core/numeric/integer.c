@@ -250,19 +250,19 @@ static value integer_try_convert(value self, int argc, const value *argv)
 }
 
 static const struct builtin methods[] = {
-    {"+", integer_plus, 1, 1, 0},
-    {"-", integer_minus, 1, 1, 0},
-    {"*", integer_times, 1, 1, 0},
-    {"/", integer_over, 1, 1, 0},
-    {"%", integer_percent, 1, 1, 0},
+    {"+", integer_plus, 1, 1, BUILTIN_PURE},
+    {"-", integer_minus, 1, 1, BUILTIN_PURE},
+    {"*", integer_times, 1, 1, BUILTIN_PURE},
+    {"/", integer_over, 1, 1, BUILTIN_PURE},
+    {"%", integer_percent, 1, 1, BUILTIN_PURE},
     {"modulo", integer_percent, 1, 1, 0},
-    {"div", integer_div, 1, 1, 0},
+    {"div", integer_div, 1, 1, BUILTIN_PURE},
     {"ceildiv", integer_ceildiv, 1, 1, 0},
-    {"fdiv", integer_fdiv, 1, 1, 0},
-    {"divmod", integer_divmod, 1, 1, 0},
+    {"fdiv", integer_fdiv, 1, 1, BUILTIN_PURE},
+    {"divmod", integer_divmod, 1, 1, BUILTIN_PURE},
     {"remainder", integer_remainder_method, 1, 1, 0},
-    {"**", integer_raised_to, 1, 1, 0},
-    {"pow", integer_pow, 1, 2, 0},
+    {"**", integer_raised_to, 1, 1, BUILTIN_PURE},
+    {"pow", integer_pow, 1, 2, BUILTIN_PURE},
     {"-@", integer_negated, 0, 0, BUILTIN_PURE},
     {"abs", integer_abs, 0, 0, BUILTIN_PURE},
     {"magnitude", integer_abs, 0, 0, BUILTIN_PURE},
@@ -274,7 +274,7 @@ static const struct builtin methods[] = {
     {"gcdlcm", integer_gcdlcm, 1, 1, BUILTIN_PURE},
     {"digits", integer_digits, 0, 1, 0},
     {"coerce", integer_coerce, 1, 1, 0},
-    {"to_s", integer_to_s, 0, 1, 0},
+    {"to_s", integer_to_s, 0, 1, BUILTIN_PURE},
     {"inspect", integer_to_s, 0, 1, 0},
     {"to_f", integer_to_f, 0, 0, BUILTIN_PURE},
     {"to_i", numeric_return_self, 0, 0, BUILTIN_PURE},
@@ -283,12 +283,12 @@ static const struct builtin methods[] = {
     {"numerator", numeric_return_self, 0, 0, BUILTIN_PURE},
     {"denominator", integer_denominator, 0, 0, BUILTIN_PURE},
     {"integer?", numeric_return_true, 0, 0, BUILTIN_PURE},
-    {"chr", integer_chr, 0, 1, 0},
+    {"chr", integer_chr, 0, 1, BUILTIN_PURE},
     {0},
 };
 
 static const struct builtin singleton_methods[] = {
-    {"sqrt", integer_sqrt, 1, 1, 0},
+    {"sqrt", integer_sqrt, 1, 1, BUILTIN_PURE},
     {"try_convert", integer_try_convert, 1, 1, 0},
     {0},
 };

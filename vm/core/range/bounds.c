@@ -171,8 +171,8 @@ static value range_minmax(value self, int argc, const value *argv)
 }
 
 static const struct builtin methods[] = {
-    {"===", range_case_equal, 1, 1, 0},  {"cover?", range_cover, 1, 1, 0},     {"include?", range_include, 1, 1, 0},
-    {"member?", range_include, 1, 1, 0}, {"overlap?", range_overlap, 1, 1, 0}, {"min", range_min, 0, 1, 0},
+    {"===", range_case_equal, 1, 1, BUILTIN_PURE},  {"cover?", range_cover, 1, 1, BUILTIN_PURE},     {"include?", range_include, 1, 1, BUILTIN_PURE},
+    {"member?", range_include, 1, 1, BUILTIN_PURE}, {"overlap?", range_overlap, 1, 1, 0}, {"min", range_min, 0, 1, 0},
     {"max", range_max, 0, 1, 0},         {"minmax", range_minmax, 0, 0, 0},    {0},
 };
 

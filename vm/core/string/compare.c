@@ -84,11 +84,11 @@ static value method_compare(value self, int argc, const value *argv)
 }
 
 static const struct builtin methods[] = {
-    {"==", method_equal, 1, 1, 0},
-    {"===", method_equal, 1, 1, 0},
+    {"==", method_equal, 1, 1, BUILTIN_PURE},
+    {"===", method_equal, 1, 1, BUILTIN_PURE},
     {"eql?", method_eql_p, 1, 1, BUILTIN_PURE},
     {"hash", method_hash, 0, 0, BUILTIN_PURE},
-    {"<=>", method_compare, 1, 1, 0},
+    {"<=>", method_compare, 1, 1, BUILTIN_PURE},
     {0},
 };
 

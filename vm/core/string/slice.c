@@ -264,13 +264,13 @@ static value method_bytesplice(value self, int argc, const value *argv)
 }
 
 static const struct builtin methods[] = {
-    {"[]", string_element, 1, 2, 0},
-    {"slice", string_element, 1, 2, 0},
+    {"[]", string_element, 1, 2, BUILTIN_PURE},
+    {"slice", string_element, 1, 2, BUILTIN_PURE},
     {"slice!", method_slice_bang, 1, 2, 0},
     {"[]=", method_set_element, 2, 3, 0},
     {"insert", method_insert, 2, 2, 0},
     {"prepend", method_prepend, 0, ANY_COUNT, 0},
-    {"byteslice", method_byteslice, 1, 2, 0},
+    {"byteslice", method_byteslice, 1, 2, BUILTIN_PURE},
     {"bytesplice", method_bytesplice, 0, ANY_COUNT, 0},
     {0},
 };
