@@ -63,6 +63,13 @@ test "a revocation list makes a store refuse a certificate" do
   assert_equal [false, "certificate revoked"], [store.verify(TLS::SERVER[0]), store.error_string]
 end
 
+test "an extension can refer to a section of a configuration" do
+  factory = OpenSSL::X509::ExtensionFactory.new
+  factory.config = OpenSSL::Config.parse("[names]\nDNS.1 = a.test\nDNS.2 = b.test\n")
+  assert_equal "DNS:a.test, DNS:b.test", factory.create_extension("subjectAltName", "@names").value
+  assert_raises(OpenSSL::ConfigError, /line 2/) { OpenSSL::Config.parse("a = 1\n[broken\n") }
+end
+
 test "numbers survive each of their forms" do
   random = Random.new(1)
   [0, 127, 128, -128, -129, *Array.new(50) { random.rand(-(2**it)..2**it) * 255 }].each do |integer|

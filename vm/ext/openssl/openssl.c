@@ -33,6 +33,8 @@ void openssl_raise(value klass, const char *message)
     value text = message_format("%s%s%s", message ? message : "", message && reason ? ": " : "", reason ? reason : "");
     if (code && (flags & ERR_TXT_STRING) && *detail)
         text = message_format("%V (%s)", text, detail);
+    if (string_length(text) == 0)
+        text = string_from_text("OpenSSL refused the operation, and gave no reason");
     value exception = error_new(klass, text);
     field_set(exception, SYM("@errors"), take_errors());
     error_raise_exception(exception);
@@ -152,6 +154,7 @@ void openssl_initialize(void)
     openssl_kdf_initialize();
     openssl_number_initialize();
     openssl_key_initialize();
+    openssl_config_initialize();
     openssl_name_initialize();
     openssl_extension_initialize();
     openssl_certificate_initialize();

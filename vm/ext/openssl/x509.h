@@ -7,6 +7,7 @@
 #include "vm/ext/openssl/key.h"
 
 extern struct openssl_kind openssl_certificate;
+extern struct openssl_kind openssl_config;
 extern struct openssl_kind openssl_crl;
 extern struct openssl_kind openssl_extension;
 extern struct openssl_kind openssl_name;
@@ -44,6 +45,7 @@ int openssl_store_load_file(X509_STORE *store, value path); /* Likewise. */
 /* Asks the call's subject: `__verify(passed, context)` gives true, false, or nil to leave OpenSSL's verdict. */
 int openssl_store_on_verify(int passed, X509_STORE_CTX *context);
 
+void openssl_config_initialize(void);
 void openssl_name_initialize(void);
 void openssl_extension_initialize(void);
 void openssl_certificate_initialize(void);

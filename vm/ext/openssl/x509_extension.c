@@ -61,12 +61,14 @@ static value factory_create(value self, int argc, const value *argv)
                    optional_pointer(self, SYM("@subject_request"), &openssl_request),
                    optional_pointer(self, SYM("@crl"), &openssl_crl), 0);
     /* Some extensions insist on a configuration, even if they look nothing up in it. */
-    CONF *configuration = NCONF_new(NULL);
+    CONF *given = optional_pointer(self, SYM("@config"), &openssl_config);
+    CONF *configuration = given ? given : NCONF_new(NULL);
     if (configuration)
         X509V3_set_nconf(&context, configuration);
     int known = OBJ_ln2nid(name);
     X509_EXTENSION *extension = X509V3_EXT_nconf(configuration, &context, known ? OBJ_nid2sn(known) : name, text);
-    NCONF_free(configuration);
+    if (!given)
+        NCONF_free(configuration);
     if (!extension)
         openssl_raise(openssl_extension.error, string_to_text(message_format("%s = %s", name, text)));
     ERR_clear_error();

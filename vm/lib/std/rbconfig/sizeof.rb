@@ -11,7 +11,8 @@ module RbConfig
     "int64_t" => 8, "uint64_t" => 8
   }.freeze
 
-  widths = { "SHRT" => 16, "INT" => 32, "LONG" => 64, "LLONG" => 64, "INT8" => 8, "INT16" => 16, "INT32" => 32, "INT64" => 64 }
+  widths = { "SHRT" => 16, "INT" => 32, "LONG" => 64, "LLONG" => 64, "INT8" => 8, "INT16" => 16, "INT32" => 32, "INT64" => 64,
+             "INTPTR" => 64, "INTMAX" => 64 }
   limits = { "FIXNUM_MAX" => 2**62 - 1, "FIXNUM_MIN" => -(2**62), "SIZE_MAX" => 2**64 - 1, "SSIZE_MAX" => 2**63 - 1 }
   widths.each do |name, bits|
     limits["#{name}_MAX"] = 2**(bits - 1) - 1

@@ -6,7 +6,7 @@ module OpenSSL
     CONSTTIME = 4
 
     def initialize(source, base = 10)
-      raise TypeError, "invalid value" if source.nil?
+      raise ArgumentError, "invalid value" if source.nil?
 
       @number = Integer === source || BN === source ? source.to_i : parse(source, base)
     end

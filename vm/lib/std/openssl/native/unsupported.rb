@@ -15,7 +15,6 @@ module OpenSSL
   end
   private_constant :Unsupported
 
-  class ConfigError < OpenSSLError; end
-  %i[Config PKCS7 PKCS12 Provider].each { const_set(it, Class.new.extend(Unsupported)) }
+  %i[PKCS7 PKCS12 Provider].each { const_set(it, Class.new.extend(Unsupported)) }
   %i[Netscape OCSP Timestamp].each { const_set(it, Module.new.extend(Unsupported)) }
 end

@@ -83,19 +83,13 @@ module OpenSSL
     end
 
     class ExtensionFactory
-      attr_accessor :issuer_certificate, :subject_certificate, :subject_request, :crl
+      attr_accessor :issuer_certificate, :subject_certificate, :subject_request, :crl, :config
 
       def initialize(issuer_certificate = nil, subject_certificate = nil, subject_request = nil, crl = nil)
         @issuer_certificate = issuer_certificate
         @subject_certificate = subject_certificate
         @subject_request = subject_request
         @crl = crl
-      end
-
-      def config = nil
-
-      def config=(config)
-        raise NotImplementedError, "OpenSSL::Config is not available on Prong" if config
       end
     end
 
