@@ -315,6 +315,17 @@ benchmark "operations", "the CPU time of the core library's common operations" d
   slow.sort_by { |_, ratio| -ratio }.each { |name, ratio| puts format("  %6.2f  %s", ratio, name) }
 end
 
+benchmark "services", "the CPU time of decimals, dates, tokens, HTTPS and Redis" do
+  Peers.install("bcrypt") if Dir.glob("gems/bcrypt-*", base: Peers::GEMS).empty?
+  sides = [Runtime.prong(build, "Prong", "GEM_PATH" => Peers::TEST_GEMS), Runtime.yjit(Peers.environment)]
+  rounds = Array.new(OPTIONS[:rounds]) { sides.map { |side| side.run("services.rb")[:times] } }
+  puts format("  %10s %10s %6s", "Prong ns", "YJIT ns", "ratio")
+  rounds[0][0].each_key do |name|
+    ours, theirs = rounds.transpose.map { |times| Comparison.median(times.map { |round| round[name] }) }
+    puts format("  %10d %10d %6.2f  %s", ours, theirs, ours / theirs, name)
+  end
+end
+
 benchmark "holds", "the longest that a builtin keeps a waking thread waiting, in CPU milliseconds" do
   holds = Array.new(OPTIONS[:rounds]) { Runtime.prong(build).run("holds.rb")[:holds] }
   medians = holds.first.keys.to_h { |name| [name, Comparison.median(holds.map { |round| round[name] })] }

@@ -11,6 +11,7 @@
     X("bigdecimal", bigdecimal_initialize) \
     X("cgi/escape", cgi_escape_initialize) \
     X("date/formatter", date_formatter_initialize) \
+    X("date/strptime", date_strptime_initialize) \
     X("digest", digest_initialize) \
     X("digest/md5", digest_md5_initialize) \
     X("digest/rmd160", digest_rmd160_initialize) \

@@ -17,7 +17,7 @@ class Runtime
 
   def self.prong(build, name = "Prong", environment = {}) = new(name) { [environment, File.join(build, "prong-ruby")] }
   def self.interpreter = new("CRuby") { [{}, Peers.ruby] }
-  def self.yjit = new("YJIT") { [{}, Peers.ruby, "--yjit"] }
+  def self.yjit(environment = {}) = new("YJIT") { [environment, Peers.ruby, "--yjit"] }
 
   attr_reader :name
 

@@ -48,3 +48,24 @@ test "NaN and the infinities follow the fiber's modes" do
   end
   assert_equal 0, BigDecimal.mode(BigDecimal::EXCEPTION_ALL)
 end
+
+test "a Float keeps at most sixteen digits" do
+  assert_equal %w[0.3 122.8658315404674 0.1 19.99], [0.1 + 0.2, 122.86583154046748, 0.1, 19.99].map { BigDecimal(it, 0).to_s("F") }
+end
+
+test "any text is a number that agrees with Rational, or an ArgumentError" do
+  random = Random.new(1)
+  3000.times do
+    text = Array.new(random.rand(1..6)) { ["1", "0", "9" * 19, "_", ".", "e1", "e-", "-", " ", "é"].sample(random:) }.join
+    next if text.match?(/e-?[\d_]{4}/)
+
+    assert_equal Rational(text.sub(/\.(?!\d)/, "").sub(/(?<!\d)\./, "0.").delete("_").strip), BigDecimal(text).to_r if BigDecimal(text, exception: false)
+  end
+end
+
+test "a number is still one after compaction, and with a singleton class" do
+  number = BigDecimal("#{"12" * 20}.5")
+  number.singleton_class
+  GC.compact
+  assert_equal ["#{"24" * 19}25.0", true], [(number + number).to_s("F"), number > 1]
+end

@@ -55,3 +55,16 @@ test "damaged text gives a date or an ArgumentError" do
     end
   end
 end
+
+test "strptime reads what strftime writes, and any pattern on any text gives fragments or nil" do
+  random = Random.new(1)
+  directives = [*"a".."z", *"A".."Z", "%", ":z", "::", "E", "Ey", "-", "+"].map { "%#{it}" } + ["%", " ", "1", "\0"]
+  1000.times do
+    moment = DateTime.jd(random.rand(2_440_588..2_460_000), random.rand(24), random.rand(60), random.rand(60), "+02:00")
+    whole = ["%FT%T%z", "%Y%m%d%H%M%S%:z", "%e %B %C%y %r %Z", "%s %z", "%G-%V-%u %X.%L%z", "%Y %j %T %z"].sample(random:)
+    assert_equal moment, DateTime.strptime(moment.strftime(whole), whole)
+    pattern = Array.new(random.rand(4)) { directives.sample(random:) }.join
+    text = moment.strftime(pattern)
+    assert [Hash, NilClass].include?(Date._strptime(text[0, random.rand(text.size + 1)], pattern).class)
+  end
+end

@@ -74,3 +74,10 @@ test "Marshal keeps the instant and the offset" do
     assert_equal time.inspect, Marshal.load(Marshal.dump(time)).inspect
   end
 end
+
+test "Time.new keeps any number of decimals from its text" do
+  (1..12).each do |count|
+    digits = "123456789123"[0, count]
+    assert_equal Rational(digits.to_i, 10**count), Time.new("2024-05-17 09:30:15.#{digits}", in: "UTC", precision: nil).subsec
+  end
+end

@@ -46,6 +46,7 @@ static long year_field(value argument)
 struct wall_clock {
     value year, month, day, hour, minute, second, microsecond;
     bool prefers_earlier;
+    long nanoseconds; /* Where there is no finer part, to spare a Rational. */
 };
 
 static struct wall_clock wall_clock_from(int argc, const value *argv)
@@ -53,7 +54,7 @@ static struct wall_clock wall_clock_from(int argc, const value *argv)
     value parts[7];
     for (int i = 0; i < 7; i++)
         parts[i] = i < argc ? argv[i] : VALUE_NIL;
-    return (struct wall_clock){parts[0], parts[1], parts[2], parts[3], parts[4], parts[5], parts[6], false};
+    return (struct wall_clock){parts[0], parts[1], parts[2], parts[3], parts[4], parts[5], parts[6], false, 0};
 }
 
 static void set_from_wall_clock(value time, struct wall_clock clock, struct zone zone)
@@ -72,6 +73,7 @@ static void set_from_wall_clock(value time, struct wall_clock clock, struct zone
         if (instant.seconds != 0)
             error_raise(error_argument, "subsecx out of range");
     }
+    instant.nanoseconds += clock.nanoseconds;
     instant.seconds = zone_resolve_wall_clock(&zone, calendar_to_seconds(civil), clock.prefers_earlier);
     time_set(time, instant, zone);
     time_view(time);
@@ -82,7 +84,7 @@ static value from_parts(value klass, int argc, const value *argv, struct zone zo
     struct wall_clock clock = wall_clock_from(argc == 8 ? 6 : argc, argv);
     if (argc == 10)
         clock =
-            (struct wall_clock){argv[5], argv[4], argv[3], argv[2], argv[1], argv[0], VALUE_NIL, is_truthy(argv[8])};
+            (struct wall_clock){argv[5], argv[4], argv[3], argv[2], argv[1], argv[0], VALUE_NIL, is_truthy(argv[8]), 0};
     else
         arguments_check_count(argc, 1, 8);
     value time = time_allocate(klass);
@@ -121,22 +123,31 @@ static value match_time_text(value text)
     return match;
 }
 
+static value digits_value(value digits)
+{
+    return is_nil(digits) ? digits : integer_parse(string_bytes(digits), string_length(digits), 10, false);
+}
+
 static void set_from_text(value time, value text, value zone, long precision)
 {
     value match = match_time_text(text);
     value parts[6];
     for (int i = 0; i < 6; i++)
-        parts[i] = from_text(match_group(match, i + 1));
+        parts[i] = digits_value(match_group(match, i + 1));
+    struct wall_clock clock = wall_clock_from(6, parts);
     value decimals = match_group(match, 7);
     if (!is_nil(decimals) && precision != 0) {
         long count = precision > 0 && precision < string_length(decimals) ? precision : string_length(decimals);
-        value part =
-            rational_new(from_text(string_byte_slice(decimals, 0, count)), CALL(fixnum(10), "**", fixnum(count)));
-        parts[5] = CALL(part, "+", parts[5]);
+        value number = integer_parse(string_bytes(decimals), count, 10, false);
+        if (count > DEFAULT_PRECISION) {
+            clock.second = CALL(rational_new(number, CALL(fixnum(10), "**", fixnum(count))), "+", clock.second);
+        } else {
+            for (clock.nanoseconds = fixnum_value(number); count < DEFAULT_PRECISION; count++)
+                clock.nanoseconds *= 10;
+        }
     }
     value own_zone = match_group(match, 8);
-    set_from_wall_clock(time, wall_clock_from(6, parts),
-                        zone_from_argument(class_of(time), is_nil(own_zone) ? zone : own_zone));
+    set_from_wall_clock(time, clock, zone_from_argument(class_of(time), is_nil(own_zone) ? zone : own_zone));
 }
 
 static value time_construct(value self, int argc, const value *argv)

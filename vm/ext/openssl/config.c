@@ -13,7 +13,8 @@ static value config_load(value self, int argc, const value *argv)
     BIO_free(input);
     if (status <= 0) {
         NCONF_free(config);
-        openssl_raise(openssl_config.error, line > 0 ? string_to_text(message_format("error in line %ld", line)) : NULL);
+        openssl_raise(openssl_config.error,
+                      line > 0 ? string_to_text(message_format("error in line %ld", line)) : NULL);
     }
     ERR_clear_error();
     return openssl_adopt(self, &openssl_config, config);

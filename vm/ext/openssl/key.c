@@ -68,23 +68,38 @@ static int give_password(char *buffer, int capacity, int writing, void *data)
     return (int)string_length(password->text);
 }
 
-/* PEM may hold other things before the key, so it goes on for as long as the input is being consumed. */
-static EVP_PKEY *decode_as(value input, const char *format, const char *family, int part, struct password *password)
+/* Where every decoder leaves its key. */
+static EVP_PKEY *decoded;
+/* Making a decoder takes over a millisecond, twenty times as long as using it, so the address of each is kept. */
+static value decoders;
+
+static OSSL_DECODER_CTX *decoder_for(const char *format, const char *family, int part)
 {
-    EVP_PKEY *key = NULL;
+    value name = message_format("%s %s %d", format, family ? family : "", part);
+    value known = hash_find(decoders, name);
+    if (!is_undefined(known))
+        return (OSSL_DECODER_CTX *)fixnum_value(known);
+    OSSL_DECODER_CTX *decoder = OSSL_DECODER_CTX_new_for_pkey(&decoded, format, NULL, family, part, NULL, NULL);
+    openssl_check(decoder != NULL, openssl_key.error, "OSSL_DECODER_CTX_new_for_pkey");
+    hash_set(decoders, name, fixnum((long)decoder));
+    return decoder;
+}
+
+/* PEM may hold other things before the key, so it goes on for as long as the input is being consumed. */
+static EVP_PKEY *decode_as(value input, bool is_pem, const char *family, int part, struct password *password)
+{
+    OSSL_DECODER_CTX *decoder = decoder_for(is_pem ? "PEM" : "DER", family, part);
     BIO *stream = openssl_input(input);
-    OSSL_DECODER_CTX *decoder = OSSL_DECODER_CTX_new_for_pkey(&key, format, NULL, family, part, NULL, NULL);
-    if (decoder && OSSL_DECODER_CTX_set_pem_password_cb(decoder, give_password, password)) {
-        for (size_t left = SIZE_MAX; BIO_ctrl_pending(stream) > 0 && BIO_ctrl_pending(stream) < left;) {
-            left = BIO_ctrl_pending(stream);
-            if (OSSL_DECODER_from_bio(decoder, stream) || strcmp(format, "DER") == 0)
-                break;
-        }
+    decoded = NULL;
+    OSSL_DECODER_CTX_set_pem_password_cb(decoder, give_password, password);
+    for (size_t left = SIZE_MAX; BIO_ctrl_pending(stream) > 0 && BIO_ctrl_pending(stream) < left;) {
+        left = BIO_ctrl_pending(stream);
+        if (OSSL_DECODER_from_bio(decoder, stream) || !is_pem)
+            break;
     }
-    OSSL_DECODER_CTX_free(decoder);
     BIO_free(stream);
     ERR_clear_error();
-    return key;
+    return decoded;
 }
 
 /* (input, family or nil, password or nil): the key, false if a password was wanted and did not help, or nil. */
@@ -97,9 +112,9 @@ static value key_decode(value self, int argc, const value *argv)
     bool may_be_der = string_length(input) > 0 && openssl_bytes(input)[0] == (V_ASN1_SEQUENCE | V_ASN1_CONSTRUCTED);
     bool is_pem = memmem(string_bytes(input), string_length(input), "-----BEGIN ", strlen("-----BEGIN "));
     for (size_t index = 0; index < COUNT_OF(parts) && !password.was_wanted; index++) {
-        EVP_PKEY *key = may_be_der || !is_pem ? decode_as(input, "DER", family, parts[index], &password) : NULL;
+        EVP_PKEY *key = may_be_der || !is_pem ? decode_as(input, false, family, parts[index], &password) : NULL;
         if (!key && is_pem)
-            key = decode_as(input, "PEM", family, parts[index], &password);
+            key = decode_as(input, true, family, parts[index], &password);
         if (key)
             return openssl_key_wrap(key);
     }
@@ -124,6 +139,17 @@ static value key_encode(value self, int argc, const value *argv)
                 OSSL_ENCODER_to_bio(encoder, output);
     OSSL_ENCODER_CTX_free(encoder);
     return openssl_output_take(output, done, openssl_key.error);
+}
+
+/* Kept, because making an encoder is as slow as making a decoder, and RSA#public_key goes through this. */
+static value key_public_to_der(value self, int argc, const value *argv)
+{
+    if (is_nil(field_get(self, SYM("public")))) {
+        value how[] = {SYM("public"), string_from_text("DER"), string_from_text("SubjectPublicKeyInfo"), VALUE_NIL,
+                       VALUE_NIL};
+        field_set_unchecked(self, SYM("public"), key_encode(self, COUNT_OF(how), how));
+    }
+    return string_copy(field_get(self, SYM("public")));
 }
 
 static value report_progress(value block, void *context)
@@ -283,6 +309,7 @@ OPENSSL_READER(key_type_name, openssl_key, openssl_text(EVP_PKEY_get0_type_name(
 
 static const struct builtin methods[] = {
     {"initialize_copy", key_initialize_copy, 1, 1, BUILTIN_PRIVATE},
+    {"public_to_der", key_public_to_der, 0, 0, 0},
     {"raw_private_key", key_raw_private, 0, 0, 0},
     {"raw_public_key", key_raw_public, 0, 0, 0},
     {"to_text", key_to_text, 0, 0, 0},
@@ -310,6 +337,8 @@ void openssl_key_initialize(void)
     value module = module_define(openssl_module, "PKey");
     define_methods(openssl_kind_define(&openssl_key, module, "PKey", "PKeyError"), methods);
     define_module_functions(module, functions);
+    gc_add_root(&decoders);
+    decoders = hash_new(0);
     for (size_t index = 0; index < COUNT_OF(families); index++)
         families[index].klass = class_define(module, families[index].name, openssl_key.klass);
     openssl_key_define_operations();

@@ -162,8 +162,10 @@ static value context_flush_sessions(value self, int argc, const value *argv)
 #define WRITER(name, status) OPENSSL_WRITER(context_##name, openssl_context, status)
 READER(options, integer_from_unsigned(SSL_CTX_get_options(it)))
 WRITER(set_options, set_options(it, argv[0]))
-WRITER(set_lowest, named((int)SSL_CTX_set_min_proto_version(it, convert_to_int(argv[0])), "SSL_CTX_set_min_proto_version"))
-WRITER(set_highest, named((int)SSL_CTX_set_max_proto_version(it, convert_to_int(argv[0])), "SSL_CTX_set_max_proto_version"))
+WRITER(set_lowest,
+       named((int)SSL_CTX_set_min_proto_version(it, convert_to_int(argv[0])), "SSL_CTX_set_min_proto_version"))
+WRITER(set_highest,
+       named((int)SSL_CTX_set_max_proto_version(it, convert_to_int(argv[0])), "SSL_CTX_set_max_proto_version"))
 READER(ciphers, cipher_suites(it))
 WRITER(set_ciphers, named(SSL_CTX_set_cipher_list(it, string_to_text(argv[0])), "SSL_CTX_set_cipher_list"))
 WRITER(set_suites, named(SSL_CTX_set_ciphersuites(it, string_to_text(argv[0])), "SSL_CTX_set_ciphersuites"))

@@ -4,20 +4,15 @@ class BigDecimal < Numeric
   def +@ = self
 
   def -@
-    return Make.finite(-@coefficient, @shift, -direction) if finite?
+    return Make.finite(-coefficient, shift, -direction) if finite?
 
     nan? ? Make.nan : Make.infinity(-direction)
   end
 
-  def abs = @sign < 0 ? -self : checked
-
-  def +(other) = (number = operand(other)) ? sum(number, 0) : coerced(:+, other)
-  def -(other) = (number = operand(other)) ? sum(-number, 0) : coerced(:-, other)
-  def *(other) = (number = operand(other)) ? product(number, 0) : coerced(:*, other)
-  def /(other) = (number = operand(other)) ? quotient(number, 0) : coerced(:/, other)
+  def abs = sign < 0 ? -self : checked
 
   def add(other, digits) = (digits = Modes.digits(digits)) == 0 ? self + other : sum(exact_operand(other, digits), digits)
-  def sub(other, digits) = (digits = Modes.digits(digits)) == 0 ? self - other : sum(-exact_operand(other, digits), digits)
+  def sub(other, digits) = (digits = Modes.digits(digits)) == 0 ? self - other : difference(exact_operand(other, digits), digits)
   def mult(other, digits) = (digits = Modes.digits(digits)) == 0 ? self * other : product(exact_operand(other, digits), digits)
   def quo(other, digits = 0) = (digits = Modes.digits(digits)) == 0 ? self / other : div(other, digits)
 
@@ -44,11 +39,11 @@ class BigDecimal < Numeric
     return Make.nan if infinite?
     return self if number.infinite? || zero?
 
-    left, right, shift = aligned_with(number)
-    Make.finite(left.remainder(right), shift)
+    left, right, places = aligned_with(number)
+    Make.finite(left.remainder(right), places)
   end
 
-  def _decimal_shift(places) = @coefficient == 0 ? self : Make.finite(@coefficient, @shift + Modes.integer(places))
+  def _decimal_shift(places) = coefficient == 0 ? checked : Make.finite(coefficient, shift + Modes.integer(places))
 
   private
 
@@ -59,65 +54,36 @@ class BigDecimal < Numeric
     left.__send__(operator, right)
   end
 
-  def sum(other, digits)
-    return special_sum(other) unless finite? && other.finite?
+  def unusual_sum(other, digits)
+    number = operand(other) or return coerced(:+, other)
+    return sum(number, digits) if finite? && number.finite?
+    return Make.nan if nan? || number.nan? || sign == -number.sign
 
-    digits = Modes.current.limit if digits == 0
-    left, right, shift = digits == 0 ? aligned_with(other) : aligned_for_rounding(other, digits)
-    Make.rounded(left + right, shift, digits, @sign < 0 && other.sign < 0 ? -1 : 1)
+    Make.infinity(finite? ? number.direction : direction)
   end
 
-  def special_sum(other)
-    return Make.nan if nan? || other.nan? || @sign == -other.sign
+  def unusual_difference(other, digits) = (number = operand(other)) ? sum(-number, digits) : coerced(:-, other)
 
-    Make.infinity(finite? ? other.direction : direction)
+  def unusual_product(other, digits)
+    number = operand(other) or return coerced(:*, other)
+    return product(number, digits) if finite? && number.finite?
+
+    nan? || number.nan? || zero? || number.zero? ? Make.nan : Make.infinity(direction * number.direction)
   end
 
-  # A term that lies wholly below both the other and the digits wanted affects the rounding only by its sign.
-  def aligned_for_rounding(other, digits)
-    return aligned_with(other) if zero? || other.zero?
-
-    large, small = exponent > other.exponent ? [self, other] : [other, self]
-    floor = [large.shift, large.exponent - digits].min - 2
-    return aligned_with(other) if small.exponent > floor
-
-    [large.coefficient * Digits.power(large.shift - floor), small.direction, floor]
-  end
-
-  def product(other, digits)
-    sign = direction * other.direction
-    return Make.rounded(@coefficient * other.coefficient, @shift + other.shift, digits, sign) if finite? && other.finite?
-
-    sign == 0 || zero? || other.zero? ? Make.nan : Make.infinity(sign)
-  end
-
-  def quotient(other, digits)
-    return special_quotient(other) if @coefficient == 0 || other.coefficient == 0
-
-    digits = default_digits(other) if digits == 0
-    places = [digits + 1 + other.n_significant_digits - n_significant_digits, 0].max
-    whole, rest = (@coefficient.abs * Digits.power(places)).divmod(other.coefficient.abs)
-    # One more digit stands for the rest, so that a tie is told from a little more than one.
-    magnitude = whole * 10 + (rest == 0 ? 0 : 1)
-    Make.rounded(magnitude * direction * other.direction, @shift - other.shift - places - 1, digits)
-  end
-
-  def default_digits(other)
-    digits = [precision, other.precision, FLOAT_DIGITS].max + FLOAT_DIGITS
-    limit = Modes.current.limit
-    limit == 0 ? digits : [limit, digits].min
+  def unusual_quotient(other, digits)
+    number = operand(other) or return coerced(:/, other)
+    coefficient == 0 || number.coefficient == 0 ? special_quotient(number) : quotient(number, digits)
   end
 
   def special_quotient(other)
-    sign = direction * other.direction
-    return Make.nan if sign == 0 || (infinite? && other.infinite?)
-    return Make.infinity(sign) if infinite?
-    return Make.zero(sign) unless other.zero?
+    way = direction * other.direction
+    return Make.nan if way == 0 || (infinite? && other.infinite?)
+    return Make.infinity(way) if infinite?
+    return Make.zero(way) unless other.zero?
     return Make.nan if zero?
 
-    Make.infinity(sign).tap do
-      raise ZeroDivisionError, "divided by 0" if Modes.current.exceptions.anybits?(EXCEPTION_ZERODIVIDE)
-    end
+    Make.infinity(way).tap { Modes.check(EXCEPTION_ZERODIVIDE) { "divided by 0" } }
   end
 
   def floored_division(other)
@@ -127,8 +93,8 @@ class BigDecimal < Numeric
     return [Make.zero(1), self] if zero? || (other.infinite? && direction == other.direction)
     return [Make.finite(-1, 0), other] if other.infinite?
 
-    left, right, shift = aligned_with(other)
+    left, right, places = aligned_with(other)
     whole, rest = left.divmod(right)
-    [Make.finite(whole, 0), Make.finite(rest, shift)]
+    [Make.finite(whole, 0), Make.finite(rest, places)]
   end
 end

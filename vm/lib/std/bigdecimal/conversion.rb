@@ -2,8 +2,6 @@
 
 class BigDecimal < Numeric
   module Conversion
-    DIGITS = /\d+(?:_\d+)*/
-    NUMBER = /\A\s*([-+]?)(#{DIGITS})?(?:\.(#{DIGITS})?)?(?:[eEdD]([-+]?#{DIGITS}))?/
     SPECIAL = /\A\s*(?:(NaN)|([-+]?)Infinity)\s*\z/
 
     module_function
@@ -20,7 +18,7 @@ class BigDecimal < Numeric
     end
 
     def from_complex(complex, digits)
-      raise ArgumentError, "Unable to make a BigDecimal from non-zero imaginary part (#{complex})" unless complex.imag == 0
+      raise ArgumentError, "Unable to make a BigDecimal from non-zero imaginary number" unless complex.imag == 0
 
       convert(complex.real, digits)
     end
@@ -33,14 +31,7 @@ class BigDecimal < Numeric
       parse(text, true) or raise ArgumentError, %(invalid value for BigDecimal(): "#{text}")
     end
 
-    def parse(text, strict)
-      match = NUMBER.match(text.valid_encoding? ? text : text.b)
-      return special(text) unless match[2] || match[3]
-      return if strict && !match.post_match.match?(/\A_?\s*\z/)
-
-      fraction = match[3]&.delete("_") || ""
-      Make.finite("#{match[1]}#{match[2]}#{fraction}".to_i, match[4].to_i - fraction.size, match[1] == "-" ? -1 : 1)
-    end
+    def parse(text, strict) = BigDecimal.__parse(text, strict) || special(text)
 
     def special(text)
       match = SPECIAL.match(text.b) or return
@@ -51,7 +42,7 @@ class BigDecimal < Numeric
       return float.nan? ? Make.nan : Make.infinity(float.infinite?) unless float.finite?
       raise ArgumentError, "precision too large." if digits > FLOAT_DIGITS && float != 0
 
-      parse(digits == 0 ? float.to_s : format("%.*e", digits - 1, float), true)
+      BigDecimal(float, [digits, FLOAT_DIGITS].min)
     end
 
     def from_rational(rational, digits) = Make.finite(rational.numerator, 0).div(rational.denominator, digits)
@@ -62,7 +53,7 @@ class BigDecimal < Numeric
     def interpret_loosely(text)
       raise TypeError, "no implicit conversion of #{text.class} into String" unless (string = String.try_convert(text))
 
-      Conversion.parse(string, false) || Make.zero(1)
+      Conversion.parse(string, false) || Make.zero(string.b.lstrip.start_with?("-") ? -1 : 1)
     end
 
     def _load(text)
@@ -72,10 +63,12 @@ class BigDecimal < Numeric
 
     private
 
-    def convert(object, digits, exception)
-      digits = Modes.digits(digits) unless digits.nil?
+    # Kernel#BigDecimal, for all but text, Integers and Floats that are in order.
+    def convert(object, digits = (no_digits = true; nil), exception: true)
+      raise ArgumentError, "expected true or false as exception: #{exception.inspect}" unless [true, false].include?(exception)
+
       begin
-        Conversion.convert(object, digits)
+        Conversion.convert(object, no_digits || (digits.nil? && !(Float === object)) ? nil : Modes.digits(digits))
       rescue ArgumentError, TypeError
         raise if exception
       end
@@ -84,44 +77,34 @@ class BigDecimal < Numeric
 
   def _dump(_level = nil) = "#{stored_digits}:#{inspect}"
 
-  def to_i
-    require_finite
-    return 0 if exponent <= 0
-
-    @shift >= 0 ? @coefficient * Digits.power(@shift) : Rounding.drop(@coefficient, -@shift, ROUND_DOWN)
-  end
-  alias to_int to_i
-
   def to_r
     require_finite
-    @shift >= 0 ? Rational(to_i) : Rational(@coefficient, Digits.power(-@shift))
+    shift >= 0 ? Rational(to_i) : Rational(coefficient, BigDecimal.__power(-shift))
   end
 
   def to_f
     return nan? ? Float::NAN : Float::INFINITY * direction unless finite?
     return 0.0 * direction if zero?
 
-    float = exponent.abs > 2 * Float::MAX_10_EXP ? Float::INFINITY**exponent * direction : "#{@coefficient}e#{@shift}".to_f
+    float = exponent.abs > 2 * Float::MAX_10_EXP ? Float::INFINITY**exponent * direction : "#{coefficient}e#{shift}".to_f
     Modes.check(float == 0 ? EXCEPTION_UNDERFLOW : EXCEPTION_OVERFLOW) { "BigDecimal to Float conversion" } if float == 0 || float.infinite?
     float
   end
 
-  def split = [direction, finite? ? @coefficient.abs.to_s : (nan? ? +"NaN" : +"Infinity"), 10, exponent]
-
-  # The layout is a sign ("+" or " "), a size of group, and "F" for no exponent; or only a size.
-  def to_s(layout = nil) = laid_out(*parse_layout(layout))
-  def inspect = laid_out("", 0, false)
+  def split = [direction, finite? ? coefficient.abs.to_s : (nan? ? +"NaN" : +"Infinity"), 10, exponent]
 
   private
 
-  def laid_out(positive, group, plain)
-    text = nan? ? +"NaN" : "#{@sign < 0 ? '-' : positive}#{magnitude_text(group, plain)}"
-    text.force_encoding(Encoding::US_ASCII)
+  # The layout is a sign ("+" or " "), a size of group, and "F" for no exponent; or only a size.
+  def laid_out(layout)
+    positive, group, plain = parse_layout(layout)
+    result = nan? ? +"NaN" : "#{sign < 0 ? '-' : positive}#{magnitude_text(group, plain)}"
+    result.force_encoding(Encoding::US_ASCII)
   end
 
   def require_finite
     raise FloatDomainError, "Computation results in 'NaN' (Not a Number)" if nan?
-    raise FloatDomainError, "Computation results in '#{'-' if @sign < 0}Infinity'" if infinite?
+    raise FloatDomainError, "Computation results in '#{'-' if sign < 0}Infinity'" if infinite?
   end
 
   def parse_layout(layout)
@@ -134,25 +117,10 @@ class BigDecimal < Numeric
 
   def magnitude_text(group, plain)
     return "Infinity" if infinite?
-    return "0.0" if zero?
 
-    digits = @coefficient.abs.to_s
-    point = digits.size + @shift
-    return "0.#{grouped(digits, group)}e#{point}" unless plain
-
-    whole = point <= 0 ? "0" : digits[0, point].ljust(point, "0")
-    fraction = @shift >= 0 ? "0" : digits.rjust(-@shift, "0")[@shift..]
-    "#{grouped(whole.reverse, group).reverse}.#{grouped(fraction, group)}"
+    whole, fraction, power = (plain ? text("F") : text).delete_prefix("-").split(/[.e]/)
+    "#{grouped(whole.reverse, group).reverse}.#{grouped(fraction, group)}#{"e#{power}" if power}"
   end
 
   def grouped(digits, size) = size == 0 ? digits : Array.new(digits.size.ceildiv(size)) { digits[_1 * size, size] }.join(" ")
-end
-
-module Kernel
-  def BigDecimal(object, digits = nil, exception: true)
-    raise ArgumentError, "expected true or false as exception: #{exception.inspect}" unless [true, false].include?(exception)
-
-    ::BigDecimal.__send__(:convert, object, digits, exception)
-  end
-  module_function :BigDecimal
 end

@@ -26,7 +26,18 @@ class BigDecimal < Numeric
     }.freeze
     EXCEPTIONS = EXCEPTION_INFINITY | EXCEPTION_NaN | EXCEPTION_UNDERFLOW | EXCEPTION_ZERODIVIDE
 
-    attr_accessor :exceptions, :rounding, :limit
+    attr_accessor :exceptions
+    attr_reader :rounding, :limit
+
+    def rounding=(rounding)
+      BigDecimal.__note_mode(:rounding) unless rounding == ROUND_HALF_UP
+      @rounding = rounding
+    end
+
+    def limit=(limit)
+      BigDecimal.__note_mode(:limit) unless limit == 0
+      @limit = limit
+    end
 
     def self.current = Thread.current[:big_decimal_modes] ||= new
 
@@ -35,6 +46,8 @@ class BigDecimal < Numeric
     end
 
     def self.integer(number)
+      return number if Integer === number
+
       Integer.try_convert(number) or raise TypeError, "no implicit conversion of #{number.nil? ? 'nil' : number.class} into Integer"
     end
 
@@ -83,6 +96,8 @@ class BigDecimal < Numeric
 
       modes.exceptions = setting ? modes.exceptions | (which & Modes::EXCEPTIONS) : modes.exceptions & ~which
     end
+
+    def __rounding = Modes.current.rounding
 
     def limit(digits = nil)
       previous = Modes.current.limit

@@ -40,7 +40,7 @@ class Date
       return unless month >= 1 && month <= 12 && day >= -31 && day <= 31
 
       number = day < 0 ? month_start(year + month / 12, month % 12 + 1, start) + day : day_number(year, month, day, start)
-      return number if number.nil? || (day > 0 && day <= 28)
+      return number if number.nil? || (day > 0 && day <= (month == 2 ? 28 : 30))
 
       found_year, found_month, found_day = civil(number, start)
       number if found_year == year && found_month == month && (day < 0 || found_day == day)

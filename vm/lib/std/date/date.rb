@@ -229,7 +229,7 @@ class Date
   protected
 
   # `seconds` is exact, counts from local midnight, and may lie outside the day.
-  def __place(number, seconds, offset, start)
+  def __place(number, seconds, offset, start, civil = [])
     raise Error, "invalid date" unless number
 
     @jd = number
@@ -240,7 +240,7 @@ class Date
     end
     @offset = offset
     @start = start
-    @civil = []
+    @civil = civil
     self
   end
 
@@ -252,7 +252,7 @@ class Date
   def __place_civil(year = -4712, month = 1, day = 1, start = ITALY)
     start = Calendar.checked_start(start) unless ITALY.equal?(start)
     if Integer === year && Integer === month && Integer === day
-      return __place(Calendar.find_civil(year, month, day, start), 0, 0, start)
+      return __place(Calendar.find_civil(year, month, day, start), 0, 0, start, month > 0 && day > 0 ? [year, month, day] : [])
     end
 
     number = Calendar.find_civil(Calendar.whole(year, "year"), Calendar.whole(month, "month"), Calendar.whole(day, "day"), start)

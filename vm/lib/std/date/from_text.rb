@@ -21,7 +21,7 @@ class Date
     end
 
     def _strptime(text, pattern = "%F")
-      Strptime.new(__checked_text(text, nil)).fragments(__checked_text(pattern, nil))
+      Strptime.fragments(__checked_text(text, nil), __checked_text(pattern, nil))
     end
 
     def strptime(text = "-4712-01-01", pattern = "%F", start = ITALY)
@@ -43,7 +43,7 @@ class Date
     private
 
     def __checked_text(object, limit)
-      text = String.try_convert(object)
+      text = String === object ? object : String.try_convert(object)
       raise TypeError, "no implicit conversion of #{object.nil? ? 'nil' : object.class} into String" unless text
       raise ArgumentError, "string length (#{text.bytesize}) exceeds the limit #{limit}" if limit && text.bytesize > limit
       raise ArgumentError, "invalid string (not ASCII compatible)" unless text.encoding.ascii_compatible?

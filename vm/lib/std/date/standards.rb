@@ -59,19 +59,21 @@ class Date
 
       # The block completes a year of fewer than four digits.
       def read(patterns, text, &completion)
-        pattern = patterns.find { |candidate| candidate.match?(text) } or return {}
-        found = pattern.match(text).named_captures.compact.to_h { |key, part| [key.to_sym, convert(key, part, completion)] }
+        match = nil
+        patterns.any? { |pattern| match = pattern.match(text) } or return {}
+        found = {}
+        match.named_captures(symbolize_names: true).each { |key, part| found[key] = convert(key, part, completion) if part }
         found[:offset] = Zones.offset(found[:zone]) if found[:zone]
         found
       end
 
       def convert(key, text, completion)
         case key
-        when "zone", "era" then text
-        when "wday" then ABBR_DAYNAMES.index(text[0, 3].capitalize)
-        when "mon" then ABBR_MONTHNAMES.index(text.capitalize) || text.to_i
-        when "sec_fraction" then Rational(text.to_i, 10**text.size)
-        when "year", "cwyear" then text.size < 4 ? complete_year(text.to_i, completion) : text.to_i
+        when :zone, :era then text
+        when :wday then ABBR_DAYNAMES.index(text[0, 3].capitalize)
+        when :mon then text.size == 2 ? text.to_i : ABBR_MONTHNAMES.index(text.capitalize)
+        when :sec_fraction then Rational(text.to_i, 10**text.size)
+        when :year, :cwyear then text.size < 4 ? complete_year(text.to_i, completion) : text.to_i
         else text.to_i
         end
       end

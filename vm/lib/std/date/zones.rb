@@ -47,8 +47,12 @@ class Date
       840 => %w[lint tost]
     }.freeze
     OFFSETS = NAMES_BY_MINUTES.flat_map { |minutes, names| names.product([minutes * 60]) }.to_h.freeze
+    ZONE = /\G(?:(?:gmt|utc?)?[-+]\d+(?:[,.:]\d+(?::\d+)?)?|[[:alpha:].\s]+(?:standard|daylight)\s+time\b|[[:alpha:]]+(?:\s+dst)?\b)/i
 
     class << self
+      # The zone that starts at a byte of the text, or nil.
+      def at(text, position) = text.byteindex(ZONE, position) && Regexp.last_match(0)
+
       # In seconds, or nil.
       def offset(text)
         name = text.downcase.split.join(" ")

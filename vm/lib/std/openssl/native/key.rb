@@ -33,7 +33,6 @@ module OpenSSL
       end
 
       def inspect = "#{Kernel.instance_method(:to_s).bind_call(self).chop} oid=#{oid} type_name=#{__type_name} provider=default>"
-      def public_to_der = __encode(:public, "DER", "SubjectPublicKeyInfo", nil, nil)
       def public_to_pem = __encode(:public, "PEM", "SubjectPublicKeyInfo", nil, nil)
       def private_to_der(cipher = nil, password = nil, &) = __encode_private("DER", "PrivateKeyInfo", cipher, password, &)
       def private_to_pem(cipher = nil, password = nil, &) = __encode_private("PEM", "PrivateKeyInfo", cipher, password, &)
