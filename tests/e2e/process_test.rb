@@ -102,6 +102,7 @@ class ProcessTest < ServerTest
     server = start_with(application('ENV["RACK_ENV"]', <<~'RUBY'), "-e", "staging")
       Process.singleton_class.prepend(Module.new { def _fork = super.tap { |pid| puts "hook _fork" if pid.zero? } })
       %i[before_fork after_fork on_shutdown].each { |hook| Prong.send(hook) { puts "hook #{hook} #{Process.pid}" } }
+      Thread.new { sleep }.tap { |thread| thread.thread_variable_set(:fork_safe, true) }.name = "reaper"
       Thread.new { sleep }.name = "poller"
     RUBY
     mold = server.stats["mold_pid"]
@@ -112,6 +113,7 @@ class ProcessTest < ServerTest
     assert_equal ["before_fork #{mold}", "_fork", "after_fork #{worker}", "on_shutdown #{worker}"],
                  server.log.scan(/^hook (.*)/).flatten
     assert server.await_log(/the thread poller .* Prong.after_fork/)
+    refute_includes server.log, "reaper"
   end
 
   def test_a_failed_boot_exits_with_its_cause

@@ -152,13 +152,13 @@ test "a built-in gem stands in for any locked version and platform, and is never
   linux = "#{RbConfig::CONFIG['host_cpu']}-linux-gnu"
   { ["2.0.1"] => "ruby", ["99.0-#{linux}"] => linux }.each do |variants, platform|
     Dir.mktmpdir do |project|
-      env = lock_built_in_gem(project, "sqlite3", variants, platform)
+      env = lock_built_in_gem(project, "bcrypt", variants, platform)
       install(env["GEM_PATH"] = "#{project}/system", "bundler", "99.0", { "bundler.rb" => "abort 'switched'" })
       out, err, = run_ruby(<<~RUBY, env:)
         ARGV.replace(%w[install --quiet])
         load Gem.activate_bin_path("bundler", "bundle", ">= 0.a")
         Bundler.require
-        p SQLite3::Database.new(":memory:").get_first_value("select char(97)")
+        p BCrypt::Engine.generate_salt(4)[2]
       RUBY
       assert_equal %("a"\n), out, err
       assert_equal [], Dir.glob("#{project}/vendor/**/*.gem*")
@@ -171,7 +171,8 @@ test "a builtin class is still there after its first use overflowed the stack" d
   assert_equal "Process::Status\n", run_ruby(source)[0]
 end
 
-test "a gem that asks for did_you_mean finds it" do
+test "the gems that CRuby loads at start are there when mentioned" do
+  assert_equal ["nil\n", ""], run_ruby("p ErrorHighlight.spot((absent rescue $!), backtrace_location: nil)").first(2)
   assert_equal [%("constant"\n), ""], run_ruby("p defined?(DidYouMean::Correctable)", "-w").first(2)
   assert_equal ["", ""], run_ruby("require 'did_you_mean'", "-w").first(2)
 end

@@ -1,7 +1,13 @@
 # Databases for the tests of the sqlite3 driver. On CRuby they need the gem.
 require_relative "check"
-require "sqlite3"
 require "tmpdir"
+
+begin
+  require "sqlite3"
+rescue LoadError => e
+  test("a build without the driver says so") { assert_match "built without sqlite3", e.message }
+  exit
+end
 
 def memory_database(**options) = SQLite3::Database.new(":memory:", options)
 

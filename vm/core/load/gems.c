@@ -68,7 +68,8 @@ static value kernel_gem(value self, int argc, const value *argv)
 void gems_enable(void)
 {
     constant_set_autoload(class_object, SYM("Gem"), rubygems_feature());
-    /* Gems ask whether it is defined, and only then offer their own suggestions. */
+    /* CRuby loads these at start, so gems use them, or ask whether they are defined, without requiring them. */
+    constant_set_autoload(class_object, SYM("ErrorHighlight"), object_freeze(string_from_text("error_highlight")));
     constant_set_autoload(class_object, SYM("DidYouMean"), object_freeze(string_from_text("did_you_mean")));
     define_methods(module_kernel, (const struct builtin[]){{"gem", kernel_gem, 0, ANY_COUNT, BUILTIN_PRIVATE}, {0}});
     /* As with any aliased method, RubyGems can then replace it without a warning. */

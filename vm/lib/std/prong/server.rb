@@ -51,6 +51,8 @@ module Prong
 
       def log_stray_threads
         (Thread.list - [Thread.current]).each do |thread|
+          next if thread.thread_variable_get(:fork_safe) # Its library starts another in each child.
+
           log "the thread #{thread.name || thread.inspect} was started while the application loaded, " \
               "and will not exist in the workers; start it in Prong.after_fork"
         end
