@@ -7,27 +7,55 @@ static const char html_entities['>' + 1][sizeof(uint64_t)] = {
     ['\''] = "&#39;", ['&'] = "&amp;", ['"'] = "&quot;", ['<'] = "&lt;", ['>'] = "&gt;",
 };
 
+typedef uint8_t byte_lanes __attribute__((vector_size(16)));
+
+/* The sum of html_growth over a block. Multiplying sums a word's bytes into its top one. */
+static inline long growth_of_block(const uint8_t *bytes)
+{
+    byte_lanes block;
+    uint64_t halves[2];
+    memcpy(&block, bytes, sizeof block);
+    /* Of each pair, "&" and "'", and "<" and ">", one has a bit that the other lacks. */
+    block = (byte_lanes)((((block | 1) == '\'') & 4) | (((block | 2) == '>') & 3) | ((block == '"') & 5));
+    memcpy(halves, &block, sizeof halves);
+    return (long)((halves[0] + halves[1]) * UINT64_C(0x0101010101010101) >> 56);
+}
+
+static long growth_of(const uint8_t *bytes, const uint8_t *end)
+{
+    long growth = 0;
+    for (; end - bytes >= (long)sizeof(byte_lanes); bytes += sizeof(byte_lanes))
+        growth += growth_of_block(bytes);
+    for (; bytes < end; bytes++)
+        growth += html_growth[*bytes];
+    return growth;
+}
+
+/* Writes up to the last entity, and then copies the rest. Each entity is written as one word, so it needs slack. */
+static void write_escaped(char *output, const uint8_t *bytes, const uint8_t *end, long growth)
+{
+    while (growth > 0) {
+        for (; end - bytes >= (long)sizeof(byte_lanes) && growth_of_block(bytes) == 0; bytes += sizeof(byte_lanes))
+            output = mempcpy(output, bytes, sizeof(byte_lanes));
+        while (!html_growth[*bytes])
+            *output++ = (char)*bytes++;
+        memcpy(output, html_entities[*bytes], sizeof *html_entities);
+        output += 1 + html_growth[*bytes];
+        growth -= html_growth[*bytes++];
+    }
+    memcpy(output, bytes, end - bytes);
+}
+
 /* The string itself if nothing in it needs escaping. */
 static value escape_html(value string)
 {
     const uint8_t *bytes = (const uint8_t *)string_bytes(string);
     long length = string_length(string);
-    long growth = 0;
-    for (long i = 0; i < length; i++)
-        growth += html_growth[bytes[i]];
+    long growth = growth_of(bytes, bytes + length);
     if (growth == 0)
         return string;
-    /* The slack lets each entity be written as one word. */
     value result = string_with_capacity(length + growth + (long)sizeof *html_entities, string_encoding(string));
-    char *output = string_bytes(result);
-    for (long i = 0; i < length; i++, output++) {
-        uint8_t byte = bytes[i];
-        *output = (char)byte;
-        if (UNLIKELY(html_growth[byte])) {
-            memcpy(output, html_entities[byte], sizeof *html_entities);
-            output += html_growth[byte];
-        }
-    }
+    write_escaped(string_bytes(result), bytes, bytes + length, growth);
     string_set_length(result, length + growth);
     string_set_code_range(result, string_known_code_range(string));
     return result;

@@ -32,6 +32,8 @@ class ScoreTable
     @rows.group_by { |_, category| category }.sort.push(["all", @rows]).each do |category, rows|
       print_row("Mean of #{rows.size}: #{category}", *[""] * @names.size, *means(rows).map { |mean| format("%.2f", mean) })
     end
+    medians = @rows.map(&:last).transpose.map { |ratios| format("%.2f", Comparison.median(ratios)) }
+    print_row("Median of #{@rows.size}", *[""] * @names.size, *medians)
     puts
     @pairings.each_with_index { |pairing, column| print_verdicts(pairing, column) }
   end

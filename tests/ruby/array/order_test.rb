@@ -38,3 +38,11 @@ test "a seed gives the same shuffle and samples as on CRuby" do
   assert_equal [37, 12, 74, 9], (0..99).to_a.sample(4, random: Random.new(1))
   assert_equal [37, 13, 74, 12, 79, 10, 85, 71, 24, 5, 86, 82], (0..99).to_a.sample(12, random: Random.new(1))
 end
+
+test "sort_by orders Integer keys of every size" do
+  random = Random.new(5)
+  [3, 2**31, 2**31 + 1, 2**61].each do |bound|
+    keys = Array.new(200) { random.rand(-bound...bound) } + [-bound, bound - 1]
+    assert_equal keys.sort, keys.each_index.sort_by { keys[it] }.map { keys[it] }
+  end
+end

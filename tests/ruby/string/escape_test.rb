@@ -26,3 +26,12 @@ test "unescaping undoes escaping, and escaped HTML has no markup" do
     assert_equal 0, ERB::Escape.html_escape(text).count("<>\"'")
   end
 end
+
+test "HTML is escaped wherever a character falls among the blocks" do
+  entities = { "'" => "&#39;", "&" => "&amp;", '"' => "&quot;", "<" => "&lt;", ">" => "&gt;" }
+  random = Random.new(9)
+  200.times do |length|
+    text = Array.new(length % 70) { random.rand(1 + length / 8).zero? ? entities.keys.sample(random:) : random.bytes(1) }.join.b
+    assert_equal text.gsub(/['&"<>]/n, entities), CGI.escapeHTML(text)
+  end
+end

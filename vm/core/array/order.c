@@ -11,7 +11,7 @@ enum {
 };
 
 struct ordering {
-    const value *keys; /* NULL when the words are fixnums. */
+    const value *keys; /* NULL when the words compare as numbers. */
     value block;
     bool all_strings;
 };
@@ -51,6 +51,24 @@ static void insertion_sort(const struct ordering *ordering, long *words, long co
     }
 }
 
+/* Merges `spare`, which has the first half, with the second half of `words`. */
+static inline __attribute__((always_inline)) void merge(const struct ordering *ordering, long *words, long count,
+                                                        const long *spare)
+{
+    long half = count / 2;
+    long left = 0;
+    long right = half;
+    while (left < half && right < count) {
+        pace_poll(count);
+        bool takes_right = is_after(ordering, spare[left], words[right]);
+        words[left + right - half] = takes_right ? words[right] : spare[left];
+        right += takes_right;
+        left += !takes_right;
+    }
+    for (; left < half; left++)
+        words[left + right - half] = spare[left];
+}
+
 /* `spare` has room for half of the words. */
 static void merge_sort(const struct ordering *ordering, long *words, long count, long *spare)
 {
@@ -65,16 +83,11 @@ static void merge_sort(const struct ordering *ordering, long *words, long count,
     if (!is_after(ordering, words[half - 1], words[half]))
         return;
     memcpy(spare, words, (size_t)half * sizeof *words);
-    long left = 0;
-    long right = half;
-    while (left < half && right < count) {
-        pace_poll(count);
-        bool takes_right = is_after(ordering, spare[left], words[right]);
-        words[left + right - half] = takes_right ? words[right] : spare[left];
-        right += takes_right;
-        left += !takes_right;
-    }
-    memcpy(words + left + right - half, spare + left, (size_t)(half - left) * sizeof *words);
+    /* With the ordering in sight, the compiler makes a loop for plain words that has no branch to mispredict. */
+    if (ordering->keys)
+        merge(ordering, words, count, spare);
+    else
+        merge(&(const struct ordering){0}, words, count, spare);
 }
 
 static bool all_have_shape(value array, uint32_t shape)
@@ -87,21 +100,36 @@ static bool all_have_shape(value array, uint32_t shape)
     return array_length(array) > 0 && method_is_builtin(array_at(array, 0), SYM("<=>"));
 }
 
+/* Puts a small Integer key above its position in each word, so that the words compare as the keys do. */
+static bool pack_small_keys(value keys, long *words)
+{
+    for (long i = 0; i < array_length(keys); pace_poll(++i)) {
+        long key = fixnum_value(array_items(keys)[i]);
+        if (key != (int32_t)key)
+            return false;
+        words[i] = key * ((long)UINT32_MAX + 1) + i;
+    }
+    return true;
+}
+
 static value sort_by_keys(value items, value keys, value block)
 {
     long count = array_length(items);
     long *words = scratch_bytes((size_t)(count + count / 2 + 1) * sizeof *words);
+    bool all_fixnums = block == NO_BLOCK && all_have_shape(keys, SHAPE_INTEGER);
+    bool by_themselves = all_fixnums && items == keys;
+    bool is_packed = all_fixnums && !by_themselves && pack_small_keys(keys, words);
     struct ordering ordering = {
-        .keys = array_items(keys),
+        .keys = by_themselves || is_packed ? NULL : array_items(keys),
         .block = block,
         .all_strings = block == NO_BLOCK && all_have_shape(keys, SHAPE_STRING),
     };
-    for (long i = 0; i < count; pace_poll(++i))
-        words[i] = i;
+    for (long i = 0; i < count && !is_packed; pace_poll(++i))
+        words[i] = by_themselves ? (long)array_items(keys)[i] : i;
     merge_sort(&ordering, words, count, words + count);
     value result = array_new(count);
     for (long i = 0; i < count; i++)
-        array_of(result)->items[i] = array_items(items)[words[i]];
+        array_of(result)->items[i] = by_themselves ? (value)words[i] : array_items(items)[(uint32_t)words[i]];
     array_of(result)->length = count;
     return result;
 }

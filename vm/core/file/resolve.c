@@ -42,21 +42,23 @@ static bool starts_with(value string, char first)
 /* Applies the steps of a relative path to an absolute one. */
 static void walk(value path, const char *steps, const char *end)
 {
-    while (steps < end) {
-        const char *slash = memchr(steps, '/', end - steps);
-        long length = (slash ? slash : end) - steps;
-        const char *bytes = string_bytes(path);
-        long used = string_length(path);
-        if (length == 2 && steps[0] == '.' && steps[1] == '.') {
+    string_reserve(path, end - steps + 1);
+    char *bytes = string_bytes(path);
+    long used = string_length(path);
+    for (; steps < end; steps++) {
+        long name = used + (bytes[used - 1] != '/');
+        long length = 0;
+        for (; steps < end && *steps != '/'; steps++)
+            bytes[name + length++] = *steps;
+        if (length == 2 && bytes[name] == '.' && bytes[name + 1] == '.') {
             long parent = (const char *)memrchr(bytes, '/', used) - bytes;
-            string_set_length(path, parent == 0 || bytes[parent - 1] == '/' ? parent + 1 : parent);
-        } else if (length > 1 || (length == 1 && steps[0] != '.')) {
-            if (bytes[used - 1] != '/')
-                string_append_bytes(path, "/", 1);
-            string_append_bytes(path, steps, length);
+            used = parent == 0 || bytes[parent - 1] == '/' ? parent + 1 : parent;
+        } else if (length > 1 || (length == 1 && bytes[name] != '.')) {
+            bytes[name - 1] = '/';
+            used = name + length;
         }
-        steps += length + 1;
     }
+    string_set_length(path, used);
 }
 
 static value home_for(const char *name, long length)
@@ -77,7 +79,9 @@ static value expand(value path, value base, bool expands_home)
         const char *first_name = steps;
         while (first_name < end && *first_name == '/')
             first_name++;
-        start = string_new(steps, first_name - steps, string_encoding(path));
+        start = string_with_capacity(string_length(path) + 1, string_encoding(path));
+        string_append_bytes(start, steps, first_name - steps);
+        steps = first_name;
     } else if (expands_home && starts_with(path, '~')) {
         const char *slash = memchr(steps, '/', end - steps);
         const char *name = steps + 1;
@@ -88,7 +92,6 @@ static value expand(value path, value base, bool expands_home)
     }
     int encoding =
         string_code_range(start) == CODE_RANGE_ASCII ? string_encoding(path) : encoding_require_compatible(start, path);
-    string_reserve(start, end - steps + 1);
     walk(start, steps, end);
     string_set_encoding(start, encoding);
     return start;

@@ -323,7 +323,7 @@ static value fixnum_to_string(long number, int base)
     }
     if (number < 0)
         *--cursor = '-';
-    return string_new(cursor, end - cursor, ENCODING_US_ASCII);
+    return ascii_string(cursor, end);
 }
 
 value integer_to_string(value integer, int base)

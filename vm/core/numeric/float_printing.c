@@ -134,5 +134,5 @@ value float_to_string(double number)
         return string_new("NaN", 3, ENCODING_US_ASCII);
     char text[40] = "-";
     char *end = write_magnitude(signbit(number) ? text + 1 : text, fabs(number));
-    return string_new(text, end - text, ENCODING_US_ASCII);
+    return ascii_string(text, end);
 }

@@ -154,4 +154,12 @@ void rational_conversion_initialize(void);
 void rounding_initialize(void);
 void sprintf_initialize(void);
 
+/* Knowing its code range saves a scan when it is appended to another. */
+static inline value ascii_string(const char *start, const char *end)
+{
+    value string = string_new(start, end - start, ENCODING_US_ASCII);
+    header_of(string)->flags |= CODE_RANGE_ASCII;
+    return string;
+}
+
 #endif

@@ -243,12 +243,13 @@ int regexp_named_group(const struct regexp *regexp, value name, const long *offs
     if (is_nil(regexp->names))
         return found;
     name = is_string(name) ? symbol_find(name) : name;
-    for (int number = regexp->group_count - 1; number > 0; number--) {
-        if (array_at(regexp->names, number - 1) != name)
+    const value *names = array_items(regexp->names);
+    for (long number = regexp->group_count - 1; number > 0; number--) {
+        if (LIKELY(names[number - 1] != name))
             continue;
         if (offsets[2 * number] >= 0)
-            return number;
-        found = found < 0 ? number : found;
+            return (int)number;
+        found = found < 0 ? (int)number : found;
     }
     return found;
 }

@@ -284,8 +284,8 @@ enum program_result program_match(struct program *program, const struct program_
         *offsets = shared.groups;
         return result;
     }
-    for (int32_t i = 2 * count; i < 2 * (program->capture_count + 1); i++)
-        shared.captures[i] = -1;
+    if (count <= program->capture_count)
+        memset(shared.captures + 2 * count, -1, 2 * sizeof(long) * (program->capture_count + 1 - count));
     *offsets = program->owners ? merge_copies(program) : shared.captures;
     return PROGRAM_MATCH;
 }
