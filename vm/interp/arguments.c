@@ -214,14 +214,11 @@ static void pass_keywords_positionally(struct call *call, const struct parameter
         header_of(arguments_of(call)[call->count - 1])->flags |= HASH_RUBY2_KEYWORDS;
 }
 
-void call_bind(struct call *call, struct code *code, bool strict)
+/* Returns the last parameter's register. */
+__attribute__((noinline)) static unsigned rearrange(struct call *call, const struct code *code, bool strict)
 {
     struct environment *environment = &call->frame->environment;
     const struct parameters *parameters = &code->parameters;
-    environment->code = code;
-    environment->header.extra = FRAME_BINDING;
-    call->frame->pc = code->instructions;
-
     if (parameters->required_keywords || parameters->optional_keywords || parameters->has_keyword_rest) {
         bind_with_keywords(call, code, strict);
     } else {
@@ -229,10 +226,26 @@ void call_bind(struct call *call, struct code *code, bool strict)
             pass_keywords_positionally(call, parameters);
         bind_positionals_checked(call, code, strict, false);
     }
-
     unsigned last_parameter = parameters_register_count(parameters);
     if (parameters->has_block)
         environment->locals[last_parameter] = environment->block == NO_BLOCK ? VALUE_NIL : VALUE_UNDEFINED;
+    return last_parameter;
+}
+
+void call_bind(struct call *call, struct code *code, bool strict)
+{
+    struct environment *environment = &call->frame->environment;
+    environment->code = code;
+    environment->header.extra = FRAME_BINDING;
+    call->frame->pc = code->instructions;
+
+    unsigned last_parameter = (unsigned)call->count;
+    bool is_in_place = code->simple_arity == call->count && !call->keyword_count && !call->has_keyword_hash &&
+                       (strict || call->count != 1 || !code->spreads_argument);
+    if (LIKELY(is_in_place))
+        frame_resize(call->frame, code->register_count);
+    else
+        last_parameter = rearrange(call, code, strict);
     for (unsigned i = last_parameter + 1; i < code->local_count; i++)
         environment->locals[i] = VALUE_NIL;
     environment->header.shape = code->register_count;

@@ -24,6 +24,7 @@ static struct arena {
 } arenas[CACHE_KINDS];
 
 char *cache_arena;
+struct shared_call shared_calls[1 << SHARED_CALL_BITS];
 bool class_variable_cache_enabled = true;
 
 void caches_initialize(void)
@@ -102,6 +103,18 @@ void cache_release(enum cache_kind kind, uint32_t offset, uint32_t *watchers)
     arenas[kind].first_free = offset;
 }
 
+static void forget_shared_calls(void);
+
+uint32_t cache_new_shared_key(void)
+{
+    static uint32_t last_key;
+    if (++last_key == 0) {
+        forget_shared_calls();
+        last_key = 1;
+    }
+    return last_key;
+}
+
 void caches_forget_method(value name)
 {
     uint32_t *watchers = &symbol_entry_of(name)->method_watchers;
@@ -141,14 +154,24 @@ void caches_forget_constants(void)
     }
 }
 
+static void forget_shared_calls(void)
+{
+    memset(shared_calls, 0, sizeof shared_calls);
+    EACH_CACHE (struct call_cache, cache, CACHE_CALL) {
+        if (cache->entries[1].shape == SHARED_SHAPE)
+            cache->entries[1].shape = NO_SHAPE;
+    }
+}
+
 static void forget_if_dead(uint32_t *shape)
 {
-    if (*shape != NO_SHAPE && !shapes[*shape].klass)
+    if (*shape < SHARED_SHAPE && !shapes[*shape].klass)
         *shape = NO_SHAPE;
 }
 
 void caches_forget_dead_shapes(void)
 {
+    memset(shared_calls, 0, sizeof shared_calls);
     EACH_CACHE (struct call_cache, cache, CACHE_CALL) {
         for (size_t i = 0; i < CALL_CACHE_ENTRIES; i++)
             forget_if_dead(&cache->entries[i].shape);

@@ -72,6 +72,27 @@ struct call_cache {
     struct call_entry entries[CALL_CACHE_ENTRIES];
 };
 
+/* A site that meets a third shape keeps its first entry, and goes on in one table that all such sites share. Its
+ * second entry then has this shape, and in place of a method the key that the site has until it is next cleared. */
+#define SHARED_SHAPE (NO_SHAPE - 1)
+
+enum {
+    SHARED_CALL_BITS = 11
+};
+
+struct shared_call {
+    struct call_entry entry;
+    uint32_t key;
+    uint8_t action;
+};
+
+extern struct shared_call shared_calls[1 << SHARED_CALL_BITS];
+
+static inline struct shared_call *shared_call_for(uint32_t key, uint32_t shape)
+{
+    return &shared_calls[(key * 0x9e3779b9U + shape) & ((1U << SHARED_CALL_BITS) - 1)];
+}
+
 struct field_cache {
     uint32_t site;
     uint32_t shape;
@@ -100,6 +121,7 @@ uint32_t cache_allocate(enum cache_kind kind, uint32_t site_index, const struct 
 /* `watchers` is the list that the cache would be on, if any. */
 void cache_release(enum cache_kind kind, uint32_t offset, uint32_t *watchers);
 void cache_watch(struct watched_cache *cache, uint32_t *watchers);
+uint32_t cache_new_shared_key(void);
 void caches_forget_method(value name);
 void caches_forget_constant(value name);
 void caches_forget_constants(void);

@@ -5,17 +5,8 @@
 #define FORMAT_ROW(name, operands) {#name, operands},
 const struct instruction_format instruction_formats[OPCODE_COUNT] = {INSTRUCTIONS(FORMAT_ROW)};
 
-unsigned instruction_length(enum opcode opcode)
-{
-    static uint8_t lengths[OPCODE_COUNT];
-    if (!lengths[opcode]) {
-        unsigned length = 1;
-        for (const char *kind = instruction_formats[opcode].operands; *kind; kind++)
-            length += operand_length(*kind);
-        lengths[opcode] = (uint8_t)length;
-    }
-    return lengths[opcode];
-}
+#define LENGTH_ROW(name, operands) INSTRUCTION_LENGTH(operands),
+const uint8_t instruction_lengths[OPCODE_COUNT] = {INSTRUCTIONS(LENGTH_ROW)};
 
 struct code *code_new(enum code_kind kind)
 {
@@ -223,6 +214,18 @@ struct scope *scope_top(void)
         top = scope_new(module_of(class_object), NULL, VALUE_NIL);
     }
     return top;
+}
+
+bool code_list_assigned_fields(const struct code *code, struct symbol_table *names)
+{
+    bool calls_super = false;
+    const uint16_t *end = code->instructions + code->instruction_length;
+    for (const uint16_t *at = code->instructions; at < end; at += instruction_length(*at)) {
+        if (*at == OP_set_field)
+            symbol_table_set(names, code->sites[linked_site_index(at)].name, true);
+        calls_super |= *at >= OP_super && *at <= OP_super_pass;
+    }
+    return calls_super;
 }
 
 int code_line_at(const struct code *code, uint32_t offset)

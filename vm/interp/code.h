@@ -136,6 +136,8 @@ struct code {
 struct code *code_new(enum code_kind kind);
 /* Gives the sites their caches and rewrites the SITE operands. The children must have been linked. */
 void code_link(struct code *code);
+/* Adds the instance variables that it assigns to the table. Returns whether it has a `super`. */
+bool code_list_assigned_fields(const struct code *code, struct symbol_table *names);
 int code_line_at(const struct code *code, uint32_t offset);
 /* A listing of the code and its children, as a String. */
 value code_disassemble(const struct code *code);

@@ -125,13 +125,12 @@ static enum call_action choose_action(const struct method *method, value receive
     }
 }
 
-static void remember(struct call_cache *cache, size_t index, value name, value receiver, struct method *method,
-                     int count)
+static enum call_action remember(struct call_cache *cache, struct call_entry *entry, value name, value receiver,
+                                 struct method *method, int count)
 {
-    struct call_entry *entry = &cache->entries[index];
     *entry = (struct call_entry){shape_of(receiver), gc_compress(method), 0};
-    cache->actions[index] = cache->is_plain ? choose_action(method, receiver, count, &entry->target) : ACTION_general;
     cache_watch(&cache->watched, &symbol_entry_of(name)->method_watchers);
+    return cache->is_plain ? choose_action(method, receiver, count, &entry->target) : ACTION_general;
 }
 
 static struct method *find_method(const struct frame *frame, const struct site *site, value receiver)
@@ -153,8 +152,17 @@ bool dispatch_fill(struct frame *frame, struct call_cache *cache, value *base, i
     current_frame = frame;
     if (!method || !is_always_callable(method, site))
         return false;
-    /* The first entry stays, so that a site with many classes settles rather than writing both each time. */
-    remember(cache, cache->entries[0].shape == NO_SHAPE ? 0 : 1, site->name, base[0], method, count);
+    size_t index = cache->entries[0].shape != NO_SHAPE;
+    struct call_entry *entry = &cache->entries[index];
+    if (entry->shape == NO_SHAPE) {
+        cache->actions[index] = remember(cache, entry, site->name, base[0], method, count);
+        return true;
+    }
+    if (entry->shape != SHARED_SHAPE)
+        *entry = (struct call_entry){SHARED_SHAPE, cache_new_shared_key(), 0};
+    struct shared_call *shared = shared_call_for(entry->method, shape_of(base[0]));
+    shared->key = entry->method;
+    shared->action = remember(cache, &shared->entry, site->name, base[0], method, count);
     return true;
 }
 
@@ -193,7 +201,7 @@ struct method *dispatch_find_super(struct frame *frame, struct call_cache *cache
         struct site *site = &frame->environment.code->sites[cache->watched.site];
         if (site->name != own->original_name)
             site->name = own->original_name;
-        remember(cache, 0, own->original_name, self, method, count);
+        cache->actions[0] = remember(cache, cache->entries, own->original_name, self, method, count);
         cache->entries[1].method = gc_compress(own);
     }
     return method;

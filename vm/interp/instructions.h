@@ -178,7 +178,19 @@ static inline unsigned operand_length(char kind)
     return kind == 'v' ? 4 : 2;
 }
 
+#define OPERAND_LENGTH(operands, i) \
+    (sizeof(operands) <= (i) + 1 ? 0 : OPERAND_KIND_LENGTH((operands "\0\0\0\0\0\0")[i]))
+#define OPERAND_KIND_LENGTH(kind) ((kind) == 'r' || (kind) == 'n' ? 1 : (kind) == 'v' ? 4 : 2)
+#define INSTRUCTION_LENGTH(operands) \
+    (1 + OPERAND_LENGTH(operands, 0) + OPERAND_LENGTH(operands, 1) + OPERAND_LENGTH(operands, 2) + \
+     OPERAND_LENGTH(operands, 3) + OPERAND_LENGTH(operands, 4) + OPERAND_LENGTH(operands, 5))
+
+extern const uint8_t instruction_lengths[OPCODE_COUNT];
+
 /* In 16-bit units, with the opcode. */
-unsigned instruction_length(enum opcode opcode);
+static inline unsigned instruction_length(enum opcode opcode)
+{
+    return instruction_lengths[opcode];
+}
 
 #endif

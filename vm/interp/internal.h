@@ -2,8 +2,6 @@
 #ifndef PRONG_VM_INTERP_INTERNAL_H
 #define PRONG_VM_INTERP_INTERNAL_H
 
-#include <setjmp.h>
-
 #include "vm/interp/cache.h"
 #include "vm/interp/instructions.h"
 #include "vm/interp/reflection.h"
@@ -11,7 +9,7 @@
 
 /* A place to which a raise jumps: a run of the interpreter, or error_protect. */
 struct jump_point {
-    jmp_buf buffer;
+    void *buffer[5]; /* For __builtin_setjmp, which costs a fifth of the C library's. */
     struct jump_point *previous;
 };
 

@@ -15,13 +15,8 @@
 #include "vm/interp/internal.h"
 #include "vm/jit/jit.h"
 
-#define OPERAND_LENGTH(operands, i) \
-    (sizeof(operands) <= (i) + 1 ? 0 : OPERAND_KIND_LENGTH((operands "\0\0\0\0\0\0")[i]))
-#define OPERAND_KIND_LENGTH(kind) ((kind) == 'r' || (kind) == 'n' ? 1 : (kind) == 'v' ? 4 : 2)
 #define LENGTH_OF(name, operands) \
-    static const size_t length_##name __attribute__((unused)) = \
-        1 + OPERAND_LENGTH(operands, 0) + OPERAND_LENGTH(operands, 1) + OPERAND_LENGTH(operands, 2) + \
-        OPERAND_LENGTH(operands, 3) + OPERAND_LENGTH(operands, 4) + OPERAND_LENGTH(operands, 5);
+    static const size_t length_##name __attribute__((unused)) = INSTRUCTION_LENGTH(operands);
 INSTRUCTIONS(LENGTH_OF)
 
 /* Operands, by their position in 16-bit units after the opcode. */
@@ -544,6 +539,14 @@ call:
     ACT_IF_CACHED(base[0], 0);
 call_second_entry:
     ACT_IF_CACHED(base[0], 1);
+    if (entry->shape == SHARED_SHAPE) {
+        const struct shared_call *shared = shared_call_for(entry->method, shape_of(base[0]));
+        action = shared->action;
+        if (LIKELY(shared->key == entry->method && shared->entry.shape == shape_of(base[0]))) {
+            entry = &shared->entry;
+            goto act;
+        }
+    }
     method = NULL;
     if (!dispatch_fill(frame, cache, base, count))
         goto call_generally;

@@ -27,7 +27,8 @@ static void end_activations(struct activation **list, const struct jump_point *p
         *list = (*list)->previous;
 }
 
-_Noreturn void error_rethrow(value thrown)
+/* A function cannot both set a jump point and jump to it. */
+__attribute__((noinline)) _Noreturn void error_rethrow(value thrown)
 {
     frames_settle();
     struct jump_point *point = running.jump_point;
@@ -37,7 +38,7 @@ _Noreturn void error_rethrow(value thrown)
     end_activations(&running.catches, point);
     end_activations(&running.recursions, point);
     running.thrown = thrown;
-    _longjmp(point->buffer, 1);
+    __builtin_longjmp(point->buffer, 1);
 }
 
 static value take_thrown(void)
@@ -108,7 +109,7 @@ value interpreter_run(struct frame *entry)
     point.previous = running.jump_point;
     running.jump_point = &point;
     value result;
-    if (_setjmp(point.buffer)) {
+    if (__builtin_setjmp(point.buffer)) {
         result = unwind(entry, &point, take_thrown());
         if (result == FRAME_IS_READY)
             result = interpret(entry, NULL);
@@ -158,7 +159,7 @@ value error_protect(protected_function body, void *data, value *thrown)
     struct jump_point point;
     point.previous = running.jump_point;
     running.jump_point = &point;
-    if (_setjmp(point.buffer)) {
+    if (__builtin_setjmp(point.buffer)) {
         running.jump_point = point.previous;
         current_frame = frame;
         *thrown = take_thrown();

@@ -3,6 +3,11 @@
 
 #include "vm/jit/x86/emit.h"
 
+enum {
+    /* The last pass and the assembly must fit in the rest. */
+    SHARE_OF_PAUSE_FOR_EARLY_PASSES = 8
+};
+
 /* A unit and its tables are one allocation. */
 static void *append_table(char **cursor, const struct ir_list *list, size_t item_size)
 {
@@ -47,18 +52,18 @@ static bool register_dependencies(struct unit *unit)
     return true;
 }
 
-static struct unit *install(const struct unit *draft)
+static bool install(const struct unit *draft)
 {
     struct unit *unit = keep(draft);
     if (!unit)
-        return NULL;
+        return false;
     bool is_placed = register_dependencies(unit) && memory_place_unit(unit);
     if (!is_placed || !memory_protect(unit->start, unit->size, true)) {
         if (is_placed)
             memory_release_unit(unit);
         dependencies_remove(unit);
         free(unit);
-        return NULL;
+        return false;
     }
     assembler_copy(unit->start);
     if (!memory_protect(unit->start, unit->size, false))
@@ -70,61 +75,76 @@ static struct unit *install(const struct unit *draft)
     unit->next = record->units;
     record->units = unit;
     perf_map_add(unit);
-    return unit;
-}
-
-static struct unit *attempt(struct unit *draft, const struct frame *frame, bool prunes)
-{
-    if (_setjmp(ir_abandoned))
-        return NULL;
-    ir_begin_compilation();
-    if (!stubs.exit && !stubs_install()) {
-        fputs("warning: the system gives no executable memory, so the JIT is off\n", stderr);
-        jit_mode = JIT_OFF;
-        return NULL;
-    }
-    if (!translate_unit(draft, frame, prunes))
-        return NULL;
-    registers_allocate();
-    emit_unit(draft);
-    return install(draft);
+    unit->entry->start = unit->start;
+    return true;
 }
 
 struct request {
     struct unit draft;
     const struct frame *frame;
     bool prunes;
-    struct unit *unit;
+    uint64_t deadline;
 };
 
-static value run_request(void *data)
+static enum compilation attempt(struct request *request)
 {
-    struct request *request = data;
-    request->unit = attempt(&request->draft, request->frame, request->prunes);
-    return VALUE_NIL;
+    if (_setjmp(ir_abandoned))
+        return COMPILATION_FAILED;
+    ir_begin_compilation();
+    if (!stubs.exit && !stubs_install()) {
+        fputs("warning: the system gives no executable memory, so the JIT is off\n", stderr);
+        jit_mode = JIT_OFF;
+        return COMPILATION_FAILED;
+    }
+    enum compilation outcome = translate_unit(&request->draft, request->frame, request->prunes, request->deadline);
+    if (outcome != COMPILATION_DONE)
+        return outcome;
+    registers_allocate();
+    emit_unit(&request->draft);
+    return install(&request->draft) ? COMPILATION_DONE : COMPILATION_FAILED;
 }
 
-struct unit *compile_unit(const struct frame *frame, uint32_t offset, bool is_method_entry, bool prunes)
+static value run_request(void *request)
+{
+    return fixnum(attempt(request));
+}
+
+static void count(enum compilation outcome, uint64_t elapsed)
 {
     struct vm_counters *counters = &vm_statistics->counters;
-    struct request request = {
-        {.code = frame->environment.code, .entry_offset = offset, .is_method_entry = is_method_entry},
-        frame,
-        prunes,
-        NULL};
+    counters->jit_compilations += outcome == COMPILATION_DONE;
+    counters->jit_failed_compilations += outcome == COMPILATION_FAILED;
+    counters->jit_compile_time_ns += elapsed;
+    if (elapsed > counters->jit_longest_compile_ns)
+        counters->jit_longest_compile_ns = elapsed;
+}
+
+enum compilation compile_unit(const struct frame *frame, struct entry_point *entry, bool prunes)
+{
+    /* A program's methods become hot together. It gets as long as the compiler took before that has another turn. */
+    static uint64_t next_turn;
     uint64_t started = clock_now();
+    if (started < next_turn && jit_mode != JIT_STRESS)
+        return COMPILATION_POSTPONED;
+    struct code *code = frame->environment.code;
+    struct request request = {{.code = code, .entry = entry},
+                              frame,
+                              prunes,
+                              started + gc_settings.pause_target_ns / SHARE_OF_PAUSE_FOR_EARLY_PASSES};
+    request.draft.is_method_entry = entry == &code->heat->record->method_entry;
+
     /* Looking a method up may allocate, and the graph is no root. If memory runs out, the code is just not compiled. */
     bool was_disabled = gc_settings.disabled;
     value thrown;
     gc_settings.disabled = true;
-    error_protect(run_request, &request, &thrown);
+    value result = error_protect(run_request, &request, &thrown);
     gc_settings.disabled = was_disabled;
 
+    enum compilation outcome = thrown ? COMPILATION_FAILED : (enum compilation)fixnum_value(result);
+    if (outcome != COMPILATION_POSTPONED)
+        loops_forget_hints(entry);
     uint64_t elapsed = clock_now() - started;
-    counters->jit_compilations += request.unit != NULL;
-    counters->jit_failed_compilations += request.unit == NULL;
-    counters->jit_compile_time_ns += elapsed;
-    if (elapsed > counters->jit_longest_compile_ns)
-        counters->jit_longest_compile_ns = elapsed;
-    return request.unit;
+    next_turn = started + elapsed + (elapsed < gc_settings.pause_target_ns ? elapsed : gc_settings.pause_target_ns);
+    count(outcome, elapsed);
+    return outcome;
 }

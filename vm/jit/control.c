@@ -5,9 +5,11 @@ enum {
     /* A code is profiled from its ninth call, so that what it calls often has a profile by the time it is compiled. */
     WARM_COUNTDOWN = 8 * JIT_CALL_WEIGHT,
     CALLS_TO_COMPILE = 80,
-    VISITS_TO_COMPILE = 250,
+    TURNS_TO_COMPILE = 250,
+    VISITS_TO_ASK_AGAIN = 4,
+    VISITS_TO_CONTINUE = 40,
     /* After a unit has been given up, the profile already knows most of what it needs. */
-    CALLS_TO_RECOMPILE = 10,
+    VISITS_TO_RECOMPILE = 10,
     /* A unit is given up after this many exits, and twice as many each time that has happened to its code. */
     EXITS_TO_GIVE_UP = 12,
     LONGEST_PATIENCE_SHIFT = 12,
@@ -59,16 +61,29 @@ void jit_trace_code(struct code *code, struct gc_visitor *visitor)
     }
 }
 
-void jit_release_code(struct code *code)
+static void release_record(struct jit_record *record)
 {
-    struct heat *heat = code->heat;
-    for (struct unit *unit = heat->record ? heat->record->units : NULL, *next; unit; unit = next) {
+    for (struct unit *unit = record->units, *next; unit; unit = next) {
         next = unit->next;
         dependencies_remove(unit);
         memory_release_unit(unit);
         free(unit);
     }
-    free(heat->record);
+    for (struct entry_point *entry = record->method_entry.next, *next; entry; entry = next) {
+        next = entry->next;
+        loops_forget_hints(entry);
+        free(entry);
+    }
+    loops_forget_hints(&record->method_entry);
+    free(record->flow);
+    free(record);
+}
+
+void jit_release_code(struct code *code)
+{
+    struct heat *heat = code->heat;
+    if (heat->record)
+        release_record(heat->record);
     heat->next_free = free_heats;
     free_heats = heat;
 }
@@ -85,42 +100,35 @@ void jit_suspend(bool suspended)
         jit_discard_all();
 }
 
-static bool may_compile(const struct code *code)
+/* Counts a visit, and compiles once there have been enough. */
+static const uint8_t *visit(struct frame *frame, struct entry_point *entry, unsigned first_threshold)
 {
-    return jit_mode != JIT_OFF && !is_suspended &&
-           !(code->heat->record && code->heat->record->setbacks >= MOST_SETBACKS);
-}
-
-static const uint8_t *compile(struct frame *frame, uint32_t offset, bool is_method_entry)
-{
-    struct jit_record *record = frame->environment.code->heat->record;
-    bool prunes = record->setbacks < SETBACKS_TO_STOP_PRUNING;
-    /* Some codes are to learn by their exits, and some to be compiled knowing nothing. */
-    if (jit_mode == JIT_STRESS && frame->environment.code->first_line % STRESS_BLIND_SHARE == 0)
-        prunes = false;
-    const struct unit *unit = compile_unit(frame, offset, is_method_entry, prunes);
-    if (!unit)
-        record->setbacks = MOST_SETBACKS;
-    return unit ? unit->start : NULL;
+    unsigned threshold = entry->setbacks ? VISITS_TO_RECOMPILE * entry->setbacks : first_threshold;
+    if (entry->start || entry->setbacks >= MOST_SETBACKS || jit_mode == JIT_OFF || is_suspended)
+        return entry->start;
+    if (++entry->visits < threshold && jit_mode != JIT_STRESS)
+        return NULL;
+    /* Under stress some codes are to learn by their exits, and some to be compiled knowing nothing. */
+    bool is_blind = jit_mode == JIT_STRESS && frame->environment.code->first_line % STRESS_BLIND_SHARE == 0;
+    enum compilation outcome = compile_unit(frame, entry, entry->setbacks < SETBACKS_TO_STOP_PRUNING && !is_blind);
+    entry->setbacks = outcome == COMPILATION_FAILED ? MOST_SETBACKS : entry->setbacks;
+    entry->visits = outcome == COMPILATION_POSTPONED ? threshold - VISITS_TO_ASK_AGAIN : 0;
+    return entry->start;
 }
 
 const void *jit_warm(struct frame *frame)
 {
     struct code *code = frame->environment.code;
     struct heat *heat = code->heat;
-    struct jit_record *record = may_compile(code) ? profile_record(code) : NULL;
-    if (!record) {
+    struct jit_record *record = jit_mode == JIT_OFF || is_suspended ? NULL : profile_record(code);
+    if (!record || record->method_entry.setbacks >= MOST_SETBACKS) {
         heat->countdown = is_suspended ? WARM_COUNTDOWN : INT32_MAX;
         return NULL;
     }
-    unsigned needed = record->setbacks ? CALLS_TO_RECOMPILE * record->setbacks : CALLS_TO_COMPILE;
-    bool is_starting = frame->pc == code->instructions;
-    if (is_starting && !heat->is_compiled && (++record->calls >= needed || jit_mode == JIT_STRESS)) {
-        const uint8_t *start = compile(frame, 0, true);
-        heat->entry = start ? start : jit_region;
-        heat->is_compiled = start;
-        if (start)
-            return start + JIT_FRAME_SETUP_LENGTH;
+    if (frame->pc == code->instructions && visit(frame, &record->method_entry, CALLS_TO_COMPILE)) {
+        heat->entry = record->method_entry.start;
+        heat->is_compiled = true;
+        return record->method_entry.start + JIT_FRAME_SETUP_LENGTH;
     }
     frame->environment.header.extra |= FRAME_PROFILED;
     return NULL;
@@ -132,19 +140,10 @@ const void *jit_observe(struct frame *frame, const uint16_t *pc)
     uint32_t offset = (uint32_t)(pc - code->instructions);
     struct observation *seen = profile_at(code, offset);
     profile_observe(seen, frame, pc);
-    if ((*pc != OP_loop && !seen->is_entry) || !may_compile(code))
-        return NULL;
-    /* A poll is for the interpreter to take: the unit would only come back for it. */
-    if (atomic_load_explicit(&thread_poll_word, memory_order_relaxed))
-        return NULL;
-    for (const struct unit *unit = code->heat->record->units; unit; unit = unit->next) {
-        if (unit->is_valid && !unit->is_method_entry && unit->entry_offset == offset)
-            return unit->start;
-    }
-    if (++seen->visits < (jit_mode == JIT_STRESS ? 2 : VISITS_TO_COMPILE))
-        return NULL;
-    seen->visits = 0;
-    return compile(frame, offset, false);
+    if (*pc == OP_loop)
+        profile_at(code, offset + instruction_length(OP_loop) + operand_word(pc + 1))->is_entry = true;
+    struct entry_point *entry = seen->is_entry ? profile_entry_point(code, offset) : NULL;
+    return entry ? visit(frame, entry, seen->is_continued ? VISITS_TO_CONTINUE : TURNS_TO_COMPILE) : NULL;
 }
 
 value control_interpret_call(struct frame *frame)
@@ -172,9 +171,9 @@ void control_invalidate(struct unit *unit)
     if (unit->is_method_entry) {
         heat->entry = jit_region;
         heat->is_compiled = false;
-        heat->record->calls = 0;
     }
-    heat->record->setbacks += heat->record->setbacks < MOST_SETBACKS;
+    unit->entry->start = NULL;
+    unit->entry->setbacks++;
     vm_statistics->counters.jit_invalidations++;
 
     /* The calls that it is still in now return to the interpreter. */
@@ -205,15 +204,13 @@ static void learn_from(const struct unit *unit, const struct point *point)
 
 void control_note_exit(struct unit *unit, struct point *point)
 {
-    unsigned setbacks = unit->code->heat->record->setbacks;
+    unsigned setbacks = unit->entry->setbacks;
     (&vm_statistics->counters.jit_exits_unseen_code)[point->reason]++;
     switch (point->reason) {
     case EXIT_forced:
         jit_exit_countdown = 1 + (int32_t)(vm_statistics->counters.jit_exits_forced % LONGEST_STRESS_RUN);
         return;
     case EXIT_size:
-        observation_of(unit, point)->is_entry = true;
-        return;
     case EXIT_poll:
         return;
     case EXIT_frames:

@@ -6,6 +6,8 @@
 #ifndef PRONG_VM_JIT_IR_H
 #define PRONG_VM_JIT_IR_H
 
+#include <setjmp.h>
+
 #include "vm/jit/unit.h"
 
 enum operation {
@@ -36,6 +38,8 @@ enum operation {
     IR_BRANCH,
     IR_EXIT,
     IR_RETURN,
+    IR_CONTINUE, /* In the unit at that address. */
+    IR_SWITCH,   /* immediate points to as many blocks as displacement says, and the input picks one. */
 };
 
 enum arithmetic {

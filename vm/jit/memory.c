@@ -13,7 +13,11 @@ enum {
 
 uint8_t jit_region[REGION_SIZE] __attribute__((aligned(PROTECTION_GRANULE)));
 
-static struct unit **units; /* Ascending by address. */
+/* Ascending by address. */
+static struct placed_unit {
+    const uint8_t *start;
+    struct unit *unit;
+} * units;
 static size_t unit_count;
 static size_t unit_capacity;
 static size_t next_gap;       /* The index of the unit before which the search for room starts. */
@@ -35,7 +39,7 @@ static bool make_room_in_list(void)
     if (unit_count < unit_capacity)
         return true;
     size_t capacity = unit_capacity ? unit_capacity * 2 : FIRST_CAPACITY;
-    struct unit **larger = realloc(units, capacity * sizeof(struct unit *));
+    struct placed_unit *larger = realloc(units, capacity * sizeof *units);
     units = larger ? larger : units;
     unit_capacity = larger ? capacity : unit_capacity;
     return larger;
@@ -52,12 +56,13 @@ bool memory_place_unit(struct unit *unit)
     if (!make_room_in_list())
         return false;
     for (size_t index = next_gap; index <= unit_count; index++) {
-        uint8_t *start = index > 0 ? units[index - 1]->start + occupied(units[index - 1]) : jit_region + STUBS_SIZE;
-        const uint8_t *end = index < unit_count ? units[index]->start : jit_region + REGION_SIZE;
+        uint8_t *start =
+            index > 0 ? units[index - 1].unit->start + occupied(units[index - 1].unit) : jit_region + STUBS_SIZE;
+        const uint8_t *end = index < unit_count ? units[index].start : jit_region + REGION_SIZE;
         if ((size_t)(end - start) < occupied(unit))
             continue;
-        memmove(units + index + 1, units + index, (unit_count++ - index) * sizeof(struct unit *));
-        units[index] = unit;
+        memmove(units + index + 1, units + index, (unit_count++ - index) * sizeof *units);
+        units[index] = (struct placed_unit){start, unit};
         unit->start = start;
         next_gap = index + 1;
         *used += occupied(unit);
@@ -72,7 +77,7 @@ static size_t index_of(const uint8_t *address)
     size_t high = unit_count;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
-        *(units[middle]->start <= address ? &low : &high) = middle;
+        *(units[middle].start <= address ? &low : &high) = middle;
     }
     return low;
 }
@@ -80,7 +85,7 @@ static size_t index_of(const uint8_t *address)
 void memory_release_unit(const struct unit *unit)
 {
     size_t index = index_of(unit->start);
-    memmove(units + index, units + index + 1, (--unit_count - index) * sizeof(struct unit *));
+    memmove(units + index, units + index + 1, (--unit_count - index) * sizeof *units);
     next_gap -= next_gap > index;
     released_bytes += occupied(unit);
     vm_statistics->counters.jit_code_bytes -= occupied(unit);
@@ -88,10 +93,10 @@ void memory_release_unit(const struct unit *unit)
 
 struct unit *memory_find_unit(const void *address)
 {
-    return units[index_of(address)];
+    return units[index_of(address)].unit;
 }
 
 struct unit *memory_unit_at(size_t index)
 {
-    return index < unit_count ? units[index] : NULL;
+    return index < unit_count ? units[index].unit : NULL;
 }

@@ -39,7 +39,7 @@ void perf_map_add(const struct unit *unit)
     write_text(symbol_text(code->name), symbol_length(code->name));
     fputc(' ', map);
     write_text(string_bytes(code->path), (size_t)string_length(code->path));
-    fprintf(map, ":%d\n", unit->is_method_entry ? code->first_line : code_line_at(code, unit->entry_offset));
+    fprintf(map, ":%d\n", unit->is_method_entry ? code->first_line : code_line_at(code, unit->entry->offset));
     fflush(map);
 }
 

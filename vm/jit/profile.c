@@ -34,6 +34,18 @@ struct jit_record *profile_record(struct code *code)
     return heat->record;
 }
 
+struct entry_point *profile_entry_point(const struct code *code, uint32_t offset)
+{
+    struct entry_point **link = &code->heat->record->method_entry.next;
+    while (*link && (*link)->offset != offset)
+        link = &(*link)->next;
+    if (!*link && (*link = calloc(1, sizeof **link))) {
+        (*link)->offset = offset;
+        profile_at(code, offset)->is_entry = true;
+    }
+    return *link;
+}
+
 static unsigned room_for_kinds(enum opcode opcode)
 {
     unsigned operands = instruction_length(opcode) - 1;

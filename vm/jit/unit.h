@@ -34,11 +34,11 @@ uint32_t profile_kind_of(value v);
 /* What was seen at one instruction. It takes one word for each 16-bit unit of the instruction. */
 struct observation {
     uint8_t argument_types; /* Of a call's first argument, or of its block where that matters more. */
-    uint8_t visits;         /* Of a place where machine code may be entered. */
     uint8_t failures;       /* How badly speculating here has gone. */
     bool was_run : 1;
     bool is_megamorphic : 1;
-    bool is_entry : 1;     /* A unit ran out of room here. */
+    bool is_entry : 1;     /* It has an entry_point. */
+    bool is_continued : 1; /* A unit ran out of room here. */
     bool needs_frames : 1; /* A leaf call did. */
     bool keeps_guards : 1; /* The loop that starts here cannot have its guards hoisted. */
     uint32_t kinds[];      /* Of its receivers, until a zero or the instruction's end. */
@@ -48,15 +48,27 @@ enum {
     FAILURES_TO_GIVE_UP = 2 /* From this many on, an instruction has a slow path in place of its exits. */
 };
 
-struct jit_record {
-    struct observation *observations;
-    struct unit *units;
-    uint16_t calls;   /* Profiled since its entry was last compiled. */
+/* A place at which a code's machine code begins: its start, a loop, or where another unit ran out of room. */
+struct entry_point {
+    const uint8_t *start; /* NULL while there is no valid unit for it. */
+    struct entry_point *next;
+    struct loop_hint *hints; /* Of a compilation that has been postponed. */
+    uint32_t offset;
+    uint8_t passes;
+    uint16_t visits;  /* Since it last had a unit. */
     uint8_t setbacks; /* Units that had to be given up. */
 };
 
-/* NULL only when there is no memory for it. */
+struct jit_record {
+    struct entry_point method_entry; /* The others are listed after it. */
+    struct observation *observations;
+    struct unit *units;
+    struct flow *flow; /* Of a long code. One allocation. */
+};
+
+/* These two make what is not there, and give NULL only when there is no memory for it. */
 struct jit_record *profile_record(struct code *code);
+struct entry_point *profile_entry_point(const struct code *code, uint32_t offset);
 void profile_observe(struct observation *seen, const struct frame *frame, const uint16_t *pc);
 unsigned profile_kind_count(const struct observation *seen, enum opcode opcode);
 
@@ -147,8 +159,8 @@ struct unit {
     struct code *code;
     uint8_t *start;
     uint32_t size;
-    uint32_t entry_offset; /* The instruction at which it is entered. */
-    uint32_t stack_size;   /* Below its return address. */
+    struct entry_point *entry;
+    uint32_t stack_size; /* Below its return address. */
     uint32_t exits;
     bool is_valid;
     bool is_method_entry;
@@ -210,9 +222,18 @@ struct departure exit_take(uintptr_t result, uintptr_t unused, const uintptr_t *
 void *exit_allocate(size_t size, uintptr_t unused, const uintptr_t *registers);
 value exit_box(uint64_t bits, uintptr_t unused, const uintptr_t *registers);
 
-/* compile.c: NULL when it cannot be compiled. `frame` is running the code. */
-struct unit *compile_unit(const struct frame *frame, uint32_t offset, bool is_method_entry, bool prunes);
-/* translate/translate.c: makes the graph. With `prunes`, code that has never run becomes an exit. */
-bool translate_unit(struct unit *unit, const struct frame *frame, bool prunes);
+enum compilation {
+    COMPILATION_FAILED,
+    COMPILATION_POSTPONED, /* It has had its share of time for now. */
+    COMPILATION_DONE,
+};
+
+/* compile.c: gives the entry its unit. `frame` is running the code. With `prunes`, code that has never run becomes an
+ * exit. */
+enum compilation compile_unit(const struct frame *frame, struct entry_point *entry, bool prunes);
+
+/* translate/: makes the graph, and starts no pass after the deadline. */
+enum compilation translate_unit(struct unit *unit, const struct frame *frame, bool prunes, uint64_t deadline);
+void loops_forget_hints(struct entry_point *entry);
 
 #endif

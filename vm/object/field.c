@@ -1,11 +1,6 @@
 /* Instance variables. */
 #include "vm/object/internal.h"
 
-enum {
-    /* An object with more fields than this keeps the rest in its overflow vector. The cell is then 256 bytes. */
-    LARGEST_INLINE_CAPACITY = 30,
-};
-
 static struct vector **overflow_of(value object)
 {
     return has_object_prefix(object) ? &((struct object *)object)->overflow : annex_fields(object);

@@ -51,7 +51,9 @@ void symbols_each(void (*callback)(value symbol, void *data), void *data);
 /* Shapes */
 
 enum {
-    FIELD_ABSENT = -1
+    FIELD_ABSENT = -1,
+    /* An object with more fields than this keeps the rest in its overflow vector. The cell is then 256 bytes. */
+    LARGEST_INLINE_CAPACITY = 30,
 };
 
 void shapes_initialize(void);

@@ -1,12 +1,29 @@
 /* Allocating, freezing and identifying objects. */
+#include "vm/interp/code.h"
 #include "vm/object/internal.h"
+
+/* So that even a class's first instances have room for their fields, and all come to have one shape. */
+static uint32_t count_initialized_fields(const struct module *klass)
+{
+    struct symbol_table names = {0};
+    for (const struct ancestor *ancestor = klass->ancestors; ancestor; ancestor = ancestor_next(ancestor)) {
+        const struct method *method = (struct method *)symbol_table_get(&ancestor->module->methods, SYM("initialize"));
+        if (method && (method->kind != METHOD_BYTECODE || !code_list_assigned_fields(method->body.code, &names)))
+            break;
+    }
+    uint32_t count = names.used;
+    symbol_table_free(&names);
+    return count;
+}
 
 value object_allocate_plain(value klass)
 {
     struct module *module = module_of(klass);
     if (UNLIKELY(!module->instance_shape)) {
         uint32_t inherited = module->superclass ? shapes[module->superclass->instance_shape].inline_capacity : 0;
-        module->instance_shape = shape_root(module, inherited);
+        uint32_t expected = (count_initialized_fields(module) + 1) & ~1U;
+        expected = expected < LARGEST_INLINE_CAPACITY ? expected : LARGEST_INLINE_CAPACITY;
+        module->instance_shape = shape_root(module, expected > inherited ? expected : inherited);
     }
     size_t size = sizeof(struct plain_object) + shapes[module->instance_shape].inline_capacity * sizeof(value);
     return (value)cell_new(TYPE_OBJECT, module->instance_shape, size);

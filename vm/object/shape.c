@@ -9,6 +9,7 @@ enum {
     RECYCLING_BATCH = 16384,
     /* Past this many fields a shape gets a table, rather than a walk up its parents. */
     LONGEST_WALK = 16,
+    KNOWN_FIELDS = 2048,
 };
 
 struct shape *shapes;
@@ -17,6 +18,13 @@ static uint32_t shapes_used = SHAPE_FIRST_DYNAMIC;
 static uint32_t free_shapes;
 static uint32_t dead_shapes;
 static size_t dead_count;
+
+/* Recent lookups. A symbol's number can be used again only if no shape has it, so "absent" stays true. */
+static struct known_field {
+    uint32_t shape;
+    uint32_t symbol;
+    int32_t index;
+} known_fields[KNOWN_FIELDS];
 
 #define NUMBER_TAGS(first) first, SHAPE_INTEGER, SHAPE_FLOAT, SHAPE_INTEGER
 
@@ -36,6 +44,7 @@ static uint32_t shape_new(struct shape shape)
 {
     if (!free_shapes && dead_count >= RECYCLING_BATCH) {
         caches_forget_dead_shapes();
+        memset(known_fields, 0, sizeof known_fields);
         free_shapes = dead_shapes;
         dead_shapes = 0;
         dead_count = 0;
@@ -102,7 +111,7 @@ uint32_t shape_transition(uint32_t id, value name)
     return child;
 }
 
-int32_t shape_find_field(uint32_t id, value name)
+static int32_t search_field(uint32_t id, value name)
 {
     struct shape *shape = &shapes[id];
     if (shape->field_count > LONGEST_WALK && !shape->index && !shape->first_child) {
@@ -115,6 +124,15 @@ int32_t shape_find_field(uint32_t id, value name)
     while (shape->name && shape->name != name)
         shape = &shapes[shape->parent];
     return (int32_t)shape->field_count - 1;
+}
+
+int32_t shape_find_field(uint32_t id, value name)
+{
+    uint32_t symbol = symbol_index(name);
+    struct known_field *known = &known_fields[(symbol * 0x9e3779b9U + id) % KNOWN_FIELDS];
+    if (UNLIKELY(known->shape != id || known->symbol != symbol))
+        *known = (struct known_field){id, symbol, search_field(id, name)};
+    return known->index;
 }
 
 const value *shape_field_names(uint32_t id)

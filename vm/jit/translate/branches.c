@@ -1,8 +1,7 @@
-/* Jumps, jump tables, and the ways out of a frame. */
-#include "vm/interp/assumption.h"
+/* Jumps, and the ways out of a frame. */
 #include "vm/jit/translate/builder.h"
 
-static uint32_t jump_target(void)
+uint32_t jump_target(void)
 {
     const struct inlined *frame = builder.frame;
     return frame->next_offset + operand_word(frame->layout.code->instructions + frame->next_offset - 2);
@@ -62,67 +61,6 @@ static void translate_default(void)
     *slot_at(operand_slot(1)) = slot_constant(VALUE_NIL);
 }
 
-struct table_case {
-    int64_t key;
-    uint32_t offset;
-};
-
-static int compare_cases(const void *left, const void *right)
-{
-    int64_t first = ((const struct table_case *)left)->key;
-    int64_t second = ((const struct table_case *)right)->key;
-    return (first > second) - (first < second);
-}
-
-static void search(struct node *subject, const struct table_case *cases, unsigned count, uint32_t otherwise)
-{
-    enum {
-        LONGEST_CHAIN = 3
-    };
-    if (count > LONGEST_CHAIN) {
-        unsigned half = count / 2;
-        struct state *upper = state_split(test_compare(subject, IS_LESS, ir_word(cases[half].key)));
-        search(subject, cases, half, otherwise);
-        state_resume(upper);
-        search(subject, cases + half, count - half, otherwise);
-        return;
-    }
-    for (unsigned i = 0; i < count; i++) {
-        struct state *rest = state_split(test_compare(subject, IS_EQUAL, ir_word(cases[i].key)));
-        merge_at(cases[i].offset);
-        state_resume(rest);
-    }
-    merge_at(otherwise);
-}
-
-/* An immediate is looked for as it is. A String is looked up first, and its target's offset is looked for. */
-static void translate_table_case(uint32_t kind, const void *unused)
-{
-    value table = current_literal(2);
-    bool is_string = kind == SHAPE_STRING;
-    if (!is_string && (!kind || (kind_types(kind) & (MAY_FLOAT | MAY_HEAP))))
-        return;
-    struct table_case *cases = ir_allocate((size_t)hash_size(table) * sizeof *cases);
-    unsigned count = 0;
-    value key;
-    value offset;
-    value constant;
-    bool is_constant = slot_is_constant(operand_slot(1), &constant) && !is_string;
-    for (long cursor = 0; hash_next(table, &cursor, &key, &offset);) {
-        if (profile_kind_of(key) == kind && (!is_constant || key == constant))
-            cases[count++] = (struct table_case){(int64_t)(is_string ? offset : key), (uint32_t)fixnum_value(offset)};
-    }
-    if (is_constant) {
-        merge_at(count > 0 ? cases[0].offset : jump_target());
-        return;
-    }
-    qsort(cases, count, sizeof *cases, compare_cases);
-    struct node *subject = slot_tagged(operand_slot(1));
-    if (is_string)
-        subject = call_leaf(hash_find, 2, (struct node *[]){ir_reference((const void *)table), subject});
-    search(subject, cases, count, jump_target());
-}
-
 static bool runs_ensure(const struct inlined *frame)
 {
     const struct code *code = frame->layout.code;
@@ -169,12 +107,23 @@ static void translate_once(void)
     merge_at(builder.frame->next_offset + operand_word(builder.frame->pc + 3));
 }
 
+/* The parts of a code that is too large for one unit share the unit of the loop around them. */
+static void translate_loop(void)
+{
+    const struct inlined *frame = builder.frame;
+    const struct entry_point *entry = builder.unit->entry;
+    state_poll();
+    if (!frame->caller && jump_target() < entry->offset && profile_at(frame->layout.code, entry->offset)->is_continued)
+        frames_continue_at(jump_target());
+    else
+        merge_at(jump_target());
+}
+
 bool translate_branch(enum opcode opcode)
 {
     switch (opcode) {
     case OP_loop:
-        state_poll();
-        merge_at(jump_target());
+        translate_loop();
         return true;
     case OP_jump:
         merge_at(jump_target());
@@ -192,8 +141,7 @@ bool translate_branch(enum opcode opcode)
         translate_default();
         return true;
     case OP_jump_table:
-        if (assumption_holds(ASSUME_CASE_EQUAL) && is_speculating())
-            dispatch_on(operand_slot(1), translate_table_case, NULL);
+        translate_jump_table();
         return true;
     case OP_once_get:
         translate_once();

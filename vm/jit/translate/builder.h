@@ -66,6 +66,8 @@ struct inlined {
 };
 
 enum {
+    /* In 16-bit units. A longer code is never inlined, and its flow is worked out only once. */
+    LONG_CODE = 1500,
     CALL_ROOM = 4, /* Slots above a frame, for an operator's call. */
     SET_SIZE = 64,
 };
@@ -73,14 +75,13 @@ enum {
 extern struct builder {
     struct state *state; /* NULL where no path leads. */
     struct inlined *frame;
+    const struct unit *unit;
     const struct frame *live_root;
     struct snapshot *snapshot;
     struct state *spare_states;
     struct flow *flows;
-    struct loop_hint *hints;
     unsigned slot_capacity;
     unsigned call_count;
-    unsigned pass;
     bool needs_another_pass;
     bool prunes; /* Code that has never run becomes an exit. */
 } builder;
@@ -217,6 +218,7 @@ struct node *merge_phi(struct block *block, bool is_double);
 bool nodes_are_same(const struct node *left, const struct node *right);
 
 /* loops.c */
+void loops_find_headers(void);
 bool loop_starts_at(uint32_t offset);
 void loop_enter(void);
 /* Ends the current path at an instruction that has been translated already. */
@@ -236,6 +238,8 @@ void frames_before_call(unsigned base, unsigned end);
 struct node *frames_call(enum operation operation, const void *function, unsigned count, struct node *const *inputs);
 /* Ends the frames up to and with `last`, whose caller gets the slot's content, or with `is_break` goes on after it. */
 void frames_leave(struct inlined *last, unsigned result, bool is_break);
+/* Ends the path by going on in the unit that starts at that instruction of the root. */
+void frames_continue_at(uint32_t offset);
 /* Has the interpreter run the instruction. */
 void translate_by_step(void);
 /* A leaf call. It may allocate, and may do more at the cost of the unit. */
@@ -253,6 +257,8 @@ bool translate_branch(enum opcode opcode);
 bool translate_variable(enum opcode opcode);
 bool translate_field(enum opcode opcode);
 bool translate_value(enum opcode opcode);
+uint32_t jump_target(void);
+void translate_jump_table(void);
 /* The block that `yield` would call. */
 struct node *variable_method_block(void);
 void field_read(unsigned object, uint32_t kind, value name);

@@ -3,7 +3,8 @@
 
 static bool has_destination(enum opcode opcode)
 {
-    const char *operands = instruction_formats[opcode].operands;
+#define ENDS_IN_REGISTER(name, operands) (operands)[sizeof(operands) - 2] == 'r',
+    static const bool ends_in_register[OPCODE_COUNT] = {INSTRUCTIONS(ENDS_IN_REGISTER)};
     switch (opcode) {
     case OP_once_get:
     case OP_once_set:
@@ -25,7 +26,7 @@ static bool has_destination(enum opcode opcode)
     case OP_undefine_method:
         return false;
     default:
-        return operands[strlen(operands) - 1] == 'r';
+        return ends_in_register[opcode];
     }
 }
 
@@ -154,22 +155,40 @@ static void scan_blocks(struct flow *flow, const struct code *parent, unsigned d
     }
 }
 
+static struct flow *allocate_flow(const struct code *code)
+{
+    size_t live_size = (code->instruction_length + 1) * sizeof(uint64_t);
+    size_t size = sizeof(struct flow) + live_size + code->instruction_length;
+    struct flow *flow = code->instruction_length > LONG_CODE ? calloc(1, size) : ir_allocate_lasting(size);
+    if (!flow)
+        _longjmp(ir_abandoned, 1);
+    *flow = (struct flow){NULL, code, (uint64_t *)(flow + 1), (bool *)(flow + 1) + live_size,
+                          .yields = code->parameters.has_block};
+    if (code->instruction_length > LONG_CODE) {
+        code->heat->record->flow = flow;
+    } else {
+        flow->next = builder.flows;
+        builder.flows = flow;
+    }
+    return flow;
+}
+
 const struct flow *flow_of(const struct code *code)
 {
+    if (code->heat->record->flow)
+        return code->heat->record->flow;
     for (const struct flow *known = builder.flows; known; known = known->next) {
         if (known->code == code)
             return known;
     }
-    struct flow *flow = ir_allocate_lasting(sizeof *flow);
-    *flow = (struct flow){builder.flows, code, ir_allocate_lasting((code->instruction_length + 1) * sizeof(uint64_t)),
-                          ir_allocate_lasting(code->instruction_length), .yields = code->parameters.has_block};
-    builder.flows = flow;
-
-    struct ir_list steps = {0};
+    /* Each instruction takes two units or more. Nothing may fail once a kept flow has been started. */
+    struct step *steps = ir_allocate((code->instruction_length / 2 + 1) * sizeof *steps);
+    struct flow *flow = allocate_flow(code);
+    unsigned count = 0;
     bool is_cyclic = code->handler_count > 0;
     for (uint32_t offset = 0; offset < code->instruction_length;) {
         enum opcode opcode = code->instructions[offset];
-        struct step *step = ir_list_add(&steps, sizeof *step);
+        struct step *step = &steps[count++];
         *step = describe(code, offset);
         is_cyclic |= step->target <= offset;
         if (opcode == OP_loop)
@@ -178,7 +197,7 @@ const struct flow *flow_of(const struct code *code)
         flow->size += profile_at(code, offset)->was_run;
         offset += instruction_length(opcode);
     }
-    while (propagate(flow, (const struct step *)steps.items, steps.count) && is_cyclic)
+    while (propagate(flow, steps, count) && is_cyclic)
         continue;
     scan_blocks(flow, code, 1);
     return flow;

@@ -165,6 +165,22 @@ struct node *frames_call(enum operation operation, const void *function, unsigne
     return call;
 }
 
+void frames_continue_at(uint32_t offset)
+{
+    struct inlined *root = builder.frame;
+    const struct entry_point *entry = profile_entry_point(root->layout.code, offset);
+    if (!entry)
+        _longjmp(ir_abandoned, 1);
+    profile_at(root->layout.code, offset)->is_continued = true;
+    root->offset = root->next_offset = offset;
+    slots_keep_live(root->flow->live[offset]);
+    store_all(slot_top(root));
+    struct node *start = node_load(ir_word((intptr_t)entry), FIELD_OF(entry_point, start));
+    guard(test_compare(start, IS_NOT_EQUAL, ir_word(0)), EXIT_size);
+    state_end(IR_CONTINUE, 1, &start);
+    graph.makes_calls = true;
+}
+
 void translate_by_step(void)
 {
     const struct inlined *frame = builder.frame;

@@ -9,11 +9,11 @@ enum {
     LARGEST_INLINED_BLOCK = 250,
     /* The same for one that costs less than its call, and so is inlined in a large graph too. */
     LARGEST_TRIVIAL_METHOD = 5,
-    /* In 16-bit units, however little of it has run. */
-    LONGEST_INLINED_CODE = 3000,
-    /* In nodes. */
-    GRAPH_FULL_FOR_METHODS = 900,
-    GRAPH_FULL_FOR_BLOCKS = 1800,
+    /* In nodes. Outside a loop, more inlining costs more in memory and in the processor's caches than it saves. */
+    GRAPH_FULL_FOR_METHODS = 200,
+    GRAPH_FULL_FOR_METHODS_IN_LOOPS = 800,
+    GRAPH_FULL_FOR_BLOCKS = 1000,
+    GRAPH_FULL_FOR_TRIVIAL_METHODS = 1500,
     DEEPEST_INLINING = 10,
 };
 
@@ -23,6 +23,14 @@ static unsigned times_inlined(const struct code *code)
     for (const struct inlined *frame = builder.frame; frame; frame = frame->caller)
         count += frame->layout.code == code;
     return count;
+}
+
+static bool is_in_loop(void)
+{
+    const struct inlined *frame = builder.frame;
+    while (frame && !frame->loops)
+        frame = frame->caller;
+    return frame;
 }
 
 /* A block's environment may be a running frame's, and so the root's, whose slots are not all in memory. */
@@ -39,7 +47,7 @@ static bool is_worth_inlining(const struct invocation *call, const struct frame_
     const struct code *code = callee->code;
     if (!code->heat->record || may_be_in_unit(callee->environment))
         return false;
-    if (builder.frame->layout.depth >= DEEPEST_INLINING || code->instruction_length > LONGEST_INLINED_CODE ||
+    if (builder.frame->layout.depth >= DEEPEST_INLINING || code->instruction_length > LONG_CODE ||
         call->base + code->register_count + CALL_ROOM > builder.slot_capacity || !profile_at(code, 0)->was_run)
         return false;
     const struct flow *flow = flow_of(code);
@@ -49,8 +57,9 @@ static bool is_worth_inlining(const struct invocation *call, const struct frame_
         return flow->size <= LARGEST_INLINED_ITERATOR && graph.node_count < GRAPH_FULL_FOR_BLOCKS &&
                (code->builtin || times_inlined(code) == 0);
     if (flow->size <= LARGEST_TRIVIAL_METHOD)
-        return times_inlined(code) == 0;
-    return flow->size <= LARGEST_INLINED_METHOD && graph.node_count < GRAPH_FULL_FOR_METHODS &&
+        return times_inlined(code) == 0 && graph.node_count < GRAPH_FULL_FOR_TRIVIAL_METHODS;
+    return flow->size <= LARGEST_INLINED_METHOD &&
+           graph.node_count < (is_in_loop() ? GRAPH_FULL_FOR_METHODS_IN_LOOPS : GRAPH_FULL_FOR_METHODS) &&
            times_inlined(code) <= (builder.frame->caller == NULL);
 }
 

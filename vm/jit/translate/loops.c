@@ -1,5 +1,6 @@
 /* Loops. A header first assumes that every slot stays as it came in. A jump back that shows otherwise leaves a hint,
- * and the whole graph is built again. Hints only ever widen, so the passes end. */
+ * and the whole graph is built again. Hints only ever widen, so the passes end. They are all that one pass leaves for
+ * the next, and are only hints, so the program may run in between. */
 #include "vm/jit/translate/builder.h"
 
 enum {
@@ -25,6 +26,7 @@ struct loop_hint {
     struct loop_hint *next;
     uint64_t path;
     uint32_t offset;
+    uint32_t slot_count;
     int built_depth;
     unsigned first_pass; /* The first that came round. */
     struct slot_hint slots[];
@@ -37,16 +39,47 @@ struct loop {
     unsigned call_count;
 };
 
+static struct loop_hint *find_hint(uint32_t offset)
+{
+    struct loop_hint *hint = builder.unit->entry->hints;
+    while (hint &&
+           (hint->offset != offset || hint->path != builder.frame->path || hint->slot_count != slot_top(builder.frame)))
+        hint = hint->next;
+    return hint;
+}
+
 static struct loop_hint *hint_at(uint32_t offset)
 {
-    for (struct loop_hint *hint = builder.hints; hint; hint = hint->next) {
-        if (hint->offset == offset && hint->path == builder.frame->path)
-            return hint;
-    }
-    struct loop_hint *hint = ir_allocate_lasting(sizeof *hint + slot_top(builder.frame) * sizeof(struct slot_hint));
-    *hint = (struct loop_hint){builder.hints, builder.frame->path, offset, .first_pass = UINT_MAX};
-    builder.hints = hint;
+    struct entry_point *entry = builder.unit->entry;
+    struct loop_hint *hint = find_hint(offset);
+    if (hint)
+        return hint;
+    hint = calloc(1, sizeof *hint + slot_top(builder.frame) * sizeof(struct slot_hint));
+    if (!hint)
+        _longjmp(ir_abandoned, 1);
+    *hint =
+        (struct loop_hint){entry->hints, builder.frame->path, offset, slot_top(builder.frame), .first_pass = UINT_MAX};
+    entry->hints = hint;
     return hint;
+}
+
+void loops_forget_hints(struct entry_point *entry)
+{
+    for (struct loop_hint *next; entry->hints; entry->hints = next) {
+        next = entry->hints->next;
+        free(entry->hints);
+    }
+    entry->passes = 0;
+}
+
+/* A unit that is entered in the middle of a loop can have a cycle that closes anywhere. */
+void loops_find_headers(void)
+{
+    struct inlined *frame = builder.frame;
+    for (const struct loop_hint *hint = builder.unit->entry->hints; hint; hint = hint->next) {
+        if (hint->path == frame->path && hint->offset < frame->layout.code->instruction_length)
+            frame->flow->is_loop_header[hint->offset] = true;
+    }
 }
 
 bool loop_starts_at(uint32_t offset)
@@ -57,8 +90,8 @@ bool loop_starts_at(uint32_t offset)
 static void hoist(unsigned index, const struct slot_hint *hint)
 {
     uint32_t kind = hint->hoisted_kind;
-    if (kind && !hint->loses_kind && !slot_kind(index) && (slot_at(index)->types & kind_types(kind)) &&
-        !builder.frame->seen->keeps_guards) {
+    if (kind && kind_class(kind) && gc_is_live(kind_class(kind)) && !hint->loses_kind && !slot_kind(index) &&
+        (slot_at(index)->types & kind_types(kind)) && !builder.frame->seen->keeps_guards) {
         guard(test_kind(index, kind), EXIT_loop_entry);
         slot_learn(index, kind_types(kind), kind);
     }
@@ -68,7 +101,7 @@ static void hoist(unsigned index, const struct slot_hint *hint)
 
 static void generalise(struct slot *slot, struct slot_hint hint, struct block *block)
 {
-    if (builder.pass >= CAUTIOUS_PASS && hint.form != HINT_DEAD)
+    if (builder.unit->entry->passes >= CAUTIOUS_PASS && hint.form != HINT_DEAD)
         hint = (struct slot_hint){HINT_STORED, MAY_ANYTHING, .loses_kind = true};
     slot->types |= hint.types;
     slot->kind = hint.loses_kind || slot->types != MAY_HEAP ? 0 : slot->kind;
@@ -96,7 +129,7 @@ void loop_enter(void)
     struct state *header = loop->header = state_copy();
     header->block = ir_block();
     header->fresh = NULL;
-    if (builder.pass >= CAUTIOUS_PASS)
+    if (builder.unit->entry->passes >= CAUTIOUS_PASS)
         header->built_depth = frame->layout.depth;
     else if (loop->hint->built_depth > header->built_depth)
         header->built_depth = loop->hint->built_depth;
@@ -163,17 +196,17 @@ void loop_close(uint32_t offset)
         loop = loop->next;
     bool is_wrong = !loop || builder.state->built_depth > loop->header->built_depth;
     if (!loop)
-        builder.frame->flow->is_loop_header[offset] = true;
+        hint_at(offset);
     else if (is_wrong)
         loop->hint->built_depth = builder.state->built_depth;
 
-    if (loop && loop->hint->first_pass > builder.pass)
-        loop->hint->first_pass = builder.pass;
+    if (loop && loop->hint->first_pass > builder.unit->entry->passes)
+        loop->hint->first_pass = builder.unit->entry->passes;
     for (unsigned i = 0; loop && i < slot_top(builder.frame); i++) {
         if (!loop->header->slots[i].types)
             continue;
         is_wrong |= widen(loop, i);
-        if (loop->hint->first_pass == builder.pass && slot_at(i)->types)
+        if (loop->hint->first_pass == builder.unit->entry->passes && slot_at(i)->types)
             is_wrong |= sharpen(loop, i);
     }
     builder.needs_another_pass |= is_wrong;

@@ -3,7 +3,7 @@
 
 enum {
     /* Past this many nodes a unit ends, and another takes over. That keeps one compilation within a pause. */
-    LARGEST_GRAPH = 2500,
+    LARGEST_GRAPH = 1300,
     SLOTS_FOR_INLINING = 160,
     MOST_SLOTS = 1 << 12, /* What a slot_source can number. */
     MOST_PASSES = 16,
@@ -27,7 +27,7 @@ static void translate_instruction(void)
         return;
     }
     if (graph.node_count > LARGEST_GRAPH && !frame->caller && !needs_no_profile(opcode)) {
-        state_exit(EXIT_size);
+        frames_continue_at(frame->offset);
         return;
     }
     if (jit_mode == JIT_STRESS && graph.node_count % STRESS_EXIT_SPACING == 0)
@@ -62,6 +62,7 @@ static void begin_instruction(struct inlined *frame)
 void translate_frame(void)
 {
     struct inlined *frame = builder.frame;
+    loops_find_headers();
     while (builder.state || merge_next()) {
         if (frame->is_visited[frame->offset]) {
             merge_at(frame->offset);
@@ -86,9 +87,7 @@ static void start_root(struct unit *unit)
     builder.state = state_new();
     builder.state->block = ir_block();
     ir_place(builder.state->block);
-    root->offset = unit->entry_offset;
-    if (!unit->is_method_entry && code->instructions[root->offset] == OP_loop)
-        root->offset += instruction_length(OP_loop) + operand_word(code->instructions + root->offset + 1);
+    root->offset = unit->entry->offset;
 
     unsigned given = unit->is_method_entry ? 1 + parameters_register_count(&code->parameters) : code->register_count;
     for (unsigned i = 0; i < given; i++)
@@ -102,15 +101,18 @@ static void start_root(struct unit *unit)
     }
 }
 
-bool translate_unit(struct unit *unit, const struct frame *frame, bool prunes)
+enum compilation translate_unit(struct unit *unit, const struct frame *frame, bool prunes, uint64_t deadline)
 {
     if (unit->code->register_count + SLOTS_FOR_INLINING > MOST_SLOTS)
-        return false;
-    builder = (struct builder){.live_root = frame, .prunes = prunes, .needs_another_pass = true};
+        return COMPILATION_FAILED;
+    builder = (struct builder){.unit = unit, .live_root = frame, .prunes = prunes, .needs_another_pass = true};
     builder.slot_capacity = unit->code->register_count + SLOTS_FOR_INLINING;
-    for (; builder.needs_another_pass; builder.pass++) {
-        if (builder.pass == MOST_PASSES)
-            return false;
+    bool has_worked = unit->code->instruction_length > LONG_CODE && !unit->code->heat->record->flow;
+    for (flow_of(unit->code); builder.needs_another_pass; unit->entry->passes++, has_worked = true) {
+        if (unit->entry->passes == MOST_PASSES)
+            return COMPILATION_FAILED;
+        if (has_worked && (clock_now() > deadline || jit_mode == JIT_STRESS))
+            return COMPILATION_POSTPONED;
         ir_begin_graph();
         builder.frame = NULL;
         builder.spare_states = NULL;
@@ -121,5 +123,5 @@ bool translate_unit(struct unit *unit, const struct frame *frame, bool prunes)
     /* With no calls there is no recursion. */
     if (unit->is_method_entry && !graph.makes_calls)
         graph.first->first = graph.first->first->next;
-    return true;
+    return COMPILATION_DONE;
 }

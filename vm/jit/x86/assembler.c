@@ -49,10 +49,16 @@ static void put(unsigned byte)
     buffer[position++] = (uint8_t)byte;
 }
 
+/* A number is always written as eight bytes, and then cut to size. */
+static void make_room(void)
+{
+    if (position + LONGEST_INSTRUCTION + sizeof(int64_t) > LARGEST_UNIT)
+        _longjmp(ir_abandoned, 1);
+}
+
 static void put_first(unsigned byte)
 {
-    if (position + LONGEST_INSTRUCTION > LARGEST_UNIT)
-        _longjmp(ir_abandoned, 1);
+    make_room();
     put(byte);
 }
 
@@ -102,8 +108,7 @@ void x86_with(unsigned encoding, unsigned number, struct operand operand, int32_
 {
     unsigned extension =
         (encoding & X86_WIDE ? 8 : 0) | high_bit(number) << 2 | high_bit(operand.index) << 1 | high_bit(operand.base);
-    if (position + LONGEST_INSTRUCTION + sizeof(int64_t) > LARGEST_UNIT)
-        _longjmp(ir_abandoned, 1);
+    make_room();
     if (encoding & 0xff0000)
         put(encoding >> 16);
     if (extension || (encoding & X86_LOW_BYTES))
@@ -220,8 +225,9 @@ void x86_jump_out_if(enum condition condition, const void *address)
 }
 
 /* The uses of an unbound label are a list, linked through their displacements. */
-static void put_label(struct label *label)
+void x86_distance_to(struct label *label)
 {
+    make_room();
     if (label->position) {
         put_number((int64_t)label->position - (position + 4), 4);
         return;
@@ -245,7 +251,7 @@ void x86_jump(struct label *label)
     if (put_short_jump(0xeb, label))
         return;
     put_first(0xe9);
-    put_label(label);
+    x86_distance_to(label);
 }
 
 void x86_jump_if(enum condition condition, struct label *label)
@@ -254,7 +260,15 @@ void x86_jump_if(enum condition condition, struct label *label)
         return;
     put_first(0x0f);
     put(0x80 | condition);
-    put_label(label);
+    x86_distance_to(label);
+}
+
+void x86_address_of(unsigned number, struct label *label)
+{
+    put_first(0x48 | high_bit(number) << 2);
+    put(X86_ADDRESS);
+    put((number & 7) << 3 | RBP);
+    x86_distance_to(label);
 }
 
 void x86_bind(struct label *label)

@@ -48,6 +48,7 @@ enum encoding {
     X86_SUBTRACT = 0x2b,
     X86_XOR = 0x33,
     X86_COMPARE = 0x3b,
+    X86_LOAD_SIGNED = 0x63,
     X86_MULTIPLY_IMMEDIATE = 0x69,
     X86_BYTE_IMMEDIATE = 0x80,
     X86_TEST = 0x85,
@@ -154,6 +155,9 @@ void x86_jump_out(const void *address);
 void x86_jump_out_if(enum condition condition, const void *address);
 void x86_jump(struct label *label);
 void x86_jump_if(enum condition condition, struct label *label);
+void x86_address_of(unsigned number, struct label *label);
+/* Four bytes of data. */
+void x86_distance_to(struct label *label);
 void x86_bind(struct label *label);
 /* Overwrites the bytes at `place` with a call. */
 void x86_patch_call(uint8_t *place, const void *function);
@@ -168,7 +172,7 @@ extern struct stubs {
     const void *preserving[2]; /* Calls RDX with RAX and RCX; the second keeps the doubles too. */
     const void *finish_frame;  /* Returns from a frame that has escaped or is a constructor's. */
     const void *stack_overflow;
-    const void *decline; /* Returns to the interpreter before anything has been done. */
+    const void *decline; /* Hands a frame to the interpreter as it is. */
 } stubs;
 
 /* False when the system gives no executable memory. */

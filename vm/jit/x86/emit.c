@@ -153,6 +153,21 @@ static void emit_jump(struct block *target, const struct block *following)
         x86_jump(label_of(target));
 }
 
+/* Each entry of the table is the distance from its own end to its block. */
+static void emit_switch(const struct node *node)
+{
+    struct label table = {0};
+    unsigned index = operand_in_register(node->inputs[0], RAX);
+    x86_address_of(RCX, &table);
+    x86(X86_ADDRESS | X86_WIDE, RCX, (struct operand){true, RCX, (uint8_t)index, sizeof(int32_t), sizeof(int32_t)});
+    x86(X86_LOAD_SIGNED | X86_WIDE, RAX, at(RCX, -(intptr_t)sizeof(int32_t)));
+    x86(X86_ADD | X86_WIDE, RAX, direct(RCX));
+    x86(X86_INDIRECT, X86_JUMP, direct(RAX));
+    x86_bind(&table);
+    for (int32_t i = 0; i < node->displacement; i++)
+        x86_distance_to(label_of(((struct block **)node->immediate)[i]));
+}
+
 static void emit_end(const struct block *block, const struct block *following)
 {
     const struct node *node = block->last;
@@ -166,6 +181,12 @@ static void emit_end(const struct block *block, const struct block *following)
         emit_jump(block->targets[outcome], following);
     } else if (node->operation == IR_EXIT) {
         x86_jump(points_exit_label(node));
+    } else if (node->operation == IR_CONTINUE) {
+        operand_load(RAX, node->inputs[0]);
+        adjust_stack(X86_ADD);
+        x86(X86_INDIRECT, X86_JUMP, direct(RAX));
+    } else if (node->operation == IR_SWITCH) {
+        emit_switch(node);
     } else {
         emit_return(node);
     }

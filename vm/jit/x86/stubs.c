@@ -99,13 +99,13 @@ static void assemble_exit(const void *run_return)
     x86(X86_ADD | X86_WIDE, RSP, direct(RAX));
     x86_move(direct(FRAMES_REGISTER), direct(RDX));
     x86_move(direct(SLOTS_REGISTER), at(RDX, offsetof(struct environment, locals)));
+    stubs.decline = here();
     x86(X86_ADDRESS | X86_WIDE, RAX, absolute(run_return));
     x86(X86_COMPARE | X86_WIDE, RAX, at(RSP, 0));
     x86_jump_if(IS_EQUAL, &declines);
     return_through(interpret_rest);
 
     x86_bind(&declines);
-    stubs.decline = here();
     x86_set(RAX, FRAME_IS_READY);
     x86_return();
 }

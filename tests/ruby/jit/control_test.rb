@@ -1,0 +1,95 @@
+# frozen_string_literal: true
+
+require_relative "../support/jit"
+
+HOT = "def hot(number) = number + 1\n2000.times { hot(1) }\n"
+
+if RUBY_ENGINE == "prong" && RUBY_PLATFORM.start_with?("x86_64")
+  test "hot code is compiled by default, and not with the JIT off" do
+    source = "#{HOT}p RubyVM.stat.values_at(:jit_compilations, :jit_code_bytes).map(&:positive?)"
+    assert_equal "[true, true]\n", run_ruby(source, env: { "PRONG_JIT" => nil }).first
+    assert_equal "[false, false]\n", run_in_mode(:off, source)
+  end
+
+  test "exits are counted by reason, and stop once the code has been compiled anew" do
+    output = run_in_mode(:on, <<~RUBY)
+      #{HOT}
+      call = method(:hot)
+      counts = Array.new(3) do
+        2000.times { call.call(2**62 - 1) }
+        RubyVM.stat(:jit_exits_overflow)
+      end
+      p counts[0] > 0, counts[1] == counts[2]
+    RUBY
+    assert_equal "true\ntrue\n", output
+  end
+
+  test "no memory is writable and executable at once" do
+    assert_equal "[]\n", run_in_mode(:on, "#{HOT}p File.readlines('/proc/self/maps').grep(/ rwx/)")
+  end
+
+  test "a dead method's machine code is freed" do
+    output = run_in_mode(:stress, <<~RUBY)
+      def churn = 300.times { Class.new { class_eval("def work(n) = n + 1") }.new.then { |object| 3.times { object.work(1) } } }
+      sizes = Array.new(6) { churn; GC.start; RubyVM.stat(:jit_code_bytes) }
+      p sizes[5] < sizes[2] + 30_000, RubyVM.stat(:jit_compilations) > 1800
+    RUBY
+    assert_equal "true\ntrue\n", output
+  end
+
+  test "a child runs what its parent compiled" do
+    output = run_in_mode(:on, <<~RUBY)
+      #{HOT}
+      def compilations_during = RubyVM.stat(:jit_compilations).then { |before| yield; RubyVM.stat(:jit_compilations) - before }
+      def work = 50.times { hot(1) }
+      20_000.times { work }
+      Process.wait(fork { p(compilations_during { 100.times { work } }) })
+    RUBY
+    assert_equal "0\n", output
+  end
+
+  test "perf's map names compiled methods, in a child too" do
+    output = run_in_mode(:on, <<~RUBY, env: { "PRONG_PERF_MAP" => "on" })
+      #{HOT}
+      [Process.pid, Process.wait(fork {})].each do |pid|
+        p File.read("/tmp/perf-\#{pid}.map").match?(/^\\h+ \\h+ ruby:hot -:1$/)
+        File.delete("/tmp/perf-\#{pid}.map")
+      end
+    RUBY
+    assert_equal "true\ntrue\n", output
+  end
+end
+
+test "a method too large for one unit runs as several" do
+  branches = Array.new(400) { |state| "when #{state} then total += list[#{state % 3}] * #{state}; state = #{(state * 7 + 1) % 400}" }
+  source = <<~RUBY
+    def run(list, turns)
+      total = 0.5
+      state = 0
+      while (turns -= 1) > 0
+        case (state + turns) % 401
+        #{branches.join("\n")}
+        else total -= 1
+        end
+      end
+      total
+    end
+    p run([1, 2, 3], 100_000), run([1, 2.5, 2**70], 20_000)
+  RUBY
+  expected = run_in_mode(:off, source)
+  %i[on stress].each { |mode| assert_equal expected, run_in_mode(mode, source) }
+end
+
+test "running out of memory in compiled code raises where the program was" do
+  output = run_in_mode(:on, <<~RUBY)
+    def grow(size)
+      turns = 0
+      [size].each { |length| turns += 1; list = []; list[length] = 1; turns += 1 }
+    rescue NoMemoryError, IndexError, ArgumentError
+      turns
+    end
+    2000.times { grow(5) }
+    p grow(2**40)
+  RUBY
+  assert_equal "1\n", output
+end
