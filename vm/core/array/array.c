@@ -63,19 +63,21 @@ static value array_to_a(value self, int argc, const value *argv)
     return class_of(self) == class_array ? self : array_copy(self);
 }
 
-static value array_to_h(value self, int argc, const value *argv)
+static value primitive_hash_of_same_capacity(value self, int argc, const value *argv)
 {
-    value hash = hash_new(array_length(self));
-    for (long i = 0; i < array_length(self); i++) {
-        value item = block_given() ? yield_value(array_at(self, i)) : array_at(self, i);
-        value pair = try_convert_to_array(item);
-        if (is_nil(pair))
-            error_raise(error_type, "wrong element type %T at %ld (expected array)", item, i);
-        if (array_length(pair) != 2)
-            error_raise(error_argument, "wrong array length at %ld (expected 2, was %ld)", i, array_length(pair));
-        hash_set(hash, array_at(pair, 0), array_at(pair, 1));
-    }
-    return hash;
+    return hash_new(array_length(self));
+}
+
+/* One step of to_h: takes the result so far, the pair, and its index. */
+static value primitive_add_pair(value self, int argc, const value *argv)
+{
+    value pair = is_array(argv[1]) ? argv[1] : try_convert_to_array(argv[1]);
+    if (is_nil(pair))
+        error_raise(error_type, "wrong element type %T at %V (expected array)", argv[1], argv[2]);
+    if (array_length(pair) != 2)
+        error_raise(error_argument, "wrong array length at %V (expected 2, was %ld)", argv[2], array_length(pair));
+    hash_set(argv[0], array_at(pair, 0), array_at(pair, 1));
+    return argv[0];
 }
 
 static value array_freeze(value self, int argc, const value *argv)
@@ -126,7 +128,6 @@ static const struct builtin methods[] = {
     {"to_a", array_to_a, 0, 0, BUILTIN_PURE},
     {"to_ary", array_itself, 0, 0, BUILTIN_PURE},
     {"deconstruct", array_itself, 0, 0, BUILTIN_PURE},
-    {"to_h", array_to_h, 0, 0, 0},
     {"freeze", array_freeze, 0, 0, 0},
     {0},
 };
@@ -138,9 +139,14 @@ static const struct builtin singleton_methods[] = {
 };
 
 static const struct builtin primitives[] = {
-    {"array_construct", primitive_construct, 3, 3, 0},         {"array_enumerator", primitive_enumerator, 0, 0, 0},
-    {"array_same_capacity", primitive_same_capacity, 0, 0, BUILTIN_PURE}, {"array_store", primitive_store, 2, 2, 0},
-    {"array_check_frozen", primitive_check_frozen, 0, 0, 0},   {0},
+    {"array_construct", primitive_construct, 3, 3, 0},
+    {"array_hash_of_same_capacity", primitive_hash_of_same_capacity, 0, 0, BUILTIN_PURE},
+    {"array_add_pair", primitive_add_pair, 3, 3, 0},
+    {"array_enumerator", primitive_enumerator, 0, 0, 0},
+    {"array_same_capacity", primitive_same_capacity, 0, 0, BUILTIN_PURE},
+    {"array_store", primitive_store, 2, 2, 0},
+    {"array_check_frozen", primitive_check_frozen, 0, 0, 0},
+    {0},
 };
 
 void array_initialize(void)

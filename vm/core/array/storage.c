@@ -212,8 +212,12 @@ void array_fill_range(value array, long start, long count, value item)
 {
     /* A number, nil or a boolean is nothing for the collector to look at. */
     value *items = array_write_range(array, start, is_heap(item) || is_symbol(item) ? count : 0);
-    for (long i = 0; i < count; i++)
-        items[i] = item;
+    long filled = 0;
+    /* In groups, which the compiler turns into vector stores. */
+    for (; filled + 4 <= count; filled += 4)
+        items[filled] = items[filled + 1] = items[filled + 2] = items[filled + 3] = item;
+    for (; filled < count; filled++)
+        items[filled] = item;
 }
 
 void array_reserve(value array, long extra)

@@ -11,30 +11,6 @@ static bool is_kept(const struct filter *filter, struct hash_entry entry)
     return is_truthy(yield_values(2, (value[]){entry.key, entry.content})) == filter->keeps_accepted;
 }
 
-static value filtered(value hash, bool keeps_accepted)
-{
-    if (!block_given())
-        return hash_enumerator(hash);
-    struct filter filter = {keeps_accepted, hash_new_like(hash, 0)};
-    /* The block may change the hash, and then sees the entries that it had. */
-    const struct hash *snapshot = hash_of(hash_copy(hash));
-    for (long position = 0; (position = hash_seek(snapshot, position)) >= 0; position++) {
-        if (is_kept(&filter, hash_entries(snapshot)[position]))
-            hash_append(hash_of(filter.result), hash_entries(snapshot)[position]);
-    }
-    return filter.result;
-}
-
-static value hash_select(value self, int argc, const value *argv)
-{
-    return filtered(self, true);
-}
-
-static value hash_reject(value self, int argc, const value *argv)
-{
-    return filtered(self, false);
-}
-
 static bool remove_unless_kept(value hash, struct hash_entry entry, long position, void *data)
 {
     struct filter *filter = data;
@@ -119,9 +95,6 @@ static value hash_except(value self, int argc, const value *argv)
 }
 
 const struct builtin hash_filter_methods[] = {
-    {"select", hash_select, 0, 0, 0},
-    {"filter", hash_select, 0, 0, 0},
-    {"reject", hash_reject, 0, 0, 0},
     {"select!", hash_select_in_place, 0, 0, 0},
     {"filter!", hash_select_in_place, 0, 0, 0},
     {"keep_if", hash_keep_if, 0, 0, 0},

@@ -294,5 +294,7 @@ void hash_initialize(void)
         define_methods(class_hash, tables[i]);
     define_singleton_methods(class_hash, singleton_methods);
     define_primitives(hash_iteration_primitives);
+    define_primitives(hash_lookup_primitives);
     define_primitives(hash_set_primitives);
+    define_primitives(hash_transform_primitives);
 }

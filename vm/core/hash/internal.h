@@ -114,6 +114,7 @@ value hash_duplicate(value hash);
 value hash_default_for(value hash, value key);
 
 extern const struct builtin hash_comparison_methods[], hash_filter_methods[], hash_inspect_methods[],
-    hash_lookup_methods[], hash_transform_methods[], hash_iteration_primitives[], hash_set_primitives[];
+    hash_lookup_methods[], hash_transform_methods[], hash_iteration_primitives[], hash_lookup_primitives[],
+    hash_set_primitives[], hash_transform_primitives[];
 
 #endif

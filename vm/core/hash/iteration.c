@@ -78,9 +78,10 @@ static value primitive_begin(value self, int argc, const value *argv)
     return fixnum(-1);
 }
 
+/* This and the others that take a position take the hash before it. */
 static value primitive_after(value self, int argc, const value *argv)
 {
-    long position = hash_seek(hash_of(self), fixnum_value(argv[0]) + 1);
+    long position = hash_seek(hash_of(argv[0]), fixnum_value(argv[1]) + 1);
     return position < 0 ? VALUE_NIL : fixnum(position);
 }
 
@@ -91,7 +92,7 @@ static value primitive_end(value self, int argc, const value *argv)
 }
 
 /* Safe even if another thread has emptied the position since it was found. */
-static const struct hash_entry *entry_at(value self, value position)
+static inline const struct hash_entry *entry_at(value self, value position)
 {
     static const struct hash_entry vanished = {0, VALUE_NIL, VALUE_NIL};
     const struct hash *hash = hash_of(self);
@@ -101,12 +102,44 @@ static const struct hash_entry *entry_at(value self, value position)
 
 static value primitive_key_at(value self, int argc, const value *argv)
 {
-    return entry_at(self, argv[0])->key;
+    return entry_at(argv[0], argv[1])->key;
 }
 
 static value primitive_value_at(value self, int argc, const value *argv)
 {
-    return entry_at(self, argv[0])->content;
+    return entry_at(argv[0], argv[1])->content;
+}
+
+static value primitive_copy(value self, int argc, const value *argv)
+{
+    return hash_copy(self);
+}
+
+/* Only through ObjectSpace could anyone else have changed a copy that an iterator is still working on. */
+static bool is_occupied(value hash, value position)
+{
+    object_check_frozen(hash);
+    return entry_at(hash, position)->code;
+}
+
+static value primitive_store_at(value self, int argc, const value *argv)
+{
+    if (is_occupied(argv[0], argv[1]))
+        hash_store_at(hash_of(argv[0]), fixnum_value(argv[1]), argv[2]);
+    return argv[0];
+}
+
+static value primitive_remove_at(value self, int argc, const value *argv)
+{
+    if (is_occupied(argv[0], argv[1]))
+        hash_remove_at(hash_of(argv[0]), fixnum_value(argv[1]));
+    return argv[0];
+}
+
+static value primitive_shrink(value self, int argc, const value *argv)
+{
+    hash_shrink(hash_of(argv[0]));
+    return argv[0];
 }
 
 /* Whether the block would only take a pair apart again, so that none need be made. */
@@ -119,10 +152,14 @@ static value primitive_block_splits_pairs(value self, int argc, const value *arg
 const struct builtin hash_iteration_primitives[] = {
     {"hash_enumerator", primitive_enumerator, 0, 0, 0},
     {"hash_begin", primitive_begin, 0, 0, 0},
-    {"hash_after", primitive_after, 1, 1, BUILTIN_PURE},
+    {"hash_after", primitive_after, 2, 2, BUILTIN_PURE},
     {"hash_end", primitive_end, 0, 0, 0},
-    {"hash_key_at", primitive_key_at, 1, 1, BUILTIN_PURE},
-    {"hash_value_at", primitive_value_at, 1, 1, BUILTIN_PURE},
+    {"hash_key_at", primitive_key_at, 2, 2, BUILTIN_PURE},
+    {"hash_value_at", primitive_value_at, 2, 2, BUILTIN_PURE},
+    {"hash_copy", primitive_copy, 0, 0, BUILTIN_PURE},
+    {"hash_store_at", primitive_store_at, 3, 3, 0},
+    {"hash_remove_at", primitive_remove_at, 2, 2, 0},
+    {"hash_shrink", primitive_shrink, 1, 1, 0},
     {"hash_block_splits_pairs", primitive_block_splits_pairs, 0, 0, BUILTIN_PURE},
     {0},
 };

@@ -176,29 +176,22 @@ static value hash_to_proc(value self, int argc, const value *argv)
     return proc;
 }
 
-static bool block_rejects(value hash, struct hash_entry entry, long position, void *data)
-{
-    if (*(bool *)data)
-        return !is_truthy(yield_values(2, (value[]){entry.key, entry.content}));
-    return !is_truthy(yield_value(ARRAY(entry.key, entry.content)));
-}
-
 static bool pattern_rejects(value hash, struct hash_entry entry, long position, void *data)
 {
     return !values_case_equal(*(value *)data, ARRAY(entry.key, entry.content));
 }
 
-static value hash_any(value self, int argc, const value *argv)
+static value primitive_has_match(value self, int argc, const value *argv)
 {
-    if (argc > 0) {
-        if (block_given())
-            warn_always("given block not used");
-        return boolean(!hash_iterate(self, pattern_rejects, &(value){argv[0]}));
-    }
-    if (!block_given())
-        return boolean(hash_size(self) > 0);
-    return boolean(!hash_iterate(self, block_rejects, &(bool){block_arity(current_block()) > 1}));
+    if (block_given())
+        warn_always("given block not used");
+    return boolean(!hash_iterate(self, pattern_rejects, &(value){argv[0]}));
 }
+
+const struct builtin hash_lookup_primitives[] = {
+    {"hash_has_match", primitive_has_match, 1, 1, 0},
+    {0},
+};
 
 const struct builtin hash_lookup_methods[] = {
     {"[]", hash_reference, 1, 1, BUILTIN_PURE},
@@ -220,6 +213,5 @@ const struct builtin hash_lookup_methods[] = {
     {"to_a", hash_to_a, 0, 0, 0},
     {"flatten", hash_flatten, 0, 1, 0},
     {"to_proc", hash_to_proc, 0, 0, 0},
-    {"any?", hash_any, 0, 1, 0},
     {0},
 };

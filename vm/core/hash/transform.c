@@ -51,17 +51,6 @@ static value hash_transform_values_in_place(value self, int argc, const value *a
     return self;
 }
 
-static value hash_transform_values(value self, int argc, const value *argv)
-{
-    if (!block_given())
-        return hash_enumerator(self);
-    value result = hash_copy(self);
-    value key, content;
-    for (long cursor = 0; hash_next(result, &cursor, &key, &content);)
-        map_value(result, hash_entries(hash_of(result))[cursor - 1], cursor - 1, NULL);
-    return result;
-}
-
 /* `renames` is a Hash or nil. */
 static value mapped_key(value key, value renames)
 {
@@ -111,27 +100,29 @@ static value hash_transform_keys_in_place(value self, int argc, const value *arg
     return self;
 }
 
-static bool add_mapped_pair(value hash, struct hash_entry entry, long position, void *data)
+/* One step of to_h with a block: takes the result so far, and what the block gave. */
+static value primitive_add_pair(value self, int argc, const value *argv)
 {
-    value mapped = yield_values(2, (value[]){entry.key, entry.content});
-    value pair = try_convert_to_array(mapped);
+    value pair = is_array(argv[1]) ? argv[1] : try_convert_to_array(argv[1]);
     if (is_nil(pair))
-        error_raise(error_type, "wrong element type %T (expected array)", mapped);
+        error_raise(error_type, "wrong element type %T (expected array)", argv[1]);
     if (array_length(pair) != 2)
         error_raise(error_argument, "element has wrong array length (expected 2, was %ld)", array_length(pair));
-    hash_set(*(value *)data, array_at(pair, 0), array_at(pair, 1));
-    return true;
+    hash_set(argv[0], array_at(pair, 0), array_at(pair, 1));
+    return argv[0];
 }
 
-static value hash_to_h(value self, int argc, const value *argv)
+static value primitive_same_capacity(value self, int argc, const value *argv)
 {
-    if (!block_given() && class_of(self) == class_hash)
+    return hash_new(hash_size(self));
+}
+
+static value primitive_plain(value self, int argc, const value *argv)
+{
+    if (class_of(self) == class_hash)
         return self;
-    value result = hash_new(block_given() ? hash_size(self) : 0);
-    if (block_given())
-        hash_iterate(self, add_mapped_pair, &result);
-    else
-        hash_replace(result, self);
+    value result = hash_new(0);
+    hash_replace(result, self);
     return result;
 }
 
@@ -149,11 +140,16 @@ const struct builtin hash_transform_methods[] = {
     {"merge", hash_merge, 0, ANY_COUNT, 0},
     {"merge!", hash_merge_in_place, 0, ANY_COUNT, 0},
     {"update", hash_merge_in_place, 0, ANY_COUNT, 0},
-    {"transform_values", hash_transform_values, 0, 0, 0},
     {"transform_values!", hash_transform_values_in_place, 0, 0, 0},
     {"transform_keys", hash_transform_keys, 0, 1, 0},
     {"transform_keys!", hash_transform_keys_in_place, 0, 1, 0},
-    {"to_h", hash_to_h, 0, 0, 0},
     {"invert", hash_invert, 0, 0, 0},
+    {0},
+};
+
+const struct builtin hash_transform_primitives[] = {
+    {"hash_add_pair", primitive_add_pair, 2, 2, 0},
+    {"hash_same_capacity", primitive_same_capacity, 0, 0, BUILTIN_PURE},
+    {"hash_plain", primitive_plain, 0, 0, BUILTIN_PURE},
     {0},
 };

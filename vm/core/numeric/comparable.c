@@ -1,4 +1,4 @@
-/* Comparable. */
+/* Comparable, except for the operators in vm/lib/core/comparable.rb. */
 #include "vm/core/numeric/internal.h"
 
 static value equal_unless_recursive(value self, value other, void *data, bool recursive)
@@ -10,26 +10,6 @@ static value equal_unless_recursive(value self, value other, void *data, bool re
 static value comparable_equal(value self, int argc, const value *argv)
 {
     return self == argv[0] ? VALUE_TRUE : recursion_guard(SYM("=="), self, argv[0], equal_unless_recursive, NULL);
-}
-
-static value comparable_less(value self, int argc, const value *argv)
-{
-    return boolean(values_compare(self, argv[0]) < 0);
-}
-
-static value comparable_less_or_equal(value self, int argc, const value *argv)
-{
-    return boolean(values_compare(self, argv[0]) <= 0);
-}
-
-static value comparable_greater(value self, int argc, const value *argv)
-{
-    return boolean(values_compare(self, argv[0]) > 0);
-}
-
-static value comparable_greater_or_equal(value self, int argc, const value *argv)
-{
-    return boolean(values_compare(self, argv[0]) >= 0);
 }
 
 static value comparable_between(value self, int argc, const value *argv)
@@ -63,10 +43,6 @@ static value comparable_clamp(value self, int argc, const value *argv)
 
 static const struct builtin methods[] = {
     {"==", comparable_equal, 1, 1, 0},
-    {"<", comparable_less, 1, 1, 0},
-    {"<=", comparable_less_or_equal, 1, 1, 0},
-    {">", comparable_greater, 1, 1, 0},
-    {">=", comparable_greater_or_equal, 1, 1, 0},
     {"between?", comparable_between, 2, 2, 0},
     {"clamp", comparable_clamp, 1, 2, 0},
     {0},

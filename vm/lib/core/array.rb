@@ -152,6 +152,17 @@ class Array
     total
   end
 
+  def to_h
+    result = Primitive.array_hash_of_same_capacity
+    index = 0
+    while index < Primitive.array_length
+      item = Primitive.array_at(index)
+      Primitive.array_add_pair(result, defined?(yield) ? yield(item) : item, index)
+      index += 1
+    end
+    result
+  end
+
   def any?(pattern = (no_pattern = true))
     return Primitive.array_has_outcome(true, no_pattern, pattern) unless no_pattern && defined?(yield)
 

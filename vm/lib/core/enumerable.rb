@@ -412,10 +412,8 @@ module Enumerable
     result = {}
     each(*arguments) do |*values|
       item = block_given? ? yield(*values) : (values.length > 1 ? values : values[0])
-      pair = Array.try_convert(item) || raise(TypeError, "wrong element type #{item.class} (expected array)")
-      raise ArgumentError, "element has wrong array length (expected 2, was #{pair.length})" if pair.length != 2
-
-      result[pair[0]] = pair[1]
+      Primitive.hash_add_pair(result, item)
+      next # A generator sees what the block answers.
     end
     result
   end

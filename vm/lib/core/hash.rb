@@ -7,11 +7,11 @@ class Hash
     split = Primitive.hash_block_splits_pairs
     position = Primitive.hash_begin
     begin
-      while (position = Primitive.hash_after(position))
+      while (position = Primitive.hash_after(self, position))
         if split
-          yield Primitive.hash_key_at(position), Primitive.hash_value_at(position)
+          yield Primitive.hash_key_at(self, position), Primitive.hash_value_at(self, position)
         else
-          yield [Primitive.hash_key_at(position), Primitive.hash_value_at(position)]
+          yield [Primitive.hash_key_at(self, position), Primitive.hash_value_at(self, position)]
         end
       end
     ensure
@@ -26,8 +26,8 @@ class Hash
 
     position = Primitive.hash_begin
     begin
-      while (position = Primitive.hash_after(position))
-        yield Primitive.hash_key_at(position)
+      while (position = Primitive.hash_after(self, position))
+        yield Primitive.hash_key_at(self, position)
       end
     ensure
       Primitive.hash_end
@@ -40,13 +40,84 @@ class Hash
 
     position = Primitive.hash_begin
     begin
-      while (position = Primitive.hash_after(position))
-        yield Primitive.hash_value_at(position)
+      while (position = Primitive.hash_after(self, position))
+        yield Primitive.hash_value_at(self, position)
       end
     ensure
       Primitive.hash_end
     end
     self
+  end
+
+  def any?(pattern = (no_pattern = true))
+    return Primitive.hash_has_match(pattern) unless no_pattern
+    return !Primitive.hash_after(self, -1).nil? unless defined?(yield)
+
+    split = Primitive.enumerable_block_arity > 1
+    position = Primitive.hash_begin
+    begin
+      while (position = Primitive.hash_after(self, position))
+        key = Primitive.hash_key_at(self, position)
+        content = Primitive.hash_value_at(self, position)
+        return true if split ? yield(key, content) : yield([key, content])
+      end
+    ensure
+      Primitive.hash_end
+    end
+    false
+  end
+
+  def to_h
+    return Primitive.hash_plain unless defined?(yield)
+
+    result = Primitive.hash_same_capacity
+    position = Primitive.hash_begin
+    begin
+      while (position = Primitive.hash_after(self, position))
+        Primitive.hash_add_pair(result, yield(Primitive.hash_key_at(self, position), Primitive.hash_value_at(self, position)))
+      end
+    ensure
+      Primitive.hash_end
+    end
+    result
+  end
+
+  # These three walk a copy, so the block may change the hash, and sees the entries that it had.
+
+  def select
+    return Primitive.hash_enumerator unless defined?(yield)
+
+    copy = Primitive.hash_copy
+    position = -1
+    while (position = Primitive.hash_after(copy, position))
+      accepted = yield Primitive.hash_key_at(copy, position), Primitive.hash_value_at(copy, position)
+      Primitive.hash_remove_at(copy, position) unless accepted
+    end
+    Primitive.hash_shrink(copy)
+  end
+  alias filter select
+
+  def reject
+    return Primitive.hash_enumerator unless defined?(yield)
+
+    copy = Primitive.hash_copy
+    position = -1
+    while (position = Primitive.hash_after(copy, position))
+      rejected = yield Primitive.hash_key_at(copy, position), Primitive.hash_value_at(copy, position)
+      Primitive.hash_remove_at(copy, position) if rejected
+    end
+    Primitive.hash_shrink(copy)
+  end
+
+  def transform_values
+    return Primitive.hash_enumerator unless defined?(yield)
+
+    copy = Primitive.hash_copy
+    position = -1
+    while (position = Primitive.hash_after(copy, position))
+      Primitive.hash_store_at(copy, position, yield(Primitive.hash_value_at(copy, position)))
+    end
+    copy
   end
 end
 
