@@ -110,3 +110,12 @@ test "chr" do
   assert_equal "€", 0x20ac.chr("UTF-8")
   [-> { 256.chr }, -> { -1.chr }, -> { 0xd800.chr("UTF-8") }].each { |call| assert_raises(RangeError, &call) }
 end
+
+test "square roots and modular powers of small Integers agree with those of large ones" do
+  [1, 2, 2**26 - 1, 2**26, 2**26 + 1, 2**31 - 1].each do |root|
+    assert_equal [root - 1, root], [Integer.sqrt(root * root - 1), Integer.sqrt(root * root)]
+  end
+  [0, 1, 7, 2**62 - 1, -3].product([0, 1, 77], [1, 10, 2**62 - 57, -9]) do |base, exponent, modulus|
+    assert_equal base**exponent % modulus, base.pow(exponent, modulus)
+  end
+end

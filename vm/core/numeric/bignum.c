@@ -452,9 +452,19 @@ value integer_power(value base, value exponent)
     return take(result);
 }
 
+static uint64_t word_power_modulo(uint64_t base, uint64_t exponent, uint64_t modulus)
+{
+    uint64_t power = 1 % modulus;
+    for (; exponent > 0; exponent >>= 1, base = (unsigned __int128)base * base % modulus)
+        power = exponent & 1 ? (unsigned __int128)power * base % modulus : power;
+    return power;
+}
+
 value integer_power_modulo(value base, value exponent, value modulus)
 {
     check_divisor(modulus);
+    if (is_fixnum(base & exponent & modulus) && fixnum_value(base) >= 0 && fixnum_value(modulus) > 0)
+        return fixnum((long)word_power_modulo(fixnum_value(base), fixnum_value(exponent), fixnum_value(modulus)));
     double work = limbs_of(modulus) * (limbs_of(base) + limbs_of(modulus) * (double)integer_magnitude_bits(exponent));
     run_job((struct job){.run = run_power_modulo, .operands = {VIEW(base), VIEW(exponent), VIEW(modulus)}}, work);
     return integer_modulo(take(result), modulus);
@@ -462,6 +472,9 @@ value integer_power_modulo(value base, value exponent, value modulus)
 
 value integer_square_root(value integer)
 {
+    /* Below this, a double's rounding cannot carry the root across a whole number. */
+    if (is_fixnum(integer) && fixnum_value(integer) < 1L << 52)
+        return fixnum((long)sqrt((double)fixnum_value(integer)));
     run_job((struct job){.run = run_square_root, .operands = {VIEW(integer)}},
             limbs_of(integer) * limbs_of(integer) / 4);
     return take(result);
