@@ -103,16 +103,34 @@ void cache_release(enum cache_kind kind, uint32_t offset, uint32_t *watchers)
     arenas[kind].first_free = offset;
 }
 
-static void forget_shared_calls(void);
+#define EACH_CACHE(type, cache, kind) \
+    for (type *cache = cache_at(arenas[kind].start); cache != cache_at(arenas[kind].end); cache++)
+
+static void empty_entries(struct call_cache *cache)
+{
+    for (size_t i = 0; i < CALL_CACHE_ENTRIES; i++)
+        cache->entries[i].shape = NO_SHAPE;
+    cache->entries[0].method = cache->is_shared ? 0 : cache->entries[0].method;
+}
+
+void cache_share(struct call_cache *cache)
+{
+    if (cache->is_shared)
+        return;
+    cache->is_shared = true;
+    empty_entries(cache);
+}
 
 uint32_t cache_new_shared_key(void)
 {
     static uint32_t last_key;
-    if (++last_key == 0) {
-        forget_shared_calls();
-        last_key = 1;
+    if (last_key == UINT32_MAX) {
+        memset(shared_calls, 0, sizeof shared_calls);
+        EACH_CACHE (struct call_cache, cache, CACHE_CALL)
+            empty_entries(cache);
+        last_key = 0;
     }
-    return last_key;
+    return ++last_key;
 }
 
 void caches_forget_method(value name)
@@ -120,8 +138,7 @@ void caches_forget_method(value name)
     uint32_t *watchers = &symbol_entry_of(name)->method_watchers;
     while (*watchers) {
         struct call_cache *cache = cache_at(*watchers);
-        for (size_t i = 0; i < CALL_CACHE_ENTRIES; i++)
-            cache->entries[i].shape = NO_SHAPE;
+        empty_entries(cache);
         unwatch(&cache->watched, watchers);
     }
 }
@@ -139,9 +156,6 @@ void caches_forget_constant(value name)
     }
 }
 
-#define EACH_CACHE(type, cache, kind) \
-    for (type *cache = cache_at(arenas[kind].start); cache != cache_at(arenas[kind].end); cache++)
-
 /* After a compaction. Among the variable caches only a constant's is ever on a list of watchers. */
 void caches_forget_constants(void)
 {
@@ -154,18 +168,9 @@ void caches_forget_constants(void)
     }
 }
 
-static void forget_shared_calls(void)
-{
-    memset(shared_calls, 0, sizeof shared_calls);
-    EACH_CACHE (struct call_cache, cache, CACHE_CALL) {
-        if (cache->entries[1].shape == SHARED_SHAPE)
-            cache->entries[1].shape = NO_SHAPE;
-    }
-}
-
 static void forget_if_dead(uint32_t *shape)
 {
-    if (*shape < SHARED_SHAPE && !shapes[*shape].klass)
+    if (*shape != NO_SHAPE && !shapes[*shape].klass)
         *shape = NO_SHAPE;
 }
 

@@ -68,14 +68,13 @@ struct call_cache {
     struct watched_cache watched;
     uint8_t actions[CALL_CACHE_ENTRIES];
     bool is_plain; /* No splat and no keywords. */
-    bool passes_handle;
+    bool passes_handle : 1;
+    bool is_shared : 1;
     struct call_entry entries[CALL_CACHE_ENTRIES];
 };
 
-/* A site that meets a third shape keeps its first entry, and goes on in one table that all such sites share. Its
- * second entry then has this shape, and in place of a method the key that the site has until it is next cleared. */
-#define SHARED_SHAPE (NO_SHAPE - 1)
-
+/* A site that meets a third shape goes on in one table that all such sites share. Its own entries are then empty, and
+ * the first has in place of a method the key that the site keeps until it is next cleared, or 0. */
 enum {
     SHARED_CALL_BITS = 11
 };
@@ -88,9 +87,14 @@ struct shared_call {
 
 extern struct shared_call shared_calls[1 << SHARED_CALL_BITS];
 
-static inline struct shared_call *shared_call_for(uint32_t key, uint32_t shape)
+static inline struct shared_call *shared_call_for(const struct call_cache *cache, uint32_t shape)
 {
-    return &shared_calls[(key * 0x9e3779b9U + shape) & ((1U << SHARED_CALL_BITS) - 1)];
+    return &shared_calls[(cache->entries[0].method * 0x9e3779b9U + shape) & ((1U << SHARED_CALL_BITS) - 1)];
+}
+
+static inline bool shared_call_matches(const struct shared_call *shared, const struct call_cache *cache, uint32_t shape)
+{
+    return shared->key == cache->entries[0].method && shared->entry.shape == shape;
 }
 
 struct field_cache {
@@ -121,6 +125,7 @@ uint32_t cache_allocate(enum cache_kind kind, uint32_t site_index, const struct 
 /* `watchers` is the list that the cache would be on, if any. */
 void cache_release(enum cache_kind kind, uint32_t offset, uint32_t *watchers);
 void cache_watch(struct watched_cache *cache, uint32_t *watchers);
+void cache_share(struct call_cache *cache);
 uint32_t cache_new_shared_key(void);
 void caches_forget_method(value name);
 void caches_forget_constant(value name);

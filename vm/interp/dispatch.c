@@ -154,14 +154,15 @@ bool dispatch_fill(struct frame *frame, struct call_cache *cache, value *base, i
         return false;
     size_t index = cache->entries[0].shape != NO_SHAPE;
     struct call_entry *entry = &cache->entries[index];
-    if (entry->shape == NO_SHAPE) {
+    if (entry->shape == NO_SHAPE && !cache->is_shared) {
         cache->actions[index] = remember(cache, entry, site->name, base[0], method, count);
         return true;
     }
-    if (entry->shape != SHARED_SHAPE)
-        *entry = (struct call_entry){SHARED_SHAPE, cache_new_shared_key(), 0};
-    struct shared_call *shared = shared_call_for(entry->method, shape_of(base[0]));
-    shared->key = entry->method;
+    cache_share(cache);
+    if (!cache->entries[0].method)
+        cache->entries[0].method = cache_new_shared_key();
+    struct shared_call *shared = shared_call_for(cache, shape_of(base[0]));
+    shared->key = cache->entries[0].method;
     shared->action = remember(cache, &shared->entry, site->name, base[0], method, count);
     return true;
 }

@@ -3,7 +3,7 @@
 #ifndef PRONG_VM_INTERP_FAST_PATH_H
 #define PRONG_VM_INTERP_FAST_PATH_H
 
-#include "vm/runtime.h"
+#include "vm/interp/internal.h"
 
 #define FAST_PATH static inline __attribute__((always_inline))
 
@@ -217,6 +217,16 @@ FAST_PATH value *fast_field_slot(value object, int32_t place, void **holder)
     struct vector *overflow = ((struct object *)object)->overflow;
     *holder = overflow;
     return &overflow->slots[~place];
+}
+
+/* `frame` is the current one. */
+FAST_PATH value fast_native_call(struct frame *frame, const struct call_entry *entry, value *base, int count,
+                                 value block)
+{
+    frame_push(base, (size_t)count + 1, block)->environment.method = gc_expand(entry->method);
+    value result = ((native_function)entry->target)(base[0], count, base + 1);
+    current_frame = frame;
+    return result;
 }
 
 #endif

@@ -539,10 +539,10 @@ call:
     ACT_IF_CACHED(base[0], 0);
 call_second_entry:
     ACT_IF_CACHED(base[0], 1);
-    if (entry->shape == SHARED_SHAPE) {
-        const struct shared_call *shared = shared_call_for(entry->method, shape_of(base[0]));
+    if (cache->is_shared) {
+        const struct shared_call *shared = shared_call_for(cache, shape_of(base[0]));
         action = shared->action;
-        if (LIKELY(shared->key == entry->method && shared->entry.shape == shape_of(base[0]))) {
+        if (LIKELY(shared_call_matches(shared, cache, shape_of(base[0])))) {
             entry = &shared->entry;
             goto act;
         }
@@ -578,10 +578,7 @@ act_proc_method:
     flags = FRAME_LAMBDA;
     goto enter_code;
 act_native:
-    frame_push(base, (size_t)count + 1, block)->environment.method = gc_expand(entry->method);
-    result = ((native_function)entry->target)(base[0], count, base + 1);
-    current_frame = frame;
-    ANSWER(result);
+    ANSWER(fast_native_call(frame, entry, base, count, block));
 act_read_field : {
     void *holder;
     ANSWER(*fast_field_slot(base[0], (int32_t)entry->target, &holder));

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 enum {
-    ARENA_SIZE = 32 << 20, /* Of addresses. The largest units touch a tenth of it. */
+    ARENA_SIZE = 16 << 20, /* Of addresses. The largest units touch a tenth of it. */
     FIRST_LIST_CAPACITY = 32,
 };
 
@@ -12,7 +12,7 @@ struct graph graph;
 jmp_buf ir_abandoned;
 
 /* A graph grows up from the start, and what outlasts it down from the end. */
-static char *arena;
+static _Alignas(4096) char arena[ARENA_SIZE];
 static char *bottom;
 static char *top;
 
@@ -52,8 +52,6 @@ void *ir_list_add(struct ir_list *list, size_t item_size)
 
 void ir_begin_compilation(void)
 {
-    if (!arena)
-        arena = memory_reserve(ARENA_SIZE);
     top = arena + ARENA_SIZE;
     ir_begin_graph();
 }
@@ -66,8 +64,7 @@ void ir_begin_graph(void)
 
 void ir_trim(void)
 {
-    if (arena)
-        madvise(arena, ARENA_SIZE, MADV_DONTNEED);
+    madvise(arena, ARENA_SIZE, MADV_DONTNEED);
 }
 
 struct block *ir_block(void)

@@ -72,10 +72,26 @@ static void observe_receiver(struct observation *seen, enum opcode opcode, value
     seen->is_megamorphic = true;
 }
 
-static void observe_call(struct observation *seen, const value *registers, const uint16_t *pc)
+/* `base` points to the operands for the base and the count. */
+static void observe_splat(struct observation *seen, const struct frame *frame, const uint16_t *pc, const uint16_t *base)
 {
+    const struct call_cache *cache = (const struct call_cache *)(cache_arena + operand_word(pc + 1));
+    if (cache->is_plain)
+        return;
+    unsigned flags = site_of(frame, cache)->flags;
+    const value *last = frame->environment.locals + base[0] + base[1];
+    bool has_keywords = (flags & CALL_KEYWORD_HASH) && hash_size(*last--) > 0;
+    long length = flags & CALL_SPLAT ? array_length(*last) : 0;
+    bool is_steady = !has_keywords && length < UINT8_MAX && (!seen->splat_length || seen->splat_length == length + 1);
+    seen->splat_length = is_steady ? (uint8_t)(length + 1) : UINT8_MAX;
+}
+
+static void observe_call(struct observation *seen, const struct frame *frame, const uint16_t *pc)
+{
+    const value *registers = frame->environment.locals;
     bool is_super = *pc >= OP_super;
     const uint16_t *base = pc + (is_super ? 3 : 4);
+    observe_splat(seen, frame, pc, base);
     observe_receiver(seen, *pc, registers[is_super ? 0 : pc[3]]);
     if (*pc == OP_call_pass || *pc == OP_super_pass)
         seen->argument_types |= profile_types_of(registers[base[2]]);
@@ -91,8 +107,9 @@ void profile_observe(struct observation *seen, const struct frame *frame, const 
     if (opcode >= OP_get_field && opcode <= OP_test_field) {
         observe_receiver(seen, opcode, registers[0]);
     } else if (opcode >= OP_call && opcode <= OP_super_pass) {
-        observe_call(seen, registers, pc);
+        observe_call(seen, frame, pc);
     } else if (opcode == OP_yield) {
+        observe_splat(seen, frame, pc, pc + 3);
         seen->argument_types |= profile_types_of(environment_block((struct environment *)&frame->environment));
     } else if ((opcode >= OP_add && opcode <= OP_index_set) || opcode >= OP_less_branch) {
         observe_receiver(seen, opcode, registers[pc[3]]);

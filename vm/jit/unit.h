@@ -34,6 +34,7 @@ uint32_t profile_kind_of(value v);
 /* What was seen at one instruction. It takes one word for each 16-bit unit of the instruction. */
 struct observation {
     uint8_t argument_types; /* Of a call's first argument, or of its block where that matters more. */
+    uint8_t splat_length;   /* One more than it has always been, 0 at first, or UINT8_MAX. */
     uint8_t failures;       /* How badly speculating here has gone. */
     bool was_run : 1;
     bool is_megamorphic : 1;

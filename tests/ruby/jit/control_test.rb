@@ -2,7 +2,7 @@
 
 require_relative "../support/jit"
 
-HOT = "def hot(number) = number + 1\n2000.times { hot(1) }\n"
+HOT = "def hot(number) = number + 1\n2000.times { method(:hot).call(1) }\n"
 
 if RUBY_ENGINE == "prong" && RUBY_PLATFORM.start_with?("x86_64")
   test "hot code is compiled by default, and not with the JIT off" do

@@ -13,7 +13,7 @@ test "a backtrace shows inlined methods and blocks, also from a builtin that had
     middle([text]) { |string| string.rjust(3, "") if string.is_a?(Symbol) || string.empty? }
     middle([text]) { |string| "é".dup << string }
   rescue StandardError => e
-    e.backtrace.take_while { |line| !line.include?("block in <main>") }
+    e.backtrace[..-caller.size - 1]
   end
   cases = [[0, "a"], [1, ""], [1, "\xff".b]]
   cold = cases.map { |arguments| trace.call(*arguments) }

@@ -56,7 +56,7 @@ test "a square root raises for a negative number, and has no negative zero" do
 end
 
 test "arrays hold outside their bounds, frozen and shared" do
-  arrays = [[], [1, 2, 3], [1, 2].freeze, Array.new(100, 1)[1..]]
+  arrays = [[], [1, 2, 3], [1, 2, 3, 4].freeze, Array.new(100, 1)[1..]]
   indexes = [0, 2, 3, 5, -1, -3, -4, 1.5, nil]
   %w[[] at].each { |name| assert_like_builtin(name, [[1, 2], 1], arrays.product(indexes)) }
   assert_like_builtin("[]=", [[1, 2], 1, 0], arrays.product(indexes, [:x]))

@@ -24,6 +24,7 @@ class ProgramGenerator
     def options(x, y = x, *rest, z: 2, **others) = x + y + rest.size + z + others.size
     def pair(x, y) = yield([x, y])
     def scale(value) = value * 2
+    def forward(...) = options(...)
     class Numeric
       def succ_or_self = integer? ? succ : self
     end
@@ -180,7 +181,8 @@ class ProgramGenerator
     box = "BOXES[#{pick(["0", "1", "$trace % 2", "$trace % 8"])}].new(#{left})"
     choices = ["#{box}.weigh(#{right})", "#{box}.content", "#{box}.doubled", "Point.new(#{left}, #{right}).y",
                "options(#{left})", "options(#{left}, #{right}, 3, z: 1)", "options(#{left}, w: #{right})",
-               "options(*[#{left}, #{right}])", "send(:scale, #{left})", "Box.made % 4", "[#{left}, #{right}].last"]
+               "options(*[#{left}, #{right}])", "options(#{left}, *@list, **{})", "forward(#{left}, z: #{right})", "forward(#{left})",
+               "send(:scale, #{left})", "Box.made % 4", "[#{left}, #{right}].last"]
     choices += ["m#{@random.rand(@index)}(#{left}, #{right})"] * 3 if @may_call && @index.between?(1, 3)
     pick(choices)
   end

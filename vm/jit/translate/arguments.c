@@ -144,7 +144,7 @@ void arguments_bind(const struct invocation *call, const struct code *code, bool
     const struct parameters *parameters = &code->parameters;
     struct positionals positionals = {call, .count = positional_count(call, code)};
     if (!is_strict && positionals.count == 1 && code->spreads_argument) {
-        value_spread(call->base + 1, parameters->required, bound);
+        value_spread(call->base + 1, parameters->required, IS_GREATER_OR_EQUAL, bound);
         return;
     }
     if (call->site->keyword_count && !takes_keywords(parameters))

@@ -80,7 +80,7 @@ static void yield_to_unknown(const struct invocation *call, struct node *block)
 void translate_yield(void)
 {
     struct invocation call = {current_site(), operand_slot(3), builder.frame->pc[4], .block = ir_word(NO_BLOCK)};
-    if (call.site->flags & (CALL_SPLAT | CALL_KEYWORD_HASH)) {
+    if ((call.site->flags & (CALL_SPLAT | CALL_KEYWORD_HASH)) && !splat_expand(&call)) {
         translate_by_step();
         return;
     }

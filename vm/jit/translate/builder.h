@@ -68,9 +68,11 @@ struct inlined {
 enum {
     /* In 16-bit units. A longer code is never inlined, and its flow is worked out only once. */
     LONG_CODE = 1500,
-    CALL_ROOM = 4, /* Slots above a frame, for an operator's call. */
+    CALL_ROOM = 7, /* Slots above a frame, for an operator's call or an expanded splat. */
     SET_SIZE = 64,
 };
+
+_Static_assert((int)CALL_ROOM <= (int)STACK_SLACK, "the stack must have room for a call above any frame");
 
 extern struct builder {
     struct state *state; /* NULL where no path leads. */
@@ -233,6 +235,7 @@ struct inlined *frame_new(struct frame_layout layout);
 void frames_build(int depth);
 /* Kills the temporaries that only the instruction needed, apart from the slots from `base` to `end`. */
 void frames_drop_operands(unsigned base, unsigned end);
+void frames_store_all(unsigned end);
 /* Puts all the state in memory for a call whose arguments are the slots from `base` to `end`. */
 void frames_before_call(unsigned base, unsigned end);
 struct node *frames_call(enum operation operation, const void *function, unsigned count, struct node *const *inputs);
@@ -242,6 +245,8 @@ void frames_leave(struct inlined *last, unsigned result, bool is_break);
 void frames_continue_at(uint32_t offset);
 /* Has the interpreter run the instruction. */
 void translate_by_step(void);
+/* The same, where all the state is in memory already. */
+void frames_step(void);
 /* A leaf call. It may allocate, and may do more at the cost of the unit. */
 struct node *call_leaf(const void *function, unsigned count, struct node *const *inputs);
 /* The same for a function like a builtin's, whose self and arguments are the inputs. */
@@ -268,8 +273,8 @@ struct slot value_new_object(uint32_t shape);
 struct slot value_new_array(unsigned count, const struct slot *contents);
 /* The first node is not used, and `count` is of the others. */
 struct slot value_new_hash(unsigned count, struct node **self_and_pairs);
-/* An Array of at least `count` items is required in the slot. They go in `items`. */
-void value_spread(unsigned array, unsigned count, struct slot *items);
+/* Requires an Array whose length stands in that relation to `count`, and puts so many of its items in `items`. */
+void value_spread(unsigned array, unsigned count, enum condition condition, struct slot *items);
 
 /* The receiver is in the slot `base`, and the arguments follow. */
 struct invocation {
@@ -281,12 +286,19 @@ struct invocation {
     uint32_t kind;
     uint8_t skipped; /* Slots before the arguments: the name that `send` takes. */
     uint8_t frame_flags;
-    bool negates; /* It is an `==` that `!=` makes. */
+    bool is_expanded; /* Its arguments came from a splat. */
+    bool negates;     /* It is an `==` that `!=` makes. */
 };
 
 /* calls.c */
 bool translate_call(enum opcode opcode);
 struct method *call_find_method(uint32_t kind, value name);
+
+/* megamorphic.c */
+void megamorphic_call(const struct invocation *call);
+
+/* splat.c: false, having done nothing, unless it can move the arguments to plain ones above the frame. */
+bool splat_expand(struct invocation *call);
 
 /* blocks.c */
 void translate_yield(void);

@@ -192,7 +192,10 @@ static void translate_case(uint32_t kind, const void *data)
     struct invocation call = *(const struct invocation *)data;
     call.kind = kind;
     struct method *method = kind ? call_find_method(kind, call.site->name) : NULL;
-    if (!method || !is_callable(method, call.site) || !invoke(&call, method))
+    if (!kind && !call.site->keyword_count && !call.is_expanded && ir_is_fixed(call.block) &&
+        builder.frame->seen->was_run)
+        megamorphic_call(&call);
+    else if (!method || !is_callable(method, call.site) || !invoke(&call, method))
         translate_by_step();
 }
 
@@ -282,12 +285,12 @@ static bool translate_explicit_call(enum opcode opcode)
     bool is_super = opcode >= OP_super;
     unsigned position = is_super ? 3 : 4;
     struct invocation call = {current_site(), operand_slot(position), .count = builder.frame->pc[position + 1]};
-    if (call.site->flags & (CALL_SPLAT | CALL_KEYWORD_HASH))
-        return false;
     call.block = block_operand(opcode, position + 2);
     if (!call.block)
         return false;
     unsigned receiver = is_super ? builder.frame->layout.base : operand_slot(3);
+    if ((call.site->flags & (CALL_SPLAT | CALL_KEYWORD_HASH)) && !splat_expand(&call))
+        return false;
     if (receiver != call.base)
         *slot_at(call.base) = slot_copy(receiver);
     if (is_super)

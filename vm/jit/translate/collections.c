@@ -89,6 +89,7 @@ static struct node *holder_of(struct node *array)
 
 static value store_item(value array, value index, value content)
 {
+    object_check_frozen(array);
     array_store(array, fixnum_value(index), content);
     return content;
 }

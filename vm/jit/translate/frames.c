@@ -79,7 +79,7 @@ void frames_build(int depth)
     set_current(depth);
 }
 
-static void store_all(unsigned end)
+void frames_store_all(unsigned end)
 {
     frames_build(builder.frame->layout.depth);
     /* Boxing may collect, and would miss what is stored above the frame. */
@@ -112,7 +112,7 @@ void frames_drop_operands(unsigned base, unsigned end)
 void frames_before_call(unsigned base, unsigned end)
 {
     frames_drop_operands(base, end);
-    store_all(end);
+    frames_store_all(end);
 }
 
 static void forget_values(unsigned end)
@@ -174,7 +174,7 @@ void frames_continue_at(uint32_t offset)
     profile_at(root->layout.code, offset)->is_continued = true;
     root->offset = root->next_offset = offset;
     slots_keep_live(root->flow->live[offset]);
-    store_all(slot_top(root));
+    frames_store_all(slot_top(root));
     struct node *start = node_load(ir_word((intptr_t)entry), FIELD_OF(entry_point, start));
     guard(test_compare(start, IS_NOT_EQUAL, ir_word(0)), EXIT_size);
     state_end(IR_CONTINUE, 1, &start);
@@ -183,9 +183,14 @@ void frames_continue_at(uint32_t offset)
 
 void translate_by_step(void)
 {
+    slots_keep_live(builder.frame->flow->live[builder.frame->offset]);
+    frames_store_all(slot_top(builder.frame));
+    frames_step();
+}
+
+void frames_step(void)
+{
     const struct inlined *frame = builder.frame;
-    slots_keep_live(frame->flow->live[frame->offset]);
-    store_all(slot_top(frame));
     struct node *call = frames_call(IR_CALL, interpreter_step, 1, (struct node *[]){ir_word((intptr_t)frame->pc)});
     call->snapshot->point.has_result = false;
 

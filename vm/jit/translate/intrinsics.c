@@ -5,7 +5,7 @@
 uint8_t intrinsic_argument_types(const struct invocation *call)
 {
     uint8_t possible = slot_at(call->base + 1)->types;
-    uint8_t seen = possible & builder.frame->seen->argument_types;
+    uint8_t seen = call->is_expanded ? 0 : possible & builder.frame->seen->argument_types;
     return seen ? seen : possible;
 }
 

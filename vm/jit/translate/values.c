@@ -63,11 +63,11 @@ struct slot value_new_hash(unsigned count, struct node **self_and_pairs)
     return new_object(call_leaf_builtin(make_hash, count + 1, self_and_pairs), SHAPE_HASH);
 }
 
-void value_spread(unsigned array, unsigned count, struct slot *items)
+void value_spread(unsigned array, unsigned count, enum condition condition, struct slot *items)
 {
     require_kind(array, SHAPE_ARRAY, EXIT_argument_type);
     struct node *tagged = slot_tagged(array);
-    require(test_compare(node_load(tagged, FIELD_OF(array, length)), IS_GREATER_OR_EQUAL, ir_word(count)), EXIT_range);
+    require(test_compare(node_load(tagged, FIELD_OF(array, length)), condition, ir_word(count)), EXIT_range);
     struct node *start = node_load(tagged, offsetof(struct array, items), sizeof(value));
     for (unsigned i = 0; i < count; i++)
         items[i] = slot_of(node_load(start, i * sizeof(value), sizeof(value)), MAY_ANYTHING);
@@ -78,7 +78,7 @@ static bool translate_destructure(const uint16_t *pc)
     if (pc[3] || pc[4] || pc[2] > MOST_LEAF_OPERANDS)
         return false;
     struct slot items[MOST_LEAF_OPERANDS];
-    value_spread(operand_slot(1), pc[2], items);
+    value_spread(operand_slot(1), pc[2], IS_GREATER_OR_EQUAL, items);
     memcpy(slot_at(operand_slot(5)), items, pc[2] * sizeof *items);
     return true;
 }

@@ -7,14 +7,12 @@ enum {
     REACH = 1 << 30,
 };
 
-static uint8_t *buffer;
+static uint8_t buffer[LARGEST_UNIT];
 static uint32_t position;
 static struct ir_list relocations; /* Where there are displacements that lead out of the code. */
 
 void assembler_begin(void)
 {
-    if (!buffer)
-        buffer = memory_reserve(LARGEST_UNIT);
     position = 0;
     relocations = (struct ir_list){0};
 }
