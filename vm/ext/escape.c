@@ -226,7 +226,7 @@ static value cgi_unescape_uri_component(value self, int argc, const value *argv)
 }
 
 static const struct builtin cgi_methods[] = {
-    {"escapeHTML", cgi_escape_html, 1, 1, BUILTIN_PURE},
+    {"escapeHTML", cgi_escape_html, 1, 1, BUILTIN_LEAF},
     {"unescapeHTML", cgi_unescape_html, 1, 1, 0},
     {"escape", cgi_escape, 1, 1, 0},
     {"unescape", cgi_unescape, 1, 2, 0},
@@ -259,7 +259,7 @@ static value erb_html_escape(value self, int argc, const value *argv)
 }
 
 static const struct builtin erb_functions[] = {
-    {"html_escape", erb_html_escape, 1, 1, BUILTIN_PURE},
+    {"html_escape", erb_html_escape, 1, 1, BUILTIN_LEAF},
     {0},
 };
 

@@ -177,7 +177,9 @@ enum {
 enum builtin_traits {
     BUILTIN_PRIVATE = 1 << 0,
     BUILTIN_PROTECTED = 1 << 1,
-    BUILTIN_PURE = 1 << 2, /* Effects: changes nothing and never calls Ruby code. */
+    /* It changes no shape and freezes nothing, so compiled code may call it with no frame. It may still raise, call
+     * Ruby code, or ask for its block or `$~`, but that site then makes ordinary calls: mark none that usually does. */
+    BUILTIN_LEAF = 1 << 2,
 };
 
 /* A row of a constant table, which ends with {0}. The VM checks the number of arguments.

@@ -195,7 +195,7 @@ static void define_rows(value module, const struct builtin *rows, unsigned added
         method->body.function = row->function;
         method->minimum_arguments = row->minimum_arguments;
         method->maximum_arguments = row->maximum_arguments;
-        method->effects = row->traits & BUILTIN_PURE;
+        method->effects = row->traits & BUILTIN_LEAF;
         method->builtin = true;
         enum visibility visibility = row->traits & BUILTIN_PROTECTED ? VISIBILITY_PROTECTED : VISIBILITY_PUBLIC;
         if (((row->traits | added_traits) & BUILTIN_PRIVATE) || is_always_private(module, name))

@@ -383,8 +383,8 @@ static const struct builtin methods[] = {
     {"transfer", fiber_transfer, 0, ANY_COUNT, 0},
     {"raise", fiber_raise, 0, ANY_COUNT, 0},
     {"kill", fiber_kill, 0, 0, 0},
-    {"alive?", fiber_is_alive, 0, 0, BUILTIN_PURE},
-    {"blocking?", fiber_is_blocking, 0, 0, BUILTIN_PURE},
+    {"alive?", fiber_is_alive, 0, 0, BUILTIN_LEAF},
+    {"blocking?", fiber_is_blocking, 0, 0, BUILTIN_LEAF},
     {"inspect", fiber_inspect, 0, 0, 0},
     {"to_s", fiber_inspect, 0, 0, 0},
     {"storage", fiber_storage, 0, 0, 0},
@@ -396,7 +396,7 @@ static const struct builtin methods[] = {
 
 static const struct builtin singleton_methods[] = {
     {"yield", fiber_yield, 0, ANY_COUNT, 0},
-    {"current", fiber_class_current, 0, 0, BUILTIN_PURE},
+    {"current", fiber_class_current, 0, 0, BUILTIN_LEAF},
     {"[]", fiber_get_item, 1, 1, 0},
     {"[]=", fiber_set_item, 2, 2, 0},
     {0},

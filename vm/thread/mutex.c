@@ -212,8 +212,8 @@ static const struct builtin mutex_methods[] = {
     {"lock", lock_method, 0, 0, 0},
     {"unlock", unlock_method, 0, 0, 0},
     {"try_lock", try_lock_method, 0, 0, 0},
-    {"locked?", is_locked_method, 0, 0, BUILTIN_PURE},
-    {"owned?", is_owned_method, 0, 0, BUILTIN_PURE},
+    {"locked?", is_locked_method, 0, 0, BUILTIN_LEAF},
+    {"owned?", is_owned_method, 0, 0, BUILTIN_LEAF},
     {"sleep", sleep_method, 0, 1, 0},
     {0},
 };

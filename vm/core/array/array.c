@@ -121,31 +121,31 @@ static value primitive_check_frozen(value self, int argc, const value *argv)
 
 static const struct builtin methods[] = {
     {"initialize_copy", array_replace_method, 1, 1, BUILTIN_PRIVATE},
-    {"replace", array_replace_method, 1, 1, 0},
-    {"length", array_size, 0, 0, BUILTIN_PURE},
-    {"size", array_size, 0, 0, BUILTIN_PURE},
-    {"empty?", array_is_empty, 0, 0, BUILTIN_PURE},
-    {"to_a", array_to_a, 0, 0, BUILTIN_PURE},
-    {"to_ary", array_itself, 0, 0, BUILTIN_PURE},
-    {"deconstruct", array_itself, 0, 0, BUILTIN_PURE},
+    {"replace", array_replace_method, 1, 1, BUILTIN_LEAF},
+    {"length", array_size, 0, 0, BUILTIN_LEAF},
+    {"size", array_size, 0, 0, BUILTIN_LEAF},
+    {"empty?", array_is_empty, 0, 0, BUILTIN_LEAF},
+    {"to_a", array_to_a, 0, 0, BUILTIN_LEAF},
+    {"to_ary", array_itself, 0, 0, BUILTIN_LEAF},
+    {"deconstruct", array_itself, 0, 0, BUILTIN_LEAF},
     {"freeze", array_freeze, 0, 0, 0},
     {0},
 };
 
 static const struct builtin singleton_methods[] = {
-    {"[]", array_of_arguments, 0, ANY_COUNT, BUILTIN_PURE},
+    {"[]", array_of_arguments, 0, ANY_COUNT, BUILTIN_LEAF},
     {"try_convert", array_try_convert, 1, 1, 0},
     {0},
 };
 
 static const struct builtin primitives[] = {
     {"array_construct", primitive_construct, 3, 3, 0},
-    {"array_hash_of_same_capacity", primitive_hash_of_same_capacity, 0, 0, BUILTIN_PURE},
-    {"array_add_pair", primitive_add_pair, 3, 3, 0},
+    {"array_hash_of_same_capacity", primitive_hash_of_same_capacity, 0, 0, BUILTIN_LEAF},
+    {"array_add_pair", primitive_add_pair, 3, 3, BUILTIN_LEAF},
     {"array_enumerator", primitive_enumerator, 0, 0, 0},
-    {"array_same_capacity", primitive_same_capacity, 0, 0, BUILTIN_PURE},
-    {"array_store", primitive_store, 2, 2, 0},
-    {"array_check_frozen", primitive_check_frozen, 0, 0, 0},
+    {"array_same_capacity", primitive_same_capacity, 0, 0, BUILTIN_LEAF},
+    {"array_store", primitive_store, 2, 2, BUILTIN_LEAF},
+    {"array_check_frozen", primitive_check_frozen, 0, 0, BUILTIN_LEAF},
     {0},
 };
 

@@ -159,17 +159,17 @@ static value array_fill(value self, int argc, const value *argv)
 }
 
 const struct builtin array_edit_methods[] = {
-    {"<<", array_push_one, 1, 1, 0},
-    {"push", array_push_method, 0, ANY_COUNT, 0},
-    {"append", array_push_method, 0, ANY_COUNT, 0},
-    {"unshift", array_unshift_method, 0, ANY_COUNT, 0},
-    {"prepend", array_unshift_method, 0, ANY_COUNT, 0},
-    {"concat", array_concat, 0, ANY_COUNT, 0},
-    {"insert", array_insert, 1, ANY_COUNT, 0},
-    {"[]=", array_assign, 2, 3, 0},
-    {"delete_at", array_delete_at_method, 1, 1, 0},
-    {"slice!", array_remove_slice, 1, 2, 0},
-    {"clear", array_clear_method, 0, 0, 0},
+    {"<<", array_push_one, 1, 1, BUILTIN_LEAF},
+    {"push", array_push_method, 0, ANY_COUNT, BUILTIN_LEAF},
+    {"append", array_push_method, 0, ANY_COUNT, BUILTIN_LEAF},
+    {"unshift", array_unshift_method, 0, ANY_COUNT, BUILTIN_LEAF},
+    {"prepend", array_unshift_method, 0, ANY_COUNT, BUILTIN_LEAF},
+    {"concat", array_concat, 0, ANY_COUNT, BUILTIN_LEAF},
+    {"insert", array_insert, 1, ANY_COUNT, BUILTIN_LEAF},
+    {"[]=", array_assign, 2, 3, BUILTIN_LEAF},
+    {"delete_at", array_delete_at_method, 1, 1, BUILTIN_LEAF},
+    {"slice!", array_remove_slice, 1, 2, BUILTIN_LEAF},
+    {"clear", array_clear_method, 0, 0, BUILTIN_LEAF},
     {"fill", array_fill, 0, ANY_COUNT, 0},
     {0},
 };

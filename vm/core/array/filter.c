@@ -108,7 +108,7 @@ const struct builtin array_filter_methods[] = {
     {"reject!", array_reject_in_place, 0, 0, 0},
     {"delete_if", array_delete_if, 0, 0, 0},
     {"delete", array_delete, 1, 1, 0},
-    {"compact", array_compact, 0, 0, BUILTIN_PURE},
-    {"compact!", array_compact_in_place, 0, 0, 0},
+    {"compact", array_compact, 0, 0, BUILTIN_LEAF},
+    {"compact!", array_compact_in_place, 0, 0, BUILTIN_LEAF},
     {0},
 };

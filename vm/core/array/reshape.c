@@ -222,12 +222,12 @@ static value array_zip(value self, int argc, const value *argv)
 }
 
 const struct builtin array_reshape_methods[] = {
-    {"+", array_plus, 1, 1, BUILTIN_PURE},
+    {"+", array_plus, 1, 1, BUILTIN_LEAF},
     {"*", array_times, 1, 1, 0},
-    {"reverse", array_reverse, 0, 0, BUILTIN_PURE},
-    {"reverse!", array_reverse_in_place, 0, 0, 0},
-    {"rotate", array_rotate, 0, 1, 0},
-    {"rotate!", array_rotate_in_place, 0, 1, 0},
+    {"reverse", array_reverse, 0, 0, BUILTIN_LEAF},
+    {"reverse!", array_reverse_in_place, 0, 0, BUILTIN_LEAF},
+    {"rotate", array_rotate, 0, 1, BUILTIN_LEAF},
+    {"rotate!", array_rotate_in_place, 0, 1, BUILTIN_LEAF},
     {"flatten", array_flatten, 0, 1, 0},
     {"flatten!", array_flatten_in_place, 0, 1, 0},
     {"transpose", array_transpose, 0, 0, 0},

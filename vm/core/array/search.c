@@ -157,7 +157,7 @@ static value array_bsearch(value self, int argc, const value *argv)
 }
 
 const struct builtin array_search_methods[] = {
-    {"include?", array_include, 1, 1, 0},
+    {"include?", array_include, 1, 1, BUILTIN_LEAF},
     {"rindex", array_rindex, 0, 1, 0},
     {"rfind", array_rfind, 0, 1, 0},
     {"one?", array_one, 0, 1, 0},
@@ -169,7 +169,7 @@ const struct builtin array_search_methods[] = {
 };
 
 const struct builtin array_search_primitives[] = {
-    {"array_index_of", primitive_index_of, 1, 1, 0},
+    {"array_index_of", primitive_index_of, 1, 1, BUILTIN_LEAF},
     {"array_count_of", primitive_count_of, 1, 1, 0},
     {"array_has_outcome", primitive_has_outcome, 3, 3, 0},
     {"array_unsized_enumerator", primitive_unsized_enumerator, 1, 1, 0},

@@ -112,7 +112,7 @@ static value array_inspect(value self, int argc, const value *argv)
 }
 
 const struct builtin array_text_methods[] = {
-    {"join", array_join_method, 0, 1, 0},
+    {"join", array_join_method, 0, 1, BUILTIN_LEAF},
     {"inspect", array_inspect, 0, 0, 0},
     {"to_s", array_inspect, 0, 0, 0},
     {0},

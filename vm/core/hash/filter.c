@@ -102,7 +102,7 @@ const struct builtin hash_filter_methods[] = {
     {"delete_if", hash_delete_if, 0, 0, 0},
     {"compact", hash_compact, 0, 0, 0},
     {"compact!", hash_compact_in_place, 0, 0, 0},
-    {"slice", hash_slice, 0, ANY_COUNT, BUILTIN_PURE},
-    {"except", hash_except, 0, ANY_COUNT, BUILTIN_PURE},
+    {"slice", hash_slice, 0, ANY_COUNT, BUILTIN_LEAF},
+    {"except", hash_except, 0, ANY_COUNT, BUILTIN_LEAF},
     {0},
 };

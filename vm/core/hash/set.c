@@ -73,7 +73,7 @@ static value primitive_inspect_keys(value self, int argc, const value *argv)
 }
 
 const struct builtin hash_set_primitives[] = {
-    {"hash_add_for_set", primitive_add, 2, 2, 0},           {"hash_add_all_for_set", primitive_add_all, 2, 2, 0},
-    {"hash_common_keys", primitive_common_keys, 2, 2, 0},   {"hash_count", primitive_count, 2, 2, 0},
-    {"hash_inspect_keys", primitive_inspect_keys, 1, 1, 0}, {0},
+    {"hash_add_for_set", primitive_add, 2, 2, BUILTIN_LEAF}, {"hash_add_all_for_set", primitive_add_all, 2, 2, 0},
+    {"hash_common_keys", primitive_common_keys, 2, 2, 0},    {"hash_count", primitive_count, 2, 2, BUILTIN_LEAF},
+    {"hash_inspect_keys", primitive_inspect_keys, 1, 1, 0},  {0},
 };

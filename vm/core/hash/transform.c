@@ -148,8 +148,8 @@ const struct builtin hash_transform_methods[] = {
 };
 
 const struct builtin hash_transform_primitives[] = {
-    {"hash_add_pair", primitive_add_pair, 2, 2, 0},
-    {"hash_same_capacity", primitive_same_capacity, 0, 0, BUILTIN_PURE},
-    {"hash_plain", primitive_plain, 0, 0, BUILTIN_PURE},
+    {"hash_add_pair", primitive_add_pair, 2, 2, BUILTIN_LEAF},
+    {"hash_same_capacity", primitive_same_capacity, 0, 0, BUILTIN_LEAF},
+    {"hash_plain", primitive_plain, 0, 0, BUILTIN_LEAF},
     {0},
 };

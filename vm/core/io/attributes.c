@@ -170,7 +170,7 @@ static value io_ioctl(value self, int argc, const value *argv)
 static const struct builtin methods[] = {
     {"fileno", io_file_number, 0, 0, 0},
     {"to_i", io_file_number, 0, 0, 0},
-    {"to_io", io_to_io, 0, 0, BUILTIN_PURE},
+    {"to_io", io_to_io, 0, 0, BUILTIN_LEAF},
     {"path", io_path, 0, 0, 0},
     {"to_path", io_path, 0, 0, 0},
     {"inspect", io_inspect, 0, 0, 0},

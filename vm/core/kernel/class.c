@@ -47,7 +47,7 @@ static const struct builtin class_methods[] = {
     {"initialize", class_initialize, 0, 1, BUILTIN_PRIVATE},
     {"inherited", kernel_do_nothing, 1, 1, BUILTIN_PRIVATE},
     {"allocate", class_allocate_instance, 0, 0, 0},
-    {"superclass", class_superclass, 0, 0, BUILTIN_PURE},
+    {"superclass", class_superclass, 0, 0, BUILTIN_LEAF},
     {"subclasses", class_get_subclasses, 0, 0, 0},
     {"attached_object", class_attached_object, 0, 0, 0},
     {0},

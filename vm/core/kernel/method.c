@@ -292,15 +292,15 @@ static value method_clone(value self, int argc, const value *argv)
 }
 
 static const struct builtin shared_methods[] = {
-    {"name", method_name, 0, 0, BUILTIN_PURE},
-    {"original_name", method_original_name, 0, 0, BUILTIN_PURE},
-    {"owner", method_owner, 0, 0, BUILTIN_PURE},
-    {"arity", method_arity, 0, 0, BUILTIN_PURE},
+    {"name", method_name, 0, 0, BUILTIN_LEAF},
+    {"original_name", method_original_name, 0, 0, BUILTIN_LEAF},
+    {"owner", method_owner, 0, 0, BUILTIN_LEAF},
+    {"arity", method_arity, 0, 0, BUILTIN_LEAF},
     {"parameters", method_parameters, 0, 0, 0},
     {"source_location", method_get_source_location, 0, 0, 0},
     {"super_method", method_super_method, 0, 0, 0},
-    {"==", method_equal, 1, 1, BUILTIN_PURE},
-    {"eql?", method_equal, 1, 1, BUILTIN_PURE},
+    {"==", method_equal, 1, 1, BUILTIN_LEAF},
+    {"eql?", method_equal, 1, 1, BUILTIN_LEAF},
     {"hash", method_hash, 0, 0, 0},
     {"inspect", method_inspect, 0, 0, 0},
     {"to_s", method_inspect, 0, 0, 0},
@@ -314,7 +314,7 @@ static const struct builtin bound_methods[] = {
     {"[]", method_call, 0, ANY_COUNT, 0},
     {"===", method_call, 0, ANY_COUNT, 0},
     {"to_proc", method_to_proc, 0, 0, 0},
-    {"receiver", method_receiver, 0, 0, BUILTIN_PURE},
+    {"receiver", method_receiver, 0, 0, BUILTIN_LEAF},
     {"unbind", method_unbind, 0, 0, 0},
     {0},
 };

@@ -43,14 +43,14 @@ static value object_method_missing(value self, int argc, const value *argv)
 }
 
 static const struct builtin basic_object_methods[] = {
-    {"!", object_not, 0, 0, BUILTIN_PURE},
-    {"==", kernel_identical, 1, 1, BUILTIN_PURE},
-    {"equal?", kernel_identical, 1, 1, BUILTIN_PURE},
+    {"!", object_not, 0, 0, BUILTIN_LEAF},
+    {"==", kernel_identical, 1, 1, BUILTIN_LEAF},
+    {"equal?", kernel_identical, 1, 1, BUILTIN_LEAF},
     {"!=", object_not_equal, 1, 1, 0},
     {"__id__", object_get_id, 0, 0, 0},
     {"instance_eval", object_instance_eval, 0, ANY_COUNT, 0},
     {"instance_exec", object_instance_exec, 0, ANY_COUNT, 0},
-    {"initialize", kernel_do_nothing, 0, 0, BUILTIN_PRIVATE | BUILTIN_PURE},
+    {"initialize", kernel_do_nothing, 0, 0, BUILTIN_PRIVATE | BUILTIN_LEAF},
     {"method_missing", object_method_missing, 0, ANY_COUNT, BUILTIN_PRIVATE},
     {"singleton_method_added", kernel_do_nothing, 1, 1, BUILTIN_PRIVATE},
     {"singleton_method_removed", kernel_do_nothing, 1, 1, BUILTIN_PRIVATE},
@@ -213,21 +213,21 @@ static value convert_by_to_hash(value self, int argc, const value *argv)
 }
 
 static const struct builtin kernel_methods[] = {
-    {"class", object_class, 0, 0, BUILTIN_PURE},
+    {"class", object_class, 0, 0, BUILTIN_LEAF},
     {"singleton_class", object_singleton_class, 0, 0, 0},
-    {"nil?", object_false, 0, 0, BUILTIN_PURE},
+    {"nil?", object_false, 0, 0, BUILTIN_LEAF},
     {"===", object_case_equal, 1, 1, 0},
     {"<=>", object_compare, 1, 1, 0},
     {"!~", object_not_match, 1, 1, 0},
-    {"eql?", kernel_identical, 1, 1, BUILTIN_PURE},
+    {"eql?", kernel_identical, 1, 1, BUILTIN_LEAF},
     {"hash", object_hash, 0, 0, 0},
     {"object_id", object_get_id, 0, 0, 0},
-    {"itself", kernel_itself, 0, 0, BUILTIN_PURE},
+    {"itself", kernel_itself, 0, 0, BUILTIN_LEAF},
     {"freeze", object_freeze_method, 0, 0, 0},
-    {"frozen?", object_is_frozen, 0, 0, BUILTIN_PURE},
-    {"is_a?", object_is_a, 1, 1, BUILTIN_PURE},
-    {"kind_of?", object_is_a, 1, 1, BUILTIN_PURE},
-    {"instance_of?", object_is_instance_of, 1, 1, BUILTIN_PURE},
+    {"frozen?", object_is_frozen, 0, 0, BUILTIN_LEAF},
+    {"is_a?", object_is_a, 1, 1, BUILTIN_LEAF},
+    {"kind_of?", object_is_a, 1, 1, BUILTIN_LEAF},
+    {"instance_of?", object_is_instance_of, 1, 1, BUILTIN_LEAF},
     {"to_s", object_to_s, 0, 0, 0},
     {"inspect", object_inspect, 0, 0, 0},
     {"instance_variables_to_inspect", kernel_do_nothing, 0, 0, BUILTIN_PRIVATE},
@@ -239,7 +239,7 @@ static const struct builtin kernel_methods[] = {
 
 static const struct builtin conversion_functions[] = {
     {"String", convert_by_to_s, 1, 1, 0},
-    {"Array", convert_by_to_a, 1, 1, BUILTIN_PURE},
+    {"Array", convert_by_to_a, 1, 1, BUILTIN_LEAF},
     {"Hash", convert_by_to_hash, 1, 1, 0},
     {0},
 };

@@ -222,14 +222,14 @@ static value callable_curry(value self, int argc, const value *argv)
 }
 
 static const struct builtin proc_methods[] = {
-    {"to_proc", kernel_itself, 0, 0, BUILTIN_PURE},
-    {"lambda?", proc_is_lambda, 0, 0, BUILTIN_PURE},
-    {"arity", proc_arity, 0, 0, BUILTIN_PURE},
+    {"to_proc", kernel_itself, 0, 0, BUILTIN_LEAF},
+    {"lambda?", proc_is_lambda, 0, 0, BUILTIN_LEAF},
+    {"arity", proc_arity, 0, 0, BUILTIN_LEAF},
     {"parameters", proc_parameters, 0, 1, 0},
     {"source_location", proc_get_source_location, 0, 0, 0},
     {"binding", proc_binding, 0, 0, 0},
-    {"==", proc_equal, 1, 1, BUILTIN_PURE},
-    {"eql?", proc_equal, 1, 1, BUILTIN_PURE},
+    {"==", proc_equal, 1, 1, BUILTIN_LEAF},
+    {"eql?", proc_equal, 1, 1, BUILTIN_LEAF},
     {"hash", proc_hash, 0, 0, 0},
     {"inspect", proc_inspect, 0, 0, 0},
     {"to_s", proc_inspect, 0, 0, 0},

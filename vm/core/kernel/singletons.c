@@ -73,18 +73,18 @@ static value nil_to_c(value self, int argc, const value *argv)
 }
 
 static const struct builtin nil_methods[] = {
-    {"nil?", always_true, 0, 0, BUILTIN_PURE},
-    {"&", always_false, 1, 1, BUILTIN_PURE},
-    {"|", truth_of_argument, 1, 1, BUILTIN_PURE},
-    {"^", truth_of_argument, 1, 1, BUILTIN_PURE},
+    {"nil?", always_true, 0, 0, BUILTIN_LEAF},
+    {"&", always_false, 1, 1, BUILTIN_LEAF},
+    {"|", truth_of_argument, 1, 1, BUILTIN_LEAF},
+    {"^", truth_of_argument, 1, 1, BUILTIN_LEAF},
     {"===", singleton_case_equal, 1, 1, 0},
-    {"=~", kernel_do_nothing, 1, 1, BUILTIN_PURE},
-    {"to_s", singleton_to_s, 0, 0, BUILTIN_PURE},
-    {"inspect", nil_inspect, 0, 0, BUILTIN_PURE},
-    {"to_a", nil_to_a, 0, 0, BUILTIN_PURE},
-    {"to_h", nil_to_h, 0, 0, BUILTIN_PURE},
-    {"to_i", nil_to_i, 0, 0, BUILTIN_PURE},
-    {"to_f", nil_to_f, 0, 0, BUILTIN_PURE},
+    {"=~", kernel_do_nothing, 1, 1, BUILTIN_LEAF},
+    {"to_s", singleton_to_s, 0, 0, BUILTIN_LEAF},
+    {"inspect", nil_inspect, 0, 0, BUILTIN_LEAF},
+    {"to_a", nil_to_a, 0, 0, BUILTIN_LEAF},
+    {"to_h", nil_to_h, 0, 0, BUILTIN_LEAF},
+    {"to_i", nil_to_i, 0, 0, BUILTIN_LEAF},
+    {"to_f", nil_to_f, 0, 0, BUILTIN_LEAF},
     {"to_r", nil_to_r, 0, 0, 0},
     {"rationalize", nil_to_r, 0, 1, 0},
     {"to_c", nil_to_c, 0, 0, 0},
@@ -92,17 +92,17 @@ static const struct builtin nil_methods[] = {
 };
 
 static const struct builtin true_methods[] = {
-    {"!", always_false, 0, 0, BUILTIN_PURE},         {"&", truth_of_argument, 1, 1, BUILTIN_PURE},
-    {"|", always_true, 1, 1, BUILTIN_PURE},          {"^", negation_of_argument, 1, 1, BUILTIN_PURE},
-    {"===", singleton_case_equal, 1, 1, 0},          {"to_s", singleton_to_s, 0, 0, BUILTIN_PURE},
-    {"inspect", singleton_to_s, 0, 0, BUILTIN_PURE}, {0},
+    {"!", always_false, 0, 0, BUILTIN_LEAF},         {"&", truth_of_argument, 1, 1, BUILTIN_LEAF},
+    {"|", always_true, 1, 1, BUILTIN_LEAF},          {"^", negation_of_argument, 1, 1, BUILTIN_LEAF},
+    {"===", singleton_case_equal, 1, 1, 0},          {"to_s", singleton_to_s, 0, 0, BUILTIN_LEAF},
+    {"inspect", singleton_to_s, 0, 0, BUILTIN_LEAF}, {0},
 };
 
 static const struct builtin false_methods[] = {
-    {"!", always_true, 0, 0, BUILTIN_PURE},          {"&", always_false, 1, 1, BUILTIN_PURE},
-    {"|", truth_of_argument, 1, 1, BUILTIN_PURE},    {"^", truth_of_argument, 1, 1, BUILTIN_PURE},
-    {"===", singleton_case_equal, 1, 1, 0},          {"to_s", singleton_to_s, 0, 0, BUILTIN_PURE},
-    {"inspect", singleton_to_s, 0, 0, BUILTIN_PURE}, {0},
+    {"!", always_true, 0, 0, BUILTIN_LEAF},          {"&", always_false, 1, 1, BUILTIN_LEAF},
+    {"|", truth_of_argument, 1, 1, BUILTIN_LEAF},    {"^", truth_of_argument, 1, 1, BUILTIN_LEAF},
+    {"===", singleton_case_equal, 1, 1, 0},          {"to_s", singleton_to_s, 0, 0, BUILTIN_LEAF},
+    {"inspect", singleton_to_s, 0, 0, BUILTIN_LEAF}, {0},
 };
 
 static value main_to_s(value self, int argc, const value *argv)

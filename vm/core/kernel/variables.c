@@ -34,9 +34,9 @@ static value instance_variables(value self, int argc, const value *argv)
 }
 
 static const struct builtin instance_variable_methods[] = {
-    {"instance_variable_get", instance_variable_get, 1, 1, BUILTIN_PURE},
+    {"instance_variable_get", instance_variable_get, 1, 1, BUILTIN_LEAF},
     {"instance_variable_set", instance_variable_set, 2, 2, 0},
-    {"instance_variable_defined?", instance_variable_defined, 1, 1, BUILTIN_PURE},
+    {"instance_variable_defined?", instance_variable_defined, 1, 1, BUILTIN_LEAF},
     {"remove_instance_variable", instance_variable_remove, 1, 1, 0},
     {"instance_variables", instance_variables, 0, 0, 0},
     {0},

@@ -101,18 +101,18 @@ static value real_hash(value self, int argc, const value *argv)
 }
 
 static const struct builtin methods[] = {
-    {"==", real_equal, 1, 1, BUILTIN_PURE},
-    {"===", real_equal, 1, 1, BUILTIN_PURE},
-    {"eql?", real_eql, 1, 1, BUILTIN_PURE},
-    {"<=>", real_compare, 1, 1, BUILTIN_PURE},
-    {"<", real_less, 1, 1, BUILTIN_PURE},
-    {"<=", real_less_or_equal, 1, 1, BUILTIN_PURE},
-    {">", real_greater, 1, 1, BUILTIN_PURE},
-    {">=", real_greater_or_equal, 1, 1, BUILTIN_PURE},
-    {"zero?", real_is_zero, 0, 0, BUILTIN_PURE},
-    {"positive?", real_is_positive, 0, 0, BUILTIN_PURE},
-    {"negative?", real_is_negative, 0, 0, BUILTIN_PURE},
-    {"hash", real_hash, 0, 0, BUILTIN_PURE},
+    {"==", real_equal, 1, 1, BUILTIN_LEAF},
+    {"===", real_equal, 1, 1, BUILTIN_LEAF},
+    {"eql?", real_eql, 1, 1, BUILTIN_LEAF},
+    {"<=>", real_compare, 1, 1, BUILTIN_LEAF},
+    {"<", real_less, 1, 1, BUILTIN_LEAF},
+    {"<=", real_less_or_equal, 1, 1, BUILTIN_LEAF},
+    {">", real_greater, 1, 1, BUILTIN_LEAF},
+    {">=", real_greater_or_equal, 1, 1, BUILTIN_LEAF},
+    {"zero?", real_is_zero, 0, 0, BUILTIN_LEAF},
+    {"positive?", real_is_positive, 0, 0, BUILTIN_LEAF},
+    {"negative?", real_is_negative, 0, 0, BUILTIN_LEAF},
+    {"hash", real_hash, 0, 0, BUILTIN_LEAF},
     {0},
 };
 

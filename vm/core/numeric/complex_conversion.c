@@ -207,7 +207,7 @@ static const struct builtin singleton_methods[] = {
 };
 
 static const struct builtin string_methods[] = {{"to_c", string_to_c, 0, 0, 0}, {0}};
-static const struct builtin nil_methods[] = {{"to_c", nil_to_c, 0, 0, BUILTIN_PURE}, {0}};
+static const struct builtin nil_methods[] = {{"to_c", nil_to_c, 0, 0, BUILTIN_LEAF}, {0}};
 static const struct builtin functions[] = {{"Complex", kernel_complex, 1, 3, 0}, {0}};
 
 void complex_conversion_initialize(void)

@@ -138,13 +138,21 @@ static value math_lgamma(value self, int argc, const value *argv)
     return ARRAY(float_new(result), fixnum(sign));
 }
 
-#define ROW(name, lowest, highest) {#name, math_##name, 1, 1, BUILTIN_PURE},
+#define ROW(name, lowest, highest) {#name, math_##name, 1, 1, BUILTIN_LEAF},
 
 static const struct builtin functions[] = {
-    {"sqrt", math_sqrt, 1, 1, BUILTIN_PURE},   {"cbrt", math_cbrt, 1, 1, 0},     {"log", math_log, 1, 2, BUILTIN_PURE},
-    {"log2", math_log2, 1, 1, 0},   {"log10", math_log10, 1, 1, 0},   {"atan2", math_atan2, 2, 2, BUILTIN_PURE},
-    {"hypot", math_hypot, 2, 2, BUILTIN_PURE}, {"frexp", math_frexp, 1, 1, 0},   {"ldexp", math_ldexp, 2, 2, 0},
-    {"gamma", math_gamma, 1, 1, 0}, {"lgamma", math_lgamma, 1, 1, 0}, LIBRARY_FUNCTIONS(ROW){0},
+    {"sqrt", math_sqrt, 1, 1, BUILTIN_LEAF},
+    {"cbrt", math_cbrt, 1, 1, 0},
+    {"log", math_log, 1, 2, BUILTIN_LEAF},
+    {"log2", math_log2, 1, 1, 0},
+    {"log10", math_log10, 1, 1, 0},
+    {"atan2", math_atan2, 2, 2, BUILTIN_LEAF},
+    {"hypot", math_hypot, 2, 2, BUILTIN_LEAF},
+    {"frexp", math_frexp, 1, 1, 0},
+    {"ldexp", math_ldexp, 2, 2, 0},
+    {"gamma", math_gamma, 1, 1, 0},
+    {"lgamma", math_lgamma, 1, 1, 0},
+    LIBRARY_FUNCTIONS(ROW){0},
 };
 
 void math_initialize(void)

@@ -205,13 +205,13 @@ static value kernel_rational(value self, int argc, const value *argv)
 }
 
 static const struct builtin whole_methods[] = {
-    {"to_r", integer_to_r, 0, 0, BUILTIN_PURE},
-    {"rationalize", integer_to_r, 0, 1, BUILTIN_PURE},
+    {"to_r", integer_to_r, 0, 0, BUILTIN_LEAF},
+    {"rationalize", integer_to_r, 0, 1, BUILTIN_LEAF},
     {0},
 };
 
 static const struct builtin rationalize_method[] = {{"rationalize", inexact_rationalize, 0, 1, 0}, {0}};
-static const struct builtin float_methods[] = {{"to_r", float_to_r, 0, 0, BUILTIN_PURE}, {0}};
+static const struct builtin float_methods[] = {{"to_r", float_to_r, 0, 0, BUILTIN_LEAF}, {0}};
 static const struct builtin string_methods[] = {{"to_r", string_to_r, 0, 0, 0}, {0}};
 static const struct builtin functions[] = {{"Rational", kernel_rational, 1, 3, 0}, {0}};
 

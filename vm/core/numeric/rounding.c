@@ -190,18 +190,18 @@ static value numeric_truncate(value self, int argc, const value *argv)
 }
 
 static const struct builtin real_methods[] = {
-    {"round", real_round, 0, 2, BUILTIN_PURE},
-    {"floor", real_floor, 0, 1, BUILTIN_PURE},
-    {"ceil", real_ceil, 0, 1, BUILTIN_PURE},
-    {"truncate", real_truncate, 0, 1, BUILTIN_PURE},
+    {"round", real_round, 0, 2, BUILTIN_LEAF},
+    {"floor", real_floor, 0, 1, BUILTIN_LEAF},
+    {"ceil", real_ceil, 0, 1, BUILTIN_LEAF},
+    {"truncate", real_truncate, 0, 1, BUILTIN_LEAF},
     {0},
 };
 
 static const struct builtin numeric_methods[] = {
-    {"round", numeric_round, 0, 2, BUILTIN_PURE},
-    {"floor", numeric_floor, 0, 1, BUILTIN_PURE},
-    {"ceil", numeric_ceil, 0, 1, BUILTIN_PURE},
-    {"truncate", numeric_truncate, 0, 1, BUILTIN_PURE},
+    {"round", numeric_round, 0, 2, BUILTIN_LEAF},
+    {"floor", numeric_floor, 0, 1, BUILTIN_LEAF},
+    {"ceil", numeric_ceil, 0, 1, BUILTIN_LEAF},
+    {"truncate", numeric_truncate, 0, 1, BUILTIN_LEAF},
     {0},
 };
 

@@ -171,9 +171,15 @@ static value range_minmax(value self, int argc, const value *argv)
 }
 
 static const struct builtin methods[] = {
-    {"===", range_case_equal, 1, 1, BUILTIN_PURE},  {"cover?", range_cover, 1, 1, BUILTIN_PURE},     {"include?", range_include, 1, 1, BUILTIN_PURE},
-    {"member?", range_include, 1, 1, BUILTIN_PURE}, {"overlap?", range_overlap, 1, 1, 0}, {"min", range_min, 0, 1, 0},
-    {"max", range_max, 0, 1, 0},         {"minmax", range_minmax, 0, 0, 0},    {0},
+    {"===", range_case_equal, 1, 1, BUILTIN_LEAF},
+    {"cover?", range_cover, 1, 1, BUILTIN_LEAF},
+    {"include?", range_include, 1, 1, BUILTIN_LEAF},
+    {"member?", range_include, 1, 1, BUILTIN_LEAF},
+    {"overlap?", range_overlap, 1, 1, 0},
+    {"min", range_min, 0, 1, 0},
+    {"max", range_max, 0, 1, 0},
+    {"minmax", range_minmax, 0, 0, 0},
+    {0},
 };
 
 void range_bounds_initialize(void)

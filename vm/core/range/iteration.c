@@ -161,8 +161,8 @@ static value range_plain_limit(value self, int argc, const value *argv)
 }
 
 static const struct builtin primitives[] = {
-    {"range_integer_limit", range_integer_limit, 0, 0, BUILTIN_PURE},
-    {"range_plain_limit", range_plain_limit, 0, 0, BUILTIN_PURE},
+    {"range_integer_limit", range_integer_limit, 0, 0, BUILTIN_LEAF},
+    {"range_plain_limit", range_plain_limit, 0, 0, BUILTIN_LEAF},
     {"range_each_by_succ", range_each_by_succ, 0, 0, 0},
     {"range_size", range_size, 0, 0, 0},
     {0},

@@ -166,9 +166,9 @@ static value range_inspect(value self, int argc, const value *argv)
 static const struct builtin methods[] = {
     {"initialize", range_initialize_method, 2, 3, BUILTIN_PRIVATE},
     {"initialize_copy", range_initialize_copy, 1, 1, BUILTIN_PRIVATE},
-    {"begin", range_begin_method, 0, 0, BUILTIN_PURE},
-    {"end", range_end_method, 0, 0, BUILTIN_PURE},
-    {"exclude_end?", range_excludes_end, 0, 0, BUILTIN_PURE},
+    {"begin", range_begin_method, 0, 0, BUILTIN_LEAF},
+    {"end", range_end_method, 0, 0, BUILTIN_LEAF},
+    {"exclude_end?", range_excludes_end, 0, 0, BUILTIN_LEAF},
     {"==", range_equal, 1, 1, 0},
     {"eql?", range_eql, 1, 1, 0},
     {"hash", range_hash, 0, 0, 0},
@@ -178,9 +178,9 @@ static const struct builtin methods[] = {
 };
 
 static const struct builtin primitives[] = {
-    {"range_begin", range_begin_method, 0, 0, BUILTIN_PURE},
-    {"range_end", range_end_method, 0, 0, BUILTIN_PURE},
-    {"range_is_exclusive", range_excludes_end, 0, 0, BUILTIN_PURE},
+    {"range_begin", range_begin_method, 0, 0, BUILTIN_LEAF},
+    {"range_end", range_end_method, 0, 0, BUILTIN_LEAF},
+    {"range_is_exclusive", range_excludes_end, 0, 0, BUILTIN_LEAF},
     {0},
 };
 

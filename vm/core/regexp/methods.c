@@ -316,11 +316,11 @@ static const struct builtin methods[] = {
     {"initialize_copy", regexp_initialize_copy, 1, 1, BUILTIN_PRIVATE},
     {"inspect", regexp_inspect, 0, 0, 0},
     {"match", regexp_match, 1, 2, 0},
-    {"match?", regexp_match_p, 1, 2, BUILTIN_PURE},
+    {"match?", regexp_match_p, 1, 2, BUILTIN_LEAF},
     {"named_captures", regexp_named_captures, 0, 0, 0},
     {"names", regexp_name_list, 0, 0, 0},
     {"options", regexp_options, 0, 0, 0},
-    {"source", regexp_source, 0, 0, BUILTIN_PURE},
+    {"source", regexp_source, 0, 0, BUILTIN_LEAF},
     {"timeout", regexp_timeout, 0, 0, 0},
     {"to_s", regexp_to_text, 0, 0, 0},
     {"~", regexp_match_last_line, 0, 0, 0},
@@ -335,16 +335,11 @@ static value class_compile(value self, int argc, const value *argv)
 }
 
 static const struct builtin class_methods[] = {
-    {"compile", class_compile, 0, ANY_COUNT, 0},
-    {"escape", class_escape, 1, 1, BUILTIN_PURE},
-    {"last_match", class_last_match, 0, 1, 0},
-    {"linear_time?", class_linear_time_p, 0, ANY_COUNT, 0},
-    {"quote", class_escape, 1, 1, BUILTIN_PURE},
-    {"timeout", class_timeout, 0, 0, 0},
-    {"timeout=", class_set_timeout, 1, 1, 0},
-    {"try_convert", class_try_convert, 1, 1, 0},
-    {"union", class_union, 0, ANY_COUNT, 0},
-    {0},
+    {"compile", class_compile, 0, ANY_COUNT, 0}, {"escape", class_escape, 1, 1, BUILTIN_LEAF},
+    {"last_match", class_last_match, 0, 1, 0},   {"linear_time?", class_linear_time_p, 0, ANY_COUNT, 0},
+    {"quote", class_escape, 1, 1, BUILTIN_LEAF}, {"timeout", class_timeout, 0, 0, 0},
+    {"timeout=", class_set_timeout, 1, 1, 0},    {"try_convert", class_try_convert, 1, 1, 0},
+    {"union", class_union, 0, ANY_COUNT, 0},     {0},
 };
 
 void regexp_initialize(void)

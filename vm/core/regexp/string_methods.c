@@ -95,7 +95,7 @@ static value string_scan(value self, int argc, const value *argv)
 static const struct builtin text_methods[] = {
     {"=~", text_match_index, 1, 1, 0},
     {"match", text_match, 1, 2, 0},
-    {"match?", text_match_p, 1, 2, BUILTIN_PURE},
+    {"match?", text_match_p, 1, 2, BUILTIN_LEAF},
     {0},
 };
 

@@ -306,10 +306,11 @@ value string_casecmp_p(value self, int argc, const value *argv)
     return boolean(string_equal(mapped_copy(self, options), mapped_copy(other, options)));
 }
 
-#define ROWS(name, mapping) {#name, string_##name, 0, ANY_COUNT, BUILTIN_PURE}, {#name "!", method_##name##_bang, 0, ANY_COUNT, 0},
+#define ROWS(name, mapping) \
+    {#name, string_##name, 0, ANY_COUNT, BUILTIN_LEAF}, {#name "!", method_##name##_bang, 0, ANY_COUNT, 0},
 static const struct builtin methods[] = {
-    {"casecmp", string_casecmp, 1, 1, BUILTIN_PURE},
-    {"casecmp?", string_casecmp_p, 1, 1, BUILTIN_PURE},
+    {"casecmp", string_casecmp, 1, 1, BUILTIN_LEAF},
+    {"casecmp?", string_casecmp_p, 1, 1, BUILTIN_LEAF},
     MAPPINGS(ROWS){0},
 };
 

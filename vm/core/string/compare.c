@@ -84,12 +84,9 @@ static value method_compare(value self, int argc, const value *argv)
 }
 
 static const struct builtin methods[] = {
-    {"==", method_equal, 1, 1, BUILTIN_PURE},
-    {"===", method_equal, 1, 1, BUILTIN_PURE},
-    {"eql?", method_eql_p, 1, 1, BUILTIN_PURE},
-    {"hash", method_hash, 0, 0, BUILTIN_PURE},
-    {"<=>", method_compare, 1, 1, BUILTIN_PURE},
-    {0},
+    {"==", method_equal, 1, 1, BUILTIN_LEAF},    {"===", method_equal, 1, 1, BUILTIN_LEAF},
+    {"eql?", method_eql_p, 1, 1, BUILTIN_LEAF},  {"hash", method_hash, 0, 0, BUILTIN_LEAF},
+    {"<=>", method_compare, 1, 1, BUILTIN_LEAF}, {0},
 };
 
 void string_compare_define(void)

@@ -145,8 +145,8 @@ static value method_dump(value self, int argc, const value *argv)
 }
 
 static const struct builtin methods[] = {
-    {"inspect", method_inspect, 0, 0, BUILTIN_PURE},
-    {"dump", method_dump, 0, 0, BUILTIN_PURE},
+    {"inspect", method_inspect, 0, 0, BUILTIN_LEAF},
+    {"dump", method_dump, 0, 0, BUILTIN_LEAF},
     {0},
 };
 

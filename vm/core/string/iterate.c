@@ -228,9 +228,9 @@ static const struct builtin methods[] = {
 static const struct builtin primitives[] = {
     {"string_byte_enumerator", primitive_byte_enumerator, 0, 0, 0},
     {"string_character_enumerator", primitive_character_enumerator, 0, 0, 0},
-    {"string_byte_at", primitive_byte_at, 1, 1, BUILTIN_PURE},
-    {"string_cursor", primitive_cursor, 0, 0, 0},
-    {"string_next_character", primitive_next_character, 1, 1, 0},
+    {"string_byte_at", primitive_byte_at, 1, 1, BUILTIN_LEAF},
+    {"string_cursor", primitive_cursor, 0, 0, BUILTIN_LEAF},
+    {"string_next_character", primitive_next_character, 1, 1, BUILTIN_LEAF},
     {0},
 };
 

@@ -100,9 +100,9 @@ static value method_reverse_bang(value self, int argc, const value *argv)
 }
 
 static const struct builtin methods[] = {
-    {"ljust", method_ljust, 1, 2, BUILTIN_PURE},           {"center", method_center, 1, 2, BUILTIN_PURE},
-    {"rjust", method_rjust, 1, 2, BUILTIN_PURE},           {"reverse", method_reverse, 0, 0, BUILTIN_PURE},
-    {"reverse!", method_reverse_bang, 0, 0, 0}, {0},
+    {"ljust", method_ljust, 1, 2, BUILTIN_LEAF}, {"center", method_center, 1, 2, BUILTIN_LEAF},
+    {"rjust", method_rjust, 1, 2, BUILTIN_LEAF}, {"reverse", method_reverse, 0, 0, BUILTIN_LEAF},
+    {"reverse!", method_reverse_bang, 0, 0, 0},  {0},
 };
 
 void string_layout_define(void)

@@ -213,15 +213,15 @@ value string_end_with(value self, int argc, const value *argv)
 }
 
 static const struct builtin methods[] = {
-    {"index", method_index, 1, 2, BUILTIN_PURE},
+    {"index", method_index, 1, 2, BUILTIN_LEAF},
     {"rindex", method_rindex, 1, 2, 0},
-    {"byteindex", method_byteindex, 1, 2, BUILTIN_PURE},
+    {"byteindex", method_byteindex, 1, 2, BUILTIN_LEAF},
     {"byterindex", method_byterindex, 1, 2, 0},
-    {"include?", method_include_p, 1, 1, BUILTIN_PURE},
+    {"include?", method_include_p, 1, 1, BUILTIN_LEAF},
     {"partition", method_partition, 1, 1, 0},
     {"rpartition", method_rpartition, 1, 1, 0},
-    {"start_with?", string_start_with, 0, ANY_COUNT, BUILTIN_PURE},
-    {"end_with?", string_end_with, 0, ANY_COUNT, BUILTIN_PURE},
+    {"start_with?", string_start_with, 0, ANY_COUNT, BUILTIN_LEAF},
+    {"end_with?", string_end_with, 0, ANY_COUNT, BUILTIN_LEAF},
     {0},
 };
 

@@ -264,14 +264,14 @@ static value method_bytesplice(value self, int argc, const value *argv)
 }
 
 static const struct builtin methods[] = {
-    {"[]", string_element, 1, 2, BUILTIN_PURE},
-    {"slice", string_element, 1, 2, BUILTIN_PURE},
+    {"[]", string_element, 1, 2, BUILTIN_LEAF},
+    {"slice", string_element, 1, 2, BUILTIN_LEAF},
     {"slice!", method_slice_bang, 1, 2, 0},
     {"[]=", method_set_element, 2, 3, 0},
-    {"insert", method_insert, 2, 2, 0},
-    {"prepend", method_prepend, 0, ANY_COUNT, 0},
-    {"byteslice", method_byteslice, 1, 2, BUILTIN_PURE},
-    {"bytesplice", method_bytesplice, 0, ANY_COUNT, 0},
+    {"insert", method_insert, 2, 2, BUILTIN_LEAF},
+    {"prepend", method_prepend, 0, ANY_COUNT, BUILTIN_LEAF},
+    {"byteslice", method_byteslice, 1, 2, BUILTIN_LEAF},
+    {"bytesplice", method_bytesplice, 0, ANY_COUNT, BUILTIN_LEAF},
     {0},
 };
 

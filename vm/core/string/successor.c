@@ -186,8 +186,8 @@ static value method_upto(value self, int argc, const value *argv)
 }
 
 static const struct builtin methods[] = {
-    {"succ", method_succ, 0, 0, BUILTIN_PURE},
-    {"next", method_succ, 0, 0, BUILTIN_PURE},
+    {"succ", method_succ, 0, 0, BUILTIN_LEAF},
+    {"next", method_succ, 0, 0, BUILTIN_LEAF},
     {"succ!", method_succ_bang, 0, 0, 0},
     {"next!", method_succ_bang, 0, 0, 0},
     {"upto", method_upto, 1, 2, 0},

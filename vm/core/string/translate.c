@@ -403,12 +403,12 @@ static value method_tr_s_bang(value self, int argc, const value *argv)
 }
 
 static const struct builtin methods[] = {
-    {"count", method_count, 1, ANY_COUNT, BUILTIN_PURE},
-    {"delete", method_delete, 1, ANY_COUNT, BUILTIN_PURE},
+    {"count", method_count, 1, ANY_COUNT, BUILTIN_LEAF},
+    {"delete", method_delete, 1, ANY_COUNT, BUILTIN_LEAF},
     {"delete!", method_delete_bang, 1, ANY_COUNT, 0},
     {"squeeze", method_squeeze, 0, ANY_COUNT, 0},
     {"squeeze!", method_squeeze_bang, 0, ANY_COUNT, 0},
-    {"tr", method_tr, 2, 2, BUILTIN_PURE},
+    {"tr", method_tr, 2, 2, BUILTIN_LEAF},
     {"tr!", method_tr_bang, 2, 2, 0},
     {"tr_s", method_tr_s, 2, 2, 0},
     {"tr_s!", method_tr_s_bang, 2, 2, 0},

@@ -163,7 +163,7 @@ static inline value trim_in_place(trimmer trim, value self, int argc, const valu
 TRIMMERS(DEFINE_BOTH_FORMS)
 
 #define ROWS(name, minimum, maximum) \
-    {#name, method_##name, minimum, maximum, BUILTIN_PURE}, {#name "!", method_##name##_bang, minimum, maximum, 0},
+    {#name, method_##name, minimum, maximum, BUILTIN_LEAF}, {#name "!", method_##name##_bang, minimum, maximum, 0},
 static const struct builtin methods[] = {TRIMMERS(ROWS){0}};
 
 void string_trim_define(void)

@@ -112,7 +112,7 @@ static value finish_class(value superclass, value klass, value names, bool is_da
     static const struct builtin data_rows[] = {
         {"members", class_members, 0, 0, 0},
         {"new", data_class_new, 0, ANY_COUNT, 0},
-        {"[]", data_class_new, 0, ANY_COUNT, BUILTIN_PURE},
+        {"[]", data_class_new, 0, ANY_COUNT, BUILTIN_LEAF},
         {0},
     };
     field_set(klass, SYM("members"), names);
@@ -483,20 +483,20 @@ static const struct builtin shared_methods[] = {
     {"to_s", inspect, 0, 0, 0},
     {"members", members, 0, 0, 0},
     {"to_h", to_h, 0, 0, 0},
-    {"deconstruct", to_a, 0, 0, BUILTIN_PURE},
+    {"deconstruct", to_a, 0, 0, BUILTIN_LEAF},
     {"deconstruct_keys", deconstruct_keys, 1, 1, 0},
     {0},
 };
 
 static const struct builtin struct_methods[] = {
     {"initialize", struct_initialize, 0, ANY_COUNT, 0},
-    {"[]", get, 1, 1, BUILTIN_PURE},
+    {"[]", get, 1, 1, BUILTIN_LEAF},
     {"[]=", set, 2, 2, 0},
     {"dig", dig, 1, ANY_COUNT, 0},
-    {"to_a", to_a, 0, 0, BUILTIN_PURE},
+    {"to_a", to_a, 0, 0, BUILTIN_LEAF},
     {"values", to_a, 0, 0, 0},
-    {"size", size, 0, 0, BUILTIN_PURE},
-    {"length", size, 0, 0, BUILTIN_PURE},
+    {"size", size, 0, 0, BUILTIN_LEAF},
+    {"length", size, 0, 0, BUILTIN_LEAF},
     {0},
 };
 
@@ -507,7 +507,7 @@ static const struct builtin data_methods[] = {
 };
 
 static const struct builtin primitives[] = {
-    {"struct_get", get, 1, 1, BUILTIN_PURE},
+    {"struct_get", get, 1, 1, BUILTIN_LEAF},
     {"struct_values", to_a, 0, 0, 0},
     {"struct_members", members, 0, 0, 0},
     {0},

@@ -93,11 +93,11 @@ static value scanner_post_match(value self, int argc, const value *argv)
 }
 
 const struct builtin scanner_match_methods[] = {
-    {"[]", scanner_element, 1, 1, BUILTIN_PURE},
+    {"[]", scanner_element, 1, 1, BUILTIN_LEAF},
     {"captures", scanner_captures, 0, 0, 0},
-    {"matched", scanner_matched, 0, 0, BUILTIN_PURE},
-    {"matched?", scanner_matched_p, 0, 0, BUILTIN_PURE},
-    {"matched_size", scanner_matched_size, 0, 0, BUILTIN_PURE},
+    {"matched", scanner_matched, 0, 0, BUILTIN_LEAF},
+    {"matched?", scanner_matched_p, 0, 0, BUILTIN_LEAF},
+    {"matched_size", scanner_matched_size, 0, 0, BUILTIN_LEAF},
     {"named_captures", scanner_named_captures, 0, 0, 0},
     {"post_match", scanner_post_match, 0, 0, 0},
     {"pre_match", scanner_pre_match, 0, 0, 0},

@@ -19,7 +19,7 @@ static bool has_block(const struct invocation *call)
     return !ir_is_constant(call->block) || call->block->immediate != NO_BLOCK;
 }
 
-static void call_pure_builtin(const struct invocation *call, native_function function, const struct method *method)
+static void call_as_leaf(const struct invocation *call, native_function function, const struct method *method)
 {
     struct node *inputs[MOST_LEAF_ARGUMENTS + 1];
     for (unsigned i = 0; i <= call->count; i++)
@@ -31,7 +31,7 @@ static void call_pure_builtin(const struct invocation *call, native_function fun
 
 static bool may_be_leaf(const struct invocation *call, unsigned traits)
 {
-    return (traits & BUILTIN_PURE) && !builder.frame->seen->needs_frames && call->count <= MOST_LEAF_ARGUMENTS &&
+    return (traits & BUILTIN_LEAF) && !builder.frame->seen->needs_frames && call->count <= MOST_LEAF_ARGUMENTS &&
            !has_block(call);
 }
 
@@ -45,7 +45,7 @@ static struct node *call_builtin(const struct invocation *call, native_function 
 static void call_native(const struct invocation *call, struct method *method)
 {
     if (may_be_leaf(call, method->effects)) {
-        call_pure_builtin(call, method->body.function, method);
+        call_as_leaf(call, method->body.function, method);
         return;
     }
     int depth = builder.frame->layout.depth;
@@ -330,7 +330,7 @@ static bool translate_primitive(void)
         return false;
     *slot_at(call.base) = slot_copy(builder.frame->layout.base);
     if (may_be_leaf(&call, row->traits)) {
-        call_pure_builtin(&call, row->function, NULL);
+        call_as_leaf(&call, row->function, NULL);
         return true;
     }
     frames_before_call(call.base, call.base + call.count + 1);
