@@ -125,26 +125,59 @@ static void move_pages(char *target, char *source, size_t pages)
     move_pages(target + half, source + half, pages - pages / 2);
 }
 
-bool gc_move_vector(void *target, void *source)
+static size_t least(size_t first, size_t second)
+{
+    return first < second ? first : second;
+}
+
+/* A run of bytes that starts on a page in both vectors. */
+struct move {
+    size_t from;
+    size_t to;
+    size_t size;
+};
+
+static void move_slots(char *target, char *source, struct move move)
+{
+    struct gc_cell headers[] = {*(struct gc_cell *)target, *(struct gc_cell *)source};
+    *(struct gc_cell *)source = (struct gc_cell){0};
+    size_t whole = move.size & ~(size_t)(GC_PAGE_SIZE - 1);
+    memcpy(target + move.to + whole, source + move.from + whole, move.size - whole);
+    if (whole > 0)
+        move_pages(target + move.to, source + move.from, whole >> GC_PAGE_SHIFT);
+    *(struct gc_cell *)target = headers[0];
+    *(struct gc_cell *)source = headers[1];
+}
+
+static void move_cards(struct page *to, const struct page *from, struct move move)
+{
+    size_t skipped = move.from >> CARD_SHIFT;
+    size_t first = move.to >> CARD_SHIFT;
+    size_t end = least(from->written_cards, (move.from + move.size + CARD_SIZE - 1) >> CARD_SHIFT);
+    if (end <= skipped)
+        return;
+    cards_log_write(to, page_start(to), 1);
+    memcpy(page_cards(to) + first, page_cards(from) + skipped, end - skipped);
+    if (to->written_cards < first + end - skipped)
+        to->written_cards = (uint32_t)(first + end - skipped);
+    size_t unrefined_first = from->unrefined_first > skipped ? from->unrefined_first : skipped;
+    size_t unrefined_end = least(from->unrefined_end, end);
+    if (unrefined_first < unrefined_end)
+        dirty_range(to, first + unrefined_first - skipped, first + unrefined_end - skipped);
+}
+
+bool gc_move_vector(void *target, void *source, ptrdiff_t shift)
 {
     struct page *to = page_of(target);
     struct page *from = page_of(source);
-    if (!to->has_cards || !from->has_cards || from->sealed || page_slot_size(to) < page_slot_size(from))
+    struct move move = {.from = shift < 0 ? (size_t)-shift << GC_PAGE_SHIFT : 0,
+                        .to = shift > 0 ? (size_t)shift << GC_PAGE_SHIFT : 0};
+    if (!to->has_cards || !from->has_cards || from->sealed || move.from >= page_slot_size(from) ||
+        move.to >= page_slot_size(to))
         return false;
-    struct gc_cell headers[] = {*(struct gc_cell *)target, *(struct gc_cell *)source};
-    size_t whole = page_slot_size(from) & ~(size_t)(GC_PAGE_SIZE - 1);
-    memcpy((char *)target + whole, (char *)source + whole, page_slot_size(from) - whole);
-    if (whole > 0)
-        move_pages(target, source, whole >> GC_PAGE_SHIFT);
-    *(struct gc_cell *)target = headers[0];
-    *(struct gc_cell *)source = headers[1];
-
-    cards_log_write(to, target, 1);
-    memcpy(page_cards(to), page_cards(from), from->written_cards);
-    if (to->written_cards < from->written_cards)
-        to->written_cards = from->written_cards;
-    if (from->unrefined_end)
-        dirty_range(to, from->unrefined_first, from->unrefined_end);
+    move.size = least(page_slot_size(from) - move.from, page_slot_size(to) - move.to);
+    move_slots(target, source, move);
+    move_cards(to, from, move);
     /* The marking may not have seen what the clean cards hold. */
     if (gc_age(target) < GC_OLD_AGE)
         to->bits->marked = 0;

@@ -8,10 +8,21 @@ enum {
     MAJORS_BETWEEN_SEALED_TRACES = 16,
 };
 
+/* Returns whether none is left. */
+static bool sweep_immediates(uint64_t deadline)
+{
+    while (gc_heap.embedder.sweep_immediates && gc_heap.embedder.sweep_immediates()) {
+        gc_heap.slice_work += PAGE_SWEEP_COST;
+        if (gc_now() > deadline)
+            return false;
+    }
+    return true;
+}
+
 static void sweep_until(size_t pages, uint64_t deadline)
 {
     uint64_t started = gc_now();
-    if (sweep_old(pages, deadline)) {
+    if (sweep_immediates(deadline) && sweep_old(pages, deadline)) {
         gc_heap.phase = GC_PHASE_IDLE;
         pace_end_major();
     }

@@ -64,6 +64,9 @@ struct gc_embedder {
     void (*after_compaction)(void);
     void (*mark_immediate)(uintptr_t word);
     void (*marking_finished)(void);
+    /* Sweeps a few microseconds' worth of what immediates name, and returns whether more remains. It has said no before
+     * the next marking begins. */
+    bool (*sweep_immediates)(void);
     void (*paused)(uint64_t nanoseconds);
     /* Work has come due outside an allocation: call gc_poll soon. */
     void (*wants_poll)(void);
@@ -135,9 +138,10 @@ void *gc_allocate_unfilled_leaf(size_t size);
 /* A traced cell with GC_BIT_VECTOR. A large one logs its writes from birth. It is exempt from barriers until the next
  * allocation, as other cells are, only if the caller says so, which costs a scan of all of it. */
 void *gc_allocate_vector(size_t size, bool filled_without_barrier);
-/* Moves a large vector's slots to the same places in a new, larger one without copying them, and leaves the source
- * with any contents. Returns false, having done nothing, unless both log their writes by card. */
-bool gc_move_vector(void *target, void *source);
+/* Moves a large vector's slots into a new one without copying them, `shift` pages further on or, if negative, back.
+ * Those that fall outside are dropped, and the source is left with any contents. Returns false, having done nothing,
+ * unless both log their writes by card. */
+bool gc_move_vector(void *target, void *source, ptrdiff_t shift);
 
 /* The size of the cell that a request for `size` bytes gets. All of it is usable. */
 size_t gc_rounded_size(size_t size);
@@ -235,6 +239,8 @@ void gc_start_major(void);
 bool gc_step(void);
 /* Does what has come due since `wants_poll`. */
 void gc_poll(void);
+/* Says that the embedder has just kept the program waiting, so that no pause follows at once. */
+void gc_note_stall(void);
 /* For a program with nothing to do. Does one short pause of the work that allocation would soon bring on, and returns
  * whether to call again. When `resting`, after a longer quiet, it also frees what it can and returns empty pages. */
 bool gc_use_idle_time(bool resting);

@@ -24,6 +24,9 @@ void gc_initialize(const struct gc_embedder *embedder)
     for (unsigned size_class = 0; size_class < GC_SIZE_CLASSES; size_class++)
         private_statistics.size_classes[size_class].slot_size = size_class_slot_size(size_class);
     pages_reserve();
+    pointer_stack_grow(&gc_heap.grey);
+    pointer_stack_grow(&gc_heap.young_work);
+    pointer_stack_grow(&gc_heap.remembered);
     pace_reset();
 }
 

@@ -17,10 +17,15 @@ enum {
     /* A cell is fetched from memory while this many before it are traced. */
     PREFETCH_DISTANCE = 8,
     CACHE_LINE = 64,
+    /* A full collection finishes with each card before the next, so that it needs little memory when that has run out.
+     * It recurses to do so, through at most this many vectors. */
+    DEEPEST_NESTING = 8,
 };
 
 /* Whether the cell being traced refers to one that will still be young after this collection. */
 static bool saw_young;
+static bool is_marking_everything;
+static unsigned nesting;
 
 static inline void shade(void *cell, struct slot slot)
 {
@@ -93,6 +98,8 @@ static uintptr_t *card_words(const struct page *page, size_t card, size_t *count
     return (uintptr_t *)(page_start(page) + first);
 }
 
+static void drain_everything(struct gc_visitor *visitor);
+
 /* Leaves dirty only the cards that still refer to young cells, and returns whether there is one. */
 static bool reach_cards(struct gc_visitor *visitor, struct page *page, bool all)
 {
@@ -113,6 +120,8 @@ static bool reach_cards(struct gc_visitor *visitor, struct page *page, bool all)
         if (cards[card] != saw_young)
             cards[card] = saw_young;
         any |= saw_young;
+        if (all && is_marking_everything && nesting < DEEPEST_NESTING)
+            drain_everything(visitor);
     }
     return any;
 }
@@ -195,16 +204,25 @@ void mark_young(void)
     drain_young(&visitor, false);
 }
 
+static void drain_everything(struct gc_visitor *visitor)
+{
+    nesting++;
+    do {
+        while (gc_heap.grey.count > 0)
+            reach_from_old(visitor, gc_heap.grey.items[--gc_heap.grey.count], true);
+        drain_young(visitor, true);
+    } while (gc_heap.grey.count > 0);
+    nesting--;
+}
+
 void mark_everything(void)
 {
     struct gc_visitor visitor = reaching_visitor();
     gc_heap.remembered.count = 0;
     gc_trace_roots(&visitor);
-    do {
-        while (gc_heap.grey.count > 0)
-            reach_from_old(&visitor, gc_heap.grey.items[--gc_heap.grey.count], true);
-        drain_young(&visitor, true);
-    } while (gc_heap.grey.count > 0);
+    is_marking_everything = true;
+    drain_everything(&visitor);
+    is_marking_everything = false;
 }
 
 /* A young cell is left to the minor collections: its holder is remembered. */

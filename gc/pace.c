@@ -288,6 +288,11 @@ void gc_poll(void)
         do_due_work(0);
 }
 
+void gc_note_stall(void)
+{
+    gc_heap.last_pause_ended_at = gc_now();
+}
+
 bool gc_step(void)
 {
     if (gc_heap.inhibited || gc_heap.phase == GC_PHASE_IDLE)

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 enum {
-    INITIAL_CAPACITY = 256
+    /* Only what is used becomes resident, and few collections need more, which there may be none of. */
+    INITIAL_CAPACITY = 32768
 };
 
 _Noreturn void gc_abort(const char *message)

@@ -21,6 +21,7 @@ void gc_each_statistic(const struct gc_statistics *statistics,
     uint64_t live = all.allocated_cells > all.freed_cells ? all.allocated_cells - all.freed_cells : 0;
     uint64_t old_limit = statistics->old_bytes_limit;
     uint64_t old_room = old_limit > statistics->old_bytes ? old_limit - statistics->old_bytes : 0;
+    uint64_t mean_old_size = statistics->old_bytes / (statistics->old_cells + 1) + 1;
     const struct figure figures[] = {
         {"count", statistics->minor_count + statistics->major_count},
         {"time", (statistics->marking_ns + statistics->sweeping_ns) / millisecond},
@@ -44,6 +45,7 @@ void gc_each_statistic(const struct gc_statistics *statistics,
         {"compact_count", statistics->compact_count},
         {"total_moved_objects", statistics->moved_cells},
         {"old_objects", statistics->old_cells},
+        {"old_objects_limit", statistics->old_cells + old_room / mean_old_size},
         {"oldmalloc_increase_bytes", statistics->old_external_bytes},
         {"oldmalloc_increase_bytes_limit", old_room},
         /* No dead cell waits for its finalizer, no read has a barrier, and no cell is exempt from the write barrier. */

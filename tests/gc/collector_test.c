@@ -314,7 +314,7 @@ static void a_moved_vector_keeps_its_cells_while_marking(void **state)
     struct node *young = node_new(LENGTH);
     test_vector_store(roots[0], LENGTH - 1, young);
     struct test_vector *larger = test_vector_new((size_t)2 * LENGTH);
-    assert_true(gc_move_vector(larger, roots[0]));
+    assert_true(gc_move_vector(larger, roots[0], 0));
     roots[0] = larger;
     finish_major();
     for (size_t i = 0; i < LENGTH; i += 1000)

@@ -68,7 +68,7 @@ static void store_somewhere(struct node *node)
 static void replace_vector(void)
 {
     struct test_vector *fresh = test_vector_new(VECTOR_LENGTH);
-    if (below(2) || !gc_move_vector(fresh, vector())) {
+    if (below(2) || !gc_move_vector(fresh, vector(), 0)) {
         memcpy(fresh->slots, vector()->slots, VECTOR_LENGTH * sizeof(uintptr_t));
         gc_barrier(fresh);
     }

@@ -41,7 +41,8 @@ static inline struct symbol_entry *symbol_entry_of(value symbol)
 
 void symbols_initialize(void);
 void symbol_mark(uintptr_t word);
-void symbols_sweep(void);
+void symbols_begin_sweep(void);
+bool symbols_sweep_further(void);
 void symbols_make_all_permanent(void);
 /* These three allocate nothing. */
 bool symbol_exists(value symbol);

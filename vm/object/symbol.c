@@ -4,7 +4,10 @@
 
 enum {
     SYMBOL_LIMIT = 1 << 25,
-    INITIAL_BUCKETS = 8192, /* Enough for the core library. */
+    /* Each shard of the buckets grows by itself, so that no insertion rehashes a million symbols. */
+    SHARD_BITS = 9,
+    INITIAL_BUCKETS = 32, /* Enough for the core library. */
+    SWEPT_AT_ONCE = 64,
 };
 
 struct index_list {
@@ -13,12 +16,19 @@ struct index_list {
     size_t capacity;
 };
 
+struct shard {
+    uint32_t *buckets;
+    uint32_t mask;
+    uint32_t used;
+};
+
 struct symbol_entry *symbol_entries;
 static uint32_t symbols_used = 1;
-static uint32_t *buckets;
-static size_t bucket_count;
+static struct shard shards[1 << SHARD_BITS];
 static struct index_list free_entries;
 static struct index_list collectable_entries;
+/* The collector has yet to sweep so many of those, from the start. */
+static size_t unswept_count;
 /* Symbol#name by index. A vector, so that a minor collection looks only at what changed. */
 static struct vector *names;
 
@@ -42,6 +52,14 @@ static value symbol_at(uint32_t index)
     return (value)index << 8 | 0x0c;
 }
 
+/* One that the marking did not meet, and that has not been swept yet, comes back to life. */
+static value hand_out(uint32_t index)
+{
+    if (unswept_count > 0 && symbol_entries[index].collectable)
+        symbol_entries[index].marked = true;
+    return symbol_at(index);
+}
+
 /* ASCII text is one symbol whatever its encoding. */
 static struct symbol_entry describe(const char *text, size_t length, int encoding)
 {
@@ -53,10 +71,16 @@ static struct symbol_entry describe(const char *text, size_t length, int encodin
     return (struct symbol_entry){text, (uint32_t)length, (uint32_t)digest_bytes(text, length), .encoding = encoding};
 }
 
+static struct shard *shard_of(const struct symbol_entry *key)
+{
+    return &shards[key->hash >> (32 - SHARD_BITS)];
+}
+
 static uint32_t *find_bucket(const struct symbol_entry *key)
 {
+    const struct shard *shard = shard_of(key);
     for (size_t i = key->hash;; i++) {
-        uint32_t *bucket = &buckets[i & (bucket_count - 1)];
+        uint32_t *bucket = &shard->buckets[i & shard->mask];
         const struct symbol_entry *entry = &symbol_entries[*bucket];
         if (!*bucket || (entry->hash == key->hash && entry->length == key->length && entry->encoding == key->encoding &&
                          memcmp(entry->text, key->text, key->length) == 0))
@@ -64,21 +88,22 @@ static uint32_t *find_bucket(const struct symbol_entry *key)
     }
 }
 
-static void rebuild_buckets(size_t count)
+static void grow_shard(struct shard *shard)
 {
-    uint32_t *fresh = memory_allocate_zeroed(count, sizeof *fresh);
-    free(buckets);
-    buckets = fresh;
-    bucket_count = count;
-    for (uint32_t index = 1; index < symbols_used; index++) {
-        if (symbol_entries[index].text)
-            *find_bucket(&symbol_entries[index]) = index;
+    struct shard before = *shard;
+    shard->buckets = memory_allocate_zeroed(((size_t)before.mask + 1) * 2, sizeof(uint32_t));
+    shard->mask = before.mask * 2 + 1;
+    for (size_t i = 0; i <= before.mask; i++) {
+        if (before.buckets[i])
+            *find_bucket(&symbol_entries[before.buckets[i]]) = before.buckets[i];
     }
+    free(before.buckets);
 }
 
 static void remove_from_buckets(const struct symbol_entry *entry)
 {
-    size_t mask = bucket_count - 1;
+    uint32_t *buckets = shard_of(entry)->buckets;
+    size_t mask = shard_of(entry)->mask;
     size_t hole = (size_t)(find_bucket(entry) - buckets);
     for (size_t i = (hole + 1) & mask; buckets[i]; i = (i + 1) & mask) {
         if (((i - symbol_entries[buckets[i]].hash) & mask) >= ((i - hole) & mask)) {
@@ -87,14 +112,16 @@ static void remove_from_buckets(const struct symbol_entry *entry)
         }
     }
     buckets[hole] = 0;
+    shard_of(entry)->used--;
 }
 
 static value add(struct symbol_entry entry, bool copy_text)
 {
     if (symbols_used == SYMBOL_LIMIT && free_entries.count == 0)
         error_raise(error_runtime, "symbol table overflow");
-    if ((size_t)symbols_used * 2 > bucket_count)
-        rebuild_buckets(bucket_count * 2);
+    struct shard *shard = shard_of(&entry);
+    if (shard->used * 2 > shard->mask)
+        grow_shard(shard);
     if (copy_text) {
         char *text = memory_allocate((size_t)entry.length + 1);
         memcpy(text, entry.text, entry.length);
@@ -105,6 +132,7 @@ static value add(struct symbol_entry entry, bool copy_text)
     entry.method_version = symbol_entries[index].method_version + 1;
     symbol_entries[index] = entry;
     *find_bucket(&entry) = index;
+    shard->used++;
     return symbol_at(index);
 }
 
@@ -140,7 +168,7 @@ value symbol_find_bytes(const char *bytes, size_t length, int encoding)
 {
     struct symbol_entry key = describe(bytes, length, encoding);
     uint32_t index = *find_bucket(&key);
-    return index ? symbol_at(index) : VALUE_UNDEFINED;
+    return index ? hand_out(index) : VALUE_UNDEFINED;
 }
 
 value symbol_find(value string)
@@ -153,7 +181,7 @@ value symbol_from_string(value string)
     struct symbol_entry key = describe_string(string);
     uint32_t index = *find_bucket(&key);
     if (index)
-        return symbol_at(index);
+        return hand_out(index);
     key.dynamic = true;
     key.collectable = true;
     /* Volatile, so that the collector finds the immediate and not just its index. */
@@ -172,6 +200,7 @@ void symbol_make_permanent(value symbol)
 
 void symbols_make_all_permanent(void)
 {
+    unswept_count = 0;
     while (collectable_entries.count > 0)
         symbol_make_permanent(symbol_at(collectable_entries.items[--collectable_entries.count]));
 }
@@ -196,18 +225,24 @@ int symbol_encoding(value symbol)
     return symbol_entry_of(symbol)->encoding;
 }
 
+static void grow_names(void)
+{
+    struct vector *larger = vector_new_empty((size_t)symbols_used * 2);
+    if (names && !gc_move_vector(larger, names, 0)) {
+        memcpy(larger->slots, names->slots, vector_capacity(names) * sizeof(value));
+        gc_barrier_range(larger, larger->slots, vector_capacity(names) * sizeof(value));
+    }
+    names = larger;
+}
+
 value symbol_name(value symbol)
 {
     uint32_t index = symbol_index(symbol);
     if (names && index < vector_capacity(names) && names->slots[index])
         return names->slots[index];
     volatile value kept_alive = symbol;
-    if (!names || index >= vector_capacity(names)) {
-        struct vector *larger = vector_new((size_t)symbols_used * 2);
-        if (names)
-            memcpy(larger->slots, names->slots, vector_capacity(names) * sizeof(value));
-        names = larger;
-    }
+    if (!names || index >= vector_capacity(names))
+        grow_names();
     value name = string_intern(symbol_text(symbol), (long)symbol_length(symbol), symbol_encoding(symbol));
     STORE(names, names->slots[symbol_index(kept_alive)], name);
     return name;
@@ -222,7 +257,7 @@ void symbols_each(void (*callback)(value symbol, void *data), void *data)
 {
     for (uint32_t index = 1; index < symbols_used; index++) {
         if (symbol_entries[index].text)
-            callback(symbol_at(index), data);
+            callback(hand_out(index), data);
     }
 }
 
@@ -244,33 +279,43 @@ void symbol_mark(uintptr_t word)
         symbol_entry_of(word)->marked = true;
 }
 
-void symbols_sweep(void)
+static void free_entry(uint32_t index)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < collectable_entries.count; i++) {
-        uint32_t index = collectable_entries.items[i];
-        struct symbol_entry *entry = &symbol_entries[index];
-        if (!entry->collectable)
-            continue;
-        if (entry->marked) {
+    struct symbol_entry *entry = &symbol_entries[index];
+    remove_from_buckets(entry);
+    free((char *)entry->text);
+    *entry = (struct symbol_entry){.method_version = entry->method_version};
+    if (names && index < vector_capacity(names))
+        names->slots[index] = VALUE_FALSE;
+    index_list_push(&free_entries, index);
+}
+
+void symbols_begin_sweep(void)
+{
+    unswept_count = collectable_entries.count;
+}
+
+bool symbols_sweep_further(void)
+{
+    for (int i = 0; i < SWEPT_AT_ONCE && unswept_count > 0; i++) {
+        uint32_t *item = &collectable_entries.items[--unswept_count];
+        struct symbol_entry *entry = &symbol_entries[*item];
+        if (entry->collectable && entry->marked) {
             entry->marked = false;
-            collectable_entries.items[kept++] = index;
             continue;
         }
-        remove_from_buckets(entry);
-        free((char *)entry->text);
-        *entry = (struct symbol_entry){.method_version = entry->method_version};
-        if (names && index < vector_capacity(names))
-            names->slots[index] = VALUE_FALSE;
-        index_list_push(&free_entries, index);
+        if (entry->collectable)
+            free_entry(*item);
+        *item = collectable_entries.items[--collectable_entries.count];
     }
-    collectable_entries.count = kept;
+    return unswept_count > 0;
 }
 
 void symbols_initialize(void)
 {
     symbol_entries = memory_reserve(SYMBOL_LIMIT * sizeof *symbol_entries);
-    rebuild_buckets(INITIAL_BUCKETS);
+    for (size_t i = 0; i < COUNT_OF(shards); i++)
+        shards[i] = (struct shard){memory_allocate_zeroed(INITIAL_BUCKETS, sizeof(uint32_t)), INITIAL_BUCKETS - 1, 0};
     gc_add_root(&names);
     for (struct static_symbol *entry = static_symbols_start; entry < static_symbols_end; entry++) {
         if (entry->text)

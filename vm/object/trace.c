@@ -174,7 +174,6 @@ static void paused(uint64_t nanoseconds)
 {
     thread_note_gc_pause(nanoseconds);
     collection_note_pause();
-    /* One slice after each pause, and not one at each poll, leaves the program its turn in between. */
     if (map_has_garbage() || weak_tables_need_pruning())
         thread_request_gc_poll();
 }
@@ -186,7 +185,8 @@ const struct gc_embedder vm_embedder = {
     .moved = moved,
     .after_compaction = caches_forget_constants,
     .mark_immediate = symbol_mark,
-    .marking_finished = symbols_sweep,
+    .marking_finished = symbols_begin_sweep,
+    .sweep_immediates = symbols_sweep_further,
     .paused = paused,
     .wants_poll = thread_request_gc_poll,
     .out_of_memory = error_raise_no_memory,

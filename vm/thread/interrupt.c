@@ -120,21 +120,33 @@ void vm_yield_gvl(void)
         thread_leave_vm(yield_gvl, &(bool){false});
 }
 
+static void help_collector(void)
+{
+    static uint64_t served_pauses;
+    gc_poll();
+    /* One slice for each pause, and not for each poll, leaves the program its turn in between. */
+    if (served_pauses != vm_statistics->gc.pause_count && (map_has_garbage() || weak_tables_need_pruning())) {
+        served_pauses = vm_statistics->gc.pause_count;
+        map_free_slice();
+        weak_tables_prune_slice();
+        gc_note_stall();
+    }
+    if (fiber_stacks_trim())
+        thread_request_gc_poll();
+}
+
 void thread_handle_poll(void)
 {
     frames_settle();
     unsigned reasons = atomic_exchange(&thread_poll_word, 0);
     if ((reasons & POLL_PREEMPT) || ((reasons & POLL_SIGNAL) && running_thread != main_thread))
         thread_leave_vm(yield_gvl, &(bool){true});
-    if (reasons & POLL_COLLECTOR) {
-        gc_poll();
-        map_free_slice();
-        weak_tables_prune_slice();
-    }
-    if ((reasons & POLL_COLLECTOR) && fiber_stacks_trim())
-        thread_request_gc_poll();
-    if (reasons & POLL_FINALIZERS)
+    if (reasons & POLL_COLLECTOR)
+        help_collector();
+    if (reasons & POLL_FINALIZERS) {
         finalizers_run_until(clock_now() + gc_settings.pause_target_ns / 4);
+        gc_note_stall();
+    }
     handle_signals();
     thread_deliver_interrupts(false);
 }

@@ -88,3 +88,22 @@ test "every change to a frozen array is refused" do
     assert_equal (0...size).to_a, array
   end
 end
+
+test "a large array whose pages move keeps its items, at either end and when given itself" do
+  size = 40_000
+  items = Array.new(size) { |n| n % 100 == 0 ? n.to_s : n }
+  fresh = -> { [].concat(items).tap { |array| array.shift(9000) && array.unshift(*items.first(9000)) } }
+  assert fresh.call.then { |array| array.concat(array) } == items * 2
+  assert fresh.call.then { |array| array.concat(array, array) } == items * 3
+  assert fresh.call.tap { |array| array[0, 0] = array } == items * 2
+  assert fresh.call.tap { |array| array[size, 0] = array } == items * 2
+  assert fresh.call.tap { |array| array[5, 0] = array } == items.first(5) + items + items.drop(5)
+
+  queue = fresh.call
+  (size * 3).times { |n| queue << (n % 100 == 0 ? queue.shift.dup : queue.shift) }
+  GC.start(full_mark: false)
+  assert queue == items
+  (size * 3).times { |n| queue.unshift(n % 100 == 99 ? queue.pop.dup : queue.pop) }
+  GC.start
+  assert queue == items
+end

@@ -107,3 +107,47 @@ test "a bad debugging switch is refused by name" do
   assert_match "PRONG_GC_STRESS_MODE must be", error
   refute status.success?
 end if RUBY_ENGINE == "prong"
+
+test "a symbol that is asked for between the marking and the sweeping stays itself" do
+  assert_equal "true\n", calm(<<~'RUBY')
+    Thread.new { 3000.times { |n| "lazy_#{n}".to_sym } }.join
+    GC.start(immediate_sweep: false)
+    kept = Array.new(1000) { |n| "lazy_#{n * 3}".to_sym } + Symbol.all_symbols.select { |name| name.end_with?("77") }
+    texts = kept.map(&:to_s)
+    20_000.times { |n| "other_#{n}".to_sym }
+    GC.start
+    p kept.map(&:to_s) == texts && texts.map(&:to_sym) == kept
+  RUBY
+end
+
+test "compaction leaves right what threads inside blocking calls hold" do
+  reader, writer = IO.pipe
+  queue = Queue.new
+  waits = [-> { reader.read(4, +"") }, -> { queue.pop }, -> { sleep && "woke" }]
+  threads = waits.map { |wait| Thread.new { Array.new(50) { |n| "held #{n}" }.then { |held| [wait.call, held.last] } } }
+  Thread.pass until threads.all?(&:stop?)
+  GC.verify_compaction_references(expand_heap: true, toward: :empty)
+  writer.write("read")
+  queue << "item"
+  threads.last.wakeup
+  assert_equal [["read", "held 49"], ["item", "held 49"], ["woke", "held 49"]], threads.map(&:value)
+end
+
+test "exhausted memory raises NoMemoryError, and what was built is intact" do
+  next if File.read("/proc/self/maps").include?("libasan")
+
+  assert_equal "[true, true, true, true]\n", calm(<<~'RUBY')
+    100_000.times.sum # The JIT reserves its addresses at its first use.
+    Process.setrlimit(:DATA, Integer(File.read("/proc/self/status")[/VmData:\s*(\d+)/, 1]) * 1024 + (24 << 20))
+    def fill(store, sample)
+      count = 0
+      loop { store[count] = sample.call(count) and count += 1 }
+    rescue NoMemoryError
+      intact = store.size == count && count > 100
+      last = store[count - 1]
+      store.clear
+      intact && last == sample.call(count - 1)
+    end
+    p [[], {}].product([->(n) { n.to_s * 2000 }, ->(n) { [n, n.to_s * 20] }]).map { |store, sample| fill(store, sample) }
+  RUBY
+end

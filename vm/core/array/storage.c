@@ -8,6 +8,9 @@ enum {
     EXTRA_ROOM = 7,
     /* A shorter slice is copied: that costs less than making its source copy itself at the next write. */
     SHORTEST_SHARED = 64,
+    PAGE_SLOTS = GC_PAGE_SIZE / sizeof(value),
+    /* From this length on, a page of spare slots is little. */
+    SHORTEST_MOVED = 4 * PAGE_SLOTS,
 };
 
 static inline bool is_embedded(const struct array *array)
@@ -66,8 +69,9 @@ static inline struct array *new_embedded(uint32_t shape, long capacity)
 
 static void move_into(struct array *array, struct vector *vector, long before)
 {
-    bool keeps_places = !is_shared(array) && !is_embedded(array) && before == room_before(array);
-    if (!keeps_places || !gc_move_vector(vector, array->holder)) {
+    long shift = before - room_before(array);
+    bool moves_pages = !is_shared(array) && !is_embedded(array) && shift % PAGE_SLOTS == 0;
+    if (!moves_pages || !gc_move_vector(vector, array->holder, shift / PAGE_SLOTS)) {
         move_values(vector->slots + before, array->items, array->length);
         gc_barrier_range(vector, vector->slots + before, (size_t)array->length * sizeof(value));
     }
@@ -79,6 +83,9 @@ static void move_into(struct array *array, struct vector *vector, long before)
 /* Moves the items to a vector of their own, with at least that many free slots on each side. */
 static void relocate(struct array *array, long before, long after)
 {
+    /* Whole pages can move without being copied. */
+    if (array->length >= SHORTEST_MOVED && !is_shared(array))
+        before += (room_before(array) - before) & (PAGE_SLOTS - 1);
     move_into(array, vector_new_empty((size_t)before + (size_t)array->length + (size_t)after), before);
 }
 
@@ -236,7 +243,11 @@ void array_push(value self, value item)
 void array_append_values(value self, long count, const value *values)
 {
     struct array *array = array_of(self);
+    /* Growing may move the pages from under the array's own items. */
+    size_t own_index = ((uintptr_t)values - (uintptr_t)array->items) / sizeof(value);
     reserve(array, count);
+    if (own_index < (size_t)array->length)
+        values = array->items + own_index;
     move_values(array->items + array->length, values, count);
     note_writes(array, array->length, count);
     array->length += count;

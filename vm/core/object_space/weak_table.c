@@ -120,7 +120,7 @@ static void make_room(struct weak_table *table)
     if (table->rows && size + sizeof(struct row) <= vector_capacity(table->rows) * sizeof(value))
         return;
     struct vector *rows = new_rows(table->rows ? 2 * (size_t)table->count : FIRST_CAPACITY);
-    if (table->rows && !gc_move_vector(rows, table->rows)) {
+    if (table->rows && !gc_move_vector(rows, table->rows, 0)) {
         memcpy(rows->slots, table->rows->slots, size);
         gc_barrier_range(rows, rows->slots, size);
     }

@@ -2,9 +2,11 @@
  * so an equal one may be there beside it. */
 #include "vm/core/string/internal.h"
 
-/* Booting alone interns about half as many. */
 enum {
-    INITIAL_CAPACITY = 2048
+    /* Each shard grows by itself, so that no insertion rehashes a million strings. */
+    SHARD_BITS = 9,
+    /* Booting alone interns about a quarter as many. */
+    INITIAL_CAPACITY = 8,
 };
 
 struct entry {
@@ -12,34 +14,42 @@ struct entry {
     value string;
 };
 
-static struct entry *entries;
-static size_t capacity;
-static size_t used;
+struct shard {
+    struct entry *entries;
+    uint32_t capacity;
+    uint32_t used;
+};
 
-static size_t next_slot(size_t slot)
+static struct shard shards[1 << SHARD_BITS];
+
+static struct shard *shard_for(uint64_t hash)
 {
-    return (slot + 1) & (capacity - 1);
+    return &shards[(hash >> 32) % COUNT_OF(shards)];
 }
 
-static void place(struct entry entry)
+static size_t next_slot(const struct shard *shard, size_t slot)
 {
-    size_t slot = entry.hash & (capacity - 1);
-    while (entries[slot].string)
-        slot = next_slot(slot);
-    entries[slot] = entry;
+    return (slot + 1) & (shard->capacity - 1);
 }
 
-static void grow(void)
+static void place(struct shard *shard, struct entry entry)
 {
-    struct entry *old_entries = entries;
-    size_t old_capacity = capacity;
-    capacity = capacity ? capacity * 2 : INITIAL_CAPACITY;
-    entries = memory_allocate_zeroed(capacity, sizeof *entries);
-    for (size_t i = 0; i < old_capacity; i++) {
-        if (old_entries[i].string)
-            place(old_entries[i]);
+    size_t slot = entry.hash & (shard->capacity - 1);
+    while (shard->entries[slot].string)
+        slot = next_slot(shard, slot);
+    shard->entries[slot] = entry;
+}
+
+static void grow(struct shard *shard)
+{
+    struct shard before = *shard;
+    uint32_t capacity = before.capacity ? before.capacity * 2 : INITIAL_CAPACITY;
+    *shard = (struct shard){memory_allocate_zeroed(capacity, sizeof(struct entry)), capacity, before.used};
+    for (size_t i = 0; i < before.capacity; i++) {
+        if (before.entries[i].string)
+            place(shard, before.entries[i]);
     }
-    free(old_entries);
+    free(before.entries);
 }
 
 static value create_interned(const char *bytes, long length, int encoding, uint64_t hash)
@@ -61,36 +71,40 @@ value string_intern(const char *bytes, long length, int encoding)
 {
     if (length == 0)
         bytes = "";
-    if (used * 3 >= capacity * 2)
-        grow();
     uint64_t hash = digest_bytes(bytes, length);
-    for (size_t slot = hash & (capacity - 1); entries[slot].string; slot = next_slot(slot)) {
+    struct shard *shard = shard_for(hash);
+    if (shard->used * 3 >= shard->capacity * 2)
+        grow(shard);
+    const struct entry *entries = shard->entries;
+    for (size_t slot = hash & (shard->capacity - 1); entries[slot].string; slot = next_slot(shard, slot)) {
         value string = entries[slot].string;
         if (entries[slot].hash == hash && string_length(string) == length && string_encoding(string) == encoding &&
             memcmp(string_bytes(string), bytes, length) == 0 && gc_is_live((void *)string))
             return string;
     }
     value string = create_interned(bytes, length, encoding, hash);
-    place((struct entry){hash, string});
-    used++;
+    place(shard, (struct entry){hash, string});
+    shard->used++;
     return string;
 }
 
 void string_forget_interned(value string)
 {
-    size_t mask = capacity - 1;
+    struct shard *shard = shard_for(string_hash(string));
+    struct entry *entries = shard->entries;
+    size_t mask = shard->capacity - 1;
     size_t hole = string_hash(string) & mask;
-    for (; entries[hole].string != string; hole = next_slot(hole)) {
+    for (; entries[hole].string != string; hole = next_slot(shard, hole)) {
         if (!entries[hole].string)
             vm_panic("an interned string was changed");
     }
     /* Moves back each later entry whose probe passed over the hole. */
-    for (size_t slot = next_slot(hole); entries[slot].string; slot = next_slot(slot)) {
+    for (size_t slot = next_slot(shard, hole); entries[slot].string; slot = next_slot(shard, slot)) {
         if (((slot - entries[slot].hash) & mask) >= ((slot - hole) & mask)) {
             entries[hole] = entries[slot];
             hole = slot;
         }
     }
     entries[hole].string = 0;
-    used--;
+    shard->used--;
 }
