@@ -4,6 +4,8 @@
 
 WARM_UP_SECONDS = 2
 STALL_ROUNDS = 5 # One preemption by the system spoils a run's worst stall, so stalls always get this many.
+SOAK_SAMPLES = 120 # Ten minutes, at the default length of a load.
+QUIET_SECONDS = 5
 PEERS = ["Puma", "Iodine", "Pitchfork", "Pitchfork reforking"].freeze
 
 def runtimes = [Runtime.prong(build), Runtime.interpreter, Runtime.yjit]
@@ -184,6 +186,22 @@ benchmark "shop-memory", "the memory of eight workers that serve a Sinatra appli
   end
   results.ratio "PSS MiB", "Prong reforking", PEERS, at_most: 0.75
   results.ratio "PSS MiB", "Prong", PEERS
+end
+
+benchmark "soak", "a worker's memory during ten minutes of turning a table over, and after a burst" do
+  results = compare([Server.prong(build)], rounds: 1) do |side|
+    side.serve("soak.ru") do |server|
+      sizes = Array.new(SOAK_SAMPLES) { server.load(seconds).then { server.worker_mib("VmRSS") } }
+      early, late = sizes.drop(SOAK_SAMPLES / 3).each_slice(SOAK_SAMPLES / 3).map(&:max)
+      server.get("/burst")
+      burst = server.worker_mib("VmRSS")
+      sleep QUIET_SECONDS
+      rested = server.worker_mib("VmRSS")
+      { "plateau MiB" => late, "last third / second" => late / early, "burst MiB" => burst, "rested / plateau" => rested / late }
+    end
+  end
+  results.bound "last third / second", "Prong", at_most: 1.02
+  results.bound "rested / plateau", "Prong", at_most: 1.1
 end
 
 benchmark "deploy", "twenty reloads and twenty reforks under load, and a killed worker" do

@@ -90,6 +90,17 @@ class SharingTest < ServerTest
     assert_equal ["done", 0], [server.request("/").body, server.stats["generation"]]
   end
 
+  def test_a_burst_goes_back_to_the_system_once_the_worker_is_quiet
+    burst = '($kept = env["QUERY_STRING"].empty? ? nil : Array.new(4000) { "x" * 16_000 }).to_a.size.to_s'
+    server = start_with(application(burst), "-w", "1")
+    heap_mib = -> { JSON.parse(server.admin("/gc/stat").body).dig("workers", 0, "stat", "heap_bytes") >> 20 }
+    before = heap_mib.call
+    assert_equal "4000", server.request("/?keep").body
+    assert_operator heap_mib.call, :>, before + 50
+    assert_equal "0", server.request("/").body
+    eventually("the pages' return") { heap_mib.call < before + 10 }
+  end
+
   def test_swollen_workers_are_replaced_one_at_a_time
     server = start_with(application('($ballast ||= "x" * 20_000_000)[0]', <<~RUBY), "-w", "3", set: { max_private_memory: "16MiB" })
       Prong.after_fork { sleep 0.02 }
