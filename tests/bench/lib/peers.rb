@@ -39,9 +39,14 @@ module Peers
     [ruby, "--yjit", "-I", File.join(VENDOR, "rack"), path]
   end
 
+  # Installs gems that a workload needs and that are native, so that Prong has its own.
+  def provide(*names)
+    names.each { |name| install(name) if Dir.glob("#{name}-[0-9]*.gemspec", base: File.join(GEMS, "specifications")).empty? }
+  end
+
   def versions
     rubies = Dir.glob("conda-meta/ruby-[0-9]*", base: PREFIX).map { |record| record[/ruby-[\d.]+/] }
-    rubies + Dir.glob("{puma,pitchfork,iodine}-[0-9]*", base: File.join(GEMS, "gems"))
+    rubies + Dir.glob("{puma,pitchfork,iodine,pg,sequel_pg,sqlite3}-[0-9]*", base: File.join(GEMS, "gems"))
   end
 
   def install(name)

@@ -81,13 +81,13 @@ class Server
   end
 
   # Yields the server once it answers on loopback, and stops it afterwards. Pinned, it has one core and wrk another.
-  def serve(workload, workers: 1, threads: 3, pinned: true, tls: false)
+  def serve(workload, workers: 1, threads: 3, pinned: true, tls: false, variables: {})
     Dir.mktmpdir("prong-bench") do |folder|
       port, admin_port, tls_port = Array.new(3) { TCPServer.new("127.0.0.1", 0) }.map { |socket| socket.addr[1].tap { socket.close } }
       setup = Setup.new(File.join(Runtime::WORKLOADS, workload), "127.0.0.1:#{port}", "127.0.0.1:#{admin_port}",
                         workers.to_s, threads.to_s, folder, ("127.0.0.1:#{tls_port}" if tls))
       environment, *command = @command.call(setup)
-      server = RunningServer.new(name, environment.merge("RACK_ENV" => "production"), command, port:, admin_port:, folder:, pinned:)
+      server = RunningServer.new(name, environment.merge(variables, "RACK_ENV" => "production"), command, port:, admin_port:, folder:, pinned:)
       server.await
       server.origin = "https://#{setup.tls_address}" if tls
       yield server
