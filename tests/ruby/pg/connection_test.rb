@@ -237,6 +237,14 @@ if RUBY_ENGINE == "prong"
     opener.close
   end
 
+  test "a wait for the server counts as blocked time" do
+    connect do |c|
+      before = Thread.current.timings[:blocked_ns]
+      c.exec("SELECT pg_sleep(0.01)")
+      assert Thread.current.timings[:blocked_ns] > before
+    end
+  end
+
   test "libpq is loaded only when the gem is required" do
     source = 'loaded = -> { File.read("/proc/self/maps").include?("libpq") }; p [loaded.call, require("pg"), loaded.call]'
     assert_equal "[false, true, true]\n", run_ruby(source).first
