@@ -74,6 +74,13 @@ test "awkward text survives quoting, arrays and records" do
   end
 end
 
+test "a plain array, and a part of a row that holds a NUL" do
+  integers = PG::TextDecoder::Array.new(elements_type: PG::TextDecoder::Integer.new)
+  assert_equal [[], [7], [1, nil, -3]], %w[{} {7} {1,NULL,-3}].map { integers.decode(it) }
+  strings = PG::TypeMapByColumn.new([PG::TextDecoder::String.new])
+  assert_equal ["a\0"], PG::TextDecoder::CopyRow.new(type_map: strings).decode("a\\0\n")
+end
+
 test "awkward rows survive COPY in each format" do
   rows = Array.new(300) { awkward_row(3) }
   strings = PG::TypeMapByColumn.new([PG::BinaryDecoder::String.new] * 3)

@@ -156,7 +156,8 @@ static value decode_argument(pg_decode_function function, value coder, int argc,
     int row = argc == 3 ? convert_to_int(argv[1]) : -1;
     int column = argc == 3 ? convert_to_int(argv[2]) : -1;
     value string = convert_to_string(argv[0]);
-    struct pg_field field = {string_to_text(string), string_length(string), string_encoding(string), row, column};
+    const char *bytes = function == decode_string ? string_bytes(string) : string_to_text(string);
+    struct pg_field field = {bytes, string_length(string), string_encoding(string), row, column};
     return function(&(struct pg_decoder){function, coder, flags_of(coder), false}, &field);
 }
 

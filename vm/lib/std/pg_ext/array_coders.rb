@@ -2,7 +2,8 @@
 
 module PG
   MOST_DIMENSIONS = 6
-  private_constant :MOST_DIMENSIONS
+  ARRAY_ELEMENTS = __patterns_by_delimiter { "\\G((?:\"(?:[^\"\\\\]|\\\\.)*+\"|[^#{it}}\"])*+)([#{it}}])?" }
+  private_constant :MOST_DIMENSIONS, :ARRAY_ELEMENTS
 
   CompositeEncoder.__define(TextEncoder, :Array) do
     def __encode(value, encoding)
@@ -39,9 +40,18 @@ module PG
   CompositeDecoder.__define(TextDecoder, :Array) do
     def __decode(string, row, column, encoding)
       bytes = string.b
+      # Most arrays have one dimension and no quotes.
+      return __nested(bytes, row, column, encoding) if @delimiter || !bytes.match?(/\A\{[^{}"]*+\}\z/n)
+
+      bytes.byteslice(1, bytes.bytesize - 2).split(",", -1).map! { __element(it, row, column, encoding) }
+    end
+
+    private
+
+    def __nested(bytes, row, column, encoding)
       open = [[]]
       position = __skip_bounds(bytes)
-      element = __element_pattern
+      element = ARRAY_ELEMENTS[@delimiter || ","]
       while position < bytes.bytesize
         case bytes.getbyte(position)
         when 0x7b # {
@@ -65,15 +75,6 @@ module PG
       end
       __malformed("premature end of the array string")
       open.first
-    end
-
-    private
-
-    def __element_pattern
-      return /\G((?:"(?:[^"\\]|\\.)*+"|[^,}"])*+)([,}])?/mn unless @delimiter
-
-      byte = Kernel.format("\\x%02X", @delimiter.getbyte(0))
-      Regexp.new("\\G((?:\"(?:[^\"\\\\]|\\\\.)*+\"|[^#{byte}}\"])*+)([#{byte}}])?", Regexp::MULTILINE | Regexp::NOENCODING)
     end
 
     def __element(word, row, column, encoding)

@@ -80,6 +80,13 @@ module PG
     end
   end
 
+  # A pattern for each delimiter, made on first use. The block is given the delimiter as it is written in a class of bytes.
+  def self.__patterns_by_delimiter(&source)
+    Hash.new do |patterns, delimiter|
+      patterns[delimiter] = Regexp.new(source.call(format("\\x%02X", delimiter.getbyte(0))), Regexp::MULTILINE | Regexp::NOENCODING)
+    end
+  end
+
   class SimpleEncoder < SimpleCoder; end
 
   class CompositeCoder < Coder

@@ -45,11 +45,6 @@ module PG
     def null_string=(text)
       @null_string = PG.__string(text)
     end
-
-    private
-
-    # The delimiter as it is written in a class of bytes.
-    def __delimiter_source = Kernel.format("\\x%02X", delimiter.getbyte(0))
   end
 
   class CopyEncoder < CopyCoder; end
@@ -64,14 +59,16 @@ module PG
 
   COPY_ESCAPES = { "b" => "\b", "f" => "\f", "n" => "\n", "r" => "\r", "t" => "\t", "v" => "\v" }.freeze
   COPY_SIGNATURE = "PGCOPY\n\xFF\r\n\0".b.freeze
-  private_constant :COPY_ESCAPES, :COPY_SIGNATURE
+  COPY_SPECIALS = __patterns_by_delimiter { "[\\\\\\n\\r#{it}]" }
+  COPY_FIELDS = __patterns_by_delimiter { "\\G((?:[^\\\\\\n#{it}]|\\\\.?)*+)(.?)" }
+  private_constant :COPY_ESCAPES, :COPY_SIGNATURE, :COPY_SPECIALS, :COPY_FIELDS
 
   CopyEncoder.__define(TextEncoder, :CopyRow) do
     # The gem gives this class and its decoder the format 1, though they are for text.
     include Coder::BinaryFormatting
 
     def __encode(values, encoding)
-      special = @delimiter ? Regexp.new("[\\\\\\n\\r#{__delimiter_source}]", Regexp::NOENCODING) : /[\\\n\r\t]/n
+      special = COPY_SPECIALS[@delimiter || "\t"]
       parts = __encode_parts(values, encoding).map! do |bytes|
         next null_string.b unless bytes
 
@@ -97,9 +94,8 @@ module PG
         return bytes.delete_suffix("\n").split("\t", -1)
       end
 
-      field = Regexp.new("\\G((?:[^\\\\\\n#{__delimiter_source}]|\\\\.?)*+)(.?)", Regexp::MULTILINE | Regexp::NOENCODING)
       fields = []
-      bytes.scan(field) do |text, ending|
+      bytes.scan(COPY_FIELDS[delimiter]) do |text, ending|
         fields << text
         next if ending == delimiter
         raise ArgumentError, "trailing data after linefeed at position: #{$~.end(0) + 1}" if $~.end(0) < bytes.bytesize
