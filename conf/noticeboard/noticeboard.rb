@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require "rack/bad_request"
 require "roda"
 require "tilt/erubi"
 require_relative "notices"
@@ -9,17 +10,26 @@ class Noticeboard < Roda
   UNAVAILABLE = [Sequel::DatabaseConnectionError, Sequel::DatabaseDisconnectError, Sequel::PoolTimeout].freeze
   CachedPage = Data.define(:revision, :html)
   CACHE = {}
+  # Part of the ETag, as a new release may draw the same notices differently.
+  RELEASE = SecureRandom.hex(4)
 
   plugin :render, escape: true, views: File.join(__dir__, "views")
   plugin :sessions, key: "noticeboard", secret: ENV.fetch("SESSION_SECRET") { DB[:secrets].get(:session) }
   plugin :route_csrf, csrf_failure: :empty_403
   plugin :caching
+  plugin :head
+  plugin(:not_found) { view(content: "<p>There is no such page.</p>") }
   plugin :default_headers, "content-type" => "text/html; charset=utf-8", "cache-control" => "no-store",
                            "x-content-type-options" => "nosniff",
                            "content-security-policy" => "default-src 'none'; form-action 'self'; frame-ancestors 'none'"
 
-  # Sequel has dropped the broken connection, and opens another for the next request.
-  plugin :error_handler, classes: UNAVAILABLE do |error|
+  plugin :error_handler, classes: [Rack::BadRequest, *UNAVAILABLE] do |error|
+    if Rack::BadRequest === error
+      response.status = 400
+      next view(content: "<p>The form is malformed.</p>")
+    end
+
+    # Sequel has dropped the broken connection, and opens another for the next request.
     env["rack.errors"].puts "the database is unavailable: #{error.message.inspect}"
     response.status = 503
     response["retry-after"] = "1"
@@ -52,7 +62,7 @@ class Noticeboard < Roda
   def front_page
     revision = Notices.revision
     response["cache-control"] = "no-cache"
-    request.etag revision.to_s
+    request.etag "#{RELEASE}-#{revision}"
     page = CACHE[:front]
     page = CACHE[:front] = CachedPage.new(revision, view("notices", locals: { notices: Notices.latest }).freeze) if page&.revision != revision
     page.html

@@ -84,6 +84,7 @@ module NoticeboardTests
     stranger = Visitor.new(ada.server)
     assert_equal 403, ada.post("/mine", text: "no token").status
     assert_equal 403, ada.post("/mine", _csrf: stranger.token("/login"), text: "another's token").status
+    assert_equal [400, 404], [ada.post("/mine", "%": "").status, ada.get("/nowhere").status]
     assert_equal [422] * 4, [" ", "a" * 501, "a\0b", "\xFF"].map { ada.submit("/mine", text: _1).status }
     assert_includes stranger.submit("/register", name: "ada", password: PASSWORD).body, "That name is taken"
     assert_includes stranger.submit("/register", name: %("><b>), password: PASSWORD).body, %(value="&quot;&gt;&lt;b&gt;")
