@@ -6,7 +6,6 @@ require_relative "../ruby/support/postgres"
 
 # The example in conf/noticeboard, on each database.
 module NoticeboardTests
-  RACKUP = File.expand_path("../../conf/noticeboard/config.ru", __dir__)
   PASSWORD = "correct horse"
   WRITERS = 3
 
@@ -74,7 +73,7 @@ module NoticeboardTests
 
   private
 
-  def serve = start(RACKUP, "-w", "2", env: { "GEM_PATH" => Server::GEMS, "DATABASE_URL" => database_url, "SESSION_SECRET" => nil })
+  def serve = start("noticeboard.ru", "-w", "2", env: { "GEM_PATH" => Server::GEMS, "DATABASE_URL" => database_url, "SESSION_SECRET" => nil })
 
   def register(server)
     Visitor.new(server).tap { assert_equal 303, _1.submit("/register", name: "ada", password: PASSWORD).status }
@@ -102,7 +101,7 @@ module NoticeboardTests
         while running
           text = SecureRandom.hex
           outcomes[text] = attempt { writer.post("/mine", _csrf: token, text:).status }
-          sleep 0.002
+          sleep 0.01
         end
       end
     end

@@ -10,9 +10,7 @@ module PG
       Array === value ? __braced(value, 1, delimiter, encoding).force_encoding(encoding) : __text(value, encoding)
     end
 
-    private
-
-    def __braced(items, depth, separator, encoding)
+    private def __braced(items, depth, separator, encoding)
       __check_depth(depth) if items.empty?
       parts = items.map do |item|
         next __braced(item, depth + 1, separator, encoding) if Array === item && (@dimensions.nil? || depth < @dimensions)
@@ -23,13 +21,13 @@ module PG
       "{".b << parts.join(separator) << "}"
     end
 
-    def __quoted(bytes, separator)
+    private def __quoted(bytes, separator)
       return bytes unless needs_quotation? && (bytes.match?(/[\s{}"\\]|\A(?:null)?\z/i) || bytes.include?(separator))
 
       %("#{bytes.gsub(/["\\]/) { "\\#{it}" }}")
     end
 
-    def __check_depth(depth)
+    private def __check_depth(depth)
       return if @dimensions.nil? || depth == @dimensions
 
       raise ArgumentError, "less array dimensions to encode (#{depth}) than expected (#{@dimensions})"
@@ -46,9 +44,7 @@ module PG
       bytes.byteslice(1, bytes.bytesize - 2).split(",", -1).map! { __element(it, row, column, encoding) }
     end
 
-    private
-
-    def __nested(bytes, row, column, encoding)
+    private def __nested(bytes, row, column, encoding)
       open = [[]]
       position = __skip_bounds(bytes)
       element = ARRAY_ELEMENTS[@delimiter || ","]
@@ -77,7 +73,7 @@ module PG
       open.first
     end
 
-    def __element(word, row, column, encoding)
+    private def __element(word, row, column, encoding)
       return if word == "NULL"
 
       word = word.gsub(/\\(.)|"/mn, '\1') if word.include?('"')
@@ -85,7 +81,7 @@ module PG
     end
 
     # The position after the first brace, which bounds such as "[0:2]=" may precede.
-    def __skip_bounds(bytes)
+    private def __skip_bounds(bytes)
       return 1 if bytes.start_with?("{")
 
       match = /\A((?:\s*+\[[-+:\d]*+\])*+)\s*+(\[[-+:\d]*+)?(=)?\s*+/n.match(bytes)
@@ -96,12 +92,12 @@ module PG
       match.end(0) + 1
     end
 
-    def __closed(array, bytes, position)
+    private def __closed(array, bytes, position)
       __malformed("malformed array literal: Junk after closing right brace.") if bytes.byteindex(/\S/n, position)
       array
     end
 
-    def __malformed(message)
+    private def __malformed(message)
       raise TypeError, message if flags & Coder::FORMAT_ERROR_MASK == Coder::FORMAT_ERROR_TO_RAISE
     end
   end
@@ -117,9 +113,7 @@ module PG
       output
     end
 
-    private
-
-    def __sizes(array)
+    private def __sizes(array)
       sizes = array.empty? ? [] : [array.size]
       while Array === (array = array.first) && (@dimensions.nil? || sizes.size < @dimensions)
         sizes << array.size
@@ -130,7 +124,7 @@ module PG
       raise ArgumentError, "less array dimensions to encode (#{sizes.size}) than expected (#{@dimensions})"
     end
 
-    def __append(output, items, sizes, depth, encoding)
+    private def __append(output, items, sizes, depth, encoding)
       items.each do |item|
         next BinaryReader.append_counted(output, (__encode_element(item, encoding) unless item.nil?)) if depth == sizes.size
         raise ArgumentError, "expected Array instead of #{item.inspect} in dimension #{depth}" unless Array === item
@@ -156,9 +150,7 @@ module PG
       items.empty? ? items : sizes.drop(1).reverse.inject(items) { |level, size| level.each_slice(size).to_a }
     end
 
-    private
-
-    def __sizes(reader)
+    private def __sizes(reader)
       depth = reader.integer
       raise ArgumentError, "unsupported number of array dimensions: #{depth}" unless depth.between?(0, MOST_DIMENSIONS)
 

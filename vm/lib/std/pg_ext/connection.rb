@@ -188,8 +188,9 @@ module PG
     end
 
     def __await_copy_data
-      row = nil
-      __await_input while (row = __get_copy_data) == false
+      while (row = __get_copy_data) == false
+        __await_input
+      end
       row
     end
 

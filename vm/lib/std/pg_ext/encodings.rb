@@ -26,9 +26,9 @@ module PG
     alias sync_set_client_encoding async_set_client_encoding
 
     def internal_encoding=(encoding)
-      return async_set_client_encoding("JOHAB") if String === encoding && encoding.casecmp?("JOHAB")
-
-      name = encoding ? PG.__name_of_encoding(Encoding.find(encoding)) : "SQL_ASCII"
+      # Ruby has no such encoding.
+      name = "JOHAB" if String === encoding && encoding.casecmp?("JOHAB")
+      name ||= encoding ? PG.__name_of_encoding(Encoding.find(encoding)) : "SQL_ASCII"
       async_set_client_encoding(name)
     rescue FeatureNotSupported, InvalidParameterValue
       raise Encoding::CompatibilityError, "incompatible character encodings: #{external_encoding} and #{name}"

@@ -86,9 +86,7 @@ module PG
       __decode_parts(__split(line.b).map! { __unescaped(it) unless it == null }, 0, encoding)
     end
 
-    private
-
-    def __split(bytes)
+    private def __split(bytes)
       # Only an escape can hide a delimiter or a line feed, and only the last line feed is expected.
       unless @delimiter || bytes.bytesize < 2 || bytes.match?(/\\[\t\n]|\n./mn)
         return bytes.delete_suffix("\n").split("\t", -1)
@@ -105,7 +103,7 @@ module PG
       fields
     end
 
-    def __unescaped(bytes)
+    private def __unescaped(bytes)
       return bytes unless bytes.include?("\\")
 
       bytes.gsub(/\\(?:([0-7]{1,3})|x(\h{1,2})|(.?))/mn) { $3 ? COPY_ESCAPES.fetch($3, $3) : [$1 ? $1.to_i(8) : $2.hex].pack("C") }
@@ -155,7 +153,7 @@ module PG
       ending = nil
       until ending == ")"
         bytes.byteindex(/\G((?:"(?:[^"\\]|\\.)*+"|\\.|[^,)"\\])*+)([,)])?/mn, position)
-        text, ending = $1, $2
+        text, ending = Regexp.last_match.captures
         __malformed(string, "Unexpected end of input") unless ending
         position += text.bytesize + 1
         parts << (__unquoted(text) unless text.empty?)
@@ -164,9 +162,7 @@ module PG
       __decode_parts(parts, 0, encoding)
     end
 
-    private
-
-    def __unquoted(text) = text.gsub(/"((?:[^"\\]|\\.|"")*+)"|\\(.)/mn) { $2 || $1.gsub(/[\\"](.)/mn, '\1') }
-    def __malformed(string, reason) = raise(ArgumentError, %(malformed record literal: "#{string}" - #{reason}.))
+    private def __unquoted(text) = text.gsub(/"((?:[^"\\]|\\.|"")*+)"|\\(.)/mn) { $2 || $1.gsub(/[\\"](.)/mn, '\1') }
+    private def __malformed(string, reason) = raise(ArgumentError, %(malformed record literal: "#{string}" - #{reason}.))
   end
 end
