@@ -38,7 +38,8 @@ struct flow {
     bool *is_loop_header;
     uint64_t handler_temporaries;
     uint64_t locals_of_blocks; /* Those that its blocks assign. */
-    unsigned size;             /* The instructions that can be compiled. */
+    unsigned size;             /* The instructions that have been seen to run. */
+    unsigned calls;            /* Those of them that have gone into other Ruby code. */
     bool has_blocks;
     bool yields;
 };

@@ -155,6 +155,15 @@ static void scan_blocks(struct flow *flow, const struct code *parent, unsigned d
     }
 }
 
+static bool enters_code(const uint16_t *pc)
+{
+    if (*pc < OP_call || *pc > OP_yield)
+        return false;
+    const struct call_cache *cache = (const struct call_cache *)(cache_arena + operand_word(pc + 1));
+    return *pc != OP_call || cache->is_shared || cache->actions[0] < ACTION_native ||
+           cache->actions[0] == ACTION_call_proc;
+}
+
 static struct flow *allocate_flow(const struct code *code)
 {
     size_t live_size = (code->instruction_length + 1) * sizeof(uint64_t);
@@ -195,6 +204,7 @@ const struct flow *flow_of(const struct code *code)
             flow->is_loop_header[step->target] = true;
         flow->yields |= opcode == OP_yield || opcode == OP_super;
         flow->size += profile_at(code, offset)->was_run;
+        flow->calls += profile_at(code, offset)->was_run && enters_code(code->instructions + offset);
         offset += instruction_length(opcode);
     }
     while (propagate(flow, steps, count) && is_cyclic)

@@ -9,9 +9,8 @@ enum {
     LARGEST_INLINED_BLOCK = 250,
     /* The same for one that costs less than its call, and so is inlined in a large graph too. */
     LARGEST_TRIVIAL_METHOD = 5,
-    /* In nodes. Outside a loop, more inlining costs more in memory and in the processor's caches than it saves. */
-    GRAPH_FULL_FOR_METHODS = 200,
-    GRAPH_FULL_FOR_METHODS_IN_LOOPS = 800,
+    /* In nodes. */
+    GRAPH_FULL_FOR_METHODS = 800,
     GRAPH_FULL_FOR_BLOCKS = 1000,
     GRAPH_FULL_FOR_TRIVIAL_METHODS = 1500,
     DEEPEST_INLINING = 10,
@@ -58,9 +57,13 @@ static bool is_worth_inlining(const struct invocation *call, const struct frame_
                (code->builtin || times_inlined(code) == 0);
     if (flow->size <= LARGEST_TRIVIAL_METHOD)
         return times_inlined(code) == 0 && graph.node_count < GRAPH_FULL_FOR_TRIVIAL_METHODS;
-    return flow->size <= LARGEST_INLINED_METHOD &&
-           graph.node_count < (is_in_loop() ? GRAPH_FULL_FOR_METHODS_IN_LOOPS : GRAPH_FULL_FOR_METHODS) &&
-           times_inlined(code) <= (builder.frame->caller == NULL);
+    if (flow->size > LARGEST_INLINED_METHOD || graph.node_count >= GRAPH_FULL_FOR_METHODS)
+        return false;
+    /* One that calls on needs its frame anyway. A copy of it then costs more in the processor's caches than it saves,
+     * unless it runs many times over. */
+    if (times_inlined(code) > 0)
+        return !builder.frame->caller;
+    return flow->calls == 0 || (is_in_loop() && (flow->calls == 1 || builder.frame->loops || builder.frame->outer));
 }
 
 static void inline_code(const struct invocation *call, struct frame_layout layout)
