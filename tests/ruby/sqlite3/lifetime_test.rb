@@ -114,3 +114,15 @@ test "a fork while another thread is inside the library leaves a child that work
     assert_equal [[[1]], [[2]]], [result, holder.value]
   end
 end
+
+test "a deep expression at the end of the stack is a SystemStackError" do
+  database = memory_database
+  attempts = 0
+  database.define_function("again") do
+    database.execute("select again()")
+  rescue SystemStackError
+    database.execute("select 1#{' + 1' * 990}") if (attempts += 1) < 3
+    raise
+  end
+  assert_raises(SystemStackError) { Fiber.new { database.execute("select again()") }.resume }
+end

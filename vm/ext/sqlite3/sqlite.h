@@ -47,7 +47,8 @@ value sqlite_to_internal(value object);
 value sqlite_string_or_nil(const char *text, int encoding);
 /* For a connection's message, which an allocation may replace by finalizing a dead statement. */
 value sqlite_message_copy(const char *message);
-/* Scratch memory, which no other thread can change. The library reads SQL up to the first NUL. */
+/* Scratch memory, which no other thread can change. The library reads SQL up to the first NUL. Raises
+ * unless there is stack enough to compile it. */
 const char *sqlite_sql_copy(value sql);
 /* As the library compares names: in ASCII only. */
 void sqlite_downcase(char *bytes, long length);

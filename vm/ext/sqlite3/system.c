@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "vm/ext/sqlite3/connection.h"
+#include "vm/vm.h"
 
 enum {
     NANOSECONDS_PER_MICROSECOND = 1000,
@@ -85,11 +86,19 @@ static void run_sync(void *data)
     sync->status = open_file_of(sync->file)->original->xSync(sync->file, sync->flags);
 }
 
+/* An interrupt's signal would fail the sync on some file systems, and so the commit. */
+static void sync_outside_vm(void *sync)
+{
+    if (vm_before_blocking)
+        vm_before_blocking();
+    run_sync(sync);
+}
+
 static int file_sync(sqlite3_file *file, int flags)
 {
     struct sync sync = {file, flags, SQLITE_OK};
     if (sqlite_current_call)
-        thread_without_gvl_uninterrupted(run_sync, &sync);
+        thread_without_gvl_uninterrupted(sync_outside_vm, &sync);
     else
         run_sync(&sync);
     return sync.status;

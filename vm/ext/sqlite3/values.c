@@ -1,5 +1,11 @@
 /* Between Ruby's objects and the library's values. */
 #include "vm/ext/sqlite3/sqlite.h"
+#include "vm/interp/internal.h"
+
+enum {
+    /* The library takes about 370 bytes for each of the 1,000 levels that it allows an expression. */
+    COMPILER_STACK = 512 * 1024
+};
 
 static struct sqlite_datum datum_from_string(value string)
 {
@@ -93,6 +99,8 @@ value sqlite_message_copy(const char *message)
 const char *sqlite_sql_copy(value sql)
 {
     sql = convert_to_string(sql);
+    if ((char *)__builtin_frame_address(0) - COMPILER_STACK < running.native_stack_limit)
+        error_raise_stack_overflow();
     char *copy = scratch_bytes(string_length(sql) + 1);
     *(char *)mempcpy(copy, string_bytes(sql), string_length(sql)) = '\0';
     return copy;
