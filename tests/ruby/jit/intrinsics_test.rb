@@ -64,6 +64,16 @@ test "arrays hold outside their bounds, frozen and shared" do
   %w[first last size empty? to_a pop].each { |name| assert_like_builtin(name, [[1]], arrays.zip) }
 end
 
+test "pushing in a loop grows an array, and leaves its copies alone" do
+  fill = ->(array, count) { count.times { |index| array << index.to_s } && array }
+  warm { fill.call([], 9) }
+  assert_equal (0...5000).map(&:to_s), fill.call([], 5000)
+  whole = Array.new(200, 0)
+  part = fill.call(whole[0, 100], 3)
+  assert_equal [[0] * 200, [0, "0", "1", "2"]], [whole, part.last(4)]
+  assert_raises(FrozenError) { fill.call([].freeze, 1) }
+end
+
 test "strings hold for any encoding and any argument" do
   strings = ["", +"abc", "abc", +"é€", "\xff".b, +"\xff"]
   %w[== != + <<].each { |name| assert_like_builtin(name, [+"a", "b"], strings.product(strings + [nil, 233, :abc])) }

@@ -182,7 +182,8 @@ class ProgramGenerator
     choices = ["#{box}.weigh(#{right})", "#{box}.content", "#{box}.doubled", "Point.new(#{left}, #{right}).y",
                "options(#{left})", "options(#{left}, #{right}, 3, z: 1)", "options(#{left}, w: #{right})",
                "options(*[#{left}, #{right}])", "options(#{left}, *@list, **{})", "forward(#{left}, z: #{right})", "forward(#{left})",
-               "send(:scale, #{left})", "Box.made % 4", "[#{left}, #{right}].last"]
+               "send(:scale, #{left})", "Box.made % 4", "[#{left}, #{right}].map(&:abs)[1]",
+               "#{box}.send(%i[content doubled][$trace % 2])", "(#{left}).send(%i[+ -][$trace % 2], #{right})", "[#{left}, #{right}].last"]
     choices += ["m#{@random.rand(@index)}(#{left}, #{right})"] * 3 if @may_call && @index.between?(1, 3)
     pick(choices)
   end

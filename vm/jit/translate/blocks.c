@@ -60,6 +60,13 @@ static void yield_to_proc(const struct invocation *call, struct node *proc)
 static void yield_to_unknown(const struct invocation *call, struct node *block)
 {
     uint8_t types = builder.frame->seen->argument_types & (MAY_FIXNUM | MAY_HEAP);
+    if (builder.frame->seen->argument_types & MAY_SYMBOL) {
+        struct state *other = state_split((struct test){TEST_SYMBOL, .left = block});
+        if (!megamorphic_yield(call, block))
+            translate_by_step();
+        merge_at(builder.frame->next_offset);
+        state_resume(other);
+    }
     struct test is_literal = {TEST_BITS, .immediate = 1, .left = block};
     if (!types || call->count >= CHAR_BIT || call->site->keyword_count) {
         translate_by_step();
@@ -95,6 +102,8 @@ void translate_yield(void)
         call.outer = owner;
         if (inline_or_call(&call, (struct frame_layout){.code = owner->literal_block}, false))
             return;
+    } else if (is_symbol((value)block->immediate) && megamorphic_yield(&call, block)) {
+        return;
     }
     translate_by_step();
 }

@@ -223,6 +223,8 @@ bool nodes_are_same(const struct node *left, const struct node *right);
 /* loops.c */
 void loops_find_headers(void);
 bool loop_starts_at(uint32_t offset);
+/* Whether the instruction may be inside a loop of the unit. */
+bool loop_is_open(void);
 void loop_enter(void);
 /* Ends the current path at an instruction that has been translated already. */
 void loop_close(uint32_t offset);
@@ -295,8 +297,10 @@ struct invocation {
 bool translate_call(enum opcode opcode);
 struct method *call_find_method(uint32_t kind, value name);
 
-/* megamorphic.c */
-void megamorphic_call(const struct invocation *call);
+/* megamorphic.c: false, having done nothing, unless the arguments are plain. */
+bool megamorphic_call(const struct invocation *call);
+bool megamorphic_send(const struct invocation *call);
+bool megamorphic_yield(const struct invocation *call, struct node *symbol);
 
 /* splat.c: false, having done nothing, unless it can move the arguments to plain ones above the frame. */
 bool splat_expand(struct invocation *call);

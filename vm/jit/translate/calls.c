@@ -171,7 +171,7 @@ static bool invoke(const struct invocation *call, struct method *method)
     case METHOD_NEW:
         return construct(call);
     case METHOD_SEND:
-        return invoke_named(call);
+        return invoke_named(call) || megamorphic_send(call);
     default:
         return !call->site->keyword_count && (int)call->count >= method->minimum_arguments &&
                call->count <= (unsigned)method->maximum_arguments && invoke_builtin(call, method);
@@ -192,10 +192,7 @@ static void translate_case(uint32_t kind, const void *data)
     struct invocation call = *(const struct invocation *)data;
     call.kind = kind;
     struct method *method = kind ? call_find_method(kind, call.site->name) : NULL;
-    if (!kind && !call.site->keyword_count && !call.is_expanded && ir_is_fixed(call.block) &&
-        builder.frame->seen->was_run)
-        megamorphic_call(&call);
-    else if (!method || !is_callable(method, call.site) || !invoke(&call, method))
+    if (kind ? !method || !is_callable(method, call.site) || !invoke(&call, method) : !megamorphic_call(&call))
         translate_by_step();
 }
 

@@ -207,6 +207,53 @@ static bool translate_by_helper(const struct invocation *call, int helper)
     return true;
 }
 
+/* Where the items' cell ends. An Array that holds them itself has all of its cell for them. */
+static struct node *end_of_holder(struct node *holder, bool is_embedded)
+{
+    struct node *size;
+    if (is_embedded) {
+        struct node *distance = node_arithmetic(ARITHMETIC_SUBTRACT, holder, ir_word((intptr_t)gc_heap_base));
+        struct node *page = node_arithmetic(ARITHMETIC_SHIFT_RIGHT, distance, ir_word(GC_PAGE_SHIFT - 1));
+        size = node_load_item(ir_word((intptr_t)gc_page_cell_sizes), node_arithmetic(ARITHMETIC_OR, page, ir_word(1)));
+    } else {
+        struct node *slots = node_arithmetic(ARITHMETIC_ADD, node_load(holder, FIELD_OF(header, shape)), ir_word(1));
+        size = node_arithmetic(ARITHMETIC_MULTIPLY, slots, ir_word(sizeof(value)));
+    }
+    return node_arithmetic(ARITHMETIC_ADD, holder, size);
+}
+
+/* In a loop it is worth the room to push in place, while the array has room. */
+static bool translate_push(const struct invocation *call, int unused)
+{
+    if (!loop_is_open())
+        return translate_by_helper(call, HELPER_PUSH);
+    struct node *array = slot_tagged(call->base);
+    slot_tagged(call->base + 1);
+    struct state *others = state_split(test_not(test_flags(array, FLAG_FROZEN | ARRAY_SHARED)));
+    struct node *length = length_of(call);
+    struct node *place = node_arithmetic(ARITHMETIC_ADD, items_of(call),
+                                         node_arithmetic(ARITHMETIC_MULTIPLY, length, ir_word(sizeof(value))));
+    struct node *holder = holder_of(array);
+    struct state *with_room = NULL;
+    struct state *apart = state_split(test_compare(holder, IS_EQUAL, array));
+    for (int is_embedded = true; is_embedded >= 0; is_embedded--) {
+        if (!is_embedded)
+            state_resume(apart);
+        struct state *full = state_split(test_compare(place, IS_BELOW, end_of_holder(holder, is_embedded)));
+        full->next = others;
+        others = full;
+        builder.state->next = with_room;
+        with_room = builder.state;
+    }
+    merge_paths(with_room);
+    node_write(holder, place, 0, NULL, call->base + 1);
+    node_store(array, FIELD_OF(array, length), node_arithmetic(ARITHMETIC_ADD, length, ir_word(1)));
+    produce(slot_copy(call->base));
+    merge_at(builder.frame->next_offset);
+    merge_paths(others);
+    return translate_by_helper(call, HELPER_PUSH);
+}
+
 static bool translate_string_equality(const struct invocation *call, int unused)
 {
     struct node *other = slot_tagged(call->base + 1);
@@ -287,8 +334,8 @@ const struct intrinsic collection_intrinsics[] = {
     {SHAPE_ARRAY, NULL, "first", 0, translate_fixed_item, 0},
     {SHAPE_ARRAY, NULL, "last", 0, translate_fixed_item, -1},
     {SHAPE_ARRAY, NULL, "[]=", 2, translate_store, 0},
-    {SHAPE_ARRAY, NULL, "<<", 1, translate_by_helper, HELPER_PUSH},
-    {SHAPE_ARRAY, NULL, "push", 1, translate_by_helper, HELPER_PUSH},
+    {SHAPE_ARRAY, NULL, "<<", 1, translate_push, 0},
+    {SHAPE_ARRAY, NULL, "push", 1, translate_push, 0},
     {SHAPE_ARRAY, NULL, "length", 0, translate_length, 0},
     {SHAPE_ARRAY, NULL, "size", 0, translate_length, 0},
     {SHAPE_ARRAY, NULL, "empty?", 0, translate_empty, 0},

@@ -24,14 +24,6 @@ static unsigned times_inlined(const struct code *code)
     return count;
 }
 
-static bool is_in_loop(void)
-{
-    const struct inlined *frame = builder.frame;
-    while (frame && !frame->loops)
-        frame = frame->caller;
-    return frame;
-}
-
 /* A block's environment may be a running frame's, and so the root's, whose slots are not all in memory. */
 static bool may_be_in_unit(const struct environment *environment)
 {
@@ -63,7 +55,7 @@ static bool is_worth_inlining(const struct invocation *call, const struct frame_
      * unless it runs many times over. */
     if (times_inlined(code) > 0)
         return !builder.frame->caller;
-    return flow->calls == 0 || (is_in_loop() && (flow->calls == 1 || builder.frame->loops || builder.frame->outer));
+    return flow->calls == 0 || (loop_is_open() && (flow->calls == 1 || builder.frame->loops || builder.frame->outer));
 }
 
 static void inline_code(const struct invocation *call, struct frame_layout layout)

@@ -87,6 +87,14 @@ bool loop_starts_at(uint32_t offset)
     return builder.frame->flow->is_loop_header[offset];
 }
 
+bool loop_is_open(void)
+{
+    const struct inlined *frame = builder.frame;
+    while (frame && !frame->loops)
+        frame = frame->caller;
+    return frame;
+}
+
 static void hoist(unsigned index, const struct slot_hint *hint)
 {
     uint32_t kind = hint->hoisted_kind;

@@ -1,14 +1,14 @@
-/* Calls whose receivers are of too many kinds to test for. They look in the table that the interpreter fills. */
+/* Calls whose method is found as the code runs: those with too many kinds of receiver to test for, and those by a name
+ * that is a value. A finder returns the call's result, or undefined: having found a code that can be entered as the
+ * arguments stand, or else having left the call to the interpreter. */
 #include "vm/interp/fast_path.h"
 #include "vm/jit/translate/builder.h"
 
-/* What find_or_call leaves for the compiled code to call. */
 static struct {
     struct method *method;
     struct code *code;
 } found;
 
-/* Returns the call's result, or undefined: with a code that can be entered as the arguments stand, or with none. */
 static value find_or_call(struct call_cache *cache, value *base, int count, value block)
 {
     uint32_t shape = shape_of(base[0]);
@@ -38,15 +38,49 @@ static value find_or_call(struct call_cache *cache, value *base, int count, valu
     }
 }
 
-void megamorphic_call(const struct invocation *call)
+/* The receiver goes in base[1], and the arguments follow it. */
+static value find_by_name(value *base, int count, value block, const struct method *method, value receiver)
 {
-    struct call_cache *cache = current_cache();
+    found.code = NULL;
+    if (method && method->kind == METHOD_FIELD_READER && count == 0)
+        return field_get(receiver, method->body.field);
+    if (method && method->kind == METHOD_NATIVE && count >= method->minimum_arguments &&
+        (unsigned)count <= (unsigned)method->maximum_arguments) {
+        struct call_entry entry = {.method = gc_compress(method), .target = method->body.identity};
+        base[1] = receiver;
+        return fast_native_call(current_frame, &entry, base + 1, count, block);
+    }
+    if (method && method->kind == METHOD_BYTECODE && method->body.code->simple_arity == count) {
+        base[1] = receiver;
+        found.method = (struct method *)method;
+        found.code = method->body.code;
+    }
+    return VALUE_UNDEFINED;
+}
+
+static value find_sent(value name, value *base, int count, value block)
+{
+    const struct method *method = is_symbol(name) ? method_find(dispatch_class_of(base[0]), name) : NULL;
+    return find_by_name(base, count - 1, block, method, base[0]);
+}
+
+static value find_for_symbol(value name, value *base, int count, value block)
+{
+    const struct frame *caller = frame_find_caller();
+    const struct method *method =
+        method_find_in_scope(caller ? caller->environment.code->scope : NULL, dispatch_class_of(base[1]), name);
+    return find_by_name(base, count - 1, block, method && method->visibility == VISIBILITY_PUBLIC ? method : NULL,
+                        base[1]);
+}
+
+/* `shift` is how far the callee's registers are from the call's. */
+static void find_and_call(const struct invocation *call, const void *finder, struct node *subject, unsigned shift)
+{
     unsigned end = call->base + call->count + 1;
-    cache_share(cache);
     frames_store_all(end > slot_top(builder.frame) ? end : slot_top(builder.frame));
-    struct node *inputs[] = {ir_word((intptr_t)cache), ir_address(IR_SLOTS, (intptr_t)(call->base * sizeof(value))),
+    struct node *inputs[] = {subject, ir_address(IR_SLOTS, (intptr_t)(call->base * sizeof(value))),
                              ir_word(call->count), call->block};
-    struct node *result = frames_call(IR_CALL, find_or_call, COUNT_OF(inputs), inputs);
+    struct node *result = frames_call(IR_CALL, finder, COUNT_OF(inputs), inputs);
     struct state *unanswered = state_split(test_compare(result, IS_NOT_EQUAL, ir_word(VALUE_UNDEFINED)));
     produce(slot_of(result, MAY_ANYTHING));
     merge_at(builder.frame->next_offset);
@@ -58,10 +92,40 @@ void megamorphic_call(const struct invocation *call)
                              node_load(ir_word((intptr_t)&found.method), 0, sizeof(value)), ir_word(0), call->block,
                              code};
     result = frames_call(IR_CALL_CODE, NULL, COUNT_OF(callee), callee);
-    result->displacement = (int32_t)call->base;
+    result->displacement = (int32_t)(call->base + shift);
     produce(slot_of(result, MAY_ANYTHING));
     merge_at(builder.frame->next_offset);
 
     state_resume(unknown);
     frames_step();
+}
+
+static bool is_plain(const struct invocation *call)
+{
+    return !call->site->keyword_count && !call->is_expanded && ir_is_fixed(call->block);
+}
+
+bool megamorphic_call(const struct invocation *call)
+{
+    if (!is_plain(call) || !builder.frame->seen->was_run)
+        return false;
+    cache_share(current_cache());
+    find_and_call(call, find_or_call, ir_word((intptr_t)current_cache()), 0);
+    return true;
+}
+
+bool megamorphic_send(const struct invocation *call)
+{
+    if (!is_plain(call) || call->count == 0 || !is_nil(builder.frame->layout.code->scope->refinements))
+        return false;
+    find_and_call(call, find_sent, slot_tagged(call->base + 1), 1);
+    return true;
+}
+
+bool megamorphic_yield(const struct invocation *call, struct node *symbol)
+{
+    if (!is_plain(call) || call->count == 0)
+        return false;
+    find_and_call(call, find_for_symbol, symbol, 1);
+    return true;
 }
