@@ -70,6 +70,13 @@ test "an extension can refer to a section of a configuration" do
   assert_raises(OpenSSL::ConfigError, /line 2/) { OpenSSL::Config.parse("a = 1\n[broken\n") }
 end
 
+test "a PKCS #12 archive gives its identity back for the password" do
+  der = OpenSSL::PKCS12.create("secret", "server", TLS::SERVER[1], TLS::SERVER[0], [TLS::AUTHORITY[0]]).to_der
+  archive = OpenSSL::PKCS12.new(der, "secret")
+  assert_equal [TLS::SERVER[0], TLS::SERVER[1].to_der, [TLS::AUTHORITY[0]]], [archive.certificate, archive.key.to_der, archive.ca_certs]
+  assert_raises(OpenSSL::PKCS12::PKCS12Error, /mac verify failure/) { OpenSSL::PKCS12.new(der, "wrong") }
+end
+
 test "numbers survive each of their forms" do
   random = Random.new(1)
   [0, 127, 128, -128, -129, *Array.new(50) { random.rand(-(2**it)..2**it) * 255 }].each do |integer|

@@ -76,7 +76,7 @@ end
 
 if RUBY_ENGINE == "prong"
   test "what is missing says so" do
-    [OpenSSL::PKCS7, OpenSSL::PKCS12, OpenSSL::Provider].each do |klass|
+    [OpenSSL::PKCS7, OpenSSL::Provider].each do |klass|
       assert_raises(NotImplementedError, /#{klass} is not available/) { klass.new }
     end
   end

@@ -8,6 +8,9 @@ uint32_t decimal_shape;
 static bool has_custom_limit;
 static bool has_custom_rounding;
 
+static value positive_zero;
+static value negative_zero;
+
 long decimal_limit(void)
 {
     return has_custom_limit ? convert_to_long(CALL(decimal_class, "limit")) : 0;
@@ -32,7 +35,7 @@ static value build(long sign, value coefficient, value shift)
 value decimal_new(value coefficient, value shift, int direction)
 {
     if (coefficient == fixnum(0))
-        return build(direction * DECIMAL_ZERO, fixnum(0), fixnum(0));
+        return direction < 0 ? negative_zero : positive_zero;
     long zeros = 0;
     coefficient = digits_without_zeros(coefficient, &zeros);
     shift = zeros > 0 ? integer_add(shift, fixnum(zeros)) : shift;
@@ -119,6 +122,10 @@ void bigdecimal_initialize(void)
     define_field(SYM("shift"), 2, VISIBILITY_PROTECTED);
     define_methods(decimal_class, methods);
     define_singleton_methods(decimal_class, singleton_methods);
+    gc_add_root(&positive_zero);
+    gc_add_root(&negative_zero);
+    positive_zero = build(DECIMAL_ZERO, fixnum(0), fixnum(0));
+    negative_zero = build(-DECIMAL_ZERO, fixnum(0), fixnum(0));
     digits_initialize();
     decimal_define_arithmetic();
     decimal_define_text();

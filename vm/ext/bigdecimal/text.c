@@ -103,7 +103,10 @@ static value parse(const char *bytes, long length, bool strict)
     if (strict && reader.cursor < reader.end)
         return VALUE_NIL;
     value coefficient = digits_value(whole.start, fraction.end, whole.count + fraction.count, direction);
-    return decimal_new(coefficient, integer_subtract(exponent, fixnum(fraction.count)), direction);
+    value shift = integer_subtract(exponent, fixnum(fraction.count));
+    if (!is_fixnum(shift))
+        return CALL(decimal_class, "from_far_text", coefficient, shift, fixnum(direction));
+    return decimal_new(coefficient, shift, direction);
 }
 
 static value parse_string(value text, bool strict)
@@ -123,7 +126,8 @@ static value from_shortest(double number)
     const struct decimal *decimal = decimal_of(exact);
     if (digits_count(decimal->coefficient) <= DECIMAL_FLOAT_DIGITS)
         return exact;
-    return decimal_new(digits_drop(decimal->coefficient, fixnum(1), ROUND_DOWN), integer_add(decimal->shift, fixnum(1)), 1);
+    return decimal_new(digits_drop(decimal->coefficient, fixnum(1), ROUND_DOWN), integer_add(decimal->shift, fixnum(1)),
+                       1);
 }
 
 /* Finite, and to at most DECIMAL_FLOAT_DIGITS; 0 leaves the number of digits open. */

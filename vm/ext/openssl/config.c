@@ -5,6 +5,8 @@ struct openssl_kind openssl_config = OPENSSL_KIND("Config", NCONF_free, 2048);
 
 static value config_load(value self, int argc, const value *argv)
 {
+    if (is_nil(argv[0]))
+        return openssl_adopt(self, &openssl_config, NCONF_new(NULL));
     value text = convert_to_string(argv[0]);
     BIO *input = openssl_input(text);
     CONF *config = NCONF_new(NULL);

@@ -3,6 +3,7 @@
 
 #include <openssl/decoder.h>
 #include <openssl/encoder.h>
+#include <openssl/provider.h>
 
 struct openssl_kind openssl_key = OPENSSL_KIND("PKey::PKey", EVP_PKEY_free, 2048);
 
@@ -290,6 +291,15 @@ static value check(EVP_PKEY *key, value part)
     return VALUE_TRUE;
 }
 
+static value summary(EVP_PKEY *key)
+{
+    const OSSL_PROVIDER *provider = EVP_PKEY_get0_provider(key);
+    const char *name = EVP_PKEY_get0_type_name(key);
+    int known = EVP_PKEY_get_id(key);
+    return message_format("oid=%s type_name=%s provider=%s", OBJ_nid2sn(known > 0 ? known : NID_undef),
+                          name ? name : "none", provider ? OSSL_PROVIDER_get0_name(provider) : "none");
+}
+
 static value identifier(EVP_PKEY *key)
 {
     int known = EVP_PKEY_get_id(key);
@@ -305,7 +315,7 @@ OPENSSL_READER(key_to_text, openssl_key, describe(it))
 OPENSSL_READER(key_compare, openssl_key, compare(it, openssl_pointer(argv[0], &openssl_key)))
 OPENSSL_READER(key_check, openssl_key, check(it, argv[0]))
 OPENSSL_READER(key_oid, openssl_key, identifier(it))
-OPENSSL_READER(key_type_name, openssl_key, openssl_text(EVP_PKEY_get0_type_name(it)))
+OPENSSL_READER(key_summary, openssl_key, summary(it))
 
 static const struct builtin methods[] = {
     {"initialize_copy", key_initialize_copy, 1, 1, BUILTIN_PRIVATE},
@@ -315,7 +325,7 @@ static const struct builtin methods[] = {
     {"to_text", key_to_text, 0, 0, 0},
     {"compare?", key_compare, 1, 1, 0},
     {"oid", key_oid, 0, 0, 0},
-    {"__type_name", key_type_name, 0, 0, BUILTIN_PRIVATE},
+    {"__summary", key_summary, 0, 0, BUILTIN_PRIVATE},
     {"__encode", key_encode, 5, 5, BUILTIN_PRIVATE},
     {"__number", key_number, 1, 1, BUILTIN_PRIVATE},
     {"__octets", key_octets, 1, 1, BUILTIN_PRIVATE},

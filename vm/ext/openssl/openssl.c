@@ -159,6 +159,7 @@ void openssl_initialize(void)
     openssl_extension_initialize();
     openssl_certificate_initialize();
     openssl_crl_initialize();
+    openssl_pkcs12_initialize();
     openssl_store_initialize();
     openssl_context_initialize();
     openssl_session_initialize();

@@ -50,6 +50,7 @@ void openssl_name_initialize(void);
 void openssl_extension_initialize(void);
 void openssl_certificate_initialize(void);
 void openssl_crl_initialize(void);
+void openssl_pkcs12_initialize(void);
 void openssl_store_initialize(void);
 
 #endif

@@ -63,6 +63,14 @@ class BigDecimal < Numeric
 
     private
 
+    # Unlike a calculation, text may underflow in every mode.
+    def from_far_text(coefficient, shift, direction)
+      save_exception_mode do
+        mode(EXCEPTION_UNDERFLOW, false)
+        Make.finite(coefficient, shift, direction)
+      end
+    end
+
     # Kernel#BigDecimal, for all but text, Integers and Floats that are in order.
     def convert(object, digits = (no_digits = true; nil), exception: true)
       raise ArgumentError, "expected true or false as exception: #{exception.inspect}" unless [true, false].include?(exception)

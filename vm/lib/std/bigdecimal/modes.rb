@@ -90,7 +90,7 @@ class BigDecimal < Numeric
 
       modes = Modes.current
       return setting.nil? ? modes.rounding : modes.rounding = Modes.rounding(setting) if which == ROUND_MODE
-      raise ArgumentError, "first argument for BigDecimal.mode invalid" unless which.anybits?(EXCEPTION_ALL)
+      raise TypeError, "first argument for BigDecimal.mode invalid" unless which.anybits?(EXCEPTION_ALL)
       return modes.exceptions if setting.nil?
       raise ArgumentError, "second argument must be true or false" unless [true, false].include?(setting)
 

@@ -125,9 +125,8 @@ class BigDecimal < Numeric
 
   def within_range
     return self if EXPONENTS.cover?(exponent)
-    return Make.zero(direction) if shift < 0
 
-    Modes.check(EXCEPTION_OVERFLOW) { "exponent overflow" }
-    Make.infinity(direction)
+    Modes.check(shift > 0 ? EXCEPTION_OVERFLOW : EXCEPTION_UNDERFLOW) { "exponent #{shift > 0 ? 'over' : 'under'}flow" }
+    shift > 0 ? Make.infinity(direction) : Make.zero(direction)
   end
 end

@@ -13,7 +13,7 @@ module OpenSSL
   end
 
   autoload :ASN1, "openssl/native/asn1"
-  %i[Netscape OCSP PKCS7 PKCS12 Provider Timestamp].each { autoload it, "openssl/native/unsupported" }
+  %i[Netscape OCSP PKCS7 Provider Timestamp].each { autoload it, "openssl/native/unsupported" }
 
   class << self
     attr_writer :debug
@@ -27,5 +27,6 @@ require_relative "native/key"
 require_relative "native/curve"
 require_relative "native/config"
 require_relative "native/x509"
+require_relative "native/pkcs12"
 require_relative "native/context"
 require_relative "native/socket"

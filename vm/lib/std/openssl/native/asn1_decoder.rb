@@ -76,12 +76,15 @@ module OpenSSL
 
       def constructive(tag, tag_class, length, limit, depth)
         members = length ? members_until(@offset + length, depth + 1) : members_until_mark(limit, depth + 1)
-        result = if tag_class != :UNIVERSAL then ASN1Data.new(members, tag, tag_class)
-                 elsif tag == SEQUENCE || tag == SET then CLASSES[tag].new(members)
-                 else Constructive.new(members, tag, nil, tag_class)
-                 end
+        result = container(members, tag, tag_class)
         result.indefinite_length = length.nil?
         result
+      end
+
+      def container(members, tag, tag_class)
+        return ASN1Data.new(members, tag, tag_class) unless tag_class == :UNIVERSAL
+
+        tag == SEQUENCE || tag == SET ? CLASSES[tag].new(members) : Constructive.new(members, tag, nil, tag_class)
       end
 
       def members_until(limit, depth)

@@ -8,7 +8,7 @@ module OpenSSL
     def self.parse_config(input) = parse(input).then { |config| config.sections.to_h { [it, config[it]] } }
     def self.load(...) = new(...)
 
-    def initialize(path = nil) = __load(path ? File.read(path) : "").freeze
+    def initialize(path = nil) = __load(path && File.read(path)).freeze
     def initialize_copy(other) = __load(other.to_s).freeze
 
     def each

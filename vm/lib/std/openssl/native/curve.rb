@@ -12,12 +12,8 @@ class OpenSSL::PKey::EC
     def initialize(source, *parameters)
       raise ArgumentError, "wrong number of arguments (given #{parameters.size + 1}, expected 1 or 4)" unless [0, 3].include?(parameters.size)
       raise NotImplementedError, "a curve made from its parameters is not available on Prong" unless parameters.empty?
-      return initialize_copy(source) if Group === source
 
-      source = source.respond_to?(:to_der) ? source.to_der : source.to_s
-      NAME.match?(source.b) ? __from_name(source) : __from_key(OpenSSL::PKey::EC.new(source))
-    rescue OpenSSL::PKey::PKeyError => e
-      raise Error, e.message
+      Group === source ? initialize_copy(source) : __parse(source.respond_to?(:to_der) ? source.to_der : source.to_s)
     end
 
     def generator = Point.new(self, __generator)
@@ -29,6 +25,12 @@ class OpenSSL::PKey::EC
 
     def to_pem = "-----BEGIN EC PARAMETERS-----\n#{[to_der].pack("m48")}-----END EC PARAMETERS-----\n"
     def to_text = OpenSSL::PKey::EC.new(self).to_text
+
+    private def __parse(source)
+      NAME.match?(source.b) ? __from_name(source) : __from_key(OpenSSL::PKey::EC.new(source))
+    rescue OpenSSL::PKey::PKeyError => e
+      raise Error, e.message
+    end
   end
 
   # Held as its uncompressed octets, which OpenSSL has checked to be on the curve.

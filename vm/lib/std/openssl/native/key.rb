@@ -32,7 +32,7 @@ module OpenSSL
         raise TypeError, "OpenSSL::PKey::PKey can't be instantiated directly; see docs"
       end
 
-      def inspect = "#{Kernel.instance_method(:to_s).bind_call(self).chop} oid=#{oid} type_name=#{__type_name} provider=default>"
+      def inspect = "#{Kernel.instance_method(:to_s).bind_call(self).chop} #{__summary}>"
       def public_to_pem = __encode(:public, "PEM", "SubjectPublicKeyInfo", nil, nil)
       def private_to_der(cipher = nil, password = nil, &) = __encode_private("DER", "PrivateKeyInfo", cipher, password, &)
       def private_to_pem(cipher = nil, password = nil, &) = __encode_private("PEM", "PrivateKeyInfo", cipher, password, &)
@@ -130,10 +130,8 @@ module OpenSSL
       def self.generate(curve) = new(OpenSSL::PKey.generate_key(new(curve)))
 
       def initialize(input = nil, password = nil, &)
-        return initialize_copy(input) if EC === input
-        return __load("EC", input, password, &) unless String === input && Group::NAME.match?(input.b)
-
-        initialize_copy(OpenSSL::PKey.generate_parameters("EC", ec_paramgen_curve: input))
+        input = OpenSSL::PKey.generate_parameters("EC", ec_paramgen_curve: input) if String === input && Group::NAME.match?(input.b)
+        EC === input ? initialize_copy(input) : __load("EC", input, password, &)
       end
 
       def public_key = (octets = __octets("pub")) && Point.new(group, octets)

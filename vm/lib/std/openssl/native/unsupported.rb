@@ -15,6 +15,6 @@ module OpenSSL
   end
   private_constant :Unsupported
 
-  %i[PKCS7 PKCS12 Provider].each { const_set(it, Class.new.extend(Unsupported)) }
+  %i[PKCS7 Provider].each { const_set(it, Class.new.extend(Unsupported)) }
   %i[Netscape OCSP Timestamp].each { const_set(it, Module.new.extend(Unsupported)) }
 end

@@ -73,9 +73,9 @@ module OpenSSL
       private :__load
 
       def initialize(oid_or_der, value = nil, critical = false)
-        return __load(oid_or_der) if value.nil?
+        value.nil? ? __load(oid_or_der) : __load
+        return if value.nil?
 
-        __load
         self.oid = oid_or_der
         self.value = value
         self.critical = critical
