@@ -24,10 +24,12 @@ end
 
 test "a hashing thread is blocked, and keeps its secret while others change it and compact" do
   secret = +"secret"
-  salt = BCrypt::Engine.generate_salt(11)
-  hashing = Thread.new { BCrypt::Engine.hash_secret(secret, salt) }
-  Thread.pass while hashing.status == "run"
-  assert_equal "sleep", hashing.status
+  # On a busy machine a hash may end before this thread looks, so each try takes twice as long.
+  hashing = (9..16).lazy.map { |cost| Thread.new { BCrypt::Password.create(secret, cost:) } }.find do |thread|
+    Thread.pass while thread.status == "run"
+    thread.status == "sleep"
+  end
+  assert hashing
   secret.replace("other" * 100)
   GC.compact
   assert BCrypt::Password.new(hashing.value) == "secret"
