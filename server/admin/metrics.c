@@ -62,6 +62,7 @@ static const struct series {
     {"dirty_sealed_objects", GAUGE, "gc_dirty_sealed_objects", "", "Sealed objects that have been written to"},
     {"map_nodes", GAUGE, "vm_map_nodes", "", "Nodes of every Prong::Map"},
     {"map_bytes", GAUGE, "vm_map_bytes", "", "Memory of every Prong::Map"},
+    {"jit_code_bytes", GAUGE, "vm_jit_code_bytes", "", "Machine code in use"},
 #define VM_SERIES(name) {#name, COUNTER, "vm_" #name "_total", "", "The growth of " #name " in RubyVM.stat"},
     VM_TOTALS(VM_SERIES)
 #undef VM_SERIES

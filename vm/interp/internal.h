@@ -180,7 +180,7 @@ void environment_trace(struct heap_environment *heap, struct gc_visitor *visitor
 void frames_trace(const struct frame *innermost, const struct frame *end, struct gc_visitor *visitor);
 value environment_block_parameter(struct environment *environment, unsigned index);
 
-/* extras.c */
+/* frame_extras.c */
 void frame_set_definee(struct frame *frame, value definee, bool singleton);
 enum visibility environment_visibility(struct environment *environment);
 

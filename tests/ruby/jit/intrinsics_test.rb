@@ -15,7 +15,7 @@ end
 def assert_like_builtin(name, usual, cases, argument: nil)
   parameters = %w[a b c].first(usual.size)
   arguments = argument ? [argument.inspect] : parameters.drop(1)
-  compiled = eval("->(#{parameters.join(", ")}) { a.#{name}(#{arguments.join(", ")}) }") # rubocop:disable Security/Eval
+  compiled = eval("->(#{parameters.join(", ")}) { a.#{name}(#{arguments.join(", ")}) }")
   150.times { outcome { compiled.call(*usual.map(&:dup)) } }
   2.times do
     cases.each do |values|
