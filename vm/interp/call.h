@@ -44,6 +44,12 @@ static inline bool block_given(void)
     return current_block() != NO_BLOCK;
 }
 
+/* For a BUILTIN_LEAF method: a call with no frame has no block, and block_given would give it a frame for good. */
+static inline bool leaf_block_given(void)
+{
+    return !frames_deferred && block_given();
+}
+
 static inline bool keywords_given(void)
 {
     return !frames_deferred && frame_has(current_frame, FRAME_KEYWORDS);

@@ -74,3 +74,10 @@ test "a damaged document parses or raises ParserError" do
   end
   assert_equal %i[parsed refused], outcomes.uniq.sort
 end
+
+test "keys that repeat are frozen, and equal to those that came first" do
+  records = JSON.parse(JSON.generate(Array.new(4) { { "id" => it, "é" => 1, "di" => 2 } }))
+  assert_equal [%w[id é di]], records.map(&:keys).uniq
+  assert_equal [[0, 1], [1, 1], [2, 1], [3, 1]], records.map { it.values_at("id", "é") }
+  assert records.flat_map(&:keys).all?(&:frozen?)
+end

@@ -88,7 +88,7 @@ static value fetch(value array, value position, value fallback)
     long length = array_length(array);
     if (index >= -length && index < length)
         return element(array, index);
-    if (block_given())
+    if (leaf_block_given())
         return yield_value(position);
     if (is_undefined(fallback))
         error_raise(error_index, "index %ld outside of array bounds: %ld...%ld", index, -length, length);
@@ -97,7 +97,7 @@ static value fetch(value array, value position, value fallback)
 
 static value array_fetch(value self, int argc, const value *argv)
 {
-    if (argc == 2 && block_given())
+    if (argc == 2 && leaf_block_given())
         warn_always("block supersedes default value argument");
     return fetch(self, argv[0], argc == 2 ? argv[1] : VALUE_UNDEFINED);
 }
@@ -227,7 +227,7 @@ const struct builtin array_access_methods[] = {
     {"[]", array_reference, 1, 2, BUILTIN_LEAF},
     {"slice", array_reference, 1, 2, BUILTIN_LEAF},
     {"at", array_at_method, 1, 1, BUILTIN_LEAF},
-    {"fetch", array_fetch, 1, 2, 0},
+    {"fetch", array_fetch, 1, 2, BUILTIN_LEAF},
     {"fetch_values", array_fetch_values, 0, ANY_COUNT, 0},
     {"first", array_first, 0, 1, BUILTIN_LEAF},
     {"last", array_last, 0, 1, BUILTIN_LEAF},

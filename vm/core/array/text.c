@@ -1,5 +1,6 @@
 /* Array#join and #inspect. */
 #include "vm/core/array/internal.h"
+#include "vm/core/io/io.h"
 #include "vm/thread/pace.h"
 
 /* What an item that is not yet a String is assumed to add. */
@@ -83,7 +84,7 @@ static value array_join_method(value self, int argc, const value *argv)
 {
     if (argc > 0 && !is_nil(argv[0]))
         return array_join(self, argv[0]);
-    value separator = global_get(SYM("$,"));
+    value separator = io_field_separator;
     if (!is_nil(separator))
         warn_deprecated("$, is set to non-nil value");
     return array_join(self, separator);

@@ -146,7 +146,7 @@ static value hash_delete_method(value self, int argc, const value *argv)
     value content = hash_delete(self, argv[0]);
     if (!is_undefined(content))
         return content;
-    return block_given() ? yield_value(argv[0]) : VALUE_NIL;
+    return leaf_block_given() ? yield_value(argv[0]) : VALUE_NIL;
 }
 
 static value hash_shift(value self, int argc, const value *argv)

@@ -32,20 +32,14 @@ static _Noreturn void raise_missing_key(value hash, value key)
     error_raise_exception(error);
 }
 
-/* A call with no frame has no block, and asking the usual way would make compiled code give it one from then on. */
-static bool builtin_has_block(void)
-{
-    return !frames_deferred && block_given();
-}
-
 static value hash_fetch(value self, int argc, const value *argv)
 {
-    if (argc == 2 && builtin_has_block())
+    if (argc == 2 && leaf_block_given())
         warn_always("block supersedes default value argument");
     value content = hash_find(self, argv[0]);
     if (!is_undefined(content))
         return content;
-    if (builtin_has_block())
+    if (leaf_block_given())
         return yield_value(argv[0]);
     if (argc == 1)
         raise_missing_key(self, argv[0]);

@@ -158,6 +158,7 @@ _Noreturn void io_raise_end(void);
 
 /* lines.c */
 
+extern value io_field_separator; /* `$,` */
 extern value io_input_separator;
 extern long io_last_line_number;
 

@@ -4,7 +4,7 @@
 static value standard_input;
 static value standard_output;
 static value standard_error;
-static value field_separator = VALUE_NIL;
+value io_field_separator = VALUE_NIL;
 static value output_separator = VALUE_NIL;
 static value newline;
 
@@ -75,11 +75,11 @@ value io_print(value self, int argc, const value *argv)
 {
     if (argc == 0)
         CALL(self, "write", frame_last_line());
-    if (argc > 1 && !is_nil(field_separator))
+    if (argc > 1 && !is_nil(io_field_separator))
         warn_deprecated("$, is set to non-nil value");
     for (int i = 0; i < argc; i++) {
-        if (i > 0 && !is_nil(field_separator))
-            CALL(self, "write", field_separator);
+        if (i > 0 && !is_nil(io_field_separator))
+            CALL(self, "write", io_field_separator);
         CALL(self, "write", argv[i]);
     }
     if (!is_nil(output_separator))
@@ -187,7 +187,7 @@ static value checked_separator(value name, value content)
 
 static void set_field_separator(value name, value content)
 {
-    field_separator = checked_separator(name, content);
+    io_field_separator = checked_separator(name, content);
 }
 
 static void set_output_separator(value name, value content)
@@ -250,7 +250,7 @@ static void define_globals(void)
     global_define_stored("$stdin", &standard_input, set_standard_input);
     global_define_stored("$stdout", &standard_output, set_standard_output);
     global_define_stored("$stderr", &standard_error, set_standard_error);
-    global_define_stored("$,", &field_separator, set_field_separator);
+    global_define_stored("$,", &io_field_separator, set_field_separator);
     global_define_stored("$\\", &output_separator, set_output_separator);
     global_define_stored("$/", &io_input_separator, set_input_separator);
     global_define("$_", get_last_line, set_last_line);

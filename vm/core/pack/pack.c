@@ -54,6 +54,14 @@ static uint64_t float_bits(value item, int size)
     return number.narrow_bits;
 }
 
+/* A whole word is one store, so there must be room for one. What is past the size stays outside the string. */
+static inline void write_number(value output, const struct pack_directive *directive, uint64_t bits)
+{
+    bits = directive->is_big_endian ? htobe64(bits << (64 - 8 * directive->size)) : htole64(bits);
+    memcpy(string_bytes(output) + string_length(output), &bits, sizeof bits);
+    string_of(output)->length += directive->size;
+}
+
 static void pack_number(struct packer *packer, const struct pack_directive *directive, value item)
 {
     uint64_t bits;
@@ -61,11 +69,20 @@ static void pack_number(struct packer *packer, const struct pack_directive *dire
         bits = float_bits(item, directive->size);
     else
         bits = is_fixnum(item) ? (uint64_t)fixnum_value(item) : integer_low_bits(convert_to_integer(item));
-    bits = directive->is_big_endian ? htobe64(bits << (64 - 8 * directive->size)) : htole64(bits);
-    /* A whole word is one store, and what is past the size stays outside the string. */
     string_reserve(packer->output, sizeof bits);
-    memcpy(string_bytes(packer->output) + string_length(packer->output), &bits, sizeof bits);
-    string_of(packer->output)->length += directive->size;
+    write_number(packer->output, directive, bits);
+}
+
+/* Packs up to `count` items for as long as they are fixnums, which run no Ruby code. Returns how many it packed. */
+static long pack_fixnums(struct packer *packer, const struct pack_directive *directive, long count)
+{
+    long available = array_length(packer->items) - packer->index;
+    long packed = 0;
+    count = count < available ? count : available;
+    string_reserve(packer->output, count * directive->size + (long)sizeof(uint64_t));
+    for (; packed < count && is_fixnum(array_items(packer->items)[packer->index]); packed++)
+        write_number(packer->output, directive, (uint64_t)fixnum_value(array_items(packer->items)[packer->index++]));
+    return packed;
 }
 
 /* Beyond Unicode too, as far as the original UTF-8 went. */
@@ -117,6 +134,8 @@ static void pack_pointer(struct packer *packer, value item, long shortest)
 static void pack_each(struct packer *packer, const struct pack_directive *directive)
 {
     long count = directive->has_star ? array_length(packer->items) - packer->index : directive->count;
+    if (directive->number == PACK_SIGNED || directive->number == PACK_UNSIGNED)
+        count -= pack_fixnums(packer, directive, count);
     for (; count > 0; count--) {
         value item = next_item(packer);
         if (directive->number)

@@ -299,6 +299,6 @@ static value string_unpack1(value self, int argc, const value *argv)
 
 const struct builtin pack_string_methods[] = {
     {"unpack", string_unpack, 1, 2, 0},
-    {"unpack1", string_unpack1, 1, 2, 0},
+    {"unpack1", string_unpack1, 1, 2, BUILTIN_LEAF},
     {0},
 };

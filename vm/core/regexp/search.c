@@ -239,32 +239,45 @@ static __attribute__((noinline)) const long *execute_fully(struct regexp *regexp
     return execute(regexp, anchored ? PROGRAM_ANCHORED : 0, string, (struct place){base, start, start, false});
 }
 
-/* The program that `execute` would pick, where that is plain to see and it has been compiled; otherwise NULL. */
-static inline const struct program *evident_program(const struct regexp *regexp, value string, long start,
-                                                    bool anchored)
+/* The mode that `execute` would pick with no further ado, where that is plain to see; otherwise -1. */
+static inline int evident_mode(const struct regexp *regexp, value string, long base, long start)
 {
     enum code_range range = header_of(string)->flags & STRING_CODE_RANGE;
-    unsigned mode = anchored ? PROGRAM_ANCHORED : 0;
-    if (!regexp->is_ascii || regexp->encoding != ENCODING_US_ASCII || (regexp->options & REGEXP_FIXED_ENCODING))
-        return NULL;
-    if (range == CODE_RANGE_ASCII)
-        return string_encoding(string) <= ENCODING_US_ASCII ? regexp->programs[mode] : NULL;
-    bool is_inside_character = start < string_length(string) && is_utf8_continuation(string_bytes(string)[start]);
-    bool is_utf8 = range == CODE_RANGE_VALID && string_encoding(string) == ENCODING_UTF_8;
-    return is_utf8 && !is_inside_character ? regexp->programs[mode | PROGRAM_UTF_8] : NULL;
+    int encoding = string_encoding(string);
+    if (encoding > ENCODING_US_ASCII || regexp->encoding > ENCODING_US_ASCII)
+        return -1;
+    if (range == CODE_RANGE_ASCII && regexp->is_ascii)
+        return 0;
+    if (range == CODE_RANGE_BROKEN || ((regexp->options & REGEXP_FIXED_ENCODING) && regexp->encoding != encoding))
+        return -1;
+    if (encoding != ENCODING_UTF_8)
+        return 0;
+    bool is_on_characters = next_utf8_boundary(string, start) == start && next_utf8_boundary(string, base) == base;
+    return is_on_characters ? PROGRAM_UTF_8 : -1;
+}
+
+static __attribute__((noinline)) const long *execute_in_mode(struct regexp *regexp, unsigned mode, value string,
+                                                             long base, long start)
+{
+    const long *offsets = run(regexp, mode, string, (struct place){base, start, start, false});
+    if (LIKELY(offsets != subject_changed))
+        return offsets;
+    return execute_atomically(regexp, mode & PROGRAM_ANCHORED, string, (struct place){base, start, start, true});
 }
 
 const long *regexp_execute(struct regexp *regexp, value string, long base, long start, bool anchored)
 {
     if (UNLIKELY(!(header_of(string)->flags & STRING_CODE_RANGE)))
         string_code_range(string);
-    const struct program *program = evident_program(regexp, string, start, anchored);
+    int mode = evident_mode(regexp, string, base, start);
+    if (UNLIKELY(mode < 0))
+        return execute_fully(regexp, string, base, start, anchored);
+    mode |= anchored ? PROGRAM_ANCHORED : 0;
     long *offsets;
     enum program_result result =
-        program ? program_glance(program, string_bytes(string), base, start, string_length(string), &offsets)
-                : PROGRAM_UNDECIDED;
+        program_glance(program_for(regexp, mode), string_bytes(string), base, start, string_length(string), &offsets);
     if (result == PROGRAM_UNDECIDED)
-        return execute_fully(regexp, string, base, start, anchored);
+        return execute_in_mode(regexp, mode, string, base, start);
     return result == PROGRAM_MATCH ? offsets : NULL;
 }
 

@@ -1,5 +1,6 @@
 /* Going through a string's bytes, characters, code points and lines. A block sees the string as it was at the start,
  * except when it goes through the bytes. */
+#include "vm/core/io/io.h"
 #include "vm/core/string/internal.h"
 #include "vm/thread/pace.h"
 
@@ -108,7 +109,7 @@ static value primitive_next_character(value self, int argc, const value *argv)
 
 value string_record_separator(void)
 {
-    return global_get(SYM("$/"));
+    return io_input_separator;
 }
 
 int string_ascii_before(value string, long offset, char character)

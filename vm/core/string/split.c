@@ -160,9 +160,9 @@ static value method_split(value self, int argc, const value *argv)
 {
     struct splitter splitter = {.limit = argc > 1 ? convert_to_int(argv[1]) : 0};
     value separator = splitter.limit == 1 ? VALUE_NIL : separator_argument(argc > 0 ? argv[0] : VALUE_NIL);
-    splitter.fields = block_given() ? VALUE_NIL : array_new(0);
-    splitter.string = block_given() ? string_frozen(self) : pace_steady(self);
-    if ((block_given() || string_length(self) > PACE_SHORT) && is_string(separator))
+    splitter.fields = leaf_block_given() ? VALUE_NIL : array_new(0);
+    splitter.string = leaf_block_given() ? string_frozen(self) : pace_steady(self);
+    if ((leaf_block_given() || string_length(self) > PACE_SHORT) && is_string(separator))
         separator = string_frozen(separator);
     long length = string_length(splitter.string);
     if (length > 0)
@@ -183,7 +183,7 @@ static void set_field_separator(value name, value separator)
 }
 
 static const struct builtin methods[] = {
-    {"split", method_split, 0, 2, 0},
+    {"split", method_split, 0, 2, BUILTIN_LEAF},
     {0},
 };
 

@@ -246,6 +246,9 @@ static value read_key(struct reader *reader)
                          : *slot && string_length(*slot) == length && !memcmp(string_bytes(*slot), text, length);
     if (!is_cached)
         *slot = key_from(reader, quoted);
+    /* A key that repeats is interned: it then knows its hash, and is the very string that a literal looks up. */
+    else if (!is_symbol(*slot) && !(header_of(*slot)->flags & STRING_INTERNED))
+        *slot = string_intern(quoted.start, length, ENCODING_UTF_8);
     return *slot;
 }
 

@@ -43,14 +43,18 @@ static void forget_match(struct scanner *scanner)
     scanner->regexp = VALUE_FALSE;
 }
 
-static void record_match(struct scanner *scanner, const long *offsets, int group_count)
+static void record_groups(struct scanner *scanner, const long *offsets, int group_count)
 {
     size_t size = 2 * sizeof *offsets * group_count;
-    if (group_count > 1) {
-        if (!scanner->storage || bytes_capacity(scanner->storage) < size)
-            STORE(scanner, scanner->storage, bytes_new(size));
-        memcpy(scanner->storage->data, offsets, size);
-    }
+    if (!scanner->storage || bytes_capacity(scanner->storage) < size)
+        STORE(scanner, scanner->storage, bytes_new(size));
+    memcpy(scanner->storage->data, offsets, size);
+}
+
+static inline void record_match(struct scanner *scanner, const long *offsets, int group_count)
+{
+    if (group_count > 1)
+        record_groups(scanner, offsets, group_count);
     scanner->whole[0] = offsets[0];
     scanner->whole[1] = offsets[1];
     scanner->group_count = group_count;
@@ -71,12 +75,22 @@ enum scan_flags {
     GIVES_TEXT = 4,
 };
 
-static bool find_text(struct scanner *scanner, value text, bool anchored)
+/* Most attempts fail at the first byte, and most texts have no other. */
+static inline bool is_next(const struct scanner *scanner, const char *text, long length)
+{
+    if (length == 0 || length > rest_length(scanner))
+        return length == 0;
+    return *rest_bytes(scanner) == *text && (length == 1 || memcmp(rest_bytes(scanner), text, length) == 0);
+}
+
+static inline bool find_text(struct scanner *scanner, value text, bool anchored)
 {
     long length = string_length(text);
-    if (string_encoding(text) != string_encoding(scanner->string))
+    bool is_ascii = (header_of(text)->flags & STRING_CODE_RANGE) == CODE_RANGE_ASCII;
+    if (string_encoding(text) != string_encoding(scanner->string) &&
+        !(is_ascii && string_encoding(scanner->string) <= ENCODING_US_ASCII))
         encoding_require_compatible(scanner->string, text);
-    if (anchored && (length > rest_length(scanner) || memcmp(rest_bytes(scanner), string_bytes(text), length) != 0))
+    if (anchored && !is_next(scanner, string_bytes(text), length))
         return false;
     const long *offsets = anchored ? (long[]){scanner->position, scanner->position + length}
                                    : regexp_find(text, scanner->string, scanner->position);
@@ -100,9 +114,10 @@ static value scan(value self, value pattern, unsigned flags)
 {
     struct scanner *scanner = scanner_get(self);
     bool is_text = !is_native(pattern, &regexp_type);
-    pattern = is_text ? convert_to_string(pattern) : pattern;
+    pattern = is_text && !is_string(pattern) ? convert_to_string(pattern) : pattern;
     forget_match(scanner);
-    if (rest_length(scanner) < 0 || !(is_text ? find_text : find_regexp)(scanner, pattern, flags & ANCHORED))
+    if (rest_length(scanner) < 0 ||
+        !(is_text ? find_text(scanner, pattern, flags & ANCHORED) : find_regexp(scanner, pattern, flags & ANCHORED)))
         return VALUE_NIL;
     long start = scanner->position;
     long end = scanner->whole[1];
