@@ -59,6 +59,8 @@ void vm_seal(void)
 
 bool vm_use_idle_time(bool resting)
 {
+    if (resting)
+        jit_trim();
     if (map_has_garbage())
         map_free_slice();
     else if (weak_tables_need_pruning())

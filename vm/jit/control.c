@@ -173,7 +173,7 @@ void control_invalidate(struct unit *unit)
         heat->is_compiled = false;
     }
     unit->entry->start = NULL;
-    unit->entry->setbacks++;
+    unit->entry->setbacks += !is_suspended;
     vm_statistics->counters.jit_invalidations++;
 
     /* The calls that it is still in now return to the interpreter. */

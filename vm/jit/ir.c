@@ -64,7 +64,9 @@ void ir_begin_graph(void)
 
 void ir_trim(void)
 {
-    madvise(arena, ARENA_SIZE, MADV_DONTNEED);
+    if (top)
+        madvise(arena, ARENA_SIZE, MADV_DONTNEED);
+    top = NULL;
 }
 
 struct block *ir_block(void)

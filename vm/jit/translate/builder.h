@@ -20,6 +20,17 @@ struct slot {
     bool is_unfrozen;
 };
 
+/* A field or a Struct's member that has been read or written since the last call, poll or merge. */
+struct known_field {
+    const struct node *object;
+    int32_t place; /* As in cache.h. A Struct has no fields in its cell, so a member's is its index. */
+    struct slot content;
+};
+
+enum {
+    KNOWN_FIELDS = 6 /* Each may keep a machine register busy. */
+};
+
 /* Where one path has got to. */
 struct state {
     struct state *next;
@@ -27,6 +38,8 @@ struct state {
     struct node *fresh; /* The latest allocation, while it needs no barrier. */
     uint32_t offset;    /* While it waits to be merged. */
     int built_depth;
+    unsigned known_count;
+    struct known_field known[KNOWN_FIELDS];
     struct slot slots[];
 };
 
@@ -175,7 +188,7 @@ struct module *kind_class(uint32_t kind);
 /* Narrows what is known of the slot, and of those that hold the same value. */
 void slot_learn(unsigned index, uint8_t types, uint32_t kind);
 /* After some object of that kind, or with 0 of any, may have changed its shape. */
-void slots_forget_kind(uint32_t kind, const struct node *except);
+void slots_forget_kind(uint32_t kind);
 void slot_store(unsigned index);
 void slots_keep_live(uint64_t temporaries);
 void slots_clear(unsigned first, unsigned end);
@@ -272,6 +285,7 @@ struct node *variable_method_block(void);
 void field_read(unsigned object, uint32_t kind, value name);
 /* False, having done nothing, where it needs a call. */
 bool field_write(unsigned object, uint32_t kind, value name, unsigned content);
+void field_access_member(unsigned index, size_t member, bool writes);
 struct slot value_new_object(uint32_t shape);
 struct slot value_new_array(unsigned count, const struct slot *contents);
 /* The first node is not used, and `count` is of the others. */

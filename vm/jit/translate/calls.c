@@ -65,23 +65,6 @@ static void call_native(const struct invocation *call, struct method *method)
     produce(slot_of(result, MAY_ANYTHING));
 }
 
-static void access_member(const struct invocation *call, const struct method *method)
-{
-    struct node *object = slot_tagged(call->base);
-    size_t offset = offsetof(struct struct_object, members) + method->body.member * sizeof(value);
-    require((struct test){TEST_TYPE, .immediate = TYPE_STRUCT, .left = object}, EXIT_receiver);
-    require(test_compare(node_load(object, FIELD_OF(struct_object, length)), IS_ABOVE,
-                         ir_word((intptr_t)method->body.member)),
-            EXIT_range);
-    if (method->kind == METHOD_MEMBER_READER) {
-        produce(slot_of(node_load(object, offset, sizeof(value)), MAY_ANYTHING));
-        return;
-    }
-    require_unfrozen(call->base);
-    node_write(object, object, offset, NULL, call->base + 1);
-    produce(slot_copy(call->base + 1));
-}
-
 /* Class#new, of a class whose instances are plain objects. */
 static bool construct(const struct invocation *call)
 {
@@ -151,7 +134,7 @@ static bool invoke_builtin(const struct invocation *call, struct method *method)
         return true;
     case METHOD_MEMBER_READER:
     case METHOD_MEMBER_WRITER:
-        access_member(call, method);
+        field_access_member(call->base, method->body.member, method->kind == METHOD_MEMBER_WRITER);
         return true;
     case METHOD_PROC_CALL:
         block_invoke_proc(call);

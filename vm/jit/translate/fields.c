@@ -1,4 +1,4 @@
-/* Instance variables. */
+/* Instance variables, and the members of Structs. */
 #include "vm/jit/translate/builder.h"
 
 /* Strings, Arrays and Hashes keep theirs elsewhere. */
@@ -18,6 +18,36 @@ static struct node *holder_of(struct node *object, int32_t place, size_t *offset
     return place >= 0 ? object : node_load(object, offsetof(struct object, overflow), sizeof(value));
 }
 
+static bool produce_if_known(const struct node *object, int32_t place)
+{
+    for (unsigned i = 0; i < builder.state->known_count; i++) {
+        if (builder.state->known[i].object == object && builder.state->known[i].place == place) {
+            produce(builder.state->known[i].content);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Two nodes may be one object, so a write makes it forget that place in all of them. */
+static struct slot remember(const struct node *object, int32_t place, struct slot content, bool is_written)
+{
+    struct state *state = builder.state;
+    unsigned kept = 0;
+    for (unsigned i = state->known_count == KNOWN_FIELDS; i < state->known_count; i++) {
+        if (!is_written || state->known[i].place != place)
+            state->known[kept++] = state->known[i];
+    }
+    state->known[kept] = (struct known_field){object, place, content};
+    state->known_count = kept + 1;
+    return content;
+}
+
+static void read_at(struct node *object, int32_t place, struct node *holder, size_t offset)
+{
+    produce(remember(object, place, slot_of(node_load(holder, offset, sizeof(value)), MAY_ANYTHING), false));
+}
+
 void field_read(unsigned object, uint32_t kind, value name)
 {
     if (!has_own_fields(kind)) {
@@ -30,9 +60,12 @@ void field_read(unsigned object, uint32_t kind, value name)
         produce(slot_constant(VALUE_NIL));
         return;
     }
+    struct node *source = slot_tagged(object);
+    if (produce_if_known(source, place))
+        return;
     size_t offset;
-    struct node *holder = holder_of(slot_tagged(object), place, &offset);
-    produce(slot_of(node_load(holder, offset, sizeof(value)), MAY_ANYTHING));
+    struct node *holder = holder_of(source, place, &offset);
+    read_at(source, place, holder, offset);
 }
 
 bool field_write(unsigned object, uint32_t kind, value name, unsigned content)
@@ -49,12 +82,32 @@ bool field_write(unsigned object, uint32_t kind, value name, unsigned content)
     size_t offset;
     struct node *holder = holder_of(target, field_place(shape, name), &offset);
     node_write(holder, holder, offset, NULL, content);
+    remember(target, field_place(shape, name), slot_copy(content), true);
     if (adds) {
         node_store(target, FIELD_OF(header, shape), ir_word(shape));
-        slots_forget_kind(kind, NULL);
+        slots_forget_kind(kind);
         slot_learn(object, MAY_HEAP, shape);
     }
     return true;
+}
+
+/* The content to write is in the slot after the object. */
+void field_access_member(unsigned index, size_t member, bool writes)
+{
+    struct node *object = slot_tagged(index);
+    if (!writes && produce_if_known(object, (int32_t)member))
+        return;
+    size_t offset = offsetof(struct struct_object, members) + member * sizeof(value);
+    require((struct test){TEST_TYPE, .immediate = TYPE_STRUCT, .left = object}, EXIT_receiver);
+    require(test_compare(node_load(object, FIELD_OF(struct_object, length)), IS_ABOVE, ir_word((intptr_t)member)),
+            EXIT_range);
+    if (!writes) {
+        read_at(object, (int32_t)member, object, offset);
+        return;
+    }
+    require_unfrozen(index);
+    node_write(object, object, offset, NULL, index + 1);
+    produce(remember(object, (int32_t)member, slot_copy(index + 1), true));
 }
 
 static void translate_write(uint32_t kind)
@@ -69,7 +122,7 @@ static void translate_write(uint32_t kind)
     }
     call_leaf(field_set, 3,
               (struct node *[]){slot_tagged(self), ir_word((intptr_t)name), slot_tagged(operand_slot(3))});
-    slots_forget_kind(0, NULL);
+    slots_forget_kind(0);
 }
 
 static void translate_case(uint32_t kind, const void *unused)

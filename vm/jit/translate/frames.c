@@ -124,6 +124,7 @@ static void forget_values(unsigned end)
     }
     builder.state->fresh = NULL;
     builder.snapshot = NULL;
+    builder.state->known_count = 0;
     builder.call_count++;
 }
 

@@ -137,6 +137,7 @@ void loop_enter(void)
     struct state *header = loop->header = state_copy();
     header->block = ir_block();
     header->fresh = NULL;
+    header->known_count = 0;
     if (builder.unit->entry->passes >= CAUTIOUS_PASS)
         header->built_depth = frame->layout.depth;
     else if (loop->hint->built_depth > header->built_depth)

@@ -110,6 +110,7 @@ void state_poll(void)
     ir_append(builder.state->block, IR_POLL, 0, NULL)->snapshot = snapshot;
     builder.snapshot = NULL;
     builder.state->fresh = NULL;
+    builder.state->known_count = 0;
     for (unsigned i = 0; i < slot_top(builder.frame); i++)
         slot_at(i)->is_unfrozen = false;
 }

@@ -85,6 +85,10 @@ struct node *slot_unboxed(unsigned index)
         if (slot_at(i)->tagged == tagged)
             slot_at(i)->unboxed = number;
     }
+    for (unsigned i = 0; i < builder.state->known_count; i++) {
+        if (builder.state->known[i].content.tagged == tagged)
+            builder.state->known[i].content.unboxed = number;
+    }
     return number;
 }
 
@@ -132,14 +136,20 @@ void slot_learn(unsigned index, uint8_t types, uint32_t kind)
         if (slot_at(i)->tagged == tagged)
             narrow(slot_at(i), types, kind);
     }
+    for (unsigned i = 0; i < builder.state->known_count; i++) {
+        if (builder.state->known[i].content.tagged == tagged)
+            narrow(&builder.state->known[i].content, types, kind);
+    }
 }
 
-void slots_forget_kind(uint32_t kind, const struct node *except)
+void slots_forget_kind(uint32_t kind)
 {
     for (unsigned i = 0; i < slots_end(); i++) {
-        if ((!kind || slot_at(i)->kind == kind) && (!except || slot_at(i)->tagged != except))
+        if (!kind || slot_at(i)->kind == kind)
             slot_at(i)->kind = 0;
     }
+    for (unsigned i = 0; i < builder.state->known_count; i++)
+        builder.state->known[i].content.kind = 0;
 }
 
 void slot_store(unsigned index)
