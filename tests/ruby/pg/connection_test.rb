@@ -245,6 +245,14 @@ if RUBY_ENGINE == "prong"
     end
   end
 
+  test "a ping answers, and one that has timed out does not hold up the exit" do
+    assert_equal [PG::PQPING_OK, PG::PQPING_NO_ATTEMPT], [PG::Connection.ping(URL), PG::Connection.ping(nonsense: 1)]
+    TCPServer.open("127.0.0.1", 0) do |silent|
+      source = "Timeout.timeout(0.02) { PG::Connection.ping(host: '127.0.0.1', port: #{silent.addr[1]}) } rescue p $!.class"
+      assert_equal "Timeout::Error\n", run_ruby(source, "-rpg", "-rtimeout").first
+    end
+  end
+
   test "libpq is loaded only when the gem is required" do
     source = 'loaded = -> { File.read("/proc/self/maps").include?("libpq") }; p [loaded.call, require("pg"), loaded.call]'
     assert_equal "[false, true, true]\n", run_ruby(source).first

@@ -186,7 +186,7 @@ static value connection_is_finished(value self, int argc, const value *argv)
     return boolean(!pg_connection_of(self)->handle);
 }
 
-/* These three may resolve a name, read files, hash a password or shake hands, so they run without the GVL. */
+/* These two may resolve a name, read files, hash a password or shake hands, so they run without the GVL. */
 struct attempt {
     const char *settings;
     PGconn *handle;
@@ -203,12 +203,6 @@ static void poll_attempt(void *data)
 {
     struct attempt *attempt = data;
     attempt->status = libpq.PQconnectPoll(attempt->handle);
-}
-
-static void ping(void *data)
-{
-    struct attempt *attempt = data;
-    attempt->status = libpq.PQping(attempt->settings);
 }
 
 static void run_attempt(struct pg_connection *connection, void (*step)(void *data), struct attempt *attempt)
@@ -252,13 +246,6 @@ static value connection_poll(value self, int argc, const value *argv)
     return fixnum(attempt.status);
 }
 
-static value connection_ping(value self, int argc, const value *argv)
-{
-    struct attempt attempt = {.settings = string_to_text(argv[0])};
-    thread_without_gvl_uninterrupted(ping, &attempt);
-    return fixnum(attempt.status);
-}
-
 static value connection_socket_io(value self, int argc, const value *argv)
 {
     struct pg_connection *connection = pg_connection_of(self);
@@ -281,8 +268,6 @@ static value connection_configure(value self, int argc, const value *argv)
     return VALUE_NIL;
 }
 
-static const struct builtin singleton_methods[] = {{"__ping", connection_ping, 1, 1, BUILTIN_PRIVATE}, {0}};
-
 static const struct builtin methods[] = {
     {"__configure", connection_configure, 3, 3, BUILTIN_PRIVATE},
     {"connect_poll", connection_poll, 0, 0, 0},
@@ -298,6 +283,5 @@ void pg_connection_initialize(void)
     list_initialize(&open_connections);
     pthread_atfork(NULL, NULL, disown_all);
     class_set_allocator(pg_connection_class, allocate_connection);
-    define_singleton_methods(pg_connection_class, singleton_methods);
     define_methods(pg_connection_class, methods);
 }

@@ -156,6 +156,7 @@ void pg_initialize(void)
     pg_decoders_initialize();
     pg_escape_initialize();
     pg_notice_initialize();
+    pg_ping_initialize();
     pg_query_initialize();
     pg_result_initialize();
     pg_rows_initialize();

@@ -184,6 +184,7 @@ value pg_unescape_bytea(const char *text);
 void pg_escape_initialize(void);
 
 void pg_copy_initialize(void);
+void pg_ping_initialize(void);
 void pg_query_initialize(void);
 void pg_rows_initialize(void);
 void pg_settings_initialize(void);

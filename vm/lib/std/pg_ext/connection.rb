@@ -19,10 +19,12 @@ module PG
         block ? __lend(connection, &block) : connection
       end
 
-      # libpq cannot be interrupted while it pings, but the wait for its thread can.
       def sync_ping(*settings)
-        text = parse_connect_args(*settings)
-        Thread.new { __ping(text) }.value
+        reader, writer = UNIXSocket.pair
+        __start_ping(parse_connect_args(*settings), writer.fileno)
+        reader.readbyte
+      ensure
+        [reader, writer].compact.each(&:close)
       end
 
       def quote_ident(names)
