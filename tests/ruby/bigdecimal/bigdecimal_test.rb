@@ -69,3 +69,9 @@ test "a number is still one after compaction, and with a singleton class" do
   GC.compact
   assert_equal ["#{"24" * 19}25.0", true], [(number + number).to_s("F"), number > 1]
 end
+
+test "a Float that reads as a decimal tie goes to the even digit" do
+  { [123.455, 5] => "123.46", [123.445, 5] => "123.44", [0.15, 1] => "0.2", [-2.675, 3] => "-2.68" }.each do |arguments, text|
+    assert_equal BigDecimal(text), BigDecimal(*arguments)
+  end
+end

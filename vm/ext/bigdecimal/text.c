@@ -135,8 +135,9 @@ static value from_float(double number, long digits)
 {
     if (digits == 0)
         return from_shortest(number);
-    char text[2 * DECIMAL_FLOAT_DIGITS];
-    return parse(text, snprintf(text, sizeof text, "%.*e", (int)digits - 1, number), true);
+    /* Ruby's rounds ties otherwise than the C library's. */
+    value text = string_sprintf(string_from_text("%.*e"), 2, (value[]){fixnum(digits - 1), float_new(number)});
+    return parse(string_bytes(text), string_length(text), true);
 }
 
 static value kernel_big_decimal(value self, int argc, const value *argv)
