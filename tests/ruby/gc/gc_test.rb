@@ -136,17 +136,23 @@ end
 test "exhausted memory raises NoMemoryError, and what was built is intact" do
   next if File.read("/proc/self/maps").include?("libasan")
 
-  assert_equal "[true, true, true, true]\n", calm(<<~'RUBY')
-    100_000.times.sum # The JIT reserves its addresses at its first use.
-    Process.setrlimit(:DATA, Integer(File.read("/proc/self/status")[/VmData:\s*(\d+)/, 1]) * 1024 + (24 << 20))
+  # The limit would also keep the JIT from making its code writable.
+  env = { "PRONG_GC_STRESS" => "0", "PRONG_GC_VERIFY" => "0", "PRONG_JIT" => "off" }
+  assert_equal "[true, true, true, true]\n", run_ruby(<<~'RUBY', env:).first
+    USUAL, HARD = Process.getrlimit(:DATA)
+    def limit(bytes) = Process.setrlimit(Process::RLIMIT_DATA, bytes, HARD)
+
     def fill(store, sample)
       count = 0
-      loop { store[count] = sample.call(count) and count += 1 }
-    rescue NoMemoryError
-      intact = store.size == count && count > 100
-      last = store[count - 1]
-      store.clear
-      intact && last == sample.call(count - 1)
+      # The second round lifts the limit through call sites that the first has warmed, and so allocates nothing.
+      2.times do |round|
+        limit(File.read("/proc/self/status").split("VmData:").last.to_i * 1024 + (8 << 20))
+        raise NoMemoryError if round == 0
+        loop { store[count] = sample.call(count) and count += 1 }
+      rescue NoMemoryError
+        limit(USUAL)
+      end
+      store.size == count && count > 100 && count.times.all? { |n| store[n] == sample.call(n) }
     end
     p [[], {}].product([->(n) { n.to_s * 2000 }, ->(n) { [n, n.to_s * 20] }]).map { |store, sample| fill(store, sample) }
   RUBY
