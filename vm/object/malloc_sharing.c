@@ -20,6 +20,11 @@ struct plug {
     struct plug *next;
 };
 
+struct holes {
+    size_t bytes;
+    uintptr_t top;
+};
+
 static struct plug *permanent_plugs;
 
 void malloc_sharing_prepare(void)
@@ -29,13 +34,11 @@ void malloc_sharing_prepare(void)
 }
 
 /* Stops at the first chunk that comes from the unused top. Under another malloc, such as ASan's, no bytes are free. */
-static void fill_holes(size_t size, struct plug **plugs)
+static void fill_holes(struct holes holes, size_t size, struct plug **plugs)
 {
-    struct mallinfo2 state = mallinfo2();
-    uintptr_t top = (uintptr_t)sbrk(0) - state.keepcost;
-    for (size_t filled = 0; filled + size <= state.fordblks - state.keepcost; filled += size) {
+    for (size_t filled = 0; filled + size <= holes.bytes; filled += size) {
         struct plug *plug = malloc(size);
-        if (!plug || (uintptr_t)plug >= top) {
+        if (!plug || (uintptr_t)plug >= holes.top) {
             free(plug);
             return;
         }
@@ -48,11 +51,14 @@ void malloc_sharing_seal(void)
 {
     struct plug *large_plugs = NULL;
     malloc_trim(0);
-    fill_holes(LARGE_HOLE, &large_plugs);
+    /* It walks every free chunk, so it is asked once. */
+    struct mallinfo2 state = mallinfo2();
+    struct holes holes = {state.fordblks - state.keepcost, (uintptr_t)sbrk(0) - state.keepcost};
+    fill_holes(holes, LARGE_HOLE, &large_plugs);
     for (size_t size = LARGE_HOLE / 2; size > LARGEST_CACHED; size /= 2)
-        fill_holes(size, &permanent_plugs);
+        fill_holes(holes, size, &permanent_plugs);
     for (size_t size = LARGEST_CACHED; size >= SMALLEST_REQUEST; size -= SIZE_STEP)
-        fill_holes(size, &permanent_plugs);
+        fill_holes(holes, size, &permanent_plugs);
     while (large_plugs) {
         struct plug *next = large_plugs->next;
         free(large_plugs);
