@@ -156,7 +156,8 @@ size_t collect_slice(enum gc_reason reason, size_t work, uint64_t length_ns)
         mark_old(work, pause.record.started_ns + length_ns);
     else
         sweep_until(work / PAGE_SWEEP_COST + 1, pause.record.started_ns + length_ns);
-    gc_heap.slices_ns += pause_end(pause);
+    uint64_t cost = pause_end(pause);
+    gc_heap.slices_ns += reason == GC_REASON_IDLE ? 0 : cost;
     return gc_heap.slice_work;
 }
 

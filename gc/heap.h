@@ -125,8 +125,8 @@ struct heap {
     size_t old_bytes_at_rest; /* The least that a major collection has left since the latest at rest. */
     bool major_is_resting;
     size_t least_growth;
-    uint64_t major_ended_at;
-    uint64_t slices_ns; /* Their processor time since then. */
+    uint64_t major_ended_at; /* In processor time. */
+    uint64_t slices_ns;      /* What slices have kept the program waiting since then. */
     size_t bytes_aged_during_major;
     size_t old_external_bytes;
     void (*observer)(void *cell);
@@ -307,6 +307,7 @@ struct pause {
 };
 
 uint64_t gc_now(void);
+uint64_t gc_processor_time(void);
 struct pause pause_begin(enum gc_pause_kind kind, enum gc_reason reason);
 /* Returns its processor time. */
 uint64_t pause_end(struct pause pause);

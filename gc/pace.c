@@ -11,8 +11,9 @@ enum {
     LARGEST_YOUNG_LIMIT = 32 << 20,
     /* The old cells may grow by at least this much between major collections... */
     SMALLEST_OLD_GROWTH = 4 << 20,
-    /* ...which doubles, up to this, while their slices take over an eighth of the time, and halves under a 32nd... */
-    LARGEST_LEAST_GROWTH = 16 << 20,
+    /* ...which doubles, up to this, while their slices take over an eighth of the processor time, and halves under a
+     * 32nd... */
+    LARGEST_LEAST_GROWTH = 32 << 20,
     COSTLY_FRACTION = 8,
     CHEAP_FRACTION = 32,
     /* ...and by this much for each cell that the last one marked, so that a heap of a few large buffers, which is cheap
@@ -84,7 +85,7 @@ void pace_end_minor(uint64_t pause_ns, size_t promoted_bytes)
 
 static void adjust_least_growth(void)
 {
-    uint64_t elapsed = gc_now() - gc_heap.major_ended_at;
+    uint64_t elapsed = gc_processor_time() - gc_heap.major_ended_at;
     size_t growth = gc_heap.least_growth;
     if (gc_heap.slices_ns > elapsed / COSTLY_FRACTION)
         growth *= 2;

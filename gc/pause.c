@@ -15,6 +15,11 @@ uint64_t gc_now(void)
     return read_clock(CLOCK_MONOTONIC);
 }
 
+uint64_t gc_processor_time(void)
+{
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
 struct pause pause_begin(enum gc_pause_kind kind, enum gc_reason reason)
 {
     gc_heap.inhibited++;

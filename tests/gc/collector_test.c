@@ -438,7 +438,7 @@ static size_t stream_vectors(size_t kept, bool with_references)
 {
     enum {
         LENGTH = 100000,
-        ROUNDS = 300,
+        ROUNDS = 400,
     };
     gc_settings.verify = false;
     roots[0] = test_vector_new(LENGTH);
@@ -468,12 +468,12 @@ static void a_stream_of_large_vectors_needs_no_major_collection_and_reuses_its_p
 
 static void major_collections_keep_up_with_large_vectors_that_grow_old(void **state)
 {
-    assert_in_range(stream_vectors(12, true), 12, 100);
+    assert_in_range(stream_vectors(12, true), 12, 150);
 }
 
 static void major_collections_keep_up_with_large_vectors_of_numbers(void **state)
 {
-    assert_in_range(stream_vectors(12, false), 12, 150);
+    assert_in_range(stream_vectors(12, false), 12, 200);
 }
 
 static void large_cells_of_any_size_fill_the_gaps_and_never_overlap(void **state)
