@@ -89,7 +89,7 @@ static enum call_action choose_for_attribute(const struct method *method, value 
 {
     if (method->kind == METHOD_MEMBER_READER) {
         *target = method->body.member;
-        bool has_member = has_type(receiver, TYPE_STRUCT) && *target < ((struct struct_object *)receiver)->length;
+        bool has_member = has_type(receiver, TYPE_STRUCT) && *target < struct_length((struct struct_object *)receiver);
         return has_member ? ACTION_read_member : ACTION_general;
     }
     return choose_for_field(receiver, method->body.field, method->kind == METHOD_FIELD_WRITER, target);

@@ -48,7 +48,8 @@ static value invoke_accessor(struct call *call, struct method *method)
     if (method->kind == METHOD_FIELD_READER)
         return finish(call, field_get(self, method->body.field));
     struct struct_object *object = (struct struct_object *)self;
-    if (method->kind != METHOD_FIELD_WRITER && (!has_type(self, TYPE_STRUCT) || method->body.member >= object->length))
+    if (method->kind != METHOD_FIELD_WRITER &&
+        (!has_type(self, TYPE_STRUCT) || method->body.member >= struct_length(object)))
         error_raise(error_type, "%T has no member '%V'", self, method->original_name);
     if (method->kind == METHOD_MEMBER_READER)
         return finish(call, object->members[method->body.member]);

@@ -132,12 +132,22 @@ static inline void *native_get(value object, const struct native_type *type)
     return (void *)object;
 }
 
-/* An instance of Struct or Data. `header.extra` is free for its class's use. */
+/* An instance of Struct or Data. `header.extra` is its length. From STRUCT_LONG on, the cell's last word has it. */
 struct struct_object {
     struct object object;
-    size_t length;
     value members[];
 };
+
+enum {
+    STRUCT_LONG = UINT8_MAX
+};
+
+static inline size_t struct_length(const struct struct_object *object)
+{
+    if (LIKELY(object->object.header.extra < STRUCT_LONG))
+        return object->object.header.extra;
+    return ((const size_t *)((const char *)object + gc_cell_size(object)))[-1];
+}
 
 struct range {
     struct object object;

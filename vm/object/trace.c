@@ -73,7 +73,8 @@ static void trace_object(struct object *object, struct gc_visitor *visitor)
         gc_visit(visitor, &((struct range *)object)->end);
         break;
     case TYPE_STRUCT:
-        gc_visit_many(visitor, ((struct struct_object *)object)->members, ((struct struct_object *)object)->length);
+        gc_visit_many(visitor, ((struct struct_object *)object)->members,
+                      struct_length((struct struct_object *)object));
         break;
     case TYPE_PROC:
         trace_proc((struct proc *)object, visitor);

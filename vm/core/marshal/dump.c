@@ -350,7 +350,7 @@ static void write_struct(struct dumper *dumper, value object)
     value names = marshal_struct_members(object);
     struct fields members = {NO_ENCODING, VALUE_NIL};
     const struct struct_object *contents = (struct struct_object *)object;
-    for (long i = 0; i < (long)contents->length; i++)
+    for (long i = 0; i < (long)struct_length(contents); i++)
         add_field(&members, convert_to_symbol(array_at(names, i)), contents->members[i]);
     write_class_of(dumper, TAG_STRUCT, object);
     write_fields(dumper, &members);

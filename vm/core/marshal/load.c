@@ -340,9 +340,9 @@ static value read_struct(struct loader *loader, struct wrapping *wrapping)
         error_raise(error_type, "class %V not a struct", klass);
     struct struct_object *contents = (struct struct_object *)object;
     value names = marshal_struct_members(object);
-    if (read_number(loader) != (long)contents->length)
+    if (read_number(loader) != (long)struct_length(contents))
         error_raise(error_type, "struct %V not compatible (struct size differs)", klass);
-    for (long i = 0; i < (long)contents->length; i++) {
+    for (long i = 0; i < (long)struct_length(contents); i++) {
         value name = read_symbol(loader);
         if (name != array_at(names, i))
             error_raise(error_type, "struct %V not compatible (%I for %I)", klass, name, array_at(names, i));

@@ -61,7 +61,7 @@ static value member_names(value object)
 static void holds_of_struct(const struct struct_object *object, struct hold_visitor *visitor)
 {
     value names = member_names((value)object);
-    for (size_t i = 0; is_array(names) && i < object->length; i++)
+    for (size_t i = 0; is_array(names) && i < struct_length(object); i++)
         offer(visitor, object->members[i], HOLD_MEMBER, array_at(names, (long)i));
 }
 

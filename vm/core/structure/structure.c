@@ -52,9 +52,12 @@ static const struct layout *layout_of(value klass)
 static value allocate(value klass)
 {
     size_t length = layout_of(klass)->length;
+    bool is_long = length >= STRUCT_LONG;
     struct struct_object *object =
-        cell_new(TYPE_STRUCT, shape_for_class(klass), sizeof *object + length * sizeof(value));
-    object->length = length;
+        cell_new(TYPE_STRUCT, shape_for_class(klass), sizeof *object + (length + is_long) * sizeof(value));
+    object->object.header.extra = is_long ? STRUCT_LONG : (uint8_t)length;
+    if (is_long)
+        ((size_t *)((char *)object + gc_cell_size(object)))[-1] = length;
     for (size_t i = 0; i < length; i++)
         object->members[i] = VALUE_NIL;
     return (value)object;
@@ -169,7 +172,7 @@ static value data_define(value self, int argc, const value *argv)
 /* -1 when a name is no member's, or an index is out of range. */
 static long find_member(value self, value key)
 {
-    long length = (long)structure_of(self)->length;
+    long length = (long)struct_length(structure_of(self));
     if (!is_symbol(key) && !is_string(key)) {
         long index = convert_to_long(key);
         return index < -length || index >= length ? -1 : index < 0 ? index + length : index;
@@ -200,7 +203,7 @@ static long require_member(value self, value key)
         error_raise_name(error_name, self, key, "no member '%V' in struct", key);
     if (index < 0)
         error_raise(error_index, "offset %V too %s for struct(size:%zu)", key,
-                    convert_to_long(key) < 0 ? "small" : "large", structure_of(self)->length);
+                    convert_to_long(key) < 0 ? "small" : "large", struct_length(structure_of(self)));
     return index;
 }
 
@@ -245,7 +248,7 @@ static value assign_keywords(value self, value keywords, bool *assigned)
 
 static value struct_initialize(value self, int argc, const value *argv)
 {
-    long length = (long)structure_of(self)->length;
+    long length = (long)struct_length(structure_of(self));
     object_check_frozen(self);
     value keyword_init = argc > 0 ? layout_of(class_of(self))->keyword_init : VALUE_FALSE;
     bool by_keywords = is_nil(keyword_init) ? argc == 1 && keywords_given() : is_truthy(keyword_init);
@@ -324,7 +327,7 @@ static value initialize_copy(value self, int argc, const value *argv)
     object_check_frozen(self);
     if (class_of(self) != class_of(argv[0]))
         error_raise(error_type, "initialize_copy should take same class object");
-    for (size_t i = 0; i < structure_of(self)->length; i++)
+    for (size_t i = 0; i < struct_length(structure_of(self)); i++)
         set_member(self, (long)i, structure_of(argv[0])->members[i]);
     return is_kind_of(self, class_data) ? object_freeze(self) : self;
 }
@@ -350,7 +353,7 @@ static value dig(value self, int argc, const value *argv)
 
 static value to_a(value self, int argc, const value *argv)
 {
-    return array_from_values((long)structure_of(self)->length, structure_of(self)->members);
+    return array_from_values((long)struct_length(structure_of(self)), structure_of(self)->members);
 }
 
 static value members(value self, int argc, const value *argv)
@@ -360,7 +363,7 @@ static value members(value self, int argc, const value *argv)
 
 static value size(value self, int argc, const value *argv)
 {
-    return fixnum((long)structure_of(self)->length);
+    return fixnum((long)struct_length(structure_of(self)));
 }
 
 static value to_hash(value self)
@@ -384,7 +387,8 @@ static value deconstruct_keys(value self, int argc, const value *argv)
     if (!is_array(argv[0]))
         error_raise(error_type, "wrong argument type %T (expected Array or nil)", argv[0]);
     value hash = hash_new(0);
-    for (long i = 0; i < array_length(argv[0]) && array_length(argv[0]) <= (long)structure_of(self)->length; i++) {
+    for (long i = 0; i < array_length(argv[0]) && array_length(argv[0]) <= (long)struct_length(structure_of(self));
+         i++) {
         value key = member_key(self, array_at(argv[0], i));
         long index = find_member(self, key);
         if (index < 0)
@@ -411,7 +415,7 @@ typedef bool (*equivalence)(value left, value right);
 
 static value compare_members(value left, value right, void *data, bool recursive)
 {
-    for (size_t i = 0; !recursive && i < structure_of(left)->length; i++) {
+    for (size_t i = 0; !recursive && i < struct_length(structure_of(left)); i++) {
         if (!(*(equivalence *)data)(structure_of(left)->members[i], structure_of(right)->members[i]))
             return VALUE_FALSE;
     }
@@ -438,7 +442,7 @@ static value eql(value self, int argc, const value *argv)
 static uint64_t combine_members(value self)
 {
     uint64_t code = object_identity_hash(class_of(self));
-    for (size_t i = 0; i < structure_of(self)->length; i++)
+    for (size_t i = 0; i < struct_length(structure_of(self)); i++)
         code = digest_combine(code, hash_code_of(structure_of(self)->members[i]));
     return code;
 }
@@ -455,7 +459,7 @@ static value describe(value self, value other, void *data, bool recursive)
     bool is_named = string_bytes(class_name)[0] != '#';
     if (is_named || recursive)
         string_append(text, class_name);
-    for (size_t i = 0; !recursive && i < structure_of(self)->length; i++) {
+    for (size_t i = 0; !recursive && i < struct_length(structure_of(self)); i++) {
         value name = array_at(names_of(self), (long)i);
         value literal = symbol_inspect(name);
         bool is_plain = (size_t)string_length(literal) == symbol_length(name) + 1 &&

@@ -25,7 +25,7 @@ static value build(long sign, value coefficient, value shift)
 {
     struct decimal *decimal = cell_new(TYPE_STRUCT, decimal_shape, sizeof *decimal);
     decimal->object.header.flags = FLAG_FROZEN;
-    decimal->length = 3;
+    decimal->object.header.extra = 3;
     decimal->sign = fixnum(sign);
     decimal->coefficient = coefficient;
     decimal->shift = shift;

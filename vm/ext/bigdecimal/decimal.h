@@ -10,7 +10,6 @@
 
 struct decimal {
     struct object object;
-    size_t length;
     value sign;
     value coefficient;
     value shift;

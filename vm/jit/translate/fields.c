@@ -99,8 +99,7 @@ void field_access_member(unsigned index, size_t member, bool writes)
         return;
     size_t offset = offsetof(struct struct_object, members) + member * sizeof(value);
     require((struct test){TEST_TYPE, .immediate = TYPE_STRUCT, .left = object}, EXIT_receiver);
-    require(test_compare(node_load(object, FIELD_OF(struct_object, length)), IS_ABOVE, ir_word((intptr_t)member)),
-            EXIT_range);
+    require(test_compare(node_load(object, FIELD_OF(header, extra)), IS_ABOVE, ir_word((intptr_t)member)), EXIT_range);
     if (!writes) {
         read_at(object, (int32_t)member, object, offset);
         return;
