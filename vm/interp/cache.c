@@ -24,7 +24,8 @@ static struct arena {
 } arenas[CACHE_KINDS];
 
 char *cache_arena;
-struct shared_call shared_calls[1 << SHARED_CALL_BITS];
+struct shared_call shared_calls[MOST_SHARED_CALLS];
+struct cache_size shared_calls_size = {FIRST_CACHE_MASK, 0};
 bool class_variable_cache_enabled = true;
 
 void caches_initialize(void)
@@ -125,7 +126,7 @@ uint32_t cache_new_shared_key(void)
 {
     static uint32_t last_key;
     if (last_key == UINT32_MAX) {
-        memset(shared_calls, 0, sizeof shared_calls);
+        memset(shared_calls, 0, (shared_calls_size.mask + 1) * sizeof *shared_calls);
         EACH_CACHE (struct call_cache, cache, CACHE_CALL)
             empty_entries(cache);
         last_key = 0;
@@ -176,7 +177,7 @@ static void forget_if_dead(uint32_t *shape)
 
 void caches_forget_dead_shapes(void)
 {
-    memset(shared_calls, 0, sizeof shared_calls);
+    memset(shared_calls, 0, (shared_calls_size.mask + 1) * sizeof *shared_calls);
     EACH_CACHE (struct call_cache, cache, CACHE_CALL) {
         for (size_t i = 0; i < CALL_CACHE_ENTRIES; i++)
             forget_if_dead(&cache->entries[i].shape);

@@ -7,6 +7,7 @@
 #define PRONG_VM_INTERP_CACHE_H
 
 #include "vm/interp/code.h"
+#include "vm/object/cache_size.h"
 
 enum cache_kind {
     CACHE_CALL,
@@ -76,7 +77,7 @@ struct call_cache {
 /* A site that meets a third shape goes on in one table that all such sites share. Its own entries are then empty, and
  * the first has in place of a method the key that the site keeps until it is next cleared, or 0. */
 enum {
-    SHARED_CALL_BITS = 11
+    MOST_SHARED_CALLS = 1 << 15
 };
 
 struct shared_call {
@@ -85,11 +86,12 @@ struct shared_call {
     uint8_t action;
 };
 
-extern struct shared_call shared_calls[1 << SHARED_CALL_BITS];
+extern struct shared_call shared_calls[MOST_SHARED_CALLS];
+extern struct cache_size shared_calls_size;
 
 static inline struct shared_call *shared_call_for(const struct call_cache *cache, uint32_t shape)
 {
-    return &shared_calls[(cache->entries[0].method * 0x9e3779b9U + shape) & ((1U << SHARED_CALL_BITS) - 1)];
+    return &shared_calls[cache_index(&shared_calls_size, cache->entries[0].method, shape)];
 }
 
 static inline bool shared_call_matches(const struct shared_call *shared, const struct call_cache *cache, uint32_t shape)

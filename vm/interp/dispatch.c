@@ -161,6 +161,8 @@ bool dispatch_fill(struct frame *frame, struct call_cache *cache, value *base, i
     cache_share(cache);
     if (!cache->entries[0].method)
         cache->entries[0].method = cache_new_shared_key();
+    if (shared_call_for(cache, shape_of(base[0]))->key)
+        cache_note_eviction(&shared_calls_size, MOST_SHARED_CALLS);
     struct shared_call *shared = shared_call_for(cache, shape_of(base[0]));
     shared->key = cache->entries[0].method;
     shared->action = remember(cache, &shared->entry, site->name, base[0], method, count);

@@ -2,13 +2,11 @@
 #include "vm/interp/assumption.h"
 #include "vm/interp/cache.h"
 #include "vm/jit/jit.h"
+#include "vm/object/cache_size.h"
 #include "vm/object/internal.h"
 
 enum {
-    /* The cache starts at 24 KiB, and doubles each time it has missed four times for every entry, up to 1.5 MiB. */
-    FIRST_CACHE_BITS = 10,
-    MOST_CACHE_BITS = 16,
-    MISSES_TO_GROW = 4,
+    LARGEST_CACHE = 1 << 17 /* 3 MiB: room for hundreds of classes that are each asked for hundreds of methods. */
 };
 
 /* It holds methods weakly: one cannot leave a live class without changing its name's version. */
@@ -17,9 +15,8 @@ static struct cached_lookup {
     uint32_t name;
     uint32_t version;
     struct method *method;
-} cache[1 << MOST_CACHE_BITS];
-static int evictions;
-static unsigned cache_bits = FIRST_CACHE_BITS;
+} cache[LARGEST_CACHE];
+static struct cache_size cache_size = {FIRST_CACHE_MASK, 0};
 
 static bool is_in_class(const struct ancestor *position)
 {
@@ -66,7 +63,7 @@ struct method *method_find_from(struct ancestor *start, value name)
 
 static inline struct cached_lookup *cache_entry(uint64_t serial, value name)
 {
-    return &cache[(serial * 0x9e3779b97f4a7c15 + name * 0xff51afd7ed558ccd) >> (64 - cache_bits)];
+    return &cache[cache_index(&cache_size, symbol_index(name), (uint32_t)serial)];
 }
 
 static inline bool is_hit(const struct cached_lookup *entry, uint64_t serial, value name)
@@ -80,11 +77,8 @@ static struct method *fill(uint64_t serial, struct module *host, struct ancestor
     struct method *method = method_find_from(start, name);
     if (!module_has(host, MODULE_LOOKED_UP))
         host->object.header.flags |= MODULE_LOOKED_UP;
-    if (cache_entry(serial, name)->serial && cache_bits < MOST_CACHE_BITS &&
-        ++evictions > MISSES_TO_GROW << cache_bits) {
-        cache_bits++;
-        evictions = 0;
-    }
+    if (cache_entry(serial, name)->serial && cache_entry(serial, name)->name != symbol_index(name))
+        cache_note_eviction(&cache_size, LARGEST_CACHE);
     *cache_entry(serial, name) =
         (struct cached_lookup){serial, symbol_index(name), symbol_entry_of(name)->method_version, method};
     vm_statistics->counters.method_cache_misses++;

@@ -9,7 +9,7 @@ enum {
     RECYCLING_BATCH = 16384,
     /* Past this many fields a shape gets a table, rather than a walk up its parents. */
     LONGEST_WALK = 16,
-    KNOWN_FIELDS = 2048,
+    MOST_KNOWN_FIELDS = 1 << 15,
 };
 
 struct shape *shapes;
@@ -24,7 +24,8 @@ static struct known_field {
     uint32_t shape;
     uint32_t symbol;
     int32_t index;
-} known_fields[KNOWN_FIELDS];
+} known_fields[MOST_KNOWN_FIELDS];
+static struct cache_size known_size = {FIRST_CACHE_MASK, 0};
 
 #define NUMBER_TAGS(first) first, SHAPE_INTEGER, SHAPE_FLOAT, SHAPE_INTEGER
 
@@ -44,7 +45,7 @@ static uint32_t shape_new(struct shape shape)
 {
     if (!free_shapes && dead_count >= RECYCLING_BATCH) {
         caches_forget_dead_shapes();
-        memset(known_fields, 0, sizeof known_fields);
+        memset(known_fields, 0, (known_size.mask + 1) * sizeof *known_fields);
         free_shapes = dead_shapes;
         dead_shapes = 0;
         dead_count = 0;
@@ -129,9 +130,12 @@ static int32_t search_field(uint32_t id, value name)
 int32_t shape_find_field(uint32_t id, value name)
 {
     uint32_t symbol = symbol_index(name);
-    struct known_field *known = &known_fields[(symbol * 0x9e3779b9U + id) % KNOWN_FIELDS];
-    if (UNLIKELY(known->shape != id || known->symbol != symbol))
+    struct known_field *known = &known_fields[cache_index(&known_size, symbol, id)];
+    if (UNLIKELY(known->shape != id || known->symbol != symbol)) {
+        if (known->shape)
+            cache_note_eviction(&known_size, MOST_KNOWN_FIELDS);
         *known = (struct known_field){id, symbol, search_field(id, name)};
+    }
     return known->index;
 }
 
