@@ -55,7 +55,7 @@ Lint/UnusedBlockArgument:
 Lint/UnusedMethodArgument:
   Exclude: ["tests/ruby/**/*", "tests/cases/*", "vm/lib/**/*"]
 Lint/Void:
-  Exclude: ["tests/ruby/**/*", "tests/cases/*", "vm/lib/core/enumera*"]
+  Exclude: ["tests/ruby/**/*", "tests/cases/*", "vm/lib/core/array.rb", "vm/lib/core/enumera*"]
 
 # Tests of the language write dead, redundant and odd code on purpose.
 Lint/DuplicateHashKey:

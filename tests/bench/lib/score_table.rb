@@ -23,7 +23,7 @@ class ScoreTable
     times = @names.map { |side| Comparison.median(rounds.map { |round| round[side] }) }
     ratios = @pairings.map { |pair| Comparison.median(rounds.map { |round| round[pair.peer].fdiv(round[pair.side]) }) }
     @rows << [name, category, ratios]
-    print_row(name, *times.map { |time| format("%.1f", time) }, *ratios.map { |ratio| format("%.2f", ratio) })
+    print_row(name, *times.map { |time| format(time < 10 ? "%.3f" : "%.1f", time) }, *ratios.map { |ratio| format("%.2f", ratio) })
   end
 
   def print_summary
