@@ -85,6 +85,8 @@ _Noreturn void error_raise_local_jump(const char *message, value reason, value r
 
 _Noreturn void error_raise_no_memory(void)
 {
+    if (frames_deferred)
+        frames_settle_deferred(false);
     if (!no_memory_error)
         vm_panic("out of memory during boot");
     error_rethrow(no_memory_error);

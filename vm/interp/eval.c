@@ -109,6 +109,7 @@ static value eval_under(struct evaluation evaluation, value self, value module, 
 {
     struct frame *caller = frame_find_caller();
     struct environment *outer = caller ? frame_escape(caller) : eval_top_environment();
+    jit_note_binding(outer);
     struct scope *scope = scope_new(module_of(module), outer->code->scope, outer->code->scope->refinements);
     scope->is_instance_eval = singleton && is_singleton_class(module);
     struct frame *frame = frame_push_body(code_bind(compile(evaluation, outer), scope), self, outer);

@@ -95,13 +95,14 @@ extern struct frame *frames_end;
 
 /* While compiled code is in a leaf call, its place on the native stack: its frames are then not all in memory. */
 extern const uintptr_t *frames_deferred;
-void frames_settle_deferred(void);
+/* A leaf call that may still return costs its unit, which takes memory. */
+void frames_settle_deferred(bool may_return);
 
 /* Call before looking at the frames, raising, calling Ruby code or giving up the GVL. */
 static inline void frames_settle(void)
 {
     if (UNLIKELY(frames_deferred))
-        frames_settle_deferred();
+        frames_settle_deferred(true);
 }
 
 static inline bool is_proc(value v)

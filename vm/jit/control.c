@@ -222,7 +222,9 @@ void control_note_exit(struct unit *unit, struct point *point)
     }
     point->exits += point->exits < UINT8_MAX;
     unsigned patience = EXITS_TO_GIVE_UP << (setbacks < LONGEST_PATIENCE_SHIFT ? setbacks : LONGEST_PATIENCE_SHIFT);
-    if (++unit->exits < (jit_mode == JIT_STRESS ? 1 : patience))
+    /* Under a limit on its data, a process may be unable to change its code. The unit is only slow, and can stay. */
+    if (++unit->exits < (jit_mode == JIT_STRESS ? 1 : patience) || !unit->is_valid ||
+        !memory_protect(unit->start, unit->size, true))
         return;
     for (uint32_t i = 0; i < unit->point_count; i++) {
         if (&unit->points[i] == point || unit->points[i].exits > 1)

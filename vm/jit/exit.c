@@ -68,8 +68,13 @@ static void restore(const struct stop *stop)
     /* Boxing may collect, and the frames are not whole yet. There is no way on if it finds no memory. */
     static const uintptr_t nowhere[2];
     frames_deferred = nowhere + 1;
-    for (unsigned i = 0; i < point->source_count; i++)
-        contents[i] = read_source(stop, sources[i]);
+    for (unsigned i = 0; i < point->source_count; i++) {
+        /* Copies of one Float stay one object. */
+        unsigned first = sources[i].kind == SOURCE_UNBOXED ? 0 : i;
+        while (sources[first].kind != sources[i].kind || sources[first].index != sources[i].index)
+            first++;
+        contents[i] = first < i ? contents[first] : read_source(stop, sources[i]);
+    }
     frames_deferred = NULL;
     for (unsigned i = 0; i < point->source_count; i++) {
         if (sources[i].kind != SOURCE_SHAPE)
@@ -158,7 +163,7 @@ value exit_box(uint64_t bits, uintptr_t unused, const uintptr_t *registers)
     return boxed;
 }
 
-void frames_settle_deferred(void)
+void frames_settle_deferred(bool may_return)
 {
     const uintptr_t *stack = frames_deferred;
     struct stop stop = stack[-1] ? find_stop(stack - 1) : (struct stop){0};
@@ -173,7 +178,8 @@ void frames_settle_deferred(void)
     }
     restore(&stop);
     step_past_instruction();
-    control_note_exit(stop.unit, stop.point);
+    if (may_return)
+        control_note_exit(stop.unit, stop.point);
     if (stop.point->native_method) {
         struct frame *frame = frame_push(frame_top(current_frame), 1, NO_BLOCK);
         frame->environment.method = gc_expand(stop.point->native_method);

@@ -136,8 +136,7 @@ end
 test "exhausted memory raises NoMemoryError, and what was built is intact" do
   next if File.read("/proc/self/maps").include?("libasan")
 
-  # The limit would also keep the JIT from making its code writable.
-  env = { "PRONG_GC_STRESS" => "0", "PRONG_GC_VERIFY" => "0", "PRONG_JIT" => "off" }
+  env = { "PRONG_GC_STRESS" => "0", "PRONG_GC_VERIFY" => "0" }
   assert_equal "[true, true, true, true]\n", run_ruby(<<~'RUBY', env:).first
     USUAL, HARD = Process.getrlimit(:DATA)
     def limit(bytes) = Process.setrlimit(Process::RLIMIT_DATA, bytes, HARD)

@@ -41,6 +41,26 @@ test "a binding taken through a block reads and writes the locals of compiled co
   assert_equal([1.5, "aa"], warm { with_locals(meddler) })
 end
 
+def evaluate_in(object, source)
+  count = 40
+  count += 1
+  [object.instance_eval(source), Class.new.class_eval(source), count]
+end
+
+test "so does a string given to instance_eval or class_eval" do
+  assert_equal([42, 43, 43], warm { evaluate_in(Object.new, "count += 1") })
+end
+
+def copies(*items) = items
+
+test "copies of a Float are one object" do
+  twins = lambda do |zero|
+    number = zero / zero
+    [[number] == [number], copies(number, number).then { |first, second| first.equal?(second) }]
+  end
+  assert_equal([true, true], warm { twins.call(0.0) })
+end
+
 def counter(start)
   count = start
   step = -> { count += 1 }

@@ -121,8 +121,12 @@ static struct slot take(struct positionals *positionals)
 static struct slot take_rest(struct positionals *positionals, unsigned count)
 {
     struct slot items[MOST_ARGUMENTS + 1];
-    for (unsigned i = 0; i < count; i++)
+    const struct invocation *call = positionals->call;
+    for (unsigned i = 0; i < count; i++) {
+        if (positionals->taken < call->count)
+            slot_tagged(call->base + 1 + call->skipped + positionals->taken);
         items[i] = take(positionals);
+    }
     return value_new_array(count, items);
 }
 

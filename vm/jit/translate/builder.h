@@ -287,6 +287,7 @@ void field_read(unsigned object, uint32_t kind, value name);
 bool field_write(unsigned object, uint32_t kind, value name, unsigned content);
 void field_access_member(unsigned index, size_t member, bool writes);
 struct slot value_new_object(uint32_t shape);
+/* The contents must be in their tagged form. */
 struct slot value_new_array(unsigned count, const struct slot *contents);
 /* The first node is not used, and `count` is of the others. */
 struct slot value_new_hash(unsigned count, struct node **self_and_pairs);

@@ -136,6 +136,11 @@ static void forget_after_call(void)
         slot_at(i)->kind = 0;
         slot_at(i)->is_unfrozen = false;
     }
+    /* Past the sets a temporary never dies, although the callee may have written over it. */
+    for (unsigned i = builder.frame->layout.base + builder.frame->layout.code->local_count + SET_SIZE; i < end; i++) {
+        if (slot_at(i)->types)
+            *slot_at(i) = (struct slot){.types = MAY_ANYTHING, .is_stored = true};
+    }
     for (const struct inlined *frame = builder.frame; frame; frame = frame->caller) {
         const struct code *code = frame->layout.code;
         for (unsigned i = 1; i < code->local_count; i++) {

@@ -95,6 +95,15 @@ bool loop_is_open(void)
     return frame;
 }
 
+/* A temporary may count as live and yet hold garbage, which a guard must not look into. */
+static bool is_local(unsigned index)
+{
+    const struct inlined *frame = builder.frame;
+    while (frame->layout.base > index)
+        frame = frame->caller;
+    return index - frame->layout.base < frame->layout.code->local_count;
+}
+
 static void hoist(unsigned index, const struct slot_hint *hint)
 {
     uint32_t kind = hint->hoisted_kind;
@@ -130,7 +139,7 @@ void loop_enter(void)
     *loop = (struct loop){frame->loops, hint_at(frame->offset), NULL, builder.call_count};
     frame->loops = loop;
     for (unsigned i = 0; i < slot_top(frame); i++) {
-        if (slot_at(i)->types)
+        if (slot_at(i)->types && is_local(i))
             hoist(i, &loop->hint->slots[i]);
     }
 

@@ -43,9 +43,6 @@ struct slot value_new_object(uint32_t shape)
 
 struct slot value_new_array(unsigned count, const struct slot *contents)
 {
-    struct node *tagged[count + 1];
-    for (unsigned i = 0; i < count; i++)
-        tagged[i] = contents[i].tagged ? contents[i].tagged : NODE(IR_BOX, contents[i].unboxed);
     size_t size = sizeof(struct array) + (count ? count : ARRAY_EMPTY_CAPACITY) * sizeof(value);
     struct node *array = node_allocate(size, node_header(TYPE_ARRAY, SHAPE_ARRAY));
     struct node *items = node_arithmetic(ARITHMETIC_ADD, array, ir_word(offsetof(struct array, embedded)));
@@ -54,7 +51,7 @@ struct slot value_new_array(unsigned count, const struct slot *contents)
     if (count > 0)
         node_store(array, FIELD_OF(array, length), ir_word(count));
     for (unsigned i = 0; i < count; i++)
-        node_store(array, offsetof(struct array, embedded) + i * sizeof(value), sizeof(value), tagged[i]);
+        node_store(array, offsetof(struct array, embedded) + i * sizeof(value), sizeof(value), contents[i].tagged);
     return new_object(array, SHAPE_ARRAY);
 }
 
@@ -89,7 +86,7 @@ static bool translate_run(enum opcode opcode, unsigned first, unsigned count)
         return false;
     struct slot items[MOST_LEAF_OPERANDS];
     for (unsigned i = 0; i < count && opcode == OP_new_array; i++)
-        items[i] = slot_copy(first + i);
+        items[i] = slot_of(slot_tagged(first + i), MAY_ANYTHING);
     if (opcode == OP_new_array)
         produce(value_new_array(count, items));
     else if (opcode == OP_new_hash)
