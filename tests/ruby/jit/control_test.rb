@@ -80,6 +80,21 @@ test "a method too large for one unit runs as several" do
   %i[on stress].each { |mode| assert_equal expected, run_in_mode(mode, source) }
 end
 
+test "methods with very many temporaries and locals" do
+  padding = (1..70).to_a.join(", ")
+  source = <<~RUBY
+    def last_two(*items) = items.last(2)
+    def wide(number, flag, list)
+      #{Array.new(70) { |index| "local#{index} = #{index}" }.join("; ")}
+      list.each { local69 += 0.5 }
+      last_two(#{padding}, (flag ? yield(number * 2.0) : number * 3.0), list.sum { local69 })
+    end
+    p Array.new(600) { |turn| wide(1.5, turn.odd?, [1] * (turn % 3)) { |given| given = 12_345; eval("given") } }.uniq
+  RUBY
+  expected = run_in_mode(:off, source)
+  %i[on stress].each { |mode| assert_equal expected, run_in_mode(mode, source) }
+end
+
 test "running out of memory in compiled code raises where the program was" do
   output = run_in_mode(:on, <<~RUBY)
     def grow(size)
