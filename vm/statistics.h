@@ -52,7 +52,7 @@ struct thread_statistics {
     X(argument, forced)
 #define JIT_EXIT_COUNTER(X, reason) X(jit_exits_##reason)
 
-/* The keys of RubyVM.stat: those that only grow, and then all. */
+/* The keys of RubyVM.stat: the plain counts that only grow, and then all. */
 #define VM_TOTALS(X) \
     X(constant_cache_invalidations) \
     X(constant_cache_misses) \
@@ -65,7 +65,6 @@ struct thread_statistics {
     X(map_copied_nodes) \
     X(jit_compilations) \
     X(jit_failed_compilations) \
-    X(jit_compile_time_ns) \
     X(jit_invalidations) \
     JIT_EXIT_REASONS(JIT_EXIT_COUNTER, X)
 #define VM_COUNTERS(X) \
@@ -73,6 +72,7 @@ struct thread_statistics {
     X(map_nodes) \
     X(map_bytes) \
     X(jit_code_bytes) \
+    X(jit_compile_ns) \
     X(jit_longest_compile_ns)
 
 struct vm_counters {

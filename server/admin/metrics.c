@@ -14,6 +14,7 @@
 
 enum kind {
     GAUGE,
+    GAUGE_SECONDS,
     COUNTER,
     COUNTER_SECONDS,
 };
@@ -63,6 +64,8 @@ static const struct series {
     {"map_nodes", GAUGE, "vm_map_nodes", "", "Nodes of every Prong::Map"},
     {"map_bytes", GAUGE, "vm_map_bytes", "", "Memory of every Prong::Map"},
     {"jit_code_bytes", GAUGE, "vm_jit_code_bytes", "", "Machine code in use"},
+    {"jit_compile_ns", COUNTER_SECONDS, "vm_jit_compile_seconds_total", "", "Time spent compiling"},
+    {"jit_longest_compile_ns", GAUGE_SECONDS, "vm_jit_longest_compile_seconds", "", "The longest stretch of it"},
 #define VM_SERIES(name) {#name, COUNTER, "vm_" #name "_total", "", "The growth of " #name " in RubyVM.stat"},
     VM_TOTALS(VM_SERIES)
 #undef VM_SERIES
@@ -223,7 +226,8 @@ static void write_series(struct buffer *text, size_t row, const struct tally *ta
     for (size_t index = 0; index < count; index++) {
         if (tallies[index].is_used) {
             open_series(text, series->name, "", index, series->label);
-            (series->kind == COUNTER_SECONDS ? write_seconds : write_count)(text, tallies[index].numbers[row]);
+            (series->kind == COUNTER_SECONDS || series->kind == GAUGE_SECONDS ? write_seconds : write_count)(
+                text, tallies[index].numbers[row]);
         }
     }
 }

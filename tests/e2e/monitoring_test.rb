@@ -24,7 +24,7 @@ class MonitoringTest < ServerTest
   def test_every_figure_of_the_vm_is_a_metric
     metrics = server.admin("/metrics").body
     keys = server.admin("/vm/stat").json.dig("workers", 0, "stat").keys
-    assert_empty(keys.reject { metrics.match?(/^prong_(vm_)?#{_1}/) })
+    assert_empty(keys.reject { metrics.match?(/^prong_(vm_)?#{_1.delete_suffix("_ns")}/) })
   end
 
   def test_the_dashboard_is_one_page_that_can_reach_only_the_admin_port

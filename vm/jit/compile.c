@@ -114,7 +114,7 @@ static void count(enum compilation outcome, uint64_t elapsed)
     struct vm_counters *counters = &vm_statistics->counters;
     counters->jit_compilations += outcome == COMPILATION_DONE;
     counters->jit_failed_compilations += outcome == COMPILATION_FAILED;
-    counters->jit_compile_time_ns += elapsed;
+    counters->jit_compile_ns += elapsed;
     if (elapsed > counters->jit_longest_compile_ns)
         counters->jit_longest_compile_ns = elapsed;
 }

@@ -1,8 +1,28 @@
 /* The registry of what units have assumed, by name. */
 #include "vm/jit/unit.h"
 
-/* Each content is the head of a list of dependencies. */
+enum {
+    /* Extending objects with a module counts as a change to every constant that it names. */
+    CHANGES_TO_BE_UNSTEADY = 4
+};
+
+struct dependents {
+    struct list_node head;
+    unsigned changes; /* Those that found the list in use. */
+};
+
 static struct symbol_table dependents[DEPENDENCY_KINDS];
+
+static struct dependents *dependents_of(enum dependency_kind kind, value name)
+{
+    return (struct dependents *)symbol_table_get(&dependents[kind], name);
+}
+
+bool dependency_is_unsteady(value constant_name)
+{
+    const struct dependents *known = dependents_of(DEPENDS_ON_CONSTANT, constant_name);
+    return known && known->changes >= CHANGES_TO_BE_UNSTEADY;
+}
 
 value dependency_wildcard(void)
 {
@@ -11,15 +31,15 @@ value dependency_wildcard(void)
 
 bool dependency_add(struct dependency *dependency, enum dependency_kind kind, value name)
 {
-    struct list_node *head = (struct list_node *)symbol_table_get(&dependents[kind], name);
-    if (!head) {
-        head = malloc(sizeof *head);
-        if (!head)
+    struct dependents *known = dependents_of(kind, name);
+    if (!known) {
+        known = calloc(1, sizeof *known);
+        if (!known)
             return false;
-        list_initialize(head);
-        symbol_table_set(&dependents[kind], name, (uintptr_t)head);
+        list_initialize(&known->head);
+        symbol_table_set(&dependents[kind], name, (uintptr_t)known);
     }
-    list_append(head, &dependency->node);
+    list_append(&known->head, &dependency->node);
     return true;
 }
 
@@ -43,9 +63,11 @@ static bool is_affected(const struct dependency *dependency, const struct module
 /* A unit whose code is dead waits to be swept, and so may the classes that it names. */
 static void invalidate(enum dependency_kind kind, value name, const struct module *module)
 {
-    struct list_node *head = (struct list_node *)symbol_table_get(&dependents[kind], name);
-    if (!head || list_is_empty(head))
+    struct dependents *known = dependents_of(kind, name);
+    if (!known || list_is_empty(&known->head))
         return;
+    struct list_node *head = &known->head;
+    known->changes++;
     /* Invalidating a unit takes out any number of the list's nodes, so those that stay are moved aside. */
     struct list_node kept;
     list_initialize(&kept);

@@ -196,6 +196,8 @@ enum dependency_kind {
 value dependency_wildcard(void);
 /* False when there is no memory for it. */
 bool dependency_add(struct dependency *dependency, enum dependency_kind kind, value name);
+/* Whether it has changed too often to be worth depending on. */
+bool dependency_is_unsteady(value constant_name);
 void dependencies_remove(struct unit *unit);
 
 /* memory.c */

@@ -24,6 +24,19 @@ if RUBY_ENGINE == "prong" && RUBY_PLATFORM.start_with?("x86_64")
     assert_equal "true\ntrue\n", output
   end
 
+  test "extending objects over and over stops costing compiled code" do
+    output = run_in_mode(:on, <<~RUBY)
+      module Role; LIMIT = 1; @@role = 1; end
+      class Meter; LIMIT = 2; @@count = 0; def self.tick = @@count += LIMIT; end
+      counts = Array.new(2) do
+        30.times { Object.new.extend(Role); 500.times { Meter.tick } }
+        RubyVM.stat(:jit_invalidations)
+      end
+      p counts[0] < 30, counts[1] - counts[0] < 3, Meter.tick
+    RUBY
+    assert_equal "true\ntrue\n60002\n", output
+  end
+
   test "no memory is writable and executable at once" do
     assert_equal "[]\n", run_in_mode(:on, "#{HOT}p File.readlines('/proc/self/maps').grep(/ rwx/)")
   end

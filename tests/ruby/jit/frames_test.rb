@@ -61,6 +61,20 @@ test "copies of a Float are one object" do
   assert_equal([true, true], warm { twins.call(0.0) })
 end
 
+def share(part, whole) = whole.zero? ? Float::NAN : part.to_f / whole
+
+def total(start, items)
+  items.each { |item| start += item }
+  start
+end
+
+test "a Float that is an object stays that object through branches and loops" do
+  expected = [0.5, 3.5, true, true]
+  assert_equal(expected, warm do
+    [share(1, 2), total(0.5, [1.0, 2.0]), share(1, 0).equal?(Float::NAN), total(Float::MAX, []).equal?(Float::MAX)]
+  end)
+end
+
 def counter(start)
   count = start
   step = -> { count += 1 }

@@ -180,6 +180,8 @@ struct node *slot_tagged(unsigned index);
 struct node *slot_unboxed(unsigned index);
 /* Its content, for putting in another slot. */
 struct slot slot_copy(unsigned index);
+/* Whether it is a Float that cannot be an object yet, and so loses no identity by staying unboxed. */
+bool slot_is_plain_number(const struct slot *slot);
 /* 0 when it is not known. */
 uint32_t slot_kind(unsigned index);
 bool slot_is_constant(unsigned index, value *constant);

@@ -18,6 +18,7 @@ struct slot_hint {
     uint8_t types;
     bool loses_kind;
     bool is_used_unboxed;
+    bool keeps_box;
     /* What the body makes sure of each time round, and the header might make sure of once. */
     uint32_t hoisted_kind;
 };
@@ -114,6 +115,12 @@ static void hoist(unsigned index, const struct slot_hint *hint)
     }
     if (hint->is_used_unboxed && hint->form == HINT_SAME && slot_at(index)->types == MAY_FLOAT)
         slot_unboxed(index);
+    if (hint->form == HINT_PHI && !hint->keeps_box && (slot_at(index)->types | hint->types) == MAY_FLOAT &&
+        !slot_is_plain_number(slot_at(index)) && !builder.frame->seen->keeps_guards) {
+        /* A Float that is no object has no identity to lose. */
+        guard((struct test){TEST_BITS, .immediate = 2, .left = slot_tagged(index)}, EXIT_loop_entry);
+        *slot_at(index) = slot_of_double(slot_unboxed(index));
+    }
 }
 
 static void generalise(struct slot *slot, struct slot_hint hint, struct block *block)
@@ -123,13 +130,14 @@ static void generalise(struct slot *slot, struct slot_hint hint, struct block *b
     slot->types |= hint.types;
     slot->kind = hint.loses_kind || slot->types != MAY_HEAP ? 0 : slot->kind;
     slot->is_unfrozen = false;
+    bool is_double = slot->types == MAY_FLOAT && !hint.keeps_box && slot_is_plain_number(slot);
     if (hint.form == HINT_SAME)
         return;
     *slot = (struct slot){.kind = slot->kind, .types = slot->types, .is_stored = hint.form == HINT_STORED};
     if (hint.form == HINT_DEAD)
         *slot = (struct slot){0};
     else if (hint.form == HINT_PHI)
-        *(slot->types == MAY_FLOAT ? &slot->unboxed : &slot->tagged) = merge_phi(block, slot->types == MAY_FLOAT);
+        *(is_double ? &slot->unboxed : &slot->tagged) = merge_phi(block, is_double);
 }
 
 void loop_enter(void)
@@ -182,7 +190,9 @@ static bool widen(const struct loop *loop, unsigned index)
         hint->form = found->is_stored && !found->unboxed ? HINT_STORED : HINT_PHI;
     hint->types |= found->types & ~assumed->types ? found->types : 0;
     hint->loses_kind |= loses_kind;
-    return !found->types || has_changed || loses_kind || (found->types & ~assumed->types);
+    bool needs_box = is_phi(assumed, loop) && assumed->unboxed && !slot_is_plain_number(found);
+    hint->keeps_box |= needs_box;
+    return needs_box || !found->types || has_changed || loses_kind || (found->types & ~assumed->types);
 }
 
 /* Returns whether the header could do better. */

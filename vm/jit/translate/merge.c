@@ -44,7 +44,7 @@ static struct slot join(const struct state *paths, unsigned index, struct block 
 {
     struct slot joined = paths->slots[index];
     bool is_only_stored = false;
-    bool has_unboxed = false;
+    bool are_plain_numbers = true;
     for (const struct state *path = paths; path; path = path->next) {
         const struct slot *slot = &path->slots[index];
         if (!slot->types)
@@ -56,13 +56,13 @@ static struct slot join(const struct state *paths, unsigned index, struct block 
         joined.is_stored &= slot->is_stored;
         joined.is_unfrozen &= slot->is_unfrozen;
         is_only_stored |= !slot->tagged && !slot->unboxed;
-        has_unboxed |= slot->unboxed != NULL;
+        are_plain_numbers &= slot_is_plain_number(slot);
     }
     /* A snapshot takes a constant for a value. */
     joined.unboxed = !joined.tagged && ir_is_constant(joined.unboxed) ? NULL : joined.unboxed;
     if (joined.tagged || joined.unboxed || joined.is_stored)
         return joined;
-    if (joined.types == MAY_FLOAT && has_unboxed)
+    if (are_plain_numbers)
         joined.unboxed = merge_phi(block, true);
     else if (is_only_stored)
         joined.is_stored = true;

@@ -101,6 +101,13 @@ struct slot slot_copy(unsigned index)
     return copy;
 }
 
+bool slot_is_plain_number(const struct slot *slot)
+{
+    if (ir_is_constant(slot->tagged))
+        return is_flonum((value)slot->tagged->immediate);
+    return slot->unboxed && !slot->tagged && !slot->is_stored;
+}
+
 uint32_t slot_kind(unsigned index)
 {
     for (uint32_t shape = SHAPE_INTEGER; shape < COUNT_OF(types_of_shapes); shape++) {

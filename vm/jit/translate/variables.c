@@ -122,7 +122,8 @@ static void translate_constant(bool is_scoped)
     value module = VALUE_UNDEFINED;
     bool is_for_module = is_scoped && slot_is_constant(operand_slot(3), &module) && is_module(module) &&
                          module_of(module)->serial == cache->guard;
-    if (!is_undefined(cache->constant) && (is_for_module || !is_scoped)) {
+    if (!is_undefined(cache->constant) && (is_for_module || !is_scoped) &&
+        !dependency_is_unsteady(current_site()->name)) {
         ir_depend(DEPENDS_ON_CONSTANT, current_site()->name, NULL);
         produce(slot_constant(cache->constant));
         return;
@@ -137,7 +138,7 @@ static void translate_constant(bool is_scoped)
 static bool translate_class_variable(bool writes)
 {
     const struct variable_cache *cache = current_cache();
-    if (cache->guard != class_variable_state)
+    if (cache->guard != class_variable_state || dependency_is_unsteady(dependency_wildcard()))
         return false;
     ir_depend(DEPENDS_ON_CONSTANT, dependency_wildcard(), NULL);
     struct node *owner = ir_reference(cache->class_variable->owner);
