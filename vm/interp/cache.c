@@ -177,6 +177,7 @@ static void forget_if_dead(uint32_t *shape)
 
 void caches_forget_dead_shapes(void)
 {
+    jit_note_dead_shapes();
     memset(shared_calls, 0, (shared_calls_size.mask + 1) * sizeof *shared_calls);
     EACH_CACHE (struct call_cache, cache, CACHE_CALL) {
         for (size_t i = 0; i < CALL_CACHE_ENTRIES; i++)

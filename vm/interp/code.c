@@ -25,8 +25,6 @@ void code_trace(struct code *code, struct gc_visitor *visitor)
     gc_visit(visitor, &code->name);
     gc_visit(visitor, &code->path);
     gc_visit(visitor, &code->real_path);
-    if (code->heat)
-        jit_trace_code(code, visitor);
 }
 
 /* A site is always the first operand. */

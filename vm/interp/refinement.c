@@ -1,5 +1,6 @@
 /* Refinements. They are a property of a code's scope, so an inline cache can hold a refined method like any other. */
 #include "vm/interp/internal.h"
+#include "vm/jit/jit.h"
 
 static struct method *find_refined(value refinements, const struct module *module, value name)
 {
@@ -65,6 +66,8 @@ void refinement_activate(value refinements)
     struct code *code = frame->environment.code;
     const struct scope *old = code->scope;
     struct scope *scope = scope_new(old->module, old->parent, with_earlier(array_copy(refinements), old->refinements));
+    if (code->heat->record)
+        jit_discard_all();
     STORE(code, code->scope, scope);
     for (uint32_t i = 0; i < code->child_count; i++) {
         if (code->children[i]->kind == CODE_BLOCK && code->children[i]->resume_offset > frame_offset(frame))

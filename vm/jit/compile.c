@@ -21,7 +21,7 @@ static void *append_table(char **cursor, const struct ir_list *list, size_t item
 static struct unit *keep(const struct unit *draft)
 {
     size_t size = sizeof *draft + graph.dependencies.count * sizeof(struct dependency) +
-                  graph.frames.count * sizeof(struct frame_layout) + graph.references.count * sizeof(value) +
+                  graph.frames.count * sizeof(struct frame_layout) + graph.constants.count * sizeof(value) +
                   emitter.points.count * sizeof(struct point) + emitter.sources.count * sizeof(struct slot_source);
     struct unit *unit = malloc(size);
     if (!unit)
@@ -30,11 +30,10 @@ static struct unit *keep(const struct unit *draft)
     unit->dependencies = (struct dependency *)(unit + 1);
     char *cursor = (char *)(unit->dependencies + graph.dependencies.count);
     unit->frames = append_table(&cursor, &graph.frames, sizeof *unit->frames);
-    unit->constants = append_table(&cursor, &graph.references, sizeof *unit->constants);
+    unit->constants = append_table(&cursor, &graph.constants, sizeof *unit->constants);
     unit->points = append_table(&cursor, &emitter.points, sizeof *unit->points);
     unit->sources = append_table(&cursor, &emitter.sources, sizeof *unit->sources);
     unit->frame_count = graph.frames.count;
-    unit->constant_count = graph.references.count;
     unit->point_count = emitter.points.count;
     return unit;
 }
@@ -45,7 +44,7 @@ static bool register_dependencies(struct unit *unit)
     for (; unit->dependency_count < graph.dependencies.count; unit->dependency_count++) {
         const struct name_dependency *name = &names[unit->dependency_count];
         struct dependency *dependency = &unit->dependencies[unit->dependency_count];
-        *dependency = (struct dependency){.unit = unit, .klass = name->klass};
+        *dependency = (struct dependency){.unit = unit, .shape = name->shape};
         if (!dependency_add(dependency, name->kind, name->name))
             return false;
     }
@@ -70,7 +69,6 @@ static bool install(const struct unit *draft)
         vm_panic("cannot make compiled code executable");
 
     struct jit_record *record = unit->code->heat->record;
-    gc_barrier(unit->code);
     unit->is_valid = true;
     unit->next = record->units;
     record->units = unit;

@@ -52,15 +52,6 @@ struct heat *jit_heat_new(void)
     return heat;
 }
 
-void jit_trace_code(struct code *code, struct gc_visitor *visitor)
-{
-    const struct jit_record *record = code->heat->record;
-    for (const struct unit *unit = record ? record->units : NULL; unit; unit = unit->next) {
-        if (unit->is_valid)
-            gc_visit_conservatively(visitor, unit->constants, unit->constants + unit->constant_count);
-    }
-}
-
 static void release_record(struct jit_record *record)
 {
     for (struct unit *unit = record->units, *next; unit; unit = next) {
@@ -220,15 +211,14 @@ void control_note_exit(struct unit *unit, struct point *point)
     default:
         break;
     }
+    /* Once may be chance. */
     point->exits += point->exits < UINT8_MAX;
+    if (point->exits == (jit_mode == JIT_STRESS ? 1 : 2))
+        learn_from(unit, point);
     unsigned patience = EXITS_TO_GIVE_UP << (setbacks < LONGEST_PATIENCE_SHIFT ? setbacks : LONGEST_PATIENCE_SHIFT);
     /* Under a limit on its data, a process may be unable to change its code. The unit is only slow, and can stay. */
     if (++unit->exits < (jit_mode == JIT_STRESS ? 1 : patience) || !unit->is_valid ||
         !memory_protect(unit->start, unit->size, true))
         return;
-    for (uint32_t i = 0; i < unit->point_count; i++) {
-        if (&unit->points[i] == point || unit->points[i].exits > 1)
-            learn_from(unit, &unit->points[i]);
-    }
     control_invalidate(unit);
 }

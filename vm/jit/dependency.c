@@ -51,16 +51,26 @@ void dependencies_remove(struct unit *unit)
 }
 
 /* A change to an object's singleton class, which frameworks make all the time, is seen by that class alone. */
-static bool is_affected(const struct dependency *dependency, const struct module *module)
+static bool sees_change(const struct module *klass, const struct module *module)
 {
-    if (!module || module == dependency->klass || module_has(module, MODULE_REFINEMENT))
+    if (!klass || !gc_is_live(klass))
+        return false;
+    if (module == klass || module_has(module, MODULE_REFINEMENT))
         return true;
     if (module_has(module, MODULE_CLASS) && list_is_empty(&module->subclasses))
         return false;
-    return module_inherits((value)dependency->klass, (value)module);
+    return module_inherits((value)klass, (value)module);
 }
 
-/* A unit whose code is dead waits to be swept, and so may the classes that it names. */
+static bool is_affected(const struct dependency *dependency, enum dependency_kind kind, const struct module *module)
+{
+    const struct module *klass = shapes[dependency->shape].klass;
+    if (kind == DEPENDS_ON_METHOD)
+        return sees_change(klass, module);
+    return kind == DEPENDS_ON_CONSTANT || !klass;
+}
+
+/* A unit whose code is dead only waits to be swept. */
 static void invalidate(enum dependency_kind kind, value name, const struct module *module)
 {
     struct dependents *known = dependents_of(kind, name);
@@ -75,7 +85,7 @@ static void invalidate(enum dependency_kind kind, value name, const struct modul
         struct dependency *dependency = LIST_OWNER(head->next, struct dependency, node);
         list_remove(&dependency->node);
         list_append(&kept, &dependency->node);
-        if (gc_is_live(dependency->unit->code) && is_affected(dependency, module))
+        if (gc_is_live(dependency->unit->code) && is_affected(dependency, kind, module))
             control_invalidate(dependency->unit);
     }
     if (!list_is_empty(&kept)) {
@@ -102,6 +112,11 @@ void jit_note_constant(value name)
 void jit_note_class_variables(void)
 {
     invalidate(DEPENDS_ON_CONSTANT, dependency_wildcard(), NULL);
+}
+
+void jit_note_dead_shapes(void)
+{
+    invalidate(DEPENDS_ON_SHAPE, dependency_wildcard(), NULL);
 }
 
 static bool includes(const struct unit *unit, const struct code *code)

@@ -142,29 +142,23 @@ struct node *ir_double(double number)
 struct node *ir_reference(const void *cell)
 {
     value reference = (value)cell;
-    const value *known = (const value *)graph.references.items;
-    uint32_t index = graph.references.count;
     if (is_symbol(reference))
         symbol_make_permanent(reference);
-    if (is_heap(reference)) {
-        while (index > 0 && known[index - 1] != reference)
-            index--;
-        if (index == 0)
-            *(value *)ir_list_add(&graph.references, sizeof reference) = reference;
-    }
+    if (is_heap(reference))
+        gc_fix((void *)cell);
     return ir_word((intptr_t)reference);
 }
 
-void ir_depend(enum dependency_kind kind, value name, struct module *klass)
+void ir_depend(enum dependency_kind kind, value name, uint32_t shape)
 {
     const struct name_dependency *known = (const struct name_dependency *)graph.dependencies.items;
+    shape &= ~(uint32_t)KIND_BIG;
     for (uint32_t i = 0; i < graph.dependencies.count; i++) {
-        if (known[i].name == name && known[i].klass == klass && known[i].kind == kind)
+        if (known[i].name == name && known[i].shape == shape && known[i].kind == kind)
             return;
     }
-    ir_reference(klass);
     *(struct name_dependency *)ir_list_add(&graph.dependencies, sizeof *known) =
-        (struct name_dependency){kind, name, klass};
+        (struct name_dependency){kind, name, shape};
 }
 
 static bool compare(int64_t left, enum condition condition, int64_t right)

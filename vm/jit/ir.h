@@ -160,7 +160,7 @@ struct ir_list {
 struct name_dependency {
     enum dependency_kind kind;
     value name;
-    struct module *klass;
+    uint32_t shape;
 };
 
 extern struct graph {
@@ -172,7 +172,7 @@ extern struct graph {
     uint32_t spill_count;
     bool makes_calls;
     struct ir_list frames;       /* struct frame_layout */
-    struct ir_list references;   /* value */
+    struct ir_list constants;    /* value: those that snapshots name */
     struct ir_list dependencies; /* struct name_dependency */
 } graph;
 
@@ -195,9 +195,9 @@ struct test ir_test_of(const struct node *node);
 struct node *ir_word(intptr_t word);
 struct node *ir_address(enum operation origin, intptr_t displacement);
 struct node *ir_double(double number);
-/* A constant that may be a cell, which the unit then keeps. */
+/* A constant that may be a cell, which then never moves. */
 struct node *ir_reference(const void *cell);
-void ir_depend(enum dependency_kind kind, value name, struct module *klass);
+void ir_depend(enum dependency_kind kind, value name, uint32_t shape);
 /* 1 or 0 where the inputs decide it, else -1. */
 int ir_decide(const struct test *test);
 

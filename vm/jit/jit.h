@@ -34,7 +34,6 @@ enum {
 
 void jit_configure(enum jit_mode mode, bool writes_perf_map);
 struct heat *jit_heat_new(void);
-void jit_trace_code(struct code *code, struct gc_visitor *visitor);
 void jit_release_code(struct code *code);
 /* Gives back the compiler's working memory. */
 void jit_trim(void);
@@ -64,6 +63,8 @@ void jit_note_method(struct module *module, value name);
 void jit_note_ancestors(struct module *module);
 void jit_note_constant(value name);
 void jit_note_class_variables(void);
+/* Their numbers are about to be used again. */
+void jit_note_dead_shapes(void);
 /* The locals of this environment and of those around it can now be reached by name. */
 void jit_note_binding(const struct environment *environment);
 void jit_discard_all(void);

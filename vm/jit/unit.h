@@ -1,7 +1,8 @@
 /* What the JIT keeps: profiles, compiled units, and the tables that lead from a unit back to the interpreter.
  *
- * A unit keeps alive, and in place, every cell that its machine code names. An invalid one never runs again, but calls
- * may still return to it, so its memory is freed only with its code. */
+ * Like an inline cache, a unit keeps nothing alive. Each cell that it names is either reached from a name that it
+ * depends on, or used only behind a guard that some object of the cell's class has passed. An invalid unit never runs
+ * again, but calls may still return to it, so its memory is freed only with its code. */
 #ifndef PRONG_VM_JIT_UNIT_H
 #define PRONG_VM_JIT_UNIT_H
 
@@ -152,7 +153,7 @@ struct point {
 struct dependency {
     struct list_node node;
     struct unit *unit;
-    struct module *klass; /* Of a method: what it was looked up in. */
+    uint32_t shape; /* One that is guarded for, or in whose class a method was looked up. */
 };
 
 struct unit {
@@ -167,7 +168,6 @@ struct unit {
     bool is_method_entry;
     uint32_t point_count;
     uint32_t frame_count;
-    uint32_t constant_count;
     uint32_t dependency_count;
     struct point *points; /* Ascending by position. */
     struct slot_source *sources;
@@ -189,10 +189,12 @@ value control_interpret_call(struct frame *frame);
 enum dependency_kind {
     DEPENDS_ON_METHOD,
     DEPENDS_ON_CONSTANT,
+    DEPENDS_ON_SHAPE, /* That its number is not given to another. */
     DEPENDENCY_KINDS
 };
 
-/* What stands for a class's ancestors among the methods, and for all class variables among the constants. */
+/* What stands for a class's ancestors among the methods, for all class variables among the constants, and for
+ * the name of a shape. */
 value dependency_wildcard(void);
 /* False when there is no memory for it. */
 bool dependency_add(struct dependency *dependency, enum dependency_kind kind, value name);

@@ -50,6 +50,21 @@ if RUBY_ENGINE == "prong" && RUBY_PLATFORM.start_with?("x86_64")
     assert_equal "true\ntrue\n", output
   end
 
+  test "compiled code keeps no class alive, and outlives the reuse of their shapes" do
+    output = run_in_mode(:on, <<~RUBY)
+      def ask(object) = object.answer
+      def serve(number) = Class.new { define_method(:answer) { number } }.new.then { |object| 300.times.all? { ask(object) == number } && object }
+      seen = ObjectSpace::WeakMap.new
+      Thread.new { seen[serve(1).class] = true }.join
+      3.times { GC.start }
+      p seen.size
+      20_000.times { Class.new.new }
+      GC.start
+      p Array.new(20_000) { |number| ask(Class.new { def answer = 2 }.new) }.uniq
+    RUBY
+    assert_equal "0\n[2]\n", output
+  end
+
   test "a child runs what its parent compiled" do
     output = run_in_mode(:on, <<~RUBY)
       #{HOT}

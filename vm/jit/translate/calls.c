@@ -9,8 +9,7 @@ enum {
 struct method *call_find_method(uint32_t kind, value name)
 {
     struct method *method = method_find_in_scope(builder.frame->layout.code->scope, kind_class(kind), name);
-    ir_depend(DEPENDS_ON_METHOD, name, kind_class(kind));
-    ir_reference(method);
+    ir_depend(DEPENDS_ON_METHOD, name, kind);
     return method;
 }
 
@@ -76,7 +75,7 @@ static bool construct(const struct invocation *call)
     if (!shape || klass->allocator != object_allocate_plain)
         return false;
     struct method *initialize = method_find(kind_class(shape), SYM("initialize"));
-    ir_depend(DEPENDS_ON_METHOD, SYM("initialize"), kind_class(shape));
+    ir_depend(DEPENDS_ON_METHOD, SYM("initialize"), shape);
     bool does_nothing = initialize && initialize->builtin && (value)initialize->owner == class_basic_object;
     if (does_nothing ? call->count > 0
                      : !initialize || initialize->kind != METHOD_BYTECODE ||
@@ -204,10 +203,8 @@ static void translate_super_case(uint32_t kind, const void *data)
     call.kind = kind;
     const struct method *own = kind ? own_method(kind) : NULL;
     struct method *method = own ? method_find_super(own, kind_class(kind)) : NULL;
-    if (method) {
-        ir_depend(DEPENDS_ON_METHOD, own->original_name, kind_class(kind));
-        ir_reference(method);
-    }
+    if (method)
+        ir_depend(DEPENDS_ON_METHOD, own->original_name, kind);
     if (!method || !invoke(&call, method))
         translate_by_step();
 }
@@ -241,7 +238,6 @@ static struct node *block_operand(enum opcode opcode, unsigned position)
     if (opcode == OP_call || opcode == OP_super)
         return opcode == OP_call ? ir_word(NO_BLOCK) : variable_method_block();
     frame->literal_block = frame->layout.code->children[operand_word(frame->pc + position)];
-    ir_reference(frame->literal_block);
     return frame_handle(frame->layout.depth);
 }
 

@@ -109,8 +109,6 @@ bool inline_or_call(const struct invocation *call, struct frame_layout callee, b
 {
     if (!arguments_can_bind(call, callee.code, is_strict))
         return false;
-    ir_reference(callee.code);
-    ir_reference(callee.method);
     callee.flags |= call->frame_flags;
 
     struct slot parameters[MOST_PARAMETERS];

@@ -64,7 +64,7 @@ static bool decide_kind_of(uint32_t kind, value module)
 {
     bool inherits = module_inherits((value)kind_class(kind), module);
     if (!inherits && !is_class(module))
-        ir_depend(DEPENDS_ON_METHOD, dependency_wildcard(), kind_class(kind));
+        ir_depend(DEPENDS_ON_METHOD, dependency_wildcard(), kind);
     produce(slot_constant(boolean(inherits)));
     return true;
 }

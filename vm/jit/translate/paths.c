@@ -156,8 +156,8 @@ struct test test_kind(unsigned index, uint32_t kind)
     case SHAPE_FALSE:
         return test_compare(tagged, IS_EQUAL, ir_word(VALUE_FALSE));
     default:
-        /* That keeps its shapes' numbers from being used again. */
-        ir_reference(kind_class(kind));
+        if ((kind & ~(uint32_t)KIND_BIG) >= SHAPE_FIRST_DYNAMIC)
+            ir_depend(DEPENDS_ON_SHAPE, dependency_wildcard(), kind);
         return (struct test){slot_at(index)->types == MAY_HEAP ? TEST_WORD : TEST_SHAPE,
                              .immediate = kind & ~(uint32_t)KIND_BIG, .left = tagged};
     }

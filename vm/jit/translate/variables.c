@@ -124,7 +124,7 @@ static void translate_constant(bool is_scoped)
                          module_of(module)->serial == cache->guard;
     if (!is_undefined(cache->constant) && (is_for_module || !is_scoped) &&
         !dependency_is_unsteady(current_site()->name)) {
-        ir_depend(DEPENDS_ON_CONSTANT, current_site()->name, NULL);
+        ir_depend(DEPENDS_ON_CONSTANT, current_site()->name, SHAPE_NONE);
         produce(slot_constant(cache->constant));
         return;
     }
@@ -140,7 +140,7 @@ static bool translate_class_variable(bool writes)
     const struct variable_cache *cache = current_cache();
     if (cache->guard != class_variable_state || dependency_is_unsteady(dependency_wildcard()))
         return false;
-    ir_depend(DEPENDS_ON_CONSTANT, dependency_wildcard(), NULL);
+    ir_depend(DEPENDS_ON_CONSTANT, dependency_wildcard(), SHAPE_NONE);
     struct node *owner = ir_reference(cache->class_variable->owner);
     struct node *variable = ir_word((intptr_t)cache->class_variable);
     if (writes) {
@@ -157,7 +157,7 @@ static bool translate_global(bool writes)
     value *storage = global_plain_storage(current_site()->name, writes);
     if (!storage)
         return false;
-    ir_depend(DEPENDS_ON_CONSTANT, current_site()->name, NULL);
+    ir_depend(DEPENDS_ON_CONSTANT, current_site()->name, SHAPE_NONE);
     if (writes) {
         node_store(ir_word((intptr_t)storage), 0, sizeof(value), slot_tagged(operand_slot(3)));
     } else {

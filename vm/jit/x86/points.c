@@ -18,13 +18,13 @@ struct label *points_exit_label(const struct node *node)
 
 static uint32_t constant_index(value constant)
 {
-    const value *known = (const value *)graph.references.items;
-    for (uint32_t i = graph.references.count; i-- > 0;) {
+    const value *known = (const value *)graph.constants.items;
+    for (uint32_t i = graph.constants.count; i-- > 0;) {
         if (known[i] == constant)
             return i;
     }
-    *(value *)ir_list_add(&graph.references, sizeof constant) = constant;
-    return graph.references.count - 1;
+    *(value *)ir_list_add(&graph.constants, sizeof constant) = constant;
+    return graph.constants.count - 1;
 }
 
 static struct slot_source source_of(const struct snapshot_entry *entry)
