@@ -134,8 +134,6 @@ test "compaction leaves right what threads inside blocking calls hold" do
 end
 
 test "exhausted memory raises NoMemoryError, and what was built is intact" do
-  next if File.read("/proc/self/maps").include?("libasan")
-
   env = { "PRONG_GC_STRESS" => "0", "PRONG_GC_VERIFY" => "0" }
   assert_equal "[true, true, true, true]\n", run_ruby(<<~'RUBY', env:).first
     USUAL, HARD = Process.getrlimit(:DATA)
@@ -155,4 +153,4 @@ test "exhausted memory raises NoMemoryError, and what was built is intact" do
     end
     p [[], {}].product([->(n) { n.to_s * 2000 }, ->(n) { [n, n.to_s * 20] }]).map { |store, sample| fill(store, sample) }
   RUBY
-end
+end unless File.read("/proc/self/maps").include?("libasan")
