@@ -44,7 +44,8 @@ enum {
     X(read_field)  /* The target is the place. */ \
     X(write_field) \
     X(read_member) /* The target is the index. */ \
-    X(constant)    /* The target is the result, as for nil? and class. */ \
+    X(write_member) \
+    X(constant) /* The target is the result, as for nil? and class. */ \
     X(identical) \
     X(kind_of) \
     X(has_instance) /* Module#=== */ \

@@ -87,10 +87,12 @@ static enum call_action choose_for_code(struct code *code, value receiver, uintp
 
 static enum call_action choose_for_attribute(const struct method *method, value receiver, uintptr_t *target)
 {
-    if (method->kind == METHOD_MEMBER_READER) {
+    if (method->kind == METHOD_MEMBER_READER || method->kind == METHOD_MEMBER_WRITER) {
         *target = method->body.member;
         bool has_member = has_type(receiver, TYPE_STRUCT) && *target < struct_length((struct struct_object *)receiver);
-        return has_member ? ACTION_read_member : ACTION_general;
+        if (!has_member)
+            return ACTION_general;
+        return method->kind == METHOD_MEMBER_READER ? ACTION_read_member : ACTION_write_member;
     }
     return choose_for_field(receiver, method->body.field, method->kind == METHOD_FIELD_WRITER, target);
 }
@@ -115,6 +117,7 @@ static enum call_action choose_action(const struct method *method, value receive
     case METHOD_FIELD_READER:
     case METHOD_FIELD_WRITER:
     case METHOD_MEMBER_READER:
+    case METHOD_MEMBER_WRITER:
         return choose_for_attribute(method, receiver, target);
     case METHOD_PROC_CALL:
         return ACTION_call_proc;

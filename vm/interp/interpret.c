@@ -593,6 +593,11 @@ act_write_field : {
 }
 act_read_member:
     ANSWER(((struct struct_object *)base[0])->members[entry->target]);
+act_write_member:
+    if (UNLIKELY(header_of(base[0])->flags & FLAG_FROZEN))
+        goto act_general;
+    STORE(base[0], ((struct struct_object *)base[0])->members[entry->target], base[1]);
+    ANSWER(base[1]);
 act_constant:
     ANSWER(entry->target);
 act_identical:

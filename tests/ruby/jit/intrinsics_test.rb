@@ -99,6 +99,14 @@ test "hashes hold with defaults, identity and keys that run Ruby" do
   assert_like_builtin("[]=", [{}, 1, 1], hashes.product([1, "a", key], [5]))
 end
 
+test "a Struct's members hold when it is frozen" do
+  point = Struct.new(:x, :y)
+  assert_like_builtin("y", [point.new(1, 2)], [[point.new(3, 4)], [point.new(5).freeze]])
+  write = ->(target) { target.y = "new" }
+  assert_equal([nil, "new"], warm { point.new.tap(&write).to_a })
+  assert_raises(FrozenError) { write.call(point.new.freeze) }
+end
+
 test "tests of class follow modules that are included later" do
   klass = Class.new
   mixin = Object.const_set(:LaterMixin, Module.new { def greet = 1 })
