@@ -131,7 +131,8 @@ class FaultTest < ServerTest
       before = server.log.length
       inject(:allocate, Errno::ENOMEM, every: period) do
         Process.kill(:KILL, worker)
-        eventually { server.log[before..].match?(/waiting for memory|cannot start worker/) }
+        # Which of the three processes is the first to meet a failure depends on how their calls interleave.
+        eventually { server.log[before..].match?(/waiting for memory|cannot start worker|Cannot allocate memory|out of memory/) }
       end
       assert_recovers
     end
