@@ -114,6 +114,40 @@ void frames_trace(const struct frame *innermost, const struct frame *end, struct
     }
 }
 
+static struct environment *authority(struct environment *environment)
+{
+    bool has_twin = environment_is_frame(environment) && (environment->header.extra & FRAME_ESCAPED);
+    return has_twin ? &((struct frame *)environment)->twin->environment : environment;
+}
+
+struct extras *environment_find_extras(struct environment *environment)
+{
+    environment = authority(environment);
+    return environment->header.extra & FRAME_HAS_EXTRAS ? environment->extras : NULL;
+}
+
+enum visibility environment_initial_visibility(const struct environment *environment)
+{
+    const struct code *code = environment->code;
+    return code->kind == CODE_TOP ? VISIBILITY_PRIVATE : VISIBILITY_PUBLIC;
+}
+
+struct extras *environment_extras(struct environment *environment)
+{
+    struct extras *extras = environment_find_extras(environment);
+    if (extras)
+        return extras;
+    extras = cell_new(TYPE_EXTRAS, SHAPE_NONE, sizeof *extras);
+    extras->last_match = VALUE_UNDEFINED;
+    extras->last_line = VALUE_UNDEFINED;
+    extras->definee = VALUE_UNDEFINED;
+    extras->visibility = environment_initial_visibility(environment);
+    environment = authority(environment);
+    STORE(environment, environment->extras, extras);
+    environment->header.extra |= FRAME_HAS_EXTRAS;
+    return extras;
+}
+
 struct frame *frame_find_caller(void)
 {
     frames_settle();

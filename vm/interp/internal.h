@@ -179,8 +179,12 @@ struct environment *environment_on_heap(struct code *code, struct environment *o
 void environment_trace(struct heap_environment *heap, struct gc_visitor *visitor);
 void frames_trace(const struct frame *innermost, const struct frame *end, struct gc_visitor *visitor);
 value environment_block_parameter(struct environment *environment, unsigned index);
+/* The first gives NULL where there are none, and the second makes them. */
+struct extras *environment_find_extras(struct environment *environment);
+struct extras *environment_extras(struct environment *environment);
+enum visibility environment_initial_visibility(const struct environment *environment);
 
-/* frame_extras.c */
+/* definee.c */
 void frame_set_definee(struct frame *frame, value definee, bool singleton);
 enum visibility environment_visibility(struct environment *environment);
 
