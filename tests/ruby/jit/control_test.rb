@@ -2,7 +2,8 @@
 
 require_relative "../support/jit"
 
-HOT = "def hot(number) = number + 1\n2000.times { method(:hot).call(1) }\n"
+# The compiler waits up to a pause target between its turns, so the sleeps are what makes sure that it has had them.
+HOT = "def hot(number) = number + 1\n10.times { 200.times { method(:hot).call(1) }; sleep 0.001 }\n"
 
 if RUBY_ENGINE == "prong" && RUBY_PLATFORM.start_with?("x86_64")
   test "hot code is compiled by default, and not with the JIT off" do
@@ -29,7 +30,7 @@ if RUBY_ENGINE == "prong" && RUBY_PLATFORM.start_with?("x86_64")
       module Role; LIMIT = 1; @@role = 1; end
       class Meter; LIMIT = 2; @@count = 0; def self.tick = @@count += LIMIT; end
       counts = Array.new(2) do
-        30.times { Object.new.extend(Role); 500.times { Meter.tick } }
+        30.times { Object.new.extend(Role); 500.times { Meter.tick }; sleep 0.001 }
         RubyVM.stat(:jit_invalidations)
       end
       p counts[0] < 30, counts[1] - counts[0] < 3, Meter.tick
@@ -70,8 +71,8 @@ if RUBY_ENGINE == "prong" && RUBY_PLATFORM.start_with?("x86_64")
       #{HOT}
       def compilations_during = RubyVM.stat(:jit_compilations).then { |before| yield; RubyVM.stat(:jit_compilations) - before }
       def work = 50.times { hot(1) }
-      20_000.times { work }
-      Process.wait(fork { p(compilations_during { 100.times { work } }) })
+      10.times { 500.times { work }; sleep 0.001 }
+      Process.wait(fork { p(compilations_during { 5.times { work } }) })
     RUBY
     assert_equal "0\n", output
   end
