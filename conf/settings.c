@@ -50,6 +50,14 @@ static bool assign_affixed(struct settings *settings, const char *key, const cha
     return assign_variable(settings, setting_find(key), name, text, problem);
 }
 
+/* Each beats those before it, as on Puma. */
+static bool name_environment(struct settings *settings, struct problem *problem)
+{
+    return assign_affixed(settings, "environment", "", "RAILS_ENV", "", problem) &&
+           assign_affixed(settings, "environment", "", "RACK_ENV", "", problem) &&
+           assign_affixed(settings, "environment", "", "APP_ENV", "", problem);
+}
+
 static bool apply_defaults(struct settings *settings, bool runtime_only, struct problem *problem)
 {
     memset(settings, 0, sizeof *settings);
@@ -70,7 +78,8 @@ static bool apply_defaults(struct settings *settings, bool runtime_only, struct 
         }
     }
     return assign_affixed(settings, "gvl.quantum", "", "RUBY_THREAD_TIMESLICE", "ms", problem) &&
-           (runtime_only || assign_affixed(settings, "bind", "*:", "PORT", "", problem));
+           (runtime_only ||
+            (assign_affixed(settings, "bind", "*:", "PORT", "", problem) && name_environment(settings, problem)));
 }
 
 static bool apply_environment(struct settings *settings, bool runtime_only, struct problem *problem)

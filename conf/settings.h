@@ -58,10 +58,12 @@ struct settings {
     struct address_list bind;
     uint64_t workers;
     uint64_t threads;
+    bool concurrent_streams;
     uint64_t max_streams;
     uint64_t max_queue;
     uint64_t max_requests;
     uint64_t max_private_memory;
+    bool early_hints;
     char warmup[SETTINGS_TEXT_SIZE]; /* Paths, with a space after each. */
     struct settings_counts refork_after;
     char user[SETTINGS_TEXT_SIZE];

@@ -71,7 +71,7 @@ static void has_safe_defaults(void **state)
     assert_string_equal(settings.environment, "production");
     assert_int_equal(settings.workers, processors_usable());
     assert_int_equal(settings.limit.head, 112 * 1024);
-    assert_int_equal(settings.timeout.keep_alive, 75 * SECOND);
+    assert_int_equal(settings.timeout.keep_alive, 95 * SECOND);
 }
 
 static void each_source_beats_the_one_before(void **state)
@@ -102,6 +102,18 @@ static void each_source_beats_the_one_before(void **state)
     assert_int_equal(settings.threads, 8);
     assert_int_equal(settings.bind.count, 2);
     assert_int_equal(settings.bind.items[0].port, 4);
+}
+
+static void names_the_environment_as_puma_does(void **state)
+{
+    const char *variables[] = {"RAILS_ENV", "RACK_ENV", "APP_ENV"};
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        setenv(variables[i], variables[i], true);
+        assert_true(load(NULL, NULL, 0));
+        assert_string_equal(settings.environment, variables[i]);
+    }
+    assert_true(load("environment = staging", NULL, 0));
+    assert_string_equal(settings.environment, "staging");
 }
 
 static void the_runtime_reads_only_its_own_settings(void **state)
@@ -259,6 +271,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(has_safe_defaults, clear_environment),
         cmocka_unit_test_setup(each_source_beats_the_one_before, clear_environment),
+        cmocka_unit_test_setup(names_the_environment_as_puma_does, clear_environment),
         cmocka_unit_test_setup(the_runtime_reads_only_its_own_settings, clear_environment),
         cmocka_unit_test_setup(reads_files_as_people_save_them, clear_environment),
         cmocka_unit_test_setup(names_the_source_of_an_error, clear_environment),

@@ -28,7 +28,7 @@ class Server
   PROGRAM = File.expand_path("prong", ENV.fetch("PRONG_BUILD", File.expand_path("../../../build", __dir__)))
   APPS = File.expand_path("../apps", __dir__)
   GEMS = ENV.fetch("PRONG_TEST_GEMS", File.expand_path("../../../vendor/test-gems", __dir__))
-  FOREIGN_VARIABLES = %w[PORT WEB_CONCURRENCY RAILS_MAX_THREADS RACK_ENV BUNDLE_GEMFILE PRONG_ADMIN_TOKEN].freeze
+  FOREIGN_VARIABLES = %w[PORT WEB_CONCURRENCY RAILS_MAX_THREADS APP_ENV RACK_ENV RAILS_ENV SCRIPT_NAME BUNDLE_GEMFILE PRONG_ADMIN_TOKEN].freeze
 
   SHARED = {}
 
