@@ -1,6 +1,5 @@
 /* Finding locals, and reading every kind of variable. */
 #include "vm/compile/compiler.h"
-#include "vm/core/load/load.h"
 
 /* The register of the first local of that name, or 0. */
 static int index_in_code(const struct code *code, value name)
@@ -176,25 +175,8 @@ static void compile_numbered_reference(struct builder *builder, uint32_t number,
         emit(builder, OP_get_match_group, (int)number, register_for(builder, destination));
 }
 
-/* A gem that meets an engine it has never heard of refuses to load, or takes a path that nobody runs and that is
- * often broken. Prong behaves as CRuby does, GVL included, so that is what installed gems are told. */
-static bool compile_engine_for_gem(struct builder *builder, pm_constant_id_t constant, int destination)
-{
-    value name = name_of(builder, constant);
-    if (name != SYM("RUBY_ENGINE") && name != SYM("RUBY_ENGINE_VERSION"))
-        return false;
-    if (!gems_include_file(builder->code->path))
-        return false;
-    value answer = name == SYM("RUBY_ENGINE") ? object_freeze(string_new("ruby", 4, ENCODING_US_ASCII))
-                                              : constant_get(class_object, SYM("RUBY_VERSION"), CONSTANT_OWN);
-    emit_value(builder, answer, destination);
-    return true;
-}
-
 static void compile_constant_path(struct builder *builder, const pm_constant_path_node_t *path, int destination)
 {
-    if (!path->parent && compile_engine_for_gem(builder, path->name, destination))
-        return;
     int owner = compile_constant_owner(builder, path->parent, NULL);
     int site = add_named_site(builder, name_of(builder, path->name), 0);
     emit(builder, OP_get_constant_in, site, owner, register_for(builder, destination));
@@ -219,8 +201,7 @@ void compile_variable(struct builder *builder, const pm_node_t *node, int destin
         emit_read(builder, OP_get_global, AS(global_variable_read, node)->name, destination);
         break;
     case PM_CONSTANT_READ_NODE:
-        if (!compile_engine_for_gem(builder, AS(constant_read, node)->name, destination))
-            emit_read(builder, OP_get_constant, AS(constant_read, node)->name, destination);
+        emit_read(builder, OP_get_constant, AS(constant_read, node)->name, destination);
         break;
     case PM_CONSTANT_PATH_NODE:
         compile_constant_path(builder, AS(constant_path, node), destination);

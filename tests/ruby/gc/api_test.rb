@@ -15,13 +15,13 @@ test "GC.config can hold major collections back, and says when one is due" do
     p [GC.stat(:major_gc_count) - majors, kept.size < 500, GC.config[:rgengc_allow_full_mark]]
   RUBY
   assert_equal "[0, true, false]\n", output
-end if RUBY_ENGINE == "prong"
+end if defined?(Prong)
 
 test "a compaction reports its moves by type" do
   kept = Array.new(500) { |number| { number => number } }
   moves = GC.verify_compaction_references(expand_heap: true, toward: :empty)
   assert moves[:moved][:T_HASH] > 400
-  assert_equal moves[:moved][:T_HASH], moves.values_at(:moved_up, :moved_down).sum { _1.fetch(:T_HASH, 0) } if RUBY_ENGINE == "prong"
+  assert_equal moves[:moved][:T_HASH], moves.values_at(:moved_up, :moved_down).sum { _1.fetch(:T_HASH, 0) } if defined?(Prong)
   assert_equal [%i[considered moved moved_up moved_down], 499], [GC.latest_compact_info.keys, kept.last[499]]
 end
 
@@ -76,7 +76,7 @@ test "an allocation's site survives compaction, and is not passed on to later ob
   assert_equal ["Maker", :make], [ObjectSpace.allocation_class_path(made[1]), ObjectSpace.allocation_method_id(made[1])]
   assert_equal [__FILE__, Maker::LINE, "make"], JSON.parse(ObjectSpace.dump(made[1])).values_at("file", "line", "method")
   later = Array.new(3000) { |number| number.even? ? Object.new : "x" * (number % 200) }
-  assert(later.none? { |object| ObjectSpace.allocation_generation(object) }) if RUBY_ENGINE == "prong"
+  assert(later.none? { |object| ObjectSpace.allocation_generation(object) }) if defined?(Prong)
   ObjectSpace.trace_object_allocations_clear
   assert_nil ObjectSpace.allocation_sourcefile(made[1])
 end

@@ -106,7 +106,7 @@ test "a bad debugging switch is refused by name" do
   _, error, status = run_ruby("1", env: { "PRONG_GC_STRESS_MODE" => "often" })
   assert_match "PRONG_GC_STRESS_MODE must be", error
   refute status.success?
-end if RUBY_ENGINE == "prong"
+end if defined?(Prong)
 
 test "a symbol that is asked for between the marking and the sweeping stays itself" do
   assert_equal "true\n", calm(<<~'RUBY')

@@ -1,5 +1,5 @@
 require_relative "../support/check"
-return unless RUBY_ENGINE == "prong"
+return unless defined?(Prong)
 
 require "json"
 require "objspace"

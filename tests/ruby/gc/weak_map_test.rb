@@ -95,4 +95,4 @@ test "a key's eql? may empty the map" do
   end
   keys = Array.new(5) { kind.new }.each { |key| weak[key] = key }
   assert_same keys.last, weak[keys.last]
-end if RUBY_ENGINE == "prong"
+end if defined?(Prong)

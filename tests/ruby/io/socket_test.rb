@@ -61,7 +61,7 @@ test "addresses" do
 end
 
 # CRuby gives back a socket that is not connected.
-return unless RUBY_ENGINE == "prong"
+return unless defined?(Prong)
 
 test "connecting to a full backlog waits for room" do
   in_scratch_folder do

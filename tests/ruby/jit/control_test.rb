@@ -5,7 +5,7 @@ require_relative "../support/jit"
 # The compiler waits up to a pause target between its turns, so the sleeps are what makes sure that it has had them.
 HOT = "def hot(number) = number + 1\n10.times { 200.times { method(:hot).call(1) }; sleep 0.001 }\n"
 
-if RUBY_ENGINE == "prong" && RUBY_PLATFORM.start_with?("x86_64")
+if defined?(Prong) && RUBY_PLATFORM.start_with?("x86_64")
   test "hot code is compiled by default, and not with the JIT off" do
     source = "#{HOT}p RubyVM.stat.values_at(:jit_compilations, :jit_code_bytes).map(&:positive?)"
     assert_equal "[true, true]\n", run_ruby(source, env: { "PRONG_JIT" => nil }).first

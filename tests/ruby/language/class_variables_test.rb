@@ -32,7 +32,7 @@ test "there are none at the top level" do
 end
 
 # CRuby has no such switch, and crashes on a warm read of a removed variable.
-if RUBY_ENGINE == "prong"
+if defined?(Prong)
   test "over random hierarchies, the cache never changes an answer" do
     script = File.join(__dir__, "class_variable_history.rb")
     cached, uncached = %w[on off].map do |setting|

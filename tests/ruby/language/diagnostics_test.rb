@@ -1,6 +1,6 @@
 require_relative "../support/check"
 
-PRONG = RUBY_ENGINE == "prong"
+PRONG = defined?(Prong)
 
 def syntax_error(source)
   assert_raises(SyntaxError) { eval(source, TOPLEVEL_BINDING.dup, "broken.rb", 10) }

@@ -124,7 +124,7 @@ rescue IOError
 end
 
 # CRuby 4.0 miscompiles some jumps out of an operand, and crashes.
-return unless RUBY_ENGINE == "prong"
+return unless defined?(Prong)
 
 test "random programs do what their trees say" do
   $VERBOSE = nil

@@ -33,16 +33,20 @@ test "RubyGems is loaded by the first require that needs it" do
   end
 end
 
-test "the files of an installed gem, and no others, are told that the engine is CRuby" do
+test "the engine is CRuby's wherever a file lies, and however the constant is read" do
   Dir.mktmpdir do |folder|
-    source = "p [RUBY_ENGINE, ::RUBY_ENGINE, RUBY_ENGINE_VERSION == RUBY_VERSION, Object::RUBY_ENGINE]"
+    source = "p [RUBY_ENGINE, Object.const_get(:RUBY_ENGINE), eval('RUBY_ENGINE'), Ruby::ENGINE].uniq, RUBY_ENGINE_VERSION == RUBY_VERSION"
     install(home = "#{folder}/gems/4.0.0", "plain", "1.0", { "plain.rb" => source })
-    { "#{home}/gems/plain-1.0/lib" => "ruby", "#{home}/bundler/gems/plain-0123abc" => "ruby", "#{folder}/gems/own" => "prong" }.each do |path, engine|
+    ["#{home}/gems/plain-1.0/lib", "#{folder}/vendor/plain/lib"].each do |path|
       FileUtils.mkdir_p(path)
       File.write("#{path}/plain.rb", source)
-      assert_equal "#{[engine, engine, engine == 'ruby', 'prong']}\n", run_ruby("require 'plain'", "-I", path).first
+      assert_equal %(["ruby"]\ntrue\n), run_ruby("require 'plain'", "-I", path).first
     end
   end
+end
+
+test "Prong is told from CRuby by its module and its description" do
+  assert_equal "constant prong\n", run_ruby('puts "#{defined?(Prong)} #{RUBY_DESCRIPTION.split.first}"', "--disable-gems").first
 end
 
 test "a gem that looks for its extension in a second place is still told why it cannot load" do

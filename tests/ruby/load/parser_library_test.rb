@@ -38,7 +38,7 @@ end
 
 test "a tree too deep for the stack is an error" do
   Fiber.new { assert_raises(SystemStackError) { Prism.dump("1#{'+1' * 50_000}") } }.resume
-end if RUBY_ENGINE == "prong"
+end if defined?(Prong)
 
 test "Ripper gives tokens and expressions" do
   assert_equal [[:on_ident, "a"], [:on_sp, " "], [:on_int, "1"]], Ripper.lex("a 1").map { it[1, 2] }

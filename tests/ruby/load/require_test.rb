@@ -89,6 +89,6 @@ test "core features count as loaded, and a C extension is refused by name" do
     message = error.message
     assert_nil error.path
     assert_match "foreign.so", message
-    assert_match "C extensions", message if RUBY_ENGINE == "prong"
+    assert_match "C extensions", message if defined?(Prong)
   end
 end

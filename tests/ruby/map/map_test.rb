@@ -1,5 +1,5 @@
 require_relative "../support/check"
-return unless RUBY_ENGINE == "prong"
+return unless defined?(Prong)
 
 Map = Prong::Map
 def calm(source) = run_ruby(source, env: { "PRONG_GC_STRESS" => "0", "PRONG_GC_VERIFY" => "0" }).first(2).join

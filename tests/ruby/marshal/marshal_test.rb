@@ -84,7 +84,7 @@ test "nesting too deep for the stack is an error" do
   assert_raises(SystemStackError) { Marshal.load("\4\b#{"[\6" * 500_000}0") }
 end
 
-if RUBY_ENGINE == "prong"
+if defined?(Prong)
   test "a size in the data allocates nothing by itself" do
     ["[", "{", '"', "l+", ":"].product([:itself.to_proc, StringIO.method(:new)]) do |tag, source|
       error = assert_raises(StandardError) { Marshal.load(source.call("\4\b#{tag}\4\xff\xff\xff\x7f")) }

@@ -66,7 +66,7 @@ test "its timeouts cover the handshake and the response" do
   end
 end
 
-if RUBY_ENGINE == "prong"
+if defined?(Prong)
   test "a child's retry of an inherited connection opens its own" do
     TLS.serve(TLS.server_context, WEB) do |port|
       https(port, cert_store: TLS::STORE) do |http|

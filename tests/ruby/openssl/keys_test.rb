@@ -98,5 +98,5 @@ test "a damaged certificate is decoded or refused, and nothing else" do
   rescue OpenSSL::OpenSSLError
     next
   end
-  assert_raises(ASN1::ASN1Error) { ASN1.decode("\x30\x80".b * 100_000) } if RUBY_ENGINE == "prong"
+  assert_raises(ASN1::ASN1Error) { ASN1.decode("\x30\x80".b * 100_000) } if defined?(Prong)
 end

@@ -74,7 +74,7 @@ test "comparison and randomness" do
   refute OpenSSL::Random.random_bytes(16) == OpenSSL::Random.random_bytes(16)
 end
 
-if RUBY_ENGINE == "prong"
+if defined?(Prong)
   test "what is missing says so" do
     [OpenSSL::PKCS7, OpenSSL::Provider].each do |klass|
       assert_raises(NotImplementedError, /#{klass} is not available/) { klass.new }

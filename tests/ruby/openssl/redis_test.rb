@@ -85,7 +85,7 @@ Dir.mktmpdir do |folder|
     assert_equal %w[0 1 2 3 4 5], Array.new(6) { subscriber.next_event(30).last }.sort
   end
 
-  if RUBY_ENGINE == "prong"
+  if defined?(Prong)
     test "a child gets a connection of its own, and leaves its parent's alone" do
       redis.clients.each do |client|
         id = client.call("CLIENT", "ID")

@@ -110,7 +110,7 @@ test "a callback may collect, throw or time out, and the next connection works" 
     assert_equal "ping", round_trip(connect.call { |passed, context| (kept = context) && GC.compact && passed })
     assert_raises(RuntimeError, /out of scope/) { kept.error }
     assert_raises(SSL::SSLError, /certificate rejected/) { connect.call { false } }
-    if RUBY_ENGINE == "prong" # CRuby swallows both.
+    if defined?(Prong) # CRuby swallows both.
       assert_equal :out, catch(:leave) { connect.call { throw :leave, :out } }
       assert_raises(Timeout::Error) { Timeout.timeout(0.05) { connect.call { sleep } } }
     end
@@ -127,7 +127,7 @@ test "threads share a context that none has set up, and dropped sockets are clos
   end
 end
 
-if RUBY_ENGINE == "prong"
+if defined?(Prong)
   test "a child cannot use, close or free its parent's connection" do
     TLS.serve do |port|
       sockets = Array.new(3) { TLS.dial(port).connect }

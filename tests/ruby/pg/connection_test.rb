@@ -96,7 +96,7 @@ test "notices reach their handler, whose exception reaches the caller" do
     assert_equal ["NOTICE:  hello\n", "hello", true], [*seen.first(2), seen.last.cleared?]
     c.set_notice_receiver { c.cancel }
     assert_raises(PG::QueryCanceled) { c.exec("#{sql}; SELECT pg_sleep(60)") }
-    next unless RUBY_ENGINE == "prong"
+    next unless defined?(Prong)
 
     c.set_notice_receiver { raise "from the handler" }
     assert_raises(RuntimeError, "from the handler") { c.exec(sql) }
@@ -153,7 +153,7 @@ test "other threads run during each kind of wait, and a timeout ends it" do
   slow = "SELECT pg_sleep(60)"
   waits = [->(c) { c.exec(slow) }, ->(c) { c.send_query(slow) || c.get_result }, ->(c) { c.wait_for_notify },
            ->(c) { c.exec("COPY (SELECT repeat('a', 20000) UNION ALL SELECT pg_sleep(60)::text) TO STDOUT") && loop { c.get_copy_data } }]
-  waits << ->(c) { c.sync_exec(slow) } if RUBY_ENGINE == "prong"
+  waits << ->(c) { c.sync_exec(slow) } if defined?(Prong)
   connect do |c|
     waits.each do |wait|
       assert_raises(Timeout::Error) { Timeout.timeout(0.02) { wait.call(c) } }
@@ -204,7 +204,7 @@ test "handles survive compaction, and close when they are collected" do
   assert sessions(pids) <= 2
 end
 
-if RUBY_ENGINE == "prong"
+if defined?(Prong)
   test "a child can neither use nor close an inherited connection, but can reset it" do
     used, closed, renewed = connections = Array.new(3) { connect }
     connections.each { it.exec("BEGIN; CREATE TEMP TABLE mine (n int)") }

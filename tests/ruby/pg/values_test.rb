@@ -39,7 +39,7 @@ test "binary values" do
   end
 end
 
-if RUBY_ENGINE == "prong"
+if defined?(Prong)
   test "every float keeps all its bits" do
     floats = [0.1 + 0.2, Float::MAX, Float::MIN, 5e-324, 1e15, 1e-5, *RANDOM.bytes(800).unpack("G*").select(&:finite?)]
     assert_equal floats, through_server(floats, "float8[]", PG::TextEncoder::Array.new(elements_type: PG::TextEncoder::Float.new),
@@ -148,7 +148,7 @@ test "a tuple reads by name or number, and outlives its result once it is read" 
   assert_equal %w[1 2], Marshal.load(Marshal.dump(tuple)).values
 end
 
-if RUBY_ENGINE == "prong"
+if defined?(Prong)
   test "a decoder that clears its result gets an error, not freed memory" do
     result = DB.exec("SELECT 1, 2")
     clearing = Class.new(PG::SimpleDecoder) { define_method(:decode) { |*| result.clear } }

@@ -3,7 +3,7 @@ require_relative "random_patterns"
 require "strscan"
 
 $VERBOSE = nil
-PRONG = RUBY_ENGINE == "prong"
+PRONG = defined?(Prong)
 
 def offsets(regexp, subject)
   match = regexp.match(subject)

@@ -10,7 +10,7 @@ test "Timeout ends a catastrophic match, and regexps work afterwards" do
   assert_equal "aa1", CATASTROPHIC.match("aa1")[0]
 end
 
-return unless RUBY_ENGINE == "prong"
+return unless defined?(Prong)
 
 # Tries the method until another thread has found this one inside it, and has run the block there. The other thread
 # runs only at a poll, so a builtin that has none is never found.

@@ -86,7 +86,7 @@ test "an item is not lost when the thread that was woken for it is killed" do
   first.kill.join
   assert_equal :item, first.value || second.value
   second.kill.join
-end if RUBY_ENGINE == "prong"
+end if defined?(Prong)
 
 test "a condition variable wakes one or all, holding the mutex" do
   lock = Mutex.new
@@ -118,7 +118,7 @@ end
 test "threads that call one Proc keep their own last match" do
   matcher = ->(text) { text =~ /(\w+)/ && Thread.pass.then { $1 } }
   assert_equal %w[a b c], %w[a b c].map { |text| Thread.new { Array.new(20) { matcher.call(text) }.uniq.join } }.map(&:value)
-end if RUBY_ENGINE == "prong"
+end if defined?(Prong)
 
 test "a Proc outlives the thread whose frame it closed over" do
   counter = Thread.new { (count = 0).then { -> { count += 1 } } }.value
@@ -150,7 +150,7 @@ test "the policy is chosen by name" do
     assert_equal "true\n", run_ruby(source, env: { "PRONG_GVL_POLICY" => policy, "PRONG_GVL_QUANTUM" => "5ms" }).first
   end
   assert_match "expected responsive or fifo", run_ruby("1", env: { "PRONG_GVL_POLICY" => "fair" })[1]
-end if RUBY_ENGINE == "prong"
+end if defined?(Prong)
 
 test "timings tell blocking from waiting for the GVL" do
   done = false
@@ -160,4 +160,4 @@ test "timings tell blocking from waiting for the GVL" do
   assert_equal %i[running_ns gvl_wait_ns blocked_ns gc_ns preemptions], sleeper.timings.keys
   assert sleeper.timings.values_at(:blocked_ns, :gvl_wait_ns).all?(&:positive?)
   assert spinner.join.timings[:preemptions] > 0
-end if RUBY_ENGINE == "prong"
+end if defined?(Prong)

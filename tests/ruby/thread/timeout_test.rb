@@ -94,4 +94,4 @@ test "a main thread that a trap takes from a wait passes its turn on" do
     RUBY
     assert_equal "passed on", run_ruby(source).first, name
   end
-end if RUBY_ENGINE == "prong"
+end if defined?(Prong)

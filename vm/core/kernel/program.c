@@ -20,8 +20,9 @@ static const struct {
     const char *text;
 } facts[] = {
     {"RUBY_VERSION", LANGUAGE_VERSION},
-    {"RUBY_ENGINE", "prong"},
-    {"RUBY_ENGINE_VERSION", PACKAGE_VERSION},
+    /* On an engine that it has never heard of, a gem refuses to load or takes a path that nobody runs. */
+    {"RUBY_ENGINE", "ruby"},
+    {"RUBY_ENGINE_VERSION", LANGUAGE_VERSION},
     {"RUBY_PLATFORM", PLATFORM},
     {"RUBY_RELEASE_DATE", LANGUAGE_RELEASE_DATE},
     {"RUBY_REVISION", PACKAGE_VERSION},

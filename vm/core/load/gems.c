@@ -1,6 +1,4 @@
 /* RubyGems takes longer to load than most programs take to start, so it waits until something needs it. */
-#include <unistd.h>
-
 #include "vm/core/load/load.h"
 
 static value rubygems_feature(void)
@@ -36,25 +34,6 @@ void gems_prepare_for(value name)
 {
     if (strncmp(string_to_text(name), "rubygems/", strlen("rubygems/")) == 0 && can_load_rubygems())
         feature_require(rubygems_feature());
-}
-
-/* Whether the path leads through a folder of that name which has the gems' specifications beside it. */
-static bool is_below_gem_folder(const char *path, const char *folder)
-{
-    for (const char *found = strstr(path, folder); found; found = strstr(found + 1, folder)) {
-        value specifications = string_new(path, found - path, ENCODING_BINARY);
-        string_append_text(specifications, "/specifications");
-        if (access(string_to_text(specifications), F_OK) == 0)
-            return true;
-    }
-    return false;
-}
-
-bool gems_include_file(value path)
-{
-    const char *text = string_to_text(path);
-    return is_below_gem_folder(text, "/gems/") || is_below_gem_folder(text, "/stdlib/") ||
-           strstr(text, "/bundler/gems/");
 }
 
 static value kernel_gem(value self, int argc, const value *argv)

@@ -54,8 +54,6 @@ void gems_enable(void);
 void gems_prepare_for(value name);
 /* Loads RubyGems if that has not been done, and returns whether it then put a gem with that file on $LOAD_PATH. */
 bool gems_activate_for(value name);
-/* Whether the file is a gem's: of the standard library, or installed from a package or from git. */
-bool gems_include_file(value path);
 
 /* require.c */
 

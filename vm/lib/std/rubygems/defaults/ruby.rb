@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# RubyGems loads this file, by the engine's name as gems see it. It makes Prong use the gems that were installed for CRuby.
+# RubyGems loads this file, by the name in RUBY_ENGINE. It makes Prong use the gems that were installed for CRuby.
 module Prong
   module Gems
     # Gems with a C extension that Prong has its own version of. It stands in for whichever version is asked for.
