@@ -1,4 +1,5 @@
 require_relative "../support/check"
+require "digest"
 
 test "integers" do
   { ["%5d|%-5d|%05d|%+d|% d", 1, 2, -3, 4, 5] => "    1|2    |-0003|+4| 5",
@@ -63,4 +64,21 @@ test "a decimal tie goes to the even digit, whichever side of it the Float lies"
     assert_equal "#{even}e#{exponent}".to_r, format("%.*e", digits.to_s.size - 1, "#{digits}.5e#{exponent}".to_f).to_r
     assert_equal "#{even}e#{-decimals}".to_r, format("%.*f", decimals, "#{digits}.5e#{-decimals}".to_f).to_r
   end
+end
+
+test "near ties round as CRuby rounds them, whatever the size of the number" do
+  {
+    ["%.2g", 1.05] => "1.0", ["%.2g", 105.0] => "1.0e+02", ["%.2g", 2.05] => "2", ["%#.3g", 999.5] => "1.00e+03",
+    ["%a", 5e-324] => "0x1p-1074", ["%.0a", 1.9] => "0x1p+1", ["%#.1A", 0.0] => "0X0.0P+0"
+  }.each { |arguments, text| assert_equal text, format(*arguments) }
+  random = Random.new(7)
+  texts = Array.new(20_000) do
+    count = random.rand(1..15)
+    digits = [random.rand(10**(count - 1)...10**count), 10**(count - 1), (10**count) - 1].sample(random:)
+    exponent = random.rand([-8..3, -25..25, -335..290].sample(random:))
+    number = "#{digits}5e#{exponent}".to_f
+    number = number.public_send(%i[itself next_float prev_float].sample(random:))
+    format("%1$.#{count - 1}e %1$.#{count}g %1$#.#{count}g %1$.#{[-exponent - 1, 0].max}f %1$.#{count % 13}a", number)
+  end
+  assert_equal "78851779d798d070ab9587f55934c39e", Digest::MD5.hexdigest(texts.join("\n")) # CRuby 4.0's.
 end

@@ -1,5 +1,6 @@
 /* The numeric conversions of Kernel#sprintf. */
 #include <ctype.h>
+#include <fenv.h>
 #include <float.h>
 #include <stdio.h>
 
@@ -142,6 +143,18 @@ static bool try_append_short(value output, const struct directive *directive, do
     return true;
 }
 
+/* The power of ten of the first digit, as CRuby estimates it. It may be one too high. */
+static int estimate_exponent(double number)
+{
+    const int largest_exact_power = 22;
+    int binary;
+    double fraction = 2 * frexp(number, &binary);
+    /* A tangent to the logarithm at 1.5. */
+    int exponent =
+        (int)floor((fraction - 1.5) * 0.289529654602168 + 0.1760912590558 + (binary - 1) * 0.301029995663981);
+    return exponent - (exponent >= 0 && exponent <= largest_exact_power && number < pow(10, exponent));
+}
+
 /* Divides by 10**exponent in the steps that CRuby takes, and counts their rounding errors. */
 static double scale_to_units(double number, int exponent, int *roundings)
 {
@@ -155,6 +168,8 @@ static double scale_to_units(double number, int exponent, int *roundings)
         ++*roundings;
         if (exponent < 0)
             number *= large_powers[bit];
+        else if (bit == COUNT_OF(large_powers) - 1)
+            number /= large_powers[bit];
         else
             power *= large_powers[bit];
     }
@@ -176,45 +191,114 @@ static long significant_digits(const struct directive *directive, int exponent)
     }
 }
 
-/* CRuby finds up to 14 digits in floating point, and takes what is within its error of a tie for one, which goes to
- * the even digit. So 2.675 prints as 2.68, where the C library sees 2.67499... Gives such a number rounded. */
-static double settle_tie(const struct directive *directive, double number)
+/* CRuby finds up to 14 digits in floating point, and takes what is within its error of a tie for one. Returns the last
+ * digit before such a tie, and how many there are; or -1. */
+static int digit_before_tie(const struct directive *directive, double number, long *count)
 {
     const int most_digits = 14;
-    if (!isnormal(number))
-        return number;
-    int exponent = (int)floor(log10(number));
-    long count = significant_digits(directive, exponent);
-    if (count < 1 || count > most_digits)
-        return number;
+    int exponent = number == 0 ? 0 : estimate_exponent(number);
+    *count = significant_digits(directive, exponent);
+    if (number == 0 || *count < 1 || *count > most_digits)
+        return -1;
     int roundings = 2;
     double rest = scale_to_units(number, exponent, &roundings);
-    double error = (roundings * rest + 7) * DBL_EPSILON * pow(10, (double)(count - 1));
-    long digits = 0;
-    for (long i = 0; i < count; i++) {
-        rest *= i > 0 ? 10 : 1;
-        digits = digits * 10 + (long)rest;
-        rest -= floor(rest);
+    if (rest < 1) {
+        rest *= 10;
+        roundings++;
+        *count = significant_digits(directive, exponent - 1);
     }
-    if (rest > 0.5 + error || rest < 0.5 - error)
-        return number;
-    char text[sizeof "-9223372036854775808e-9223372036854775808"];
-    snprintf(text, sizeof text, "%lde%ld", digits + digits % 2, exponent + 1 - count);
-    double rounded = strtod(text, NULL);
-    return isnormal(rounded) ? rounded : number;
+    double error = (roundings * rest + 7) * DBL_EPSILON * pow(10, (double)(*count - 1));
+    int digit = -1;
+    for (long i = 0; i < *count; i++) {
+        rest *= i > 0 ? 10 : 1;
+        digit = (int)rest;
+        rest -= digit;
+    }
+    return rest > 0.5 + error || rest < 0.5 - error ? -1 : digit;
+}
+
+struct rounding {
+    int mode;
+    bool keeps_zeros; /* Those at the end, which %g would drop. */
+};
+
+/* A near tie goes to the even digit, so 2.675 prints as 2.68, where the C library sees 2.67499... Whole numbers are
+ * never rounded down to it. CRuby forgets to drop zeros on two of its ways there, so %.2g prints 1.05 as 1.0. */
+static struct rounding choose_rounding(const struct directive *directive, double number)
+{
+    const double whole_number_limit = 1e15;
+    long count;
+    int digit = digit_before_tie(directive, number, &count);
+    if (digit < 0 || digit % 2 == 1)
+        return (struct rounding){digit < 0 ? FE_TONEAREST : FE_UPWARD, false};
+    char nearest[sizeof "1.2345678901234e-308"];
+    snprintf(nearest, sizeof nearest, "%.*e", (int)count - 1, number);
+    bool is_above_tie = strchr(nearest, 'e')[-1] != '0' + digit;
+    bool is_whole = number < whole_number_limit && number == floor(number);
+    return (struct rounding){is_whole ? FE_TONEAREST : FE_TOWARDZERO, digit == 0 && is_above_tie != is_whole};
+}
+
+static int print_real(char *text, size_t capacity, char conversion, bool alternate, int precision, double number)
+{
+    char format[] = "%#.*f";
+    format[4] = conversion;
+    if (!alternate)
+        memmove(format + 1, format + 2, 4);
+    return snprintf(text, capacity, format, precision, number);
+}
+
+/* %#g, which glibc gets wrong where rounding adds a digit. */
+static int print_with_zeros(char *text, size_t capacity, const struct directive *directive, double number)
+{
+    const int lowest_plain_exponent = -4;
+    int digits = (int)significant_digits(directive, 0);
+    char letter = directive->conversion == 'G' ? 'E' : 'e';
+    int length = print_real(text, capacity, letter, directive->alternate, digits - 1, number);
+    int exponent = length < 0 ? digits : (int)strtol(strchr(text, letter) + 1, NULL, 10);
+    if (exponent < lowest_plain_exponent || exponent >= digits)
+        return length;
+    return print_real(text, capacity, 'f', directive->alternate, digits - 1 - exponent, number);
+}
+
+/* Unlike the C library's, the first digit is 1 in a subnormal number too, and after rounding up. */
+static int print_hexadecimal(char *text, size_t capacity, const struct directive *directive, double number)
+{
+    int exponent;
+    double fraction = 2 * frexp(number, &exponent);
+    int length =
+        print_real(text, capacity, directive->conversion, directive->alternate, directive->precision, fraction);
+    if (length < 0 || number == 0)
+        return length;
+    char *first = text + strlen("0x");
+    exponent -= *first == '1';
+    *first = '1';
+    length -= (int)strlen("+0");
+    return length + snprintf(text + length, capacity - length, "%+d", exponent);
+}
+
+static int print_rounded(char *text, size_t capacity, const struct directive *directive, double number)
+{
+    if (tolower(directive->conversion) == 'a')
+        return print_hexadecimal(text, capacity, directive, number);
+    struct rounding rounding = choose_rounding(directive, number);
+    if (rounding.mode != FE_TONEAREST)
+        fesetround(rounding.mode);
+    int length =
+        tolower(directive->conversion) == 'g' && (directive->alternate || rounding.keeps_zeros)
+            ? print_with_zeros(text, capacity, directive, number)
+            : print_real(text, capacity, directive->conversion, directive->alternate, directive->precision, number);
+    if (rounding.mode != FE_TONEAREST)
+        fesetround(FE_TONEAREST);
+    return length;
 }
 
 static void append_through_library(value output, const struct directive *directive, double number)
 {
     const size_t longest_without_decimals = 320;
-    char format[] = "%#.*f";
-    format[4] = directive->conversion;
-    if (!directive->alternate)
-        memmove(format + 1, format + 2, 4);
     size_t capacity = longest_without_decimals + (directive->precision > 0 ? directive->precision : 0);
     char small[400];
     char *text = capacity <= sizeof small ? small : scratch_bytes(capacity);
-    int length = snprintf(text, capacity, format, directive->precision, settle_tie(directive, fabs(number)));
+    int length = print_rounded(text, capacity, directive, fabs(number));
     if (length < 0)
         error_raise(error_argument, "precision too big");
     append_real(output, directive, signbit(number), text, length);
