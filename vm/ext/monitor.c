@@ -30,6 +30,7 @@ static value monitor_enter(value self, int argc, const value *argv)
 {
     struct monitor *monitor = monitor_of(self);
     if (!mutex_is_owned(monitor->mutex)) {
+        thread_refuse_trap();
         mutex_lock(monitor->mutex);
         monitor->depth = 0;
     }
@@ -39,8 +40,10 @@ static value monitor_enter(value self, int argc, const value *argv)
 
 static value monitor_try_enter(value self, int argc, const value *argv)
 {
-    value mutex = monitor_of(self)->mutex;
-    if (mutex_is_locked(mutex) && !mutex_is_owned(mutex))
+    struct monitor *monitor = monitor_of(self);
+    if (mutex_try_lock(monitor->mutex))
+        monitor->depth = 0;
+    else if (!mutex_is_owned(monitor->mutex))
         return VALUE_FALSE;
     monitor_enter(self, 0, NULL);
     return VALUE_TRUE;

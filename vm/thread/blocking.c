@@ -301,19 +301,22 @@ static value check_interrupts(void *unused)
     return VALUE_NIL;
 }
 
+void wait_queue_check_interrupts(struct wait_queue *queue, bool has_turn)
+{
+    value thrown;
+    error_protect(check_interrupts, NULL, &thrown);
+    if (thrown && has_turn)
+        wait_queue_wake_one(queue);
+    if (thrown)
+        error_rethrow(thrown);
+}
+
 bool wait_queue_sleep(struct wait_queue *queue, uint64_t deadline)
 {
     if (deadline != NO_DEADLINE && clock_now() >= deadline)
         return false;
     thread_deliver_interrupts(true);
-    bool is_chosen = wait_queue_block(queue, deadline);
-    value thrown;
-    error_protect(check_interrupts, NULL, &thrown);
-    /* A thread that an interrupt or a trap takes away passes its turn on. */
-    if (thrown && is_chosen)
-        wait_queue_wake_one(queue);
-    if (thrown)
-        error_rethrow(thrown);
+    wait_queue_check_interrupts(queue, wait_queue_block(queue, deadline));
     return true;
 }
 

@@ -87,6 +87,7 @@ struct thread {
     value masks;      /* An Array of Thread.handle_interrupt's Hashes. */
     bool interrupts_deferred;
     bool woken;
+    unsigned trap_count; /* How often it has run signal handlers. */
     int awaited_descriptor;
     bool descriptor_closed;
     atomic_uint alerted; /* It should stop blocking and look around. Also the futex that it sleeps on. */
@@ -133,6 +134,8 @@ extern bool deadlock_is_ignored;
 bool wait_queue_sleep(struct wait_queue *queue, uint64_t deadline);
 /* The same without handling interrupts. Returns whether this thread has been given a turn. */
 bool wait_queue_block(struct wait_queue *queue, uint64_t deadline);
+/* Handles interrupts. If one raises, a turn that this thread has been given goes to the next sleeper. */
+void wait_queue_check_interrupts(struct wait_queue *queue, bool has_turn);
 void wait_queue_wake_one(struct wait_queue *queue);
 void wait_queue_wake_all(struct wait_queue *queue);
 size_t wait_queue_length(struct wait_queue *queue);
@@ -146,6 +149,8 @@ void thread_deliver_interrupts(bool blocking);
 value interrupt_exception(int argc, const value *argv);
 void thread_request_gc_poll(void);
 bool thread_has_pending_signal(void);
+/* Raises ThreadError in a signal handler, which would wait for ever for a lock that the code beneath it holds. */
+void thread_refuse_trap(void);
 /* Sets the poll word for what waits for the thread that has just taken the GVL. */
 void interrupts_arm(struct thread *thread);
 _Noreturn void thread_exit_now(void);
@@ -182,8 +187,6 @@ void fiber_methods_define(void);
 
 /* mutex.c, queue.c */
 void mutexes_release_all(struct thread *thread);
-/* Unlocks, sleeps in `queue` unless that is NULL, and locks again even if it raises. False if the deadline passed. */
-bool mutex_sleep(value mutex, struct wait_queue *queue, uint64_t deadline);
 bool mutex_try_lock(value mutex);
 bool mutex_is_locked(value mutex);
 void mutex_methods_define(void);

@@ -28,6 +28,12 @@ bool thread_has_pending_signal(void)
     return signal_is_pending;
 }
 
+void thread_refuse_trap(void)
+{
+    if (UNLIKELY(is_running_signal_handlers) && running_thread == main_thread)
+        error_raise(error_thread, "can't be called from trap context");
+}
+
 void interrupts_arm(struct thread *thread)
 {
     if (array_length(thread->interrupts) > 0 || (signal_is_pending && thread == main_thread))
@@ -94,9 +100,13 @@ static void handle_signals(void)
     if (!signal_is_pending || running_thread != main_thread || is_running_signal_handlers)
         return;
     value thrown;
+    /* What a handler waits for neither ends the sleep that it interrupts nor takes away that sleep's wake-up. */
+    bool was_woken = running_thread->woken;
     is_running_signal_handlers = true;
     error_protect(run_signal_handlers, NULL, &thrown);
     is_running_signal_handlers = false;
+    running_thread->woken = was_woken;
+    running_thread->trap_count++;
     if (thrown) {
         /* Others may have been waiting behind the one that raised. */
         thread_post_signal();

@@ -11,6 +11,8 @@ struct mutex {
 struct condition {
     struct native native;
     struct wait_queue waiters;
+    value
+        foreign_waiters; /* The threads that are in the `sleep` of something other than a Mutex: an Array, or false. */
 };
 
 static value class_mutex;
@@ -25,8 +27,13 @@ static void clean_up_mutex(void *native)
     list_remove(&((struct mutex *)native)->held);
 }
 
+static void trace_condition(void *native, struct gc_visitor *visitor)
+{
+    gc_visit(visitor, &((struct condition *)native)->foreign_waiters);
+}
+
 static const struct native_type mutex_type = {.name = "mutex", .trace = trace_mutex, .cleanup = clean_up_mutex};
-static const struct native_type condition_type = {.name = "condition variable"};
+static const struct native_type condition_type = {.name = "condition variable", .trace = trace_condition};
 
 static value mutex_allocate(value klass)
 {
@@ -108,13 +115,14 @@ struct nap {
 static value take_nap(void *data)
 {
     const struct nap *nap = data;
-    if (!nap->queue) {
-        thread_sleep_as(nap->deadline, THREAD_STUCK);
-        return VALUE_NIL;
-    }
-    running_thread->woken = false;
-    while (!running_thread->woken && wait_queue_sleep(nap->queue, nap->deadline))
-        continue;
+    struct thread *thread = running_thread;
+    unsigned trap_count = thread->trap_count;
+    thread->woken = false;
+    if (nap->deadline != NO_DEADLINE && clock_now() >= nap->deadline)
+        vm_yield_gvl();
+    /* A thread is not in the queue while it runs a trap, and may have missed its wake-up. So a trap ends the nap. */
+    while (!thread->woken && wait_queue_sleep(nap->queue, nap->deadline))
+        thread->woken |= thread->trap_count != trap_count;
     return VALUE_NIL;
 }
 
@@ -131,11 +139,16 @@ static value lock_again(void *data)
     return VALUE_NIL;
 }
 
-bool mutex_sleep(value mutex, struct wait_queue *queue, uint64_t deadline)
+/* Unlocks, sleeps in `queue`, and locks again even if it raises. False if the deadline passed. */
+static bool mutex_sleep(value mutex, struct wait_queue *queue, uint64_t deadline)
 {
+    thread_refuse_trap();
     mutex_unlock(mutex);
     error_ensure(take_nap, lock_again, &(struct nap){mutex, queue, deadline});
-    return running_thread->woken;
+    bool woken = running_thread->woken;
+    /* One may have come while this thread waited for the mutex. */
+    wait_queue_check_interrupts(queue, woken);
+    return woken;
 }
 
 static value sleep_for(value mutex, struct wait_queue *queue, value interval)
@@ -148,6 +161,7 @@ static value sleep_for(value mutex, struct wait_queue *queue, value interval)
 
 static value lock_method(value self, int argc, const value *argv)
 {
+    thread_refuse_trap();
     mutex_lock(self);
     return self;
 }
@@ -175,7 +189,7 @@ static value is_owned_method(value self, int argc, const value *argv)
 
 static value sleep_method(value self, int argc, const value *argv)
 {
-    return sleep_for(self, NULL, argc > 0 ? argv[0] : VALUE_NIL);
+    return sleep_for(self, &(struct wait_queue){0}, argc > 0 ? argv[0] : VALUE_NIL);
 }
 
 static value condition_allocate(value klass)
@@ -183,28 +197,71 @@ static value condition_allocate(value klass)
     return (value)native_new(klass, &condition_type, sizeof(struct condition));
 }
 
-static struct wait_queue *waiters_of(value self)
+static struct condition *condition_of(value self)
 {
-    return &((struct condition *)native_get(self, &condition_type))->waiters;
+    return native_get(self, &condition_type);
+}
+
+struct foreign_wait {
+    value waiters;
+    value lock;
+    value interval;
+};
+
+static value call_sleep(void *data)
+{
+    const struct foreign_wait *wait = data;
+    return CALL(wait->lock, "sleep", wait->interval);
+}
+
+static value leave_waiters(void *data)
+{
+    value waiters = ((struct foreign_wait *)data)->waiters;
+    for (long i = 0; i < array_length(waiters); i++) {
+        if (array_at(waiters, i) == (value)running_thread)
+            return array_delete_at(waiters, i);
+    }
+    return VALUE_NIL;
 }
 
 static value condition_wait(value self, int argc, const value *argv)
 {
+    struct condition *condition = condition_of(self);
     value interval = argc > 1 ? argv[1] : VALUE_NIL;
-    if (!is_native(argv[0], &mutex_type))
-        return CALL(argv[0], "sleep", interval);
-    return sleep_for(argv[0], waiters_of(self), interval);
+    if (is_native(argv[0], &mutex_type))
+        return sleep_for(argv[0], &condition->waiters, interval);
+    if (!condition->foreign_waiters)
+        STORE(condition, condition->foreign_waiters, array_new(1));
+    array_push(condition->foreign_waiters, (value)running_thread);
+    return error_ensure(call_sleep, leave_waiters,
+                        &(struct foreign_wait){condition->foreign_waiters, argv[0], interval});
+}
+
+static bool wake_foreign_waiter(const struct condition *condition)
+{
+    while (condition->foreign_waiters && array_length(condition->foreign_waiters) > 0) {
+        struct thread *thread = (struct thread *)array_shift(condition->foreign_waiters);
+        /* A fork leaves dead ones. */
+        if (thread->status != THREAD_DEAD) {
+            thread_wake(thread);
+            return true;
+        }
+    }
+    return false;
 }
 
 static value condition_signal(value self, int argc, const value *argv)
 {
-    wait_queue_wake_one(waiters_of(self));
+    if (!wake_foreign_waiter(condition_of(self)))
+        wait_queue_wake_one(&condition_of(self)->waiters);
     return self;
 }
 
 static value condition_broadcast(value self, int argc, const value *argv)
 {
-    wait_queue_wake_all(waiters_of(self));
+    while (wake_foreign_waiter(condition_of(self)))
+        continue;
+    wait_queue_wake_all(&condition_of(self)->waiters);
     return self;
 }
 
