@@ -23,6 +23,8 @@ struct vm_settings {
 
 /* First of all, in `main`: makes room for `$0=`, has a crash print its backtraces, and readies malloc for sharing. */
 void vm_prepare_process(int argc, char **argv);
+/* What `ps` shows as the command line. The short name, by which `pgrep` finds the process, stays. It needs no VM. */
+void vm_set_title(const char *title);
 /* The first value of `$0`. */
 void vm_set_program_name(const char *name);
 

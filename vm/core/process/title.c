@@ -1,21 +1,46 @@
-/* The process's title. */
+/* The process's title, which `ps` reads from where the kernel put the arguments and, after them, the environment. */
+#include <sys/param.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include "vm/core/process/process.h"
+#include "vm/vm.h"
 
 static char *room;
 static size_t room_size;
+/* A title that fits in the arguments' place leaves /proc/PID/environ as it is. */
+static size_t overwritten_size;
+
+/* Each string that lies further on is replaced by a copy, and its place joins the room. */
+static bool move_out(char **strings)
+{
+    for (; *strings && (uintptr_t)*strings >= (uintptr_t)room + room_size; strings++) {
+        char *copy = strdup(*strings);
+        if (!copy)
+            return false;
+        room_size = (uintptr_t)*strings - (uintptr_t)room + strlen(copy) + 1;
+        *strings = copy;
+    }
+    return !*strings;
+}
 
 void process_make_room_for_title(int argc, char **argv)
 {
     room = argv[0];
-    for (int i = 0; i < argc && argv[i] == room + room_size; i++) {
-        char *copy = strdup(argv[i]);
-        if (!copy)
-            return;
-        room_size += strlen(copy) + 1;
-        argv[i] = copy;
-    }
+    bool has_moved_arguments = argc > 0 && move_out(argv);
+    overwritten_size = room_size;
+    if (has_moved_arguments && environ == argv + argc + 1)
+        move_out(environ);
+}
+
+void vm_set_title(const char *title)
+{
+    if (room_size == 0)
+        return;
+    size_t length = MIN(strlen(title), room_size - 1);
+    overwritten_size = MAX(overwritten_size, length + 1);
+    memset(room, 0, overwritten_size);
+    memcpy(room, title, length);
 }
 
 void process_set_title(value title)
@@ -23,8 +48,7 @@ void process_set_title(value title)
     const char *text = string_to_text(title);
     /* This is the short name, which `top` shows. */
     prctl(PR_SET_NAME, text);
-    if (room_size > 0)
-        strncpy(room, text, room_size - 1);
+    vm_set_title(text);
 }
 
 static value process_set_title_method(value self, int argc, const value *argv)
