@@ -1,9 +1,12 @@
 #include "conf/address.h"
 
 #include <arpa/inet.h>
+#include <ctype.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 
 static const char *after_prefix(const char *text, const char *prefix)
@@ -16,6 +19,10 @@ static bool parse_path(struct address *address, const char *path, struct problem
     const size_t longest = sizeof((struct sockaddr_un){0}).sun_path - 1;
     if (*path == '\0' || strlen(path) > longest) {
         return problem_set(problem, "a socket's path has 1 to %zu bytes", longest);
+    }
+    if (*path == '@') {
+        return problem_set(problem, "abstract sockets are not supported; for a file of that name, write unix://./%s",
+                           path);
     }
     address->kind = ADDRESS_UNIX;
     snprintf(address->name, sizeof address->name, "%s", path);
@@ -49,9 +56,8 @@ static bool parse_host_and_port(struct address *address, const char *text, struc
     return true;
 }
 
-bool address_parse(struct address *address, const char *text, struct problem *problem)
+static bool parse_place(struct address *address, const char *text, struct problem *problem)
 {
-    memset(address, 0, sizeof *address);
     const char *rest = after_prefix(text, "unix://");
     if (rest != NULL) {
         return parse_path(address, rest, problem);
@@ -62,10 +68,61 @@ bool address_parse(struct address *address, const char *text, struct problem *pr
         return problem_set(problem, "\"%s\" is not supported: use tcp://HOST:PORT, ssl://HOST:PORT or unix://PATH",
                            text);
     }
-    if (address->is_tls && strchr(rest, '?') != NULL) {
-        return problem_set(problem, "ssl:// takes no parameters: set tls.certificate and tls.key");
-    }
     return parse_host_and_port(address, rest != NULL ? rest : text, problem);
+}
+
+static bool read_number(const char *text, int base, long most, long *number)
+{
+    char *end;
+    *number = strtol(text, &end, base);
+    return isdigit((unsigned char)*text) && *end == '\0' && *number <= most;
+}
+
+static bool parse_parameter(struct address *address, const char *parameter, struct problem *problem)
+{
+    const char *mask = address->kind == ADDRESS_UNIX ? after_prefix(parameter, "umask=") : NULL;
+    const char *mode = address->kind == ADDRESS_UNIX ? after_prefix(parameter, "mode=") : NULL;
+    const char *backlog = after_prefix(parameter, "backlog=");
+    long number;
+    if (mask != NULL || mode != NULL) {
+        /* Puma reads a umask without the zero as decimal, which is hardly ever what was meant. */
+        if (!read_number(mask != NULL ? mask : mode, 8, ACCESSPERMS, &number) || (mask != NULL && *mask != '0')) {
+            return problem_set(problem, "%s: write an octal number, as in umask=0117 or mode=0660", parameter);
+        }
+        if (mode != NULL || !address->has_mode) {
+            address->mode = (uint16_t)(mode != NULL ? number : ACCESSPERMS & ~number);
+        }
+        address->has_mode = true;
+    } else if (backlog != NULL) {
+        if (!read_number(backlog, 10, INT_MAX, &number) || number == 0) {
+            return problem_set(problem, "%s: write a whole number above 0", parameter);
+        }
+        address->backlog = (int)number;
+    } else if (strcmp(parameter, "low_latency") != 0 && strcmp(parameter, "low_latency=true") != 0) {
+        return problem_set(problem, "\"%.*s\" is not supported: an address takes backlog, and unix:// umask or mode%s",
+                           (int)strcspn(parameter, "="), parameter,
+                           address->is_tls ? "; set tls.certificate and tls.key" : "");
+    }
+    return true;
+}
+
+bool address_parse(struct address *address, const char *text, struct problem *problem)
+{
+    memset(address, 0, sizeof *address);
+    char copy[2 * ADDRESS_TEXT_SIZE];
+    if ((size_t)snprintf(copy, sizeof copy, "%s", text) >= sizeof copy) {
+        return problem_set(problem, "an address has at most %zu bytes", sizeof copy - 1);
+    }
+    char *parameters = copy;
+    if (!parse_place(address, strsep(&parameters, "?"), problem)) {
+        return false;
+    }
+    while (parameters != NULL) {
+        if (!parse_parameter(address, strsep(&parameters, "&"), problem)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 const char *address_format(const struct address *address, char text[ADDRESS_TEXT_SIZE])

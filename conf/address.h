@@ -22,6 +22,9 @@ struct address {
     enum address_kind kind;
     bool is_tls;
     uint16_t port;
+    bool has_mode;
+    uint16_t mode;                /* Of a socket's file. */
+    int backlog;                  /* 0 for the most that the kernel allows. */
     char name[ADDRESS_NAME_SIZE]; /* A host without brackets, "*" for all addresses, or a socket's path. */
 };
 
@@ -30,7 +33,7 @@ struct address_list {
     struct address items[ADDRESS_LIST_SIZE];
 };
 
-/* Reads `tcp://HOST:PORT`, `ssl://HOST:PORT`, `HOST:PORT` or `unix://PATH`. */
+/* Reads `tcp://HOST:PORT`, `ssl://HOST:PORT`, `HOST:PORT` or `unix://PATH`, with Puma's parameters after `?`. */
 bool address_parse(struct address *address, const char *text, struct problem *problem);
 
 /* Writes the URL that a client would use. */

@@ -37,6 +37,11 @@ bool channel_tell(int channel, enum channel_type type, int64_t number)
     return channel_send(channel, &(struct channel_message){.type = type, .number = number});
 }
 
+static bool is_passing(int error)
+{
+    return error == EAGAIN || error == EINTR || error == ENOMEM || error == ENOBUFS;
+}
+
 enum channel_outcome channel_receive(int channel, struct channel_message *message)
 {
     union control control = {.space = {0}};
@@ -45,7 +50,7 @@ enum channel_outcome channel_receive(int channel, struct channel_message *messag
         .msg_iov = &part, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
     ssize_t length = recvmsg(channel, &envelope, MSG_CMSG_CLOEXEC);
     if (length <= 0) {
-        return length < 0 && (errno == EAGAIN || errno == EINTR) ? CHANNEL_EMPTY : CHANNEL_CLOSED;
+        return length < 0 && is_passing(errno) ? CHANNEL_EMPTY : CHANNEL_CLOSED;
     }
     size_t size = envelope.msg_controllen > 0 ? control.header.cmsg_len - CMSG_LEN(0) : 0;
     memset(message->descriptors, -1, sizeof message->descriptors);

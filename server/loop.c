@@ -29,7 +29,7 @@ struct event_base *loop_new(void)
     return base;
 }
 
-/* Memory runs short for a moment, as when a worker is being killed for it, and a supervisor must outlive that. */
+/* Memory runs short for a moment, as when a worker is being killed for it. */
 static void wait_for_memory(void)
 {
     if (errno != ENOMEM) {
@@ -39,36 +39,40 @@ static void wait_for_memory(void)
     nanosleep(&(struct timespec){.tv_nsec = MEMORY_RETRY_NS}, NULL);
 }
 
-static struct event *make(struct event_base *base, int descriptor, short what, event_callback_fn callback, void *data)
+struct event *loop_try_watch(struct event_base *base, int descriptor, event_callback_fn callback, void *data)
 {
-    struct event *event;
-    while ((event = event_new(base, descriptor, what, callback, data)) == NULL) {
-        wait_for_memory();
+    struct event *event = event_new(base, descriptor, EV_READ | EV_PERSIST, callback, data);
+    if (event != NULL && event_add(event, NULL) != 0) {
+        int error = errno;
+        event_free(event);
+        errno = error;
+        return NULL;
     }
     return event;
 }
 
-static void add(struct event *event, const struct timeval *delay)
-{
-    while (event_add(event, delay) != 0) {
-        wait_for_memory();
-    }
-}
-
 struct event *loop_watch(struct event_base *base, int descriptor, event_callback_fn callback, void *data)
 {
-    struct event *event = make(base, descriptor, EV_READ | EV_PERSIST, callback, data);
-    add(event, NULL);
+    struct event *event;
+    while ((event = loop_try_watch(base, descriptor, callback, data)) == NULL) {
+        wait_for_memory();
+    }
     return event;
 }
 
 struct event *loop_timer(struct event_base *base, event_callback_fn callback, void *data)
 {
-    return make(base, -1, 0, callback, data);
+    struct event *timer;
+    while ((timer = evtimer_new(base, callback, data)) == NULL) {
+        wait_for_memory();
+    }
+    return timer;
 }
 
 void loop_arm(struct event *timer, uint64_t nanoseconds)
 {
     struct timeval delay = monotonic_timeval(nanoseconds);
-    add(timer, &delay);
+    while (event_add(timer, &delay) != 0) {
+        wait_for_memory();
+    }
 }

@@ -10,6 +10,8 @@ struct event_base *loop_new(void);
 
 /* Calls back whenever the descriptor is readable. */
 struct event *loop_watch(struct event_base *base, int descriptor, event_callback_fn callback, void *data);
+/* The same for a caller that must not wait: NULL, with errno set, if it fails. */
+struct event *loop_try_watch(struct event_base *base, int descriptor, event_callback_fn callback, void *data);
 
 struct event *loop_timer(struct event_base *base, event_callback_fn callback, void *data);
 void loop_arm(struct event *timer, uint64_t nanoseconds);

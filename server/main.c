@@ -76,6 +76,7 @@ static const struct option OPTIONS[] = {
 };
 
 struct command_line {
+    char *const *words; /* In the order in which they were typed. */
     struct settings_sources sources;
     struct settings_assignment *flags;
     bool detach;
@@ -145,6 +146,12 @@ static void read_option(struct command_line *line, int code)
 
 static int serve(const struct command_line *line)
 {
+    char title[PATH_MAX] = "prong: supervisor (";
+    for (char *const *word = line->words; *word != NULL; word++) {
+        size_t length = strlen(title);
+        snprintf(title + length, sizeof title - length, "%s%c", *word, word[1] != NULL ? ' ' : ')');
+    }
+    vm_set_title(title);
     return supervisor_run(&line->sources, line->detach);
 }
 
@@ -152,7 +159,7 @@ static int check(const struct command_line *line)
 {
     static struct release release;
     struct problem problem;
-    token_scrub_environment();
+    token_forget();
     if (!release_resolve(&release, &line->sources, &problem)) {
         return fail(&problem);
     }
@@ -244,9 +251,12 @@ static void open_standard_descriptors(void)
 int main(int argc, char **argv)
 {
     open_standard_descriptors();
+    token_take_from_environment();
     vm_prepare_process(argc, argv);
     struct settings_assignment flags[argc + 1];
-    struct command_line line = {.sources.flags = flags, .flags = flags};
+    char *words[argc + 1];
+    memcpy(words, argv, sizeof words);
+    struct command_line line = {.words = words, .sources.flags = flags, .flags = flags};
     int code;
     while ((code = getopt_long(argc, argv, "c:b:w:t:e:hv", OPTIONS, NULL)) != -1) {
         read_option(&line, code);

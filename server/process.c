@@ -1,16 +1,34 @@
 #include "server/process.h"
 
 #include "server/log.h"
+#include "vm/vm.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+void process_take_role(const char *subject, const char *format, ...)
+{
+    static const char *latest_subject = "";
+    char role[32];
+    char title[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(role, sizeof role, format, arguments);
+    va_end(arguments);
+    log_set_role("%s", role);
+    latest_subject = subject != NULL ? subject : latest_subject;
+    snprintf(title, sizeof title, "prong: %s (%s)", role, latest_subject);
+    vm_set_title(title);
+}
 
 static bool is_among(int descriptor, const int *kept, size_t count)
 {

@@ -13,6 +13,9 @@ enum {
     PROCESS_STATUS_SIZE = 64
 };
 
+/* Names this process in the log, and for `ps` as "prong: ROLE (SUBJECT)". A NULL subject keeps the parent's. */
+void process_take_role(const char *subject, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* After a fork, closes what an exec would have closed, except for the descriptors to keep. */
 void process_close_inherited(const int *kept, size_t count);
 

@@ -189,12 +189,12 @@ static void on_request(struct http_connection *connection)
 
 bool admin_start(const struct settings *settings, const struct admin_actions *given, struct problem *problem)
 {
-    bool off = settings->admin.kind == ADDRESS_OFF;
-    bool started = off || (listeners_add(&listeners, &settings->admin, problem) &&
-                           token_establish(settings, &listeners.addresses[0], problem));
-    token_scrub_environment();
-    if (off || !started) {
-        return started;
+    if (settings->admin.kind == ADDRESS_OFF) {
+        return true;
+    }
+    if (!listeners_add(&listeners, &settings->admin, problem) ||
+        !token_establish(settings, &listeners.addresses[0], problem)) {
+        return false;
     }
     actions = *given;
     port_settings = *settings;

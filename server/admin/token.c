@@ -1,6 +1,7 @@
 #include "server/admin/token.h"
 
 #include "server/http/syntax.h"
+#include "server/log.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,7 +20,14 @@ enum {
     GENERATED_BYTES = 32
 };
 
+/* A generated token goes to the first of these that can be written. A container's user often has no home. */
+enum place {
+    PLACE_OWN,
+    PLACE_TEMPORARY,
+};
+
 static unsigned char digest[SHA256_DIGEST_LENGTH];
+static char from_environment[TOKEN_SIZE];
 static char generated_path[PATH_MAX];
 
 static const char *variable(const char *name)
@@ -53,42 +61,24 @@ static bool read_file(char token[TOKEN_SIZE], const char *path, struct problem *
     return length >= 0 && accept_token(token, (struct slice){token, (size_t)length}, path, problem);
 }
 
-static bool locate(char path[PATH_MAX], const struct address *address, struct problem *problem)
+/* Returns whether it is in the temporary folder, which all users share. */
+static bool name_folder(char folder[PATH_MAX / 2], enum place place)
 {
     const char *runtime = variable("RUNTIME_DIRECTORY");
     const char *home = variable("HOME");
+    const char *temporary = variable("TMPDIR");
     const struct passwd *account = runtime == NULL && home == NULL ? getpwuid(getuid()) : NULL;
-    int length;
+    if (place == PLACE_TEMPORARY || (runtime == NULL && home == NULL && account == NULL)) {
+        snprintf(folder, PATH_MAX / 2, "%s/prong-%u", temporary != NULL ? temporary : P_tmpdir, geteuid());
+        return true;
+    }
     if (runtime != NULL) {
         /* systemd joins several with colons. */
-        length = snprintf(path, PATH_MAX / 2, "%.*s", (int)strcspn(runtime, ":"), runtime);
-    } else if (home != NULL || account != NULL) {
-        length = snprintf(path, PATH_MAX / 2, "%s/.local/state/prong", home != NULL ? home : account->pw_dir);
+        snprintf(folder, PATH_MAX / 2, "%.*s", (int)strcspn(runtime, ":"), runtime);
     } else {
-        return problem_set(problem, "there is no home folder for the token; set $%s or admin.token_file", VARIABLE);
+        snprintf(folder, PATH_MAX / 2, "%s/.local/state/prong", home != NULL ? home : account->pw_dir);
     }
-    if (length >= PATH_MAX / 2) {
-        return problem_set(problem, "the name of the token's folder is too long");
-    }
-    if (address->kind == ADDRESS_UNIX) {
-        snprintf(path + length, PATH_MAX / 2, "/admin-%s.token", basename(address->name));
-    } else {
-        snprintf(path + length, PATH_MAX / 2, "/admin-%u.token", address->port);
-    }
-    return true;
-}
-
-bool token_find(const struct settings *settings, char token[TOKEN_SIZE], struct problem *problem)
-{
-    char path[PATH_MAX];
-    const char *given = variable(VARIABLE);
-    if (given != NULL) {
-        return accept_token(token, slice_of(given), "$PRONG_ADMIN_TOKEN", problem);
-    }
-    if (settings->admin_token_file[0] != '\0') {
-        return read_file(token, settings->admin_token_file, problem);
-    }
-    return locate(path, &settings->admin, problem) && read_file(token, path, problem);
+    return false;
 }
 
 static void make_folders(char *path)
@@ -100,6 +90,65 @@ static void make_folders(char *path)
     }
 }
 
+static bool is_ours_alone(const char *folder)
+{
+    struct stat status;
+    if (lstat(folder, &status) != 0) {
+        return false;
+    }
+    errno = EPERM;
+    return S_ISDIR(status.st_mode) && status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+static bool locate(char path[PATH_MAX], enum place place, const struct address *address, bool creates)
+{
+    char folder[PATH_MAX / 2];
+    bool is_shared = name_folder(folder, place);
+    if (address->kind == ADDRESS_UNIX) {
+        snprintf(path, PATH_MAX, "%s/admin-%s.token", folder, basename(address->name));
+    } else {
+        snprintf(path, PATH_MAX, "%s/admin-%u.token", folder, address->port);
+    }
+    if (creates) {
+        make_folders(path);
+    }
+    return !is_shared || is_ours_alone(folder);
+}
+
+bool token_find(const struct settings *settings, char token[TOKEN_SIZE], struct problem *problem)
+{
+    char path[PATH_MAX];
+    if (from_environment[0] != '\0') {
+        return accept_token(token, slice_of(from_environment), "$PRONG_ADMIN_TOKEN", problem);
+    }
+    if (settings->admin_token_file[0] != '\0') {
+        return read_file(token, settings->admin_token_file, problem);
+    }
+    problem_set(problem, "there is no token to be found; set $%s or admin.token_file", VARIABLE);
+    struct problem ignored;
+    return (locate(path, PLACE_OWN, &settings->admin, false) && read_file(token, path, problem)) ||
+           (locate(path, PLACE_TEMPORARY, &settings->admin, false) && read_file(token, path, &ignored));
+}
+
+static bool store(const char *token, enum place place, const struct address *address)
+{
+    if (!locate(generated_path, place, address, true)) {
+        return false;
+    }
+    /* Always a new file, so that neither a link nor an old file's mode can expose it. */
+    unlink(generated_path);
+    int file = open(generated_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file < 0) {
+        return false;
+    }
+    bool written = write(file, token, strlen(token)) == (ssize_t)strlen(token);
+    close(file);
+    if (!written) {
+        unlink(generated_path);
+    }
+    return written;
+}
+
 static bool generate(char token[TOKEN_SIZE], const struct address *address, struct problem *problem)
 {
     unsigned char random[GENERATED_BYTES];
@@ -108,38 +157,33 @@ static bool generate(char token[TOKEN_SIZE], const struct address *address, stru
     }
     OPENSSL_buf2hexstr_ex(token, TOKEN_SIZE, NULL, random, sizeof random, '\0');
     explicit_bzero(random, sizeof random);
-    if (!locate(generated_path, address, problem)) {
-        return false;
+    if (!store(token, PLACE_OWN, address) && !store(token, PLACE_TEMPORARY, address)) {
+        log_line("cannot write the admin token to %s: %s; what needs it is refused, unless $%s or admin.token_file "
+                 "gives one",
+                 generated_path, strerror(errno), VARIABLE);
+        generated_path[0] = '\0';
     }
-    make_folders(generated_path);
-    /* Always a new file, so that neither a link nor an old file's mode can expose it. */
-    unlink(generated_path);
-    int file = open(generated_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    bool written = file >= 0 && write(file, token, strlen(token)) == (ssize_t)strlen(token);
-    if (!written) {
-        problem_set(problem, "cannot write the token to %s: %s; set $%s or admin.token_file, or use --admin off",
-                    generated_path, strerror(errno), VARIABLE);
-    }
-    close(file);
-    return written;
+    return true;
 }
 
 bool token_establish(const struct settings *settings, const struct address *bound, struct problem *problem)
 {
     char token[TOKEN_SIZE];
-    bool given = variable(VARIABLE) != NULL || settings->admin_token_file[0] != '\0';
+    bool given = from_environment[0] != '\0' || settings->admin_token_file[0] != '\0';
     bool established = given ? token_find(settings, token, problem) : generate(token, bound, problem);
     if (established && SHA256((const unsigned char *)token, strlen(token), digest) == NULL) {
         established = problem_set(problem, "OpenSSL cannot compute SHA-256");
     }
     explicit_bzero(token, sizeof token);
+    explicit_bzero(from_environment, sizeof from_environment);
     return established;
 }
 
-void token_scrub_environment(void)
+void token_take_from_environment(void)
 {
     char *given = getenv(VARIABLE);
     if (given != NULL) {
+        strncpy(from_environment, given, TOKEN_SIZE - 1);
         /* Unsetting alone would leave it in /proc/self/environ. */
         explicit_bzero(given, strlen(given));
         unsetenv(VARIABLE);
@@ -169,4 +213,5 @@ bool token_matches(struct slice offered)
 void token_forget(void)
 {
     explicit_bzero(digest, sizeof digest);
+    explicit_bzero(from_environment, sizeof from_environment);
 }

@@ -9,16 +9,16 @@ enum {
     TOKEN_SIZE = 512
 };
 
+/* First of all: wipes it from the environment, which the application will inherit, and keeps it for what follows. */
+void token_take_from_environment(void);
+
 /* For a client: from the environment, admin.token_file, or the file generated for the admin address. */
 bool token_find(const struct settings *settings, char token[TOKEN_SIZE], struct problem *problem);
 
 /* For the server: takes the token that was given, or else generates one for the address that was bound. */
 bool token_establish(const struct settings *settings, const struct address *bound, struct problem *problem);
 
-/* Wipes it from the environment, which the application will inherit. */
-void token_scrub_environment(void);
-
-/* The generated file, or NULL if the token was given. */
+/* The generated file, or NULL if the token was given or could not be written. */
 const char *token_generated_path(void);
 void token_remove_generated(void);
 

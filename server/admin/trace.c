@@ -181,7 +181,9 @@ void trace_start(const struct endpoint_call *call)
         return;
     }
     struct trace *trace = calloc(1, sizeof *trace);
-    if (trace == NULL) {
+    struct event *timer = trace != NULL ? evtimer_new(fleet.base, on_timer, trace) : NULL;
+    if (timer == NULL) {
+        free(trace);
         answer_error(call->connection, 503, "out of memory");
         return;
     }
@@ -191,7 +193,7 @@ void trace_start(const struct endpoint_call *call)
     trace->pid = worker->pid;
     trace->start_ns = monotonic_now();
     trace->end_ns = trace->start_ns + call->duration_ns;
-    trace->timer = loop_timer(fleet.base, on_timer, trace);
+    trace->timer = timer;
     begin(trace, &worker->figures->vm);
     loop_arm(trace->timer, 0);
 }

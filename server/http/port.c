@@ -22,6 +22,8 @@ enum {
     /* A turn takes longer with more connections, so it must accept more, or newcomers would starve. */
     CONNECTIONS_PER_EXTRA_ACCEPT = 4,
     LARGEST_ACCEPT_BATCH = 256,
+    /* As much as net.core.somaxconn is ever set to. */
+    LONGEST_BACKLOG = 65536,
 };
 
 static void pause_accepting(struct http_port *port, uint64_t duration)
@@ -217,7 +219,7 @@ void http_port_drain(struct http_port *port)
 {
     /* These clients believe that they are connected, and would be reset if no other process remains. */
     for (size_t i = 0; i < port->listener_count; i++) {
-        accept_batch(port, event_get_fd(port->listeners[i]), LARGEST_ACCEPT_BATCH);
+        accept_batch(port, event_get_fd(port->listeners[i]), LONGEST_BACKLOG);
     }
     /* Only now, so that an owner who waits for the last connection cannot see it go before the rest have come. */
     port->draining = true;

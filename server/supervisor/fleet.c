@@ -15,6 +15,9 @@ static const uint64_t FIRST_BACKOFF_NS = 100 * MILLISECOND_NS;
 static const uint64_t LONGEST_BACKOFF_NS = 5 * SECOND_NS;
 static const uint64_t STABLE_LIFE_NS = 10 * SECOND_NS;
 
+/* A stop may fork a last worker only this early, since that worker's drain starts late by as much. */
+static const uint64_t LAST_WORKER_NS = SECOND_NS;
+
 /* Bounds the messages that wait in a mold's channel. */
 enum {
     MOST_STARTING_WORKERS = 16
@@ -34,11 +37,7 @@ void fleet_back_off(struct backoff *backoff, uint64_t started)
 
 static bool is_due(const struct backoff *backoff)
 {
-    if (monotonic_now() >= backoff->not_before) {
-        return true;
-    }
-    loop_arm(fleet.retry_timer, FIRST_BACKOFF_NS / 2);
-    return false;
+    return monotonic_now() >= backoff->not_before;
 }
 
 struct census {
@@ -134,6 +133,7 @@ static void retire(struct generation *generation)
     }
     generation_dismiss_mold(generation);
     if (generation->state == MOLD_ABSENT) {
+        fleet.last = fleet.last != generation ? fleet.last : NULL;
         LIST_REMOVE(generation, link);
         free(generation);
     }
@@ -155,8 +155,40 @@ static void publish_accepting(void)
     fleet.board->load_count = count;
 }
 
+static bool may_any_accept(void)
+{
+    const struct worker *worker;
+    TAILQ_FOREACH(worker, &fleet.workers, link)
+    {
+        if (!worker->has_stopped_accepting) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Each worker empties the queues as it starts to drain. If none did so after the refusals began, one more is forked. */
+static void release_listeners(void)
+{
+    if (may_any_accept()) {
+        return;
+    }
+    struct generation *last = fleet.last;
+    fleet.last = NULL;
+    if (last != NULL && last->state == MOLD_READY && monotonic_now() - fleet.stopped_at < LAST_WORKER_NS &&
+        listeners_have_waiting(&fleet.listeners)) {
+        worker_spawn(last, 0);
+    }
+    if (!may_any_accept()) {
+        listeners_release(&fleet.listeners);
+    }
+}
+
 void fleet_reconcile(void)
 {
+    if (fleet.stopping) {
+        release_listeners();
+    }
     if (fleet.next != NULL && take_census(fleet.next).serving_count >= fleet.next->release.settings.workers) {
         fleet.current = fleet.next;
         fleet.next = NULL;
@@ -178,15 +210,20 @@ void fleet_reconcile(void)
     }
 }
 
-static void on_retry(evutil_socket_t unused, short what, void *data)
+static void on_reconciliation(evutil_socket_t unused, short what, void *data)
 {
     fleet_reconcile();
+}
+
+void fleet_reconcile_soon(void)
+{
+    event_active(fleet.reconciliation, 0, 0);
 }
 
 void fleet_start(void)
 {
     TAILQ_INIT(&fleet.workers);
-    fleet.retry_timer = loop_timer(fleet.base, on_retry, NULL);
+    fleet.reconciliation = loop_timer(fleet.base, on_reconciliation, NULL);
 }
 
 static bool add_next(const struct release *release)
@@ -265,15 +302,17 @@ void fleet_scale(int change)
 void fleet_stop(void)
 {
     fleet.stopping = true;
+    fleet.stopped_at = monotonic_now();
+    fleet.last = fleet.current;
     fleet.current = NULL;
     fleet.next = NULL;
-    listeners_unlink(&fleet.listeners);
-    listeners_close(&fleet.listeners);
-    loop_arm(fleet.retry_timer, 0);
+    listeners_refuse(&fleet.listeners);
+    fleet_reconcile_soon();
 }
 
 void fleet_kill(void)
 {
+    fleet.last = NULL;
     struct worker *worker;
     TAILQ_FOREACH(worker, &fleet.workers, link)
     {

@@ -5,6 +5,9 @@
  * generation is `next` until all its workers serve; only then does it become `current` and the old one drain, so a
  * release that fails changes nothing. The first boot is no different, except that there is nothing to fall back on.
  * Nor is a refork, except that its mold is forked by a worker instead of booted.
+ *
+ * Nothing here waits for memory. What cannot be done for the lack of it is left undone, and each round of the patrol
+ * reconciles again. Deadlines are plain times that the patrol checks, since a timer would need memory.
  */
 #ifndef SERVER_SUPERVISOR_FLEET_H
 #define SERVER_SUPERVISOR_FLEET_H
@@ -39,7 +42,7 @@ struct generation {
     uint64_t started;
     int channel;
     struct event *event;
-    struct event *deadline;
+    uint64_t deadline; /* 0 for none. */
     char failure[CHANNEL_TEXT_SIZE];
     struct backoff mold_backoff;
     struct backoff worker_backoff[SETTINGS_MAX_WORKERS];
@@ -69,12 +72,14 @@ struct worker {
     pid_t pid; /* 0 until the mold has forked it. */
     pid_t parent;
     uint64_t started;
+    bool was_told_to_drain;
+    bool has_stopped_accepting;
     bool is_worn;          /* To be replaced, once no other is being. */
     uint64_t memory_limit; /* max_private_memory with this worker's jitter. */
     struct progress progress;
     int channel;
     struct event *event;
-    struct event *deadline;
+    uint64_t deadline; /* 0 for none. */
     struct shared_figures *figures;
     TAILQ_ENTRY(worker) link;
 };
@@ -91,8 +96,10 @@ struct fleet {
     struct generation *next;
     LIST_HEAD(, generation) generations;
     TAILQ_HEAD(, worker) workers; /* By index, then by age. */
-    struct event *retry_timer;
+    struct event *reconciliation;
     bool stopping;
+    uint64_t stopped_at;
+    struct generation *last; /* In a stop, the one that was current, while it may still be asked for a worker. */
 };
 
 extern struct fleet fleet;
@@ -117,6 +124,8 @@ struct worker *fleet_find_serving(unsigned index);
 /* For the two kinds of child. */
 
 void fleet_reconcile(void);
+/* Once the present callback has returned. */
+void fleet_reconcile_soon(void);
 void fleet_abandon_next(const char *failure);
 void fleet_back_off(struct backoff *backoff, uint64_t started);
 
@@ -124,11 +133,13 @@ void generation_boot_mold(struct generation *generation);
 void generation_promote(struct generation *generation, struct worker *worker);
 void generation_kill_mold(const struct generation *generation);
 void generation_dismiss_mold(struct generation *generation);
+void generation_expire(struct generation *generation);
 void generation_mold_ended(struct generation *generation, int status);
 
 void worker_spawn(struct generation *generation, unsigned index);
 void worker_retire(struct worker *worker);
 void worker_drain(struct worker *worker);
+void worker_expire(struct worker *worker);
 void worker_ended(struct worker *worker);
 
 #endif

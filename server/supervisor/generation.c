@@ -22,15 +22,15 @@ static void fail(struct generation *generation, const char *failure)
         log_line("%s; booting another mold", failure);
         fleet_back_off(&generation->mold_backoff, generation->started);
     }
-    loop_arm(fleet.retry_timer, 0);
+    fleet_reconcile_soon();
 }
 
 static void close_channel(struct generation *generation)
 {
     event_free(generation->event);
-    event_free(generation->deadline);
     close(generation->channel);
     generation->state = MOLD_ABSENT;
+    generation->deadline = 0;
 }
 
 static bool read_messages(struct generation *generation)
@@ -44,7 +44,7 @@ static bool read_messages(struct generation *generation)
             generation->pid = (pid_t)message.number;
         } else if (message.type == CHANNEL_READY && generation->state == MOLD_BOOTING) {
             generation->state = MOLD_READY;
-            event_del(generation->deadline);
+            generation->deadline = 0;
         }
     }
     if (outcome == CHANNEL_CLOSED) {
@@ -68,9 +68,9 @@ static void on_message(evutil_socket_t channel, short what, void *data)
     fleet_reconcile();
 }
 
-static void on_deadline(evutil_socket_t unused, short what, void *data)
+void generation_expire(struct generation *generation)
 {
-    struct generation *generation = data;
+    generation->deadline = 0;
     if (generation->state == MOLD_BOOTING && generation->failure[0] == '\0') {
         snprintf(generation->failure, sizeof generation->failure, "it took longer than timeout.boot (%g s)",
                  monotonic_seconds(generation->release.settings.timeout.boot));
@@ -88,13 +88,34 @@ void generation_kill_mold(const struct generation *generation)
     }
 }
 
-static void await_mold(struct generation *generation, int channel, uint64_t patience)
+/* Returns the mold's end, or -1. */
+static int open_channel(struct generation *generation, uint64_t patience)
 {
+    int ends[2];
+    if (!channel_open(ends)) {
+        return -1;
+    }
+    generation->event = loop_try_watch(fleet.base, ends[0], on_message, generation);
+    if (generation->event == NULL) {
+        close(ends[0]);
+        close(ends[1]);
+        return -1;
+    }
     generation->state = MOLD_BOOTING;
-    generation->channel = channel;
-    generation->event = loop_watch(fleet.base, channel, on_message, generation);
-    generation->deadline = loop_timer(fleet.base, on_deadline, generation);
-    loop_arm(generation->deadline, patience);
+    generation->channel = ends[0];
+    generation->started = monotonic_now();
+    generation->deadline = generation->started + patience;
+    return ends[1];
+}
+
+static void give_up(struct generation *generation, const char *action)
+{
+    struct problem problem;
+    problem_set(&problem, "cannot %s: %s", action, strerror(errno));
+    if (generation->state != MOLD_ABSENT) {
+        close_channel(generation);
+    }
+    fail(generation, problem.text);
 }
 
 static _Noreturn void become_mold(const struct generation *generation, int channel)
@@ -114,45 +135,33 @@ static _Noreturn void become_mold(const struct generation *generation, int chann
 
 void generation_boot_mold(struct generation *generation)
 {
-    int ends[2] = {-1, -1};
     generation->started = monotonic_now();
     generation->lineage = generation->started;
     generation->failure[0] = '\0';
-    generation->pid = channel_open(ends) ? fork() : -1;
+    int channel = open_channel(generation, generation->release.settings.timeout.boot);
+    generation->pid = channel >= 0 ? fork() : -1;
     if (generation->pid == 0) {
-        become_mold(generation, ends[1]);
+        become_mold(generation, channel);
     }
     if (generation->pid < 0) {
-        struct problem problem;
-        problem_set(&problem, "cannot start a mold: %s", strerror(errno));
-        close(ends[0]);
-        close(ends[1]);
-        fail(generation, problem.text);
-        return;
+        give_up(generation, "start a mold");
     }
-    close(ends[1]);
-    await_mold(generation, ends[0], generation->release.settings.timeout.boot);
+    close(channel);
 }
 
 void generation_promote(struct generation *generation, struct worker *worker)
 {
-    int ends[2] = {-1, -1};
-    bool opened = channel_open(ends);
-    struct channel_message message = {.type = CHANNEL_PROMOTE, .descriptor_count = 1, .descriptors = {ends[1]}};
-    if (opened && channel_send(worker->channel, &message)) {
-        const struct settings_timeouts *timeout = &generation->release.settings.timeout;
-        generation->started = monotonic_now();
+    const struct settings_timeouts *timeout = &generation->release.settings.timeout;
+    int channel = open_channel(generation, timeout->drain + timeout->boot);
+    struct channel_message message = {.type = CHANNEL_PROMOTE, .descriptor_count = 1, .descriptors = {channel}};
+    if (channel >= 0 && channel_send(worker->channel, &message)) {
         generation->lineage = worker->generation->lineage;
-        await_mold(generation, ends[0], timeout->drain + timeout->boot);
         /* It drains only once another has taken its place, so a refork costs no capacity, even with one worker. */
         worker_retire(worker);
     } else {
-        struct problem problem;
-        problem_set(&problem, "cannot promote worker %u: %s", worker->index, strerror(errno));
-        close(ends[0]);
-        fail(generation, problem.text);
+        give_up(generation, "promote a worker");
     }
-    close(ends[1]);
+    close(channel);
 }
 
 static bool has_heir(const struct generation *generation)
@@ -179,7 +188,7 @@ void generation_dismiss_mold(struct generation *generation)
             channel_tell(generation->channel, CHANNEL_BEQUEATH, 0);
         }
         shutdown(generation->channel, SHUT_WR);
-        loop_arm(generation->deadline, PROCESS_EXIT_GRACE_NS);
+        generation->deadline = monotonic_now() + PROCESS_EXIT_GRACE_NS;
         generation->state = MOLD_LEAVING;
     }
 }

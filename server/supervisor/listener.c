@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -100,6 +101,18 @@ static void set_option(int listener, int level, int name, int setting)
     setsockopt(listener, level, name, &setting, sizeof setting);
 }
 
+/* A socket's file gets its mode from the umask. A chmod afterwards would leave a moment with another. */
+static int bind_with_mode(int listener, const struct endpoint *endpoint, const struct address *address)
+{
+    if (!address->has_mode) {
+        return bind(listener, &endpoint->any, endpoint->length);
+    }
+    mode_t earlier = umask(ACCESSPERMS & ~(mode_t)address->mode);
+    int outcome = bind(listener, &endpoint->any, endpoint->length);
+    umask(earlier);
+    return outcome;
+}
+
 static int open_socket(struct address *address, struct problem *problem)
 {
     struct endpoint endpoint;
@@ -118,7 +131,8 @@ static int open_socket(struct address *address, struct problem *problem)
         set_option(listener, IPPROTO_IPV6, IPV6_V6ONLY, false);
     }
     /* The kernel lowers the backlog to net.core.somaxconn. */
-    if (listener < 0 || bind(listener, &endpoint.any, endpoint.length) != 0 || listen(listener, INT_MAX) != 0) {
+    if (listener < 0 || bind_with_mode(listener, &endpoint, address) != 0 ||
+        listen(listener, address->backlog != 0 ? address->backlog : INT_MAX) != 0) {
         return fail(listener, "listen on", address, problem);
     }
     if (address->kind == ADDRESS_TCP && getsockname(listener, &endpoint.any, &endpoint.length) == 0) {
@@ -175,6 +189,34 @@ bool listeners_adopt(struct listeners *listeners, int socket, const struct addre
     listeners->sockets[listeners->count++] = socket;
     listeners->are_adopted = true;
     return true;
+}
+
+void listeners_refuse(const struct listeners *listeners)
+{
+    listeners_unlink(listeners);
+    /* Closing would reset the connections that wait. Tied to an interface that does not exist, a socket keeps them,
+     * and the kernel finds no listener for any other. */
+    for (size_t i = 0; i < listeners->count && !listeners->are_adopted; i++) {
+        set_option(listeners->sockets[i], SOL_SOCKET, SO_BINDTOIFINDEX, INT_MAX);
+    }
+}
+
+bool listeners_have_waiting(const struct listeners *listeners)
+{
+    for (size_t i = 0; i < listeners->count && !listeners->are_adopted; i++) {
+        if (poll(&(struct pollfd){.fd = listeners->sockets[i], .events = POLLIN}, 1, 0) > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void listeners_release(struct listeners *listeners)
+{
+    for (size_t i = 0; i < listeners->count && !listeners->are_adopted; i++) {
+        shutdown(listeners->sockets[i], SHUT_RDWR);
+    }
+    listeners_close(listeners);
 }
 
 void listeners_close(struct listeners *listeners)

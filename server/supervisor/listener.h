@@ -18,6 +18,14 @@ bool listeners_add(struct listeners *listeners, const struct address *address, s
 /* Takes over a listening socket. An entry of `bind` with the same port says how it is served. */
 bool listeners_adopt(struct listeners *listeners, int socket, const struct address_list *bind, struct problem *problem);
 
+/* The three steps of a stop. They leave adopted sockets listening, for the next server. */
+
+/* New connections are refused. Those that wait can still be accepted. */
+void listeners_refuse(const struct listeners *listeners);
+bool listeners_have_waiting(const struct listeners *listeners);
+/* Frees the ports, whichever processes still have copies of the sockets. */
+void listeners_release(struct listeners *listeners);
+
 /* Closes this process's copies. */
 void listeners_close(struct listeners *listeners);
 

@@ -41,7 +41,7 @@ static void condemn(struct worker *worker)
     worker->progress.is_condemned = true;
     kill(worker->pid, SIGABRT);
     kill(worker->pid, SIGCONT);
-    loop_arm(worker->deadline, LAST_WORDS_NS);
+    worker->deadline = monotonic_now() + LAST_WORDS_NS;
 }
 
 /* The answer to a ping needs both the loop and the GVL. A worker that is finishing requests is not asked. */
@@ -68,7 +68,6 @@ static void check_queue(struct worker *worker, uint64_t now)
         log_line("worker %u has requests waiting and finishes none; replacing it", worker->index);
         channel_tell(worker->channel, CHANNEL_EXPIRED, 0);
         worker_retire(worker);
-        loop_arm(fleet.retry_timer, 0);
     }
 }
 
@@ -98,7 +97,6 @@ static void weigh_one(uint64_t now)
         log_line("worker %u has reached max_private_memory, with %" PRIu64 " KiB; it will be replaced", worker->index,
                  bytes / 1024);
         worker->is_worn = true;
-        loop_arm(fleet.retry_timer, 0);
     }
 }
 
@@ -110,12 +108,32 @@ static bool has_earned_refork(const struct worker *worker)
            worker->figures->requests >= counts->items[done];
 }
 
+static void check_deadlines(uint64_t now)
+{
+    struct worker *worker;
+    TAILQ_FOREACH(worker, &fleet.workers, link)
+    {
+        if (worker->deadline != 0 && now >= worker->deadline) {
+            worker_expire(worker);
+        }
+    }
+    struct generation *generation;
+    LIST_FOREACH(generation, &fleet.generations, link)
+    {
+        if (generation->deadline != 0 && now >= generation->deadline) {
+            generation_expire(generation);
+        }
+    }
+}
+
 static void on_round(evutil_socket_t unused, short what, void *data)
 {
     uint64_t now = monotonic_now();
     /* If we were stopped ourselves, as by Ctrl-Z or a frozen container, the workers probably were too. */
     bool was_away = now - latest_round > SECOND_NS;
     latest_round = now;
+    loop_arm(timer, ROUND_NS);
+    check_deadlines(now);
     bool refork_is_due = false;
     struct worker *worker;
     TAILQ_FOREACH(worker, &fleet.workers, link)
@@ -132,7 +150,7 @@ static void on_round(evutil_socket_t unused, short what, void *data)
         struct problem refusal;
         fleet_refork(&refusal);
     }
-    loop_arm(timer, ROUND_NS);
+    fleet_reconcile();
 }
 
 void patrol_start(void)

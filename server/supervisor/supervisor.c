@@ -18,6 +18,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const int HANDLED_SIGNALS[] = {SIGTERM, SIGINT,  SIGQUIT, SIGHUP,  SIGUSR1,
@@ -200,7 +201,13 @@ static bool check_certificate(const struct settings *settings, struct problem *p
 static bool open_ports(const struct settings *settings, struct problem *problem)
 {
     for (unsigned i = 0; i < settings->bind.count && !fleet.listeners.are_adopted; i++) {
-        if (!listeners_add(&fleet.listeners, &settings->bind.items[i], problem)) {
+        struct address address = settings->bind.items[i];
+        /* A proxy runs as another user. Like a port on loopback, the socket is open to all who can reach it. */
+        if (address.kind == ADDRESS_UNIX && !address.has_mode) {
+            address.has_mode = true;
+            address.mode = ACCESSPERMS;
+        }
+        if (!listeners_add(&fleet.listeners, &address, problem)) {
             return problem_prefix(problem, "bind");
         }
     }

@@ -22,7 +22,7 @@ static void mark_draining(struct worker *worker)
     if (worker->state != WORKER_DRAINING) {
         worker->state = WORKER_DRAINING;
         /* The worker holds itself to the same limit. This one is for a worker that never got the message. */
-        loop_arm(worker->deadline, worker->generation->release.settings.timeout.drain + PROCESS_EXIT_GRACE_NS);
+        worker->deadline = monotonic_now() + worker->generation->release.settings.timeout.drain + PROCESS_EXIT_GRACE_NS;
     }
 }
 
@@ -35,10 +35,10 @@ void worker_retire(struct worker *worker)
 
 void worker_drain(struct worker *worker)
 {
-    if (worker->state != WORKER_DRAINING) {
-        channel_tell(worker->channel, CHANNEL_DRAIN, 0);
-        mark_draining(worker);
+    if (!worker->was_told_to_drain) {
+        worker->was_told_to_drain = channel_tell(worker->channel, CHANNEL_DRAIN, 0);
     }
+    mark_draining(worker);
 }
 
 static void handle(struct worker *worker, const struct channel_message *message)
@@ -49,7 +49,7 @@ static void handle(struct worker *worker, const struct channel_message *message)
     if (message->type == CHANNEL_READY && worker->state == WORKER_STARTING) {
         worker->state = WORKER_SERVING;
         footprint_begin(worker->figures, worker->pid);
-        event_del(worker->deadline);
+        worker->deadline = 0;
     } else if (message->type == CHANNEL_RETIRING) {
         worker_retire(worker);
     } else if (message->type == CHANNEL_WORN) {
@@ -58,6 +58,7 @@ static void handle(struct worker *worker, const struct channel_message *message)
         worker->progress.pinged_at = 0;
         worker->progress.heard_at = monotonic_now();
     } else if (message->type == CHANNEL_DRAINING) {
+        worker->has_stopped_accepting = true;
         mark_draining(worker);
     }
 }
@@ -76,9 +77,9 @@ static void on_message(evutil_socket_t channel, short what, void *data)
     fleet_reconcile();
 }
 
-static void on_deadline(evutil_socket_t unused, short what, void *data)
+void worker_expire(struct worker *worker)
 {
-    struct worker *worker = data;
+    worker->deadline = 0;
     const char *setting = worker->progress.is_condemned      ? "timeout.stall"
                           : worker->state == WORKER_STARTING ? "timeout.boot"
                                                              : "timeout.drain";
@@ -93,9 +94,7 @@ static void on_deadline(evutil_socket_t unused, short what, void *data)
 
 static void enlist(struct worker *worker)
 {
-    worker->event = loop_watch(fleet.base, worker->channel, on_message, worker);
-    worker->deadline = loop_timer(fleet.base, on_deadline, worker);
-    loop_arm(worker->deadline, worker->generation->release.settings.timeout.boot);
+    worker->deadline = monotonic_now() + worker->generation->release.settings.timeout.boot;
     struct worker *other;
     TAILQ_FOREACH(other, &fleet.workers, link)
     {
@@ -118,7 +117,8 @@ static bool request_fork(struct worker *worker)
     worker->channel = ends[0];
     struct channel_message message = {
         .type = CHANNEL_FORK, .number = worker->index, .descriptor_count = 2, .descriptors = {ends[1], file}};
-    bool sent = worker->figures != NULL && channel_send(worker->generation->channel, &message);
+    worker->event = worker->figures != NULL ? loop_try_watch(fleet.base, worker->channel, on_message, worker) : NULL;
+    bool sent = worker->event != NULL && channel_send(worker->generation->channel, &message);
     int error = errno;
     channel_close_descriptors(&message);
     errno = error;
@@ -131,6 +131,9 @@ static void release(struct worker *worker)
         fleet.board->spool_bytes -= worker->figures->spool_bytes;
         metrics_retire(worker->index, worker->figures);
         shared_figures_unmap(worker->figures);
+    }
+    if (worker->event != NULL) {
+        event_free(worker->event);
     }
     close(worker->channel);
     free(worker);
@@ -152,7 +155,7 @@ void worker_spawn(struct generation *generation, unsigned index)
     }
     log_sparingly("cannot start worker %u: %s", index, strerror(errno));
     fleet_back_off(&generation->worker_backoff[index], now);
-    loop_arm(fleet.retry_timer, 0);
+    fleet_reconcile_soon();
     if (worker != NULL) {
         release(worker);
     }
@@ -175,7 +178,5 @@ void worker_ended(struct worker *worker)
         fleet_back_off(&generation->worker_backoff[worker->index], worker->started);
     }
     TAILQ_REMOVE(&fleet.workers, worker, link);
-    event_free(worker->event);
-    event_free(worker->deadline);
     release(worker);
 }

@@ -31,7 +31,7 @@ static bool boot(const struct release *release, const struct application_address
 static void succeed_worker(int channel)
 {
     supervisor_channel = channel;
-    log_set_role("mold");
+    process_take_role(NULL, "mold");
     if (!channel_tell(channel, CHANNEL_FORKED, getpid()) || !application_seal() ||
         !channel_tell(channel, CHANNEL_READY, getpid())) {
         log_flush();
@@ -116,7 +116,7 @@ void mold_run(const struct mold_context *context)
     struct problem problem;
     pid_t supervisor = getppid();
     supervisor_channel = context->channel;
-    log_set_role("mold");
+    process_take_role(context->release->rackup, "mold");
     signals_enter_mold();
     /* Nobody reads the channel while the application loads, and that may take for ever. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -72,10 +72,10 @@ static void drain(void)
     if (port.draining) {
         return;
     }
-    channel_tell(worker.channel, CHANNEL_DRAINING, 0);
     drain_deadline = monotonic_now() + worker.settings->timeout.drain;
     channel_tell(jobs[LOOP_END], CHANNEL_DRAIN, 0);
     http_port_drain(&port);
+    channel_tell(worker.channel, CHANNEL_DRAINING, 0);
     if (mold_channel < 0) {
         listeners_close(worker.listeners);
     }
@@ -271,7 +271,7 @@ static pid_t fork_mold(void)
 int worker_run(const struct worker_context *context)
 {
     worker = *context;
-    log_set_role("worker %u", worker.index);
+    process_take_role(NULL, "worker %u", worker.index);
     start();
     run_jobs();
     pool_stop();

@@ -162,10 +162,55 @@ class ServiceTest < ServerTest
     server.await_log(/reforked/)
   end
 
+  def title(pid) = File.read("/proc/#{pid}/cmdline").delete("\0")
+
+  def test_titles_tell_the_processes_apart_also_after_a_refork
+    server = start("routes.ru", "-w", "2")
+    rackup = File.realpath("routes.ru", Server::APPS)
+    assert_match(/\Aprong: supervisor \(\S*prong serve \S*routes.ru -w 1 .* -w 2\)\z/, title(server.pid))
+    2.times do
+      children = eventually { server.stats.then { |s| [s["mold_pid"], *s["workers"].map { _1["pid"] }] if s["workers"].size == 2 } }
+      assert_equal ["mold", "worker 0", "worker 1"].map { "prong: #{_1} (#{rackup})" }, children.map { title(_1) }
+      assert_equal ["prong\n"], [server.pid, *children].map { File.read("/proc/#{_1}/comm") }.uniq
+      assert_equal 200, server.admin("/refork", method: "POST", headers: server.authorized).status
+    end
+  end
+
+  def test_without_a_writable_home_the_token_goes_to_the_temporary_folder
+    server = new_server
+    homeless = server.environment.merge("RUNTIME_DIRECTORY" => nil, "HOME" => File::NULL)
+    server.define_singleton_method(:environment) { homeless }
+    server.start("routes.ru")
+    folder = server.path("prong-#{Process.euid}")
+    assert_equal [0o700, 0o600], [folder, "#{folder}/admin-#{server.admin_port}.token"].map { File.stat(_1).mode & 0o777 }
+    assert_equal 0, server.command("stop", "--admin", "127.0.0.1:#{server.admin_port}").last
+    assert_empty Dir.children(folder)
+  end
+
+  def test_with_no_safe_place_for_the_token_it_serves_and_refuses_what_needs_one
+    server = new_server
+    folder = server.path("prong-#{Process.euid}")
+    Dir.mkdir(folder)
+    File.chmod(0o777, folder)
+    server.start("routes.ru", env: { "RUNTIME_DIRECTORY" => nil, "HOME" => File::NULL })
+    assert_match(/cannot write the admin token to #{folder}/, server.log)
+    assert_empty Dir.children(folder)
+    assert_equal [200, 200, 401], [server.request("/"), server.admin("/ready"),
+                                   server.admin("/stop", method: "POST", headers: { "Authorization" => "Bearer " })].map(&:status)
+  end
+
+  def test_a_unix_socket_is_open_to_all_unless_its_address_says_otherwise
+    server = new_server
+    modes = { "open" => 0o777, "masked?umask=0117" => 0o660, "set?mode=0640&umask=0&backlog=5" => 0o640 }
+    server.start("routes.ru", *modes.keys.flat_map { ["-b", "unix://#{_1}"] }, umask: 0o077)
+    assert_equal modes.values, modes.keys.map { File.stat(server.path(_1[/\w+/])).mode & 0o777 }
+    assert_match(/^Umask:\s+0077$/, File.read("/proc/#{server.worker["pid"]}/status"))
+  end
+
   def test_the_application_can_set_a_workers_title
     server = start_with(application("$0", 'NAME = $0; Prong.after_fork { $0 = NAME + ": shop worker" }'))
     assert_equal "prong: shop worker", server.request("/").body
-    assert_equal "prong: shop worker", File.read("/proc/#{server.worker["pid"]}/cmdline").delete("\0")
+    assert_equal "prong: shop worker", title(server.worker["pid"])
     assert_includes File.read("/proc/#{server.pid}/cmdline"), "serve"
   end
 end

@@ -177,11 +177,30 @@ static void names_the_source_of_an_error(void **state)
 static void refuses_bad_values(void **state)
 {
     static const struct settings_assignment BAD[] = {
-        {"workers", "0"},        {"workers", "513"},  {"workers", "-1"},     {"workers", "1.5"},
-        {"workers", ""},         {"workers", "1e2"},  {"timeout.head", "0"}, {"limit.body", "99999999999TiB"},
-        {"bind", "9292"},        {"bind", "h:65536"}, {"bind", "::1:80"},    {"bind", "unix://"},
-        {"bind", "ftp://h:443"}, {"bind", "off"},     {"bind", "h:"},        {"admin.allow_plain", "maybe"},
+        {"workers", "0"},
+        {"workers", "513"},
+        {"workers", "-1"},
+        {"workers", "1.5"},
+        {"workers", ""},
+        {"workers", "1e2"},
+        {"timeout.head", "0"},
+        {"limit.body", "99999999999TiB"},
+        {"bind", "9292"},
+        {"bind", "h:65536"},
+        {"bind", "::1:80"},
+        {"bind", "unix://"},
+        {"bind", "ftp://h:443"},
+        {"bind", "off"},
+        {"bind", "h:"},
+        {"admin.allow_plain", "maybe"},
         {"environment", ""},
+        {"bind", "unix://a?umask=117"},
+        {"bind", "unix://a?umask=08"},
+        {"bind", "unix://a?mode=1777"},
+        {"bind", "unix://a?umsak=0"},
+        {"bind", "h:1?umask=0"},
+        {"bind", "h:1?backlog=0"},
+        {"bind", "unix://@a"},
     };
     for (size_t i = 0; i < sizeof BAD / sizeof *BAD; i++) {
         expect_problem(load(NULL, &BAD[i], 1), BAD[i].key);
