@@ -28,15 +28,16 @@ static void check_offsets(const long *offsets, int group_count, long length)
 
 static void compare(struct pattern *pattern, struct program *program, const struct program_search *search, bool utf8)
 {
-    struct backtracker *backtracker = backtracker_create(pattern, utf8);
+    struct backtracker *backtracker = backtracker_create(pattern, utf8, NULL);
     long *expected = calloc(2 * (pattern->group_count + 1), sizeof *expected);
     enum program_result outcome =
         backtracker ? backtracker_match(backtracker, search, false, &(long *){expected}) : PROGRAM_TOO_LARGE;
     for (int run = 0; run < RUNS && outcome <= PROGRAM_NO_MATCH; run++) {
         long *offsets;
+        struct program_search copy = *search;
         enum program_result result =
             run == 0 ? program_glance(program, search->subject, 0, 0, search->length, &offsets) : PROGRAM_UNDECIDED;
-        result = result == PROGRAM_UNDECIDED ? program_match(program, search, &offsets) : result;
+        result = result == PROGRAM_UNDECIDED ? program_match(program, &copy, &offsets) : result;
         if (result == PROGRAM_MATCH)
             check_offsets(offsets, pattern->group_count, search->length);
         if (result > PROGRAM_NO_MATCH)
@@ -61,8 +62,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (search.length > LONGEST_SUBJECT || (utf8 && u8_check(data + 1, size - 1)))
         return 0;
     struct pattern pattern;
-    if (pattern_parse(&pattern, source, length, options) && (utf8 || !pattern.has_unicode_escape)) {
-        struct program *program = program_create(source, length, options, utf8 ? PROGRAM_UTF_8 : 0);
+    if (pattern_parse(&pattern, source, length, options, NULL) && (utf8 || !pattern.has_unicode_escape)) {
+        struct program *program = program_create(source, length, options, utf8 ? PROGRAM_UNICODE : 0, NULL);
         require(program);
         compare(&pattern, program, &search, utf8);
         program_free(program);

@@ -80,3 +80,30 @@ test "a regexp as text" do
   every = (0..127).map(&:chr).join
   assert_equal every, every[/#{Regexp.escape(every)}/x]
 end
+
+test "a character that folds to several matches them, and they match it" do
+  {"ss" => %w[ß ẞ ſS], "ß" => %w[ss SS ẞ], "sss" => %w[ßs sß], "s{2}" => %w[ß], "ß+" => %w[ssßSS], "[ßa]" => %w[SS ẞ],
+   "[ß-à]+" => %w[àss], "office" => %w[oﬃce Oﬀice ofﬁce], "ﬃ" => %w[FFI ﬀi], "ﬅ" => %w[ﬆ st], "İ" => %W[i\u0307],
+   "ᾳ" => %w[ΑΙ ᾼ], "mississippi" => %w[Mißißippi]}.each do |source, subjects|
+    [source, "#{source}(?~a){0}"].product(subjects) do |pattern, subject|
+      assert Regexp.new("\\A#{pattern}\\z", "i").match?(subject), "/#{pattern}/i on #{subject}"
+    end
+  end
+  [/s/i, /ss/, /ss+/i, /s[s]/i, /s(?-i)s/i, /[^ß]/i].each { refute it.match?("ß"), it.inspect }
+end
+
+test "superscripts and fractions of Latin-1 are words to \\b, but not in a class" do
+  "²³¹¼½¾".each_char do |character|
+    assert_equal [0, 2], "m#{character} ".enum_for(:scan, /\b/).map { $~.begin(0) }
+    assert_equal [true, false, false], [/(?u)\w/, /(?u)[\w]/, /[[:word:]]/].map { it.match?(character) }
+  end
+  refute(/\b/.match?("⁴"))
+end
+
+test "a loop goes on after an empty iteration that set a group" do
+  assert_equal ["", "", ""], /(?:()|())*\1\2/.match("").to_a
+  assert_equal ["aa", ""], /(?:\1a|())*/.match("aa").to_a
+  assert_equal ["b", "", "", "", nil, "", nil], /(?:()|()|()|(x)|()|())*\2b\5/.match("b").to_a
+  assert_equal [0, 0], /(?:()|a)*b/.match("ab").offset(1)
+  assert_equal ["aa", ""], /(a*)*/.match("aab").to_a
+end

@@ -6,11 +6,14 @@ class RandomPatterns
   ANCHORS = ["^", "$", '\A', '\z', '\Z', '\b', '\B', '\G'].freeze
   QUANTIFIERS = ["*", "+", "?", "*?", "+?", "??", "*+", "++", "?+", "{2}", "{,2}", "{1,3}", "{1,2}?", "{2,}", "{2}?"].freeze
 
-  def initialize(seed)
+  def initialize(seed, letters: LETTERS, sets: SETS, empty_loops: false)
     @random = Random.new(seed)
+    @letters = letters
+    @sets = sets
+    @empty_loops = empty_loops
   end
 
-  def subject = Array.new(@random.rand(9)) { pick(LETTERS) }.join
+  def subject = Array.new(@random.rand(9)) { pick(@letters) }.join
 
   def pattern
     @groups = 0
@@ -23,10 +26,15 @@ class RandomPatterns
   def pick(choices) = choices[@random.rand(choices.size)]
   def alternatives(depth) = Array.new(@random.rand(4).zero? ? 2 : 1) { yield depth }.join("|")
   def sequence(depth) = Array.new(1 + @random.rand(3)) { term(depth) }.join
-  def character = @random.rand(2).zero? ? Regexp.escape(pick(LETTERS)) : pick(SETS)
+  def character = @random.rand(2).zero? ? Regexp.escape(pick(@letters)) : pick(@sets)
 
-  # Engines disagree on what a loop captures in an iteration that is empty, so the body of a loop always consumes.
-  def consuming(depth) = alternatives(depth) { |inner| @random.rand(2).zero? ? character + term(inner) : term(inner) + character }
+  def loop_body(depth)
+    alternatives(depth) do |inner|
+      next term(inner) if @empty_loops
+
+      @random.rand(2).zero? ? character + term(inner) : term(inner) + character
+    end
+  end
 
   def capture
     number = (@groups += 1)
@@ -39,8 +47,8 @@ class RandomPatterns
     when 3..4 then character + pick(QUANTIFIERS)
     when 5 then pick(ANCHORS)
     when 6 then capture { alternatives(depth - 1) { |inner| sequence(inner) } }
-    when 7 then capture { consuming(depth - 1) } + pick(QUANTIFIERS)
-    when 8 then "(?:#{consuming(depth - 1)})#{pick(QUANTIFIERS)}"
+    when 7 then capture { loop_body(depth - 1) } + pick(QUANTIFIERS)
+    when 8 then "(?:#{loop_body(depth - 1)})#{pick(QUANTIFIERS)}"
     when 9 then "(#{pick(%w[?= ?! ?>])}#{sequence(depth - 1)})"
     when 10 then "(#{pick(%w[?<= ?<!])}#{alternatives(0) { Array.new(1 + @random.rand(2)) { character }.join }})"
     when 11 then "(?#{pick(%w[i m -i a u])}:#{sequence(depth - 1)})"

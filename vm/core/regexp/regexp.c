@@ -1,8 +1,6 @@
 /* The Regexp object: its source, encoding and group names. */
 #include "vm/core/regexp/regexp.h"
 
-#include <ctype.h>
-
 #include "vm/core/regexp/syntax/pattern.h"
 #include "vm/core/string/encoding.h"
 
@@ -25,14 +23,29 @@ static void regexp_cleanup(void *native)
     struct regexp *regexp = native;
     for (int mode = 0; mode < PROGRAM_MODES && !regexp->model; mode++)
         program_free(regexp->programs[mode]);
+    while (regexp->charset_programs) {
+        struct charset_programs *first = regexp->charset_programs;
+        regexp->charset_programs = first->next;
+        for (int mode = 0; mode < PROGRAM_MODES; mode++)
+            program_free(first->programs[mode]);
+        free(first);
+    }
+}
+
+static size_t programs_size(struct program *const *programs)
+{
+    size_t size = 0;
+    for (int mode = 0; mode < PROGRAM_MODES; mode++)
+        size += programs[mode] ? program_size(programs[mode]) : 0;
+    return size;
 }
 
 static size_t regexp_external_size(const void *native)
 {
     const struct regexp *regexp = native;
-    size_t size = 0;
-    for (int mode = 0; mode < PROGRAM_MODES && !regexp->model; mode++)
-        size += regexp->programs[mode] ? program_size(regexp->programs[mode]) : 0;
+    size_t size = regexp->model ? 0 : programs_size(regexp->programs);
+    for (const struct charset_programs *list = regexp->charset_programs; list; list = list->next)
+        size += programs_size(list->programs);
     return size;
 }
 
@@ -56,60 +69,13 @@ static _Noreturn void raise_invalid(const char *complaint, value source, int opt
     error_raise_exception(error_new(error_regexp, message));
 }
 
-/* A character of a multibyte encoding may be written as escaped bytes, which must be joined before transcoding. */
-static value unescape_high_bytes(value source)
-{
-    int encoding = string_encoding(source);
-    value result = string_with_capacity(string_length(source), encoding);
-    const char *end = string_bytes(source) + string_length(source);
-    long pending = 0; /* Bytes at the end of the result that are not yet a character. */
-    for (const char *at = string_bytes(source); at < end;) {
-        bool is_hex = end - at >= 4 && at[0] == '\\' && at[1] == 'x' && isxdigit((unsigned char)at[2]) &&
-                      isxdigit((unsigned char)at[3]);
-        char byte = is_hex ? (char)strtol((char[]){at[2], at[3], 0}, NULL, 16) : 0;
-        if (is_hex && (pending || (byte & 0x80))) {
-            string_append_bytes(result, &byte, 1);
-            const char *tail = string_bytes(result) + string_length(result);
-            pending = encoding_character_length(encoding, tail - pending - 1, tail) > 0 ? 0 : pending + 1;
-            at += 4;
-            continue;
-        }
-        long length = at[0] == '\\' && end - at > 1;
-        length += encoding_character_length(encoding, at + length, end);
-        string_append_bytes(result, at, length);
-        at += length;
-    }
-    return result;
-}
-
-value regexp_as_utf8(value string)
-{
-    const uint32_t private_plane = 0xf0000;
-    int encoding = string_encoding(string);
-    value utf8 = string_with_capacity(string_length(string), ENCODING_UTF_8);
-    const char *end = string_bytes(string) + string_length(string);
-    for (const char *at = string_bytes(string); at < end;) {
-        int length = encoding_step(encoding, at, end);
-        uint32_t codepoint;
-        if (!encoding_to_unicode(encoding, at, length, &codepoint))
-            codepoint = private_plane | (encoding_decode(encoding, at, length) & 0xffff);
-        string_append_codepoint(utf8, codepoint);
-        at += length;
-    }
-    return utf8;
-}
-
 value regexp_parser_input(value source, int options, unsigned *pattern_options)
 {
     int encoding = string_encoding(source);
-    *pattern_options = (options & SYNTAX_OPTIONS) | (encoding == ENCODING_UTF_8 ? PATTERN_UTF_8 : 0);
-    if (encoding == ENCODING_UTF_8 || encoding_is_single_byte(encoding))
+    *pattern_options = (options & SYNTAX_OPTIONS) | (encoding_is_unicode(encoding) ? PATTERN_UTF_8 : 0);
+    if (!encoding_is_unicode(encoding) || encoding_form(encoding) == FORM_UTF_8)
         return source;
-    value joined = encoding_is_ascii_compatible(encoding) ? unescape_high_bytes(source) : source;
-    if (string_code_range(joined) == CODE_RANGE_BROKEN)
-        raise_invalid("invalid multibyte escape", source, options);
-    *pattern_options |= PATTERN_UTF_8;
-    return regexp_as_utf8(joined);
+    return string_transcode(source, ENCODING_UTF_8);
 }
 
 /* What is kept of a parse. The names point into the parser's input. */
@@ -140,7 +106,8 @@ static struct summary summarize(value source, int options)
     unsigned pattern_options;
     value input = regexp_parser_input(source, options, &pattern_options);
     struct pattern pattern;
-    if (!pattern_parse(&pattern, string_bytes(input), string_length(input), pattern_options)) {
+    if (!pattern_parse(&pattern, string_bytes(input), string_length(input), pattern_options,
+                       regexp_charset(string_encoding(source)))) {
         pattern_release(&pattern);
         raise_invalid(pattern.error, source, options);
     }

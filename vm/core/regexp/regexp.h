@@ -8,14 +8,22 @@
 #include "vm/core/regexp/engine/program.h"
 #include "vm/runtime.h"
 
+/* A list of the programs for subjects that are neither UTF-8 nor plain bytes. */
+struct charset_programs {
+    struct charset_programs *next;
+    const struct charset *charset;
+    struct program *programs[PROGRAM_MODES];
+};
+
 struct regexp {
     struct native native;
     value source; /* A frozen String in the regexp's encoding; false until initialised. */
     value names;  /* An Array with the Symbol of each group from 1, or nil if they have no names. */
     value model;  /* The Regexp that owns its programs, or false if it does. */
     struct program *programs[PROGRAM_MODES];
-    uint64_t timeout_ns; /* Or 0. */
-    int group_count;     /* With group 0. */
+    struct charset_programs *charset_programs; /* Only a Regexp with no model has any. */
+    uint64_t timeout_ns;                       /* Or 0. */
+    int group_count;                           /* With group 0. */
     uint8_t options;
     uint8_t encoding;
     bool is_ascii; /* It names no character outside ASCII, so it can read ASCII text as bytes. */
@@ -55,14 +63,17 @@ value regexp_allocate(value klass);
 /* Gives an uninitialised Regexp its pattern, or raises RegexpError. */
 void regexp_set_pattern(value object, value source, int options);
 value regexp_new(value source, int options);
-/* A valid string, character for character. One that Unicode lacks becomes a private one. */
-value regexp_as_utf8(value string);
 /* The source in a form that the parser reads, and the pattern_options to read it with. */
 value regexp_parser_input(value source, int options, unsigned *pattern_options);
 /* The last group of that name (a String or Symbol) that matched, else the last; or -1 if there is none. */
 int regexp_named_group(const struct regexp *regexp, value name, const long *offsets);
 /* An Array of Strings, without repeats. */
 value regexp_names(const struct regexp *regexp);
+
+/* charsets.c */
+
+/* NULL for UTF-8, and for an encoding of single bytes in which only ASCII has classes and case. */
+const struct charset *regexp_charset(int encoding);
 
 /* reuse.c */
 

@@ -1,5 +1,6 @@
 /* Runs a regexp on a string: reconciles their encodings, and picks the program. */
 #include "vm/core/regexp/regexp.h"
+#include "vm/core/regexp/syntax/pattern.h"
 #include "vm/core/string/encoding.h"
 
 /* Byte offsets in the subject; see regexp_execute and struct program_search. */
@@ -68,18 +69,52 @@ static void check_encodings(const struct regexp *regexp, value string, enum code
                     encoding_display_name(regexp->encoding), encoding_display_name(encoding));
 }
 
+/* A pattern that is all ASCII may name a property that the subject's encoding lacks. */
+static _Noreturn void raise_uncompiled(struct regexp *regexp, value input, unsigned options,
+                                       const struct charset *charset)
+{
+    struct pattern pattern;
+    bool parses = pattern_parse(&pattern, string_bytes(input), string_length(input), options, charset);
+    pattern_release(&pattern);
+    if (parses)
+        error_raise(error_no_memory, "failed to allocate memory");
+    error_raise(error_regexp, "%s: %I", pattern.error, (value)regexp);
+}
+
+static struct program *create_program(struct regexp *regexp, unsigned mode, const struct charset *charset)
+{
+    unsigned options;
+    value input = regexp_parser_input(regexp->source, regexp->options, &options);
+    struct program *program = program_create(string_bytes(input), string_length(input), options, mode, charset);
+    if (!program)
+        raise_uncompiled(regexp, input, options, charset);
+    gc_account_external(program_size(program));
+    return program;
+}
+
 static struct program *compile_program(struct regexp *regexp, unsigned mode)
 {
     struct regexp *model = (struct regexp *)regexp->model;
     if (model)
         return regexp->programs[mode] = model->programs[mode] ? model->programs[mode] : compile_program(model, mode);
-    unsigned options;
-    value input = regexp_parser_input(regexp->source, regexp->options, &options);
-    struct program *program = program_create(string_bytes(input), string_length(input), options, mode);
-    if (!program)
-        error_raise(error_no_memory, "failed to allocate memory");
-    gc_account_external(program_size(program));
-    return regexp->programs[mode] = program;
+    return regexp->programs[mode] = create_program(regexp, mode, NULL);
+}
+
+static struct program *program_for_charset(struct regexp *regexp, unsigned mode, const struct charset *charset)
+{
+    struct regexp *owner = regexp->model ? (struct regexp *)regexp->model : regexp;
+    struct charset_programs *list = owner->charset_programs;
+    while (list && list->charset != charset)
+        list = list->next;
+    if (!list) {
+        list = memory_allocate_zeroed(1, sizeof *list);
+        list->charset = charset;
+        list->next = owner->charset_programs;
+        owner->charset_programs = list;
+    }
+    if (!list->programs[mode])
+        list->programs[mode] = create_program(owner, mode, charset);
+    return list->programs[mode];
 }
 
 static inline struct program *program_for(struct regexp *regexp, unsigned mode)
@@ -87,10 +122,9 @@ static inline struct program *program_for(struct regexp *regexp, unsigned mode)
     return LIKELY(regexp->programs[mode]) ? regexp->programs[mode] : compile_program(regexp, mode);
 }
 
-static inline __attribute__((always_inline)) long *run(struct regexp *regexp, unsigned mode, value string,
-                                                       struct place place)
+static inline __attribute__((always_inline)) long *run_program(struct regexp *regexp, struct program *program,
+                                                               value string, struct place place)
 {
-    struct program *program = program_for(regexp, mode);
     long base = place.base;
     struct pausing_search pausing = {.string = string};
     pausing.search = (struct program_search){
@@ -117,75 +151,17 @@ static inline __attribute__((always_inline)) long *run(struct regexp *regexp, un
     return offsets;
 }
 
-/* Text in another encoding is matched as UTF-8. The latest is kept, or a loop over it would be
- * quadratic. `offsets` has the offset of each character in both, as pairs. */
-static struct {
-    value original;
-    value utf8;
-    struct bytes *offsets;
-    long count;
-} transcoded;
-
-static void transcode_subject(value string)
+static inline __attribute__((always_inline)) long *run(struct regexp *regexp, unsigned mode, value string,
+                                                       struct place place)
 {
-    value original = transcoded.original;
-    if (original && string_encoding(original) == string_encoding(string) &&
-        string_length(original) == string_length(string) &&
-        (string_bytes(original) == string_bytes(string) || string_equal(original, string)))
-        return;
-    original = string_frozen(string);
-    value utf8 = regexp_as_utf8(original);
-    long count = string_character_count(original) + 1;
-    struct bytes *table = bytes_new(2 * sizeof(long) * count);
-    for (int side = 0; side < 2; side++) {
-        value text = side ? utf8 : original;
-        const char *end = string_bytes(text) + string_length(text);
-        const char *at = string_bytes(text);
-        for (long i = 0; i < count; i++) {
-            ((long *)table->data)[2 * i + side] = at - string_bytes(text);
-            at += at < end ? encoding_character_length(string_encoding(text), at, end) : 0;
-        }
-    }
-    if (!transcoded.original) {
-        gc_add_root(&transcoded.original);
-        gc_add_root(&transcoded.utf8);
-        gc_add_root(&transcoded.offsets);
-    }
-    transcoded.original = original;
-    transcoded.utf8 = utf8;
-    transcoded.offsets = table;
-    transcoded.count = count;
+    return run_program(regexp, program_for(regexp, mode), string, place);
 }
 
-/* From an offset on one side of the transcoding (0 is the original) to the other. */
-static long convert_offset(long offset, int side)
+static const long *run_in_charset(struct regexp *regexp, unsigned mode, const struct charset *charset, value string,
+                                  struct place place)
 {
-    const long *pairs = (const long *)transcoded.offsets->data;
-    long low = 0;
-    for (long high = transcoded.count - 1; low < high;) {
-        long middle = (low + high) / 2;
-        if (pairs[2 * middle + side] < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return offset < 0 ? offset : pairs[2 * low + !side];
-}
-
-static const long *run_in_other_encoding(struct regexp *regexp, unsigned mode, value string, struct place place)
-{
-    /* A pattern that names single bytes keeps them, so that its ranges keep their order. */
-    if (regexp->is_ascii ? string_code_range(string) == CODE_RANGE_ASCII : encoding_is_single_byte(regexp->encoding))
-        return run(regexp, mode, string, place);
-    program_for(regexp, mode | PROGRAM_UTF_8);
-    transcode_subject(string);
-    /* Atomic, because another thread would replace `transcoded`. */
-    place = (struct place){convert_offset(place.base, 0), convert_offset(place.start, 0),
-                           convert_offset(place.origin, 0), true};
-    long *offsets = run(regexp, mode | PROGRAM_UTF_8, transcoded.utf8, place);
-    for (int i = 0; offsets && i < 2 * regexp->group_count; i++)
-        offsets[i] = convert_offset(offsets[i], 1);
-    return offsets;
+    mode |= charset->classes ? 0 : PROGRAM_UNICODE;
+    return run_program(regexp, program_for_charset(regexp, mode, charset), string, place);
 }
 
 static long next_utf8_boundary(value string, long offset)
@@ -200,7 +176,7 @@ static const long *run_in_utf8(struct regexp *regexp, unsigned mode, value strin
     long boundary = next_utf8_boundary(string, place.start);
     if (boundary != place.start && (mode & PROGRAM_ANCHORED))
         return regexp->is_ascii ? run(regexp, mode, string, place) : NULL;
-    return run(regexp, mode | PROGRAM_UTF_8, string,
+    return run(regexp, mode | PROGRAM_UNICODE, string,
                (struct place){next_utf8_boundary(string, place.base), boundary, place.origin, place.is_atomic});
 }
 
@@ -213,11 +189,10 @@ static inline const long *execute_once(struct regexp *regexp, unsigned mode, val
         return run(regexp, mode, string, place);
     check_encodings(regexp, string, range);
     int encoding = regexp->options & REGEXP_FIXED_ENCODING ? regexp->encoding : string_encoding(string);
-    if (encoding == ENCODING_UTF_8)
+    if (encoding_form(encoding) == FORM_UTF_8)
         return run_in_utf8(regexp, mode, string, place);
-    if (encoding <= ENCODING_US_ASCII)
-        return run(regexp, mode, string, place);
-    return run_in_other_encoding(regexp, mode, string, place);
+    const struct charset *charset = range == CODE_RANGE_ASCII && regexp->is_ascii ? NULL : regexp_charset(encoding);
+    return charset ? run_in_charset(regexp, mode, charset, string, place) : run(regexp, mode, string, place);
 }
 
 static __attribute__((noinline)) const long *execute_atomically(struct regexp *regexp, unsigned mode, value string,
@@ -253,7 +228,7 @@ static inline int evident_mode(const struct regexp *regexp, value string, long b
     if (encoding != ENCODING_UTF_8)
         return 0;
     bool is_on_characters = next_utf8_boundary(string, start) == start && next_utf8_boundary(string, base) == base;
-    return is_on_characters ? PROGRAM_UTF_8 : -1;
+    return is_on_characters ? PROGRAM_UNICODE : -1;
 }
 
 static __attribute__((noinline)) const long *execute_in_mode(struct regexp *regexp, unsigned mode, value string,
@@ -310,7 +285,7 @@ static const long *find_text(value text, value string, long start)
             break;
         offsets[0] = found - bytes;
         offsets[1] = offsets[0] + string_length(text);
-        if (string_encoding(string) <= ENCODING_US_ASCII)
+        if (string_encoding(string) <= ENCODING_US_ASCII || encoding_is_single_byte(string_encoding(string)))
             return offsets;
         while (boundary < offsets[0])
             boundary += character_length_at(string, boundary);
@@ -335,8 +310,8 @@ static long previous_start(struct regexp *regexp, value string, long position)
     int encoding = string_encoding(string);
     bool is_ascii = string_code_range(string) == CODE_RANGE_ASCII;
     position--;
-    if (is_ascii ? regexp->is_ascii : encoding == ENCODING_UTF_8) {
-        struct program *program = program_for(regexp, PROGRAM_ANCHORED | (is_ascii ? 0 : PROGRAM_UTF_8));
+    if (is_ascii ? regexp->is_ascii : encoding_form(encoding) == FORM_UTF_8) {
+        struct program *program = program_for(regexp, PROGRAM_ANCHORED | (is_ascii ? 0 : PROGRAM_UNICODE));
         position = program_previous_start(program, bytes, position);
     }
     if (position < 0 || is_ascii)

@@ -86,7 +86,8 @@ static bool parses(value source, int options)
     unsigned pattern_options;
     value input = regexp_parser_input(source, options, &pattern_options);
     struct pattern pattern;
-    bool is_valid = pattern_parse(&pattern, string_bytes(input), string_length(input), pattern_options);
+    bool is_valid = pattern_parse(&pattern, string_bytes(input), string_length(input), pattern_options,
+                                  regexp_charset(string_encoding(source)));
     pattern_release(&pattern);
     return is_valid;
 }

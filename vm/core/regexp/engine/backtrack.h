@@ -1,6 +1,7 @@
-/* Prong's own matcher, for what PCRE2 cannot do: recursion that keeps its captures, the absence operator, patterns
- * past PCRE2's size limit, and matches on which PCRE2 backtracks too much. It remembers the states that failed, so
- * a pattern with no backreference, recursion or absence operator never takes exponential time. */
+/* Prong's own matcher, for what PCRE2 cannot do: recursion that keeps its captures, the absence operator, multibyte
+ * encodings other than UTF-8, patterns past PCRE2's size limit, and matches on which PCRE2 backtracks too much. It
+ * remembers the states that failed, so a pattern with no backreference, recursion or absence operator never takes
+ * exponential time. */
 #ifndef PRONG_VM_CORE_REGEXP_ENGINE_BACKTRACK_H
 #define PRONG_VM_CORE_REGEXP_ENGINE_BACKTRACK_H
 
@@ -27,6 +28,7 @@ enum step_kind {
     STEP_SAVE,           /* The position, in slot `operand`. */
     STEP_CAPTURE,        /* Group `target`, from the position in slot `operand`. */
     STEP_LEAVE_IF_EMPTY, /* To `target`, if the position is that in slot `operand`. */
+    STEP_LEAVE_IF_IDLE,  /* The same since the mark in slot `operand`, unless a group has changed. */
     STEP_MARK,           /* Saves the height of the stack in slot `operand`, and the position in the next. */
     STEP_CUT,            /* Drops the choices since that mark; returns to its position if `target`. */
     STEP_BACK,           /* By `operand` characters. */
@@ -52,7 +54,8 @@ struct step {
 
 struct backtrack_set {
     struct pattern_bitmap bytes;
-    pcre2_code *wide; /* For the characters outside ASCII in UTF-8. */
+    pcre2_code *wide;                /* For the characters outside ASCII in Unicode. */
+    const struct pattern_node *node; /* For those of a legacy multibyte encoding. */
 };
 
 /* A call saves the subroutine's slots, which a recursive one would overwrite. */
@@ -66,6 +69,7 @@ struct backtracker {
     struct step *steps;
     struct backtrack_set *sets;
     struct subroutine *subroutines; /* By group. */
+    const struct charset *charset;  /* Or NULL. */
     pcre2_code *grapheme;
     struct pattern_bitmap first_bytes; /* A match that starts before the end starts with one of these. */
     int32_t step_count;
@@ -73,19 +77,18 @@ struct backtracker {
     int32_t group_count;
     int32_t slot_count;
     int32_t choice_count;
-    bool utf8;
+    bool is_unicode; /* With no charset, the subject is then UTF-8. */
     bool remembers_failures;
     bool has_levels;
 };
 
-/* NULL if it is too large. It writes to the tree's sets. */
-struct backtracker *backtracker_create(struct pattern *pattern, bool utf8);
+/* NULL if it is too large. It writes to the tree's sets, and goes on using them if the charset is multibyte. */
+struct backtracker *backtracker_create(struct pattern *pattern, bool is_unicode, const struct charset *charset);
 void backtracker_free(struct backtracker *backtracker);
 /* `*offsets` is read only at the end, since a search made during a pause may move the array. */
 enum program_result backtracker_match(const struct backtracker *backtracker, const struct program_search *search,
                                       bool anchored, long *const *offsets);
 /* Monotonic nanoseconds. */
 uint64_t backtracker_clock(void);
-int32_t backtracker_fold(int32_t character, bool utf8);
 
 #endif

@@ -1,7 +1,6 @@
 /* From the syntax tree to the steps of the backtracker. Counted repeats and calls that do not recurse are written out
  * in full, so that a step and a position are the whole state of a match. */
 #include <stdlib.h>
-#include <unicase.h>
 
 #include "vm/core/regexp/engine/backtrack.h"
 #include "vm/core/regexp/engine/translate.h"
@@ -21,17 +20,6 @@ struct builder {
     int depth;
     bool failed;
 };
-
-int32_t backtracker_fold(int32_t character, bool utf8)
-{
-    const int32_t dotted_capital_i = 0x130;
-    const int32_t dotless_small_i = 0x131;
-    if (character < 0x80 || !utf8)
-        return character >= 'A' && character <= 'Z' ? character | 0x20 : character;
-    if (character == dotted_capital_i || character == dotless_small_i)
-        return character;
-    return (int32_t)uc_tolower(uc_toupper(character));
-}
 
 /* Once memory has run out, steps overwrite the first, and the result is thrown away. */
 static int32_t emit(struct builder *builder, enum step_kind kind, int32_t operand, int32_t target)
@@ -97,7 +85,8 @@ static int32_t set_number(struct builder *builder, struct pattern_node *node)
             return 0;
         out->sets = sets;
         sets[out->set_count].bytes = pattern_set_bitmap(node);
-        sets[out->set_count].wide = out->utf8 ? compile_fragment(builder, node) : NULL;
+        sets[out->set_count].wide = out->is_unicode ? compile_fragment(builder, node) : NULL;
+        sets[out->set_count].node = charset_is_multibyte(out->charset) ? node : NULL;
         node->high = ++out->set_count;
     }
     return node->high - 1;
@@ -120,15 +109,16 @@ static void compile_alternatives(struct builder *builder, struct pattern_node *n
     land(builder, exits);
 }
 
-/* An iteration that consumes nothing is the last. */
+/* An iteration that consumes nothing is the last, unless it changes a group. */
 static void compile_loop(struct builder *builder, struct pattern_node *node)
 {
-    bool consumes = node->child->kind >= PATTERN_UNION || node->child->kind == PATTERN_CHARACTER ||
-                    node->child->kind == PATTERN_ANY || node->child->kind == PATTERN_NOT_NEWLINE;
+    bool may_be_empty = pattern_may_be_empty(node->child);
+    bool captures = may_be_empty && pattern_has_capture(node->child);
     int32_t choice = emit_choice(builder, node->lazy, NO_STEP);
-    int32_t slot = consumes ? 0 : emit_with_slots(builder, STEP_SAVE, 1);
+    int32_t slot = may_be_empty ? emit_with_slots(builder, captures ? STEP_MARK : STEP_SAVE, 1 + captures) : 0;
     compile(builder, node->child);
-    int32_t exits = consumes ? choice : emit(builder, STEP_LEAVE_IF_EMPTY, slot, choice);
+    int32_t exits =
+        may_be_empty ? emit(builder, captures ? STEP_LEAVE_IF_IDLE : STEP_LEAVE_IF_EMPTY, slot, choice) : choice;
     emit(builder, STEP_JUMP, 0, choice);
     land(builder, exits);
 }
@@ -234,7 +224,7 @@ static void compile_leaf(struct builder *builder, struct pattern_node *node)
     switch (node->kind) {
     case PATTERN_CHARACTER:
         if (node->caseless)
-            emit(builder, STEP_FOLDED_CHARACTER, backtracker_fold(node->low, out->utf8), 0);
+            emit(builder, STEP_FOLDED_CHARACTER, pattern_fold(out->charset, out->is_unicode, node->low), 0);
         else
             emit(builder, STEP_CHARACTER, node->low, 0);
         break;
@@ -255,7 +245,7 @@ static void compile_leaf(struct builder *builder, struct pattern_node *node)
         emit(builder, STEP_LINE_BREAK, 0, 0);
         break;
     case PATTERN_GRAPHEME:
-        if (out->utf8 && !out->grapheme)
+        if (out->is_unicode && !out->grapheme)
             out->grapheme = compile_fragment(builder, node);
         emit(builder, STEP_GRAPHEME, 0, 0);
         break;
@@ -355,7 +345,7 @@ static void find_first_bytes(struct backtracker *out, int32_t index, int32_t *bu
     add_first_bytes(out, &(struct step){.kind = STEP_ANY});
 }
 
-struct backtracker *backtracker_create(struct pattern *pattern, bool utf8)
+struct backtracker *backtracker_create(struct pattern *pattern, bool is_unicode, const struct charset *charset)
 {
     struct backtracker *out = malloc(sizeof *out);
     if (!out)
@@ -366,7 +356,8 @@ struct backtracker *backtracker_create(struct pattern *pattern, bool utf8)
         .group_count = pattern->group_count,
         .slot_count = 2 * (pattern->group_count + 1),
         .first_bytes = {{0, 0, UINT64_MAX, UINT64_MAX}},
-        .utf8 = utf8,
+        .charset = charset,
+        .is_unicode = is_unicode,
         .remembers_failures = !pattern->has_backreference,
     };
     struct builder builder = {out, pattern, INITIAL_CAPACITY, .failed = !out->steps || !out->subroutines};
@@ -379,7 +370,8 @@ struct backtracker *backtracker_create(struct pattern *pattern, bool utf8)
         backtracker_free(out);
         return NULL;
     }
-    find_first_bytes(out, 0, &(int32_t){out->step_count}, 0);
+    /* In UTF-16 and UTF-32 the first byte does not tell the character. */
+    find_first_bytes(out, 0, &(int32_t){charset && charset->shortest_character > 1 ? 0 : out->step_count}, 0);
     return out;
 }
 

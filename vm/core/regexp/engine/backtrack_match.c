@@ -14,6 +14,9 @@ enum {
     FAILURES_BETWEEN_CHECKS = 1 << 12, /* Of the clock and the limit. The first check also makes the failure table. */
     FAILURE_LIMIT = 1 << 26,           /* With no timeout and no failure table: about a second. */
     STEPS_BETWEEN_PAUSES = 1 << 13,    /* About 0.1 ms. */
+    LONGEST_UTF_8 = 4,
+    REPLACEMENT_CHARACTER = 0xfffd, /* A scanner can be put inside a character. */
+    FIRST_WINDOW = 4,               /* Characters. Most graphemes have fewer. */
     UNSET = -1,
     FAILED = -1,
 };
@@ -42,6 +45,9 @@ struct run {
     long start;
     long origin;
     long position;
+    int first_wide_byte; /* A character that starts with a lower byte is that byte. */
+    long decoded_start;  /* Of the last character that the charset read. */
+    long decoded_end;
     long *slots;
     int32_t frame_slot; /* Holds where the current call's frame is on the stack; the next slot holds the level. */
     struct entry *stack;
@@ -50,7 +56,8 @@ struct run {
     uint8_t *failures; /* A bit for each choice at each position. */
     long failure_count;
     uint64_t deadline;
-    pcre2_match_data *fragment_data;
+    pcre2_match_data *fragment_data; /* Made when first needed. */
+    uint8_t *window;                 /* A part of the subject, as UTF-8. */
     jmp_buf abandon;
 };
 
@@ -86,39 +93,83 @@ static inline void set_slot(struct run *run, int32_t slot, long content)
 
 /* Characters */
 
-static inline long decode(const struct run *run, long position, int32_t *character)
+static long decode_wide(struct run *run, long position, int32_t *character)
 {
-    if (run->subject[position] < 0x80 || !run->program->utf8) {
-        *character = run->subject[position];
-        return 1;
-    }
-    return u8_mbtouc((ucs4_t *)character, run->subject + position, run->length - position);
+    const struct charset *charset = run->program->charset;
+    if (!charset)
+        return u8_mbtouc((ucs4_t *)character, run->subject + position, run->length - position);
+    int length = charset->read(charset->encoding, run->subject + position, run->subject + run->length, character);
+    run->decoded_start = position;
+    *character = length > 0 || charset->classes ? *character : REPLACEMENT_CHARACTER;
+    run->decoded_end = position + (length > 0 ? length : 1);
+    return run->decoded_end - position;
 }
 
+static inline long decode(struct run *run, long position, int32_t *character)
+{
+    *character = run->subject[position];
+    return *character < run->first_wide_byte ? 1 : decode_wide(run, position, character);
+}
+
+/* A step back in Shift_JIS and the like may have to read all the way from the last ASCII character. */
 static long previous_position(const struct run *run, long position)
 {
+    const struct charset *charset = run->program->charset;
+    const uint8_t *subject = run->subject;
+    if (charset_is_multibyte(charset) && position == run->decoded_end)
+        return run->decoded_start;
+    if (charset_is_multibyte(charset))
+        return charset->previous(charset->encoding, subject, subject + position, subject + run->length) - subject;
     do
         position--;
-    while (run->program->utf8 && position > 0 && (run->subject[position] & 0xc0) == 0x80);
+    while (run->program->is_unicode && position > 0 && (subject[position] & 0xc0) == 0x80);
     return position;
 }
 
-/* The position after the match, or FAILED. */
-static long match_fragment(struct run *run, const pcre2_code *code, long position)
+/* The position after the character, if it is the one at `position`; or FAILED. */
+static long skip(struct run *run, long position, int32_t wanted)
 {
-    if (pcre2_match(code, run->subject, run->length, position, PCRE2_NO_UTF_CHECK, run->fragment_data, NULL) < 0)
+    int32_t character;
+    if (position == run->length || position == FAILED)
+        return FAILED;
+    position += decode(run, position, &character);
+    return character == wanted ? position : FAILED;
+}
+
+static int32_t fold(const struct run *run, int32_t character)
+{
+    return pattern_fold(run->program->charset, run->program->is_unicode, character);
+}
+
+/* The length of the match at the start of the text, which is UTF-8; or FAILED. */
+static long match_fragment(struct run *run, const pcre2_code *code, const uint8_t *text, long length)
+{
+    if (!run->fragment_data && !(run->fragment_data = pcre2_match_data_create(1, NULL)))
+        _longjmp(run->abandon, 1);
+    if (pcre2_match(code, text, length, 0, PCRE2_NO_UTF_CHECK, run->fragment_data, NULL) < 0)
         return FAILED;
     return (long)pcre2_get_ovector_pointer(run->fragment_data)[1];
+}
+
+static bool has_wide_member(struct run *run, const struct backtrack_set *set, int32_t character)
+{
+    if (!set->wide)
+        return pattern_set_has(set->node, character);
+    uint8_t text[LONGEST_UTF_8];
+    int length = u8_uctomb(text, character, sizeof text);
+    return length > 0 && match_fragment(run, set->wide, text, length) != FAILED;
 }
 
 static inline long match_set(struct run *run, int32_t number, long position)
 {
     const struct backtrack_set *set = &run->program->sets[number];
+    int32_t character;
     if (position == run->length)
         return FAILED;
-    if (run->subject[position] >= 0x80 && set->wide)
-        return match_fragment(run, set->wide, position);
-    return pattern_bitmap_has(&set->bytes, run->subject[position]) ? position + 1 : FAILED;
+    position += decode(run, position, &character);
+    bool is_wide = character >= 0x80 && (set->wide || set->node);
+    return (is_wide ? has_wide_member(run, set, character) : pattern_bitmap_has(&set->bytes, character)) ? position
+                                                                                                         : FAILED;
 }
 
 static inline bool match_character(struct run *run, const struct step *step)
@@ -131,44 +182,75 @@ static inline bool match_character(struct run *run, const struct step *step)
     case STEP_CHARACTER:
         return character == step->operand;
     case STEP_FOLDED_CHARACTER:
-        return backtracker_fold(character, run->program->utf8) == step->operand;
+        return fold(run, character) == step->operand;
     case STEP_NOT_NEWLINE:
         return character != '\n';
     case STEP_LINE_BREAK:
         return (character >= '\n' && character <= '\r') ||
-               (run->program->utf8 && (character == 0x85 || character == 0x2028 || character == 0x2029));
+               (run->program->is_unicode && (character == 0x85 || character == 0x2028 || character == 0x2029));
     default:
         return true;
+    }
+}
+
+/* Copies more and more of the subject as UTF-8, until the grapheme ends inside the copy. */
+static long match_grapheme(struct run *run)
+{
+    for (long count = FIRST_WINDOW;; count *= 2) {
+        free(run->window);
+        if (!(run->window = malloc(count * LONGEST_UTF_8)))
+            _longjmp(run->abandon, 1);
+        long length = 0;
+        long end = run->position;
+        int32_t character;
+        for (long i = 0; i < count && end < run->length; i++) {
+            end += decode(run, end, &character);
+            length += u8_uctomb(run->window + length, character, LONGEST_UTF_8);
+        }
+        long matched = match_fragment(run, run->program->grapheme, run->window, length);
+        if (matched == FAILED)
+            return FAILED;
+        if (matched == length && end < run->length)
+            continue;
+        end = run->position;
+        for (size_t left = u8_mbsnlen(run->window, matched); left > 0; left--)
+            end += decode(run, end, &character);
+        return end;
     }
 }
 
 /* \R and \X. */
 static bool match_cluster(struct run *run, const struct step *step)
 {
-    if (run->length - run->position >= 2 && memcmp(run->subject + run->position, "\r\n", 2) == 0) {
-        run->position += 2;
-        return true;
-    }
-    if (step->kind == STEP_LINE_BREAK || !run->program->utf8)
+    long end = skip(run, skip(run, run->position, '\r'), '\n');
+    if (end == FAILED && (step->kind == STEP_LINE_BREAK || !run->program->is_unicode))
         return match_character(run, step);
-    run->position = match_fragment(run, run->program->grapheme, run->position);
+    run->position = end == FAILED ? match_grapheme(run) : end;
     return run->position != FAILED;
 }
 
-static bool is_at_anchor(const struct run *run, enum pattern_kind kind)
+/* In no encoding is a newline's byte the later part of a character, except where all characters are wider. */
+static bool follows_newline(struct run *run, long position)
+{
+    if (run->first_wide_byte > 0)
+        return run->subject[position - 1] == '\n';
+    return skip(run, previous_position(run, position), '\n') != FAILED;
+}
+
+static bool is_at_anchor(struct run *run, enum pattern_kind kind)
 {
     long position = run->position;
     switch (kind) {
     case PATTERN_LINE_START:
-        return position == 0 || (run->subject[position - 1] == '\n' && position < run->length);
+        return position == 0 || (position < run->length && follows_newline(run, position));
     case PATTERN_LINE_END:
-        return position == run->length || run->subject[position] == '\n';
+        return position == run->length || skip(run, position, '\n') != FAILED;
     case PATTERN_TEXT_START:
         return position == 0;
     case PATTERN_TEXT_END:
         return position == run->length;
     case PATTERN_LAST_LINE_END:
-        return position == run->length || (position == run->length - 1 && run->subject[position] == '\n');
+        return position == run->length || skip(run, position, '\n') == run->length;
     default:
         return position == run->origin;
     }
@@ -203,7 +285,6 @@ static void capture(struct run *run, int32_t group, long start)
 static bool match_text(struct run *run, long from, long to, bool caseless)
 {
     long position = run->position;
-    bool utf8 = run->program->utf8;
     while (from < to) {
         int32_t wanted;
         int32_t found;
@@ -211,7 +292,7 @@ static bool match_text(struct run *run, long from, long to, bool caseless)
             return false;
         from += decode(run, from, &wanted);
         position += decode(run, position, &found);
-        if (wanted != found && !(caseless && backtracker_fold(wanted, utf8) == backtracker_fold(found, utf8)))
+        if (wanted != found && !(caseless && fold(run, wanted) == fold(run, found)))
             return false;
     }
     run->position = position;
@@ -271,6 +352,28 @@ static void cut(struct run *run, long height)
             run->stack[height++] = run->stack[i];
     }
     run->height = height;
+}
+
+/* Ends an iteration that consumed nothing, by CRuby's rule. The loop goes on if the iteration set a group that was
+ * unset or not empty. It fails if it only moved empty groups. Otherwise the loop is over. */
+static int32_t end_empty_iteration(const struct run *run, int32_t index)
+{
+    const struct step *step = &run->program->steps[index];
+    int32_t next = step->target;
+    for (long i = run->slots[step->operand]; i < run->height; i++) {
+        const struct entry *entry = &run->stack[i];
+        if (entry->kind != ENTRY_UNDO || entry->index < 2 || entry->index > 2 * run->program->group_count)
+            continue;
+        /* `capture` logs the start of a group, then its end. */
+        long start = entry->content;
+        long end = run->stack[++i].content;
+        if (start == run->slots[entry->index] && end == run->slots[entry->index + 1])
+            continue;
+        if (start == UNSET || start != end)
+            return index + 1;
+        next = FAILED;
+    }
+    return next;
 }
 
 static size_t failure_bit(const struct run *run, int32_t step, long position)
@@ -355,6 +458,8 @@ static inline int32_t advance(struct run *run, int32_t index)
         return next;
     case STEP_LEAVE_IF_EMPTY:
         return run->slots[step->operand] == run->position ? step->target : next;
+    case STEP_LEAVE_IF_IDLE:
+        return run->slots[step->operand + 1] == run->position ? end_empty_iteration(run, index) : next;
     case STEP_MARK:
         set_slot(run, step->operand + 1, run->position);
         set_slot(run, step->operand, run->height);
@@ -424,12 +529,19 @@ static enum program_result search_from_start(struct run *run, bool anchored)
 
 static enum program_result search_within_limits(struct run *run, bool anchored)
 {
-    if (!run->slots || !run->fragment_data)
+    if (!run->slots)
         return PROGRAM_LIMIT_REACHED;
     if (_setjmp(run->abandon))
         return run->abandoned_as;
     memset(run->slots, UNSET, (run->frame_slot + 2) * sizeof *run->slots);
     return search_from_start(run, anchored);
+}
+
+static int first_wide_byte(const struct backtracker *backtracker)
+{
+    if (backtracker->charset && backtracker->charset->shortest_character > 1)
+        return 0;
+    return backtracker->is_unicode || charset_is_multibyte(backtracker->charset) ? 0x80 : 0x100;
 }
 
 enum program_result backtracker_match(const struct backtracker *backtracker, const struct program_search *search,
@@ -443,15 +555,16 @@ enum program_result backtracker_match(const struct backtracker *backtracker, con
         .length = search->length,
         .start = search->start,
         .origin = search->origin,
+        .first_wide_byte = first_wide_byte(backtracker),
         .slots = malloc((backtracker->slot_count + 2) * sizeof *run.slots),
         .frame_slot = backtracker->slot_count,
         .deadline = search->timeout_ns ? backtracker_clock() + search->timeout_ns : 0,
-        .fragment_data = pcre2_match_data_create(1, NULL),
     };
     enum program_result result = search_within_limits(&run, anchored);
     if (result == PROGRAM_MATCH)
         memcpy(*offsets, run.slots, 2 * sizeof **offsets * (backtracker->group_count + 1));
     pcre2_match_data_free(run.fragment_data);
+    free(run.window);
     free(run.failures);
     free(run.stack);
     free(run.slots);

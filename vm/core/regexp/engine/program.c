@@ -1,5 +1,6 @@
 #include "vm/core/regexp/engine/program.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,18 +29,22 @@ enum {
     SHORTEST_PATIENCE_NS = 1000000,
     /* In a longer subject PCRE2 finds where to start sooner, with vector instructions. */
     LONGEST_GLANCE = 48,
+    LONGEST_CHARACTER = 6, /* Bytes, in CESU-8. */
 };
 
 struct program {
     pcre2_code *code; /* NULL if only the backtracker can run it. */
     pcre2_match_context *context;
     struct backtracker *backtracker;
+    struct pattern *pattern;           /* The backtracker's, if it needs it. */
+    const struct charset *charset;     /* Or NULL. */
     struct straight *straight;         /* Or NULL. */
     struct pattern_bitmap first_bytes; /* A match that starts before the end starts with one of these. */
     int32_t *owners;                   /* See struct translation. NULL when PCRE2's groups are Ruby's. */
     int32_t capture_count;
     int32_t group_count;
-    long work; /* Until the JIT has been tried. */
+    long distance_from_end; /* A match starts at most this many bytes before the end of the subject. */
+    long work;              /* Until the JIT has been tried. */
     bool has_machine_code;
     bool has_search_start;
     bool is_anchored;
@@ -96,11 +101,11 @@ static bool reserve_shared(int32_t group_count)
 static void compile_for_pcre2(struct program *program, const struct pattern *pattern)
 {
     struct translation translation;
-    uint32_t flags = PCRE2_MULTILINE | PCRE2_DOTALL | (program->mode & PROGRAM_UTF_8 ? PCRE2_UTF : 0) |
-                     (program->mode & PROGRAM_ANCHORED ? PCRE2_ANCHORED : PCRE2_USE_OFFSET_LIMIT);
+    uint32_t flags = PCRE2_MULTILINE | PCRE2_DOTALL | (program->mode & PROGRAM_UNICODE ? PCRE2_UTF : 0) |
+                     (program->is_anchored ? PCRE2_ANCHORED : PCRE2_USE_OFFSET_LIMIT);
     int error;
     PCRE2_SIZE offset;
-    bool is_exact = translation_create(&translation, pattern, pattern->root, program->mode & PROGRAM_UTF_8);
+    bool is_exact = translation_create(&translation, pattern, pattern->root, program->mode & PROGRAM_UNICODE);
     /* PCRE2 10.42 wrongly makes the first repeat of /b*(?>(?:ac)?)b/ possessive, and its JIT skips starting
      * positions at which /(?>[^a]+?)\Sb/ would match. */
     flags |= translation.has_atomic_group ? PCRE2_NO_AUTO_POSSESS | PCRE2_NO_START_OPTIMIZE : 0;
@@ -136,13 +141,35 @@ static struct pattern_bitmap find_first_bytes(const pcre2_code *code)
     return bytes;
 }
 
-struct program *program_create(const char *source, size_t length, unsigned options, unsigned mode)
+static bool compile(struct program *program, struct pattern *pattern)
+{
+    bool is_unicode = program->mode & PROGRAM_UNICODE;
+    bool is_multibyte = charset_is_multibyte(program->charset);
+    program->is_anchored = (program->mode & PROGRAM_ANCHORED) || pattern_starts_at_search_start(pattern);
+    /* The straight matcher gives up where case outside ASCII matters, so in UTF-8 it can use the pattern as written. */
+    if (!program->charset)
+        program->straight = straight_create(pattern, is_unicode);
+    if (!pattern_expand_case(pattern, is_unicode))
+        return false;
+    if (program->charset && !is_multibyte)
+        program->straight = straight_create(pattern, false);
+    if (!is_multibyte)
+        compile_for_pcre2(program, pattern);
+    long distance = pattern->has_search_start ? PATTERN_UNBOUNDED : pattern_distance_from_end(pattern);
+    long character_size = is_unicode || is_multibyte ? LONGEST_CHARACTER : 1;
+    program->distance_from_end = distance == PATTERN_UNBOUNDED ? LONG_MAX : distance * character_size;
+    return true;
+}
+
+struct program *program_create(const char *source, size_t length, unsigned options, unsigned mode,
+                               const struct charset *charset)
 {
     struct pattern pattern;
     struct program *program =
-        pattern_parse(&pattern, source, length, options) ? malloc(sizeof *program + length) : NULL;
+        pattern_parse(&pattern, source, length, options, charset) ? malloc(sizeof *program + length) : NULL;
     if (program) {
         *program = (struct program){
+            .charset = charset,
             .group_count = pattern.group_count,
             .capture_count = pattern.group_count,
             .mode = mode,
@@ -150,11 +177,10 @@ struct program *program_create(const char *source, size_t length, unsigned optio
             .source_length = length,
         };
         memcpy(program->source, source, length);
-        compile_for_pcre2(program, &pattern);
-        program->straight = straight_create(&pattern, mode & PROGRAM_UTF_8);
     }
+    bool is_compiled = program && compile(program, &pattern);
     pattern_release(&pattern);
-    if (!program || !reserve_shared(program->capture_count)) {
+    if (!is_compiled || !reserve_shared(program->capture_count)) {
         program_free(program);
         return NULL;
     }
@@ -166,9 +192,17 @@ struct program *program_create(const char *source, size_t length, unsigned optio
     uint32_t least_length = 0;
     pcre2_pattern_info(program->code, PCRE2_INFO_MINLENGTH, &least_length);
     program->needs_a_byte = least_length > 0;
-    program->is_anchored = (flags & PCRE2_ANCHORED) || (mode & PROGRAM_ANCHORED);
+    program->is_anchored |= (flags & PCRE2_ANCHORED) != 0;
     program->is_watched = !program->is_anchored && !pattern.has_search_start;
     return program;
+}
+
+static void free_pattern(struct program *program)
+{
+    if (program->pattern)
+        pattern_release(program->pattern);
+    free(program->pattern);
+    program->pattern = NULL;
 }
 
 void program_free(struct program *program)
@@ -177,6 +211,7 @@ void program_free(struct program *program)
         return;
     pcre2_code_free(program->code);
     backtracker_free(program->backtracker);
+    free_pattern(program);
     free(program->straight);
     free(program->owners);
     free(program);
@@ -189,6 +224,7 @@ size_t program_size(const struct program *program)
     pcre2_pattern_info(program->code, PCRE2_INFO_SIZE, &code_size);
     pcre2_pattern_info(program->code, PCRE2_INFO_JITSIZE, &machine_code_size);
     size_t steps_size = program->backtracker ? program->backtracker->step_count * sizeof(struct step) : 0;
+    steps_size += program->pattern ? sizeof *program->pattern : 0;
     steps_size += program->straight ? straight_size(program->straight) : 0;
     return sizeof *program + program->source_length + code_size + machine_code_size + steps_size;
 }
@@ -217,7 +253,7 @@ static int run_in_stretches(struct program *program, const struct program_search
     uint64_t resumed = 0;
     for (;;) {
         long next = search.start + stretch;
-        while (next < search.length && (program->mode & PROGRAM_UTF_8) && (search.subject[next] & 0xc0) == 0x80)
+        while (next < search.length && (program->mode & PROGRAM_UNICODE) && (search.subject[next] & 0xc0) == 0x80)
             next++;
         pcre2_set_offset_limit(program->context, next < search.length ? (PCRE2_SIZE)next : PCRE2_UNSET);
         int count = run_pcre2(program, &search);
@@ -251,26 +287,52 @@ static long *merge_copies(const struct program *program)
     return shared.groups;
 }
 
+static void compile_for_backtracker(struct program *program)
+{
+    bool is_unicode = program->mode & PROGRAM_UNICODE;
+    struct pattern *pattern = program->pattern = malloc(sizeof *pattern);
+    if (pattern &&
+        pattern_parse(pattern, program->source, program->source_length, program->options, program->charset) &&
+        pattern_expand_case(pattern, is_unicode))
+        program->backtracker = backtracker_create(pattern, is_unicode, program->charset);
+    if (!program->backtracker || !charset_is_multibyte(program->charset))
+        free_pattern(program);
+}
+
 static enum program_result run_backtracker(struct program *program, const struct program_search *search)
 {
-    if (!program->backtracker) {
-        struct pattern pattern;
-        if (pattern_parse(&pattern, program->source, program->source_length, program->options))
-            program->backtracker = backtracker_create(&pattern, program->mode & PROGRAM_UTF_8);
-        pattern_release(&pattern);
-    }
+    if (!program->backtracker)
+        compile_for_backtracker(program);
     if (!program->backtracker)
         return program->code ? PROGRAM_LIMIT_REACHED : PROGRAM_TOO_LARGE;
-    enum program_result result =
-        backtracker_match(program->backtracker, search, program->mode & PROGRAM_ANCHORED, &shared.groups);
+    enum program_result result = backtracker_match(program->backtracker, search, program->is_anchored, &shared.groups);
     /* \K inside a look-around can put the start anywhere. */
     if (result == PROGRAM_MATCH && (shared.groups[0] > shared.groups[1] || shared.groups[0] < search->start))
         shared.groups[0] = shared.groups[0] < search->start ? search->start : shared.groups[1];
     return result;
 }
 
-enum program_result program_match(struct program *program, const struct program_search *search, long **offsets)
+/* The first character at which a pattern that is tied to the end of the subject could start. */
+static long earliest_start(const struct program *program, const struct program_search *search)
 {
+    const struct charset *charset = program->charset;
+    const uint8_t *subject = (const uint8_t *)search->subject;
+    const uint8_t *end = subject + search->length;
+    const uint8_t *at = end - program->distance_from_end;
+    if (charset_is_multibyte(charset))
+        return charset->previous(charset->encoding, subject + search->start, at, end) - subject;
+    while ((program->mode & PROGRAM_UNICODE) && at < end && (*at & 0xc0) == 0x80)
+        at++;
+    return at - subject;
+}
+
+enum program_result program_match(struct program *program, struct program_search *search, long **offsets)
+{
+    if (search->length - search->start > program->distance_from_end) {
+        if (program->is_anchored)
+            return PROGRAM_NO_MATCH;
+        search->start = earliest_start(program, search);
+    }
     int count = PCRE2_ERROR_MATCHLIMIT;
     bool is_long = program->is_watched && search->length - search->start > LONGEST_UNWATCHED_SUBJECT;
     if (program->code && !(program->has_search_start && search->origin != search->start))
@@ -306,7 +368,7 @@ static inline enum program_result glance_at(const struct program *program, const
 static __attribute__((noinline)) enum program_result glance_along(const struct program *program, const char *subject,
                                                                   long base, long start, long length)
 {
-    bool utf8 = program->mode & PROGRAM_UTF_8;
+    bool utf8 = program->mode & PROGRAM_UNICODE;
     for (; start < length; start++) {
         if (!may_start_at(program, subject, start) || (utf8 && (subject[start] & 0xc0) == 0x80))
             continue;

@@ -9,8 +9,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "vm/core/regexp/syntax/charset.h"
+
 enum program_mode {
-    PROGRAM_UTF_8 = 1,    /* Subjects are valid UTF-8, and searches start on a character. Otherwise they are bytes. */
+    PROGRAM_UNICODE = 1,  /* With no charset, subjects are valid UTF-8, and searches start on a character. */
     PROGRAM_ANCHORED = 2, /* A match starts where the search does. */
     PROGRAM_MODES = 4,
 };
@@ -43,11 +45,14 @@ static inline bool program_should_pause(const struct program_search *search)
 
 struct program;
 
-/* `options` are pattern_options. NULL if the source does not parse, or memory runs out. */
-struct program *program_create(const char *source, size_t length, unsigned options, unsigned mode);
+/* `options` are pattern_options. With neither a charset nor PROGRAM_UNICODE, subjects are bytes. NULL if the source
+ * does not parse, or memory runs out. */
+struct program *program_create(const char *source, size_t length, unsigned options, unsigned mode,
+                               const struct charset *charset);
 void program_free(struct program *program);
-/* On a match, `*offsets` has the start and end of each group, or -1, until any program is next created or run. */
-enum program_result program_match(struct program *program, const struct program_search *search, long **offsets);
+/* On a match, `*offsets` has the start and end of each group, or -1, until any program is next created or run.
+ * It may move the search's `start` past text in which no match can begin. */
+enum program_result program_match(struct program *program, struct program_search *search, long **offsets);
 /* Settles an easy search in less time than program_match takes to start, or gives PROGRAM_UNDECIDED. The text begins at
  * `base`, and the offsets, which last as program_match's do, count from `subject`. */
 enum program_result program_glance(const struct program *program, const char *subject, long base, long start,

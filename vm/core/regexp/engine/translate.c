@@ -25,6 +25,7 @@ struct writer {
     int32_t captures_written;
     int depth;
     int look_arounds; /* Open at the end of the text. */
+    int loops;        /* Likewise. */
     bool utf8;
     bool caseless; /* PCRE2's option at the end of the text. */
     bool failed;
@@ -160,7 +161,6 @@ static void write_unicode_set(struct writer *writer, const struct pattern_node *
 
 static void write_set(struct writer *writer, const struct pattern_node *set)
 {
-    write_case(writer, set->caseless);
     if (writer->utf8)
         write_unicode_set(writer, set, set->negated);
     else
@@ -170,18 +170,18 @@ static void write_set(struct writer *writer, const struct pattern_node *set)
 /* PCRE2's own \b knows only ASCII words. */
 static void write_word_boundary(struct writer *writer, const struct pattern_node *node)
 {
-    if (!writer->utf8) {
+    if (!writer->utf8 && !writer->pattern->charset) {
         write_text(writer, node->negated ? "\\B" : "\\b");
         return;
     }
     write_text(writer, "(?:(?<=");
-    write_unicode_set(writer, node->child, false);
+    write_set(writer, node->child);
     write_text(writer, node->negated ? ")(?=" : ")(?!");
-    write_unicode_set(writer, node->child, false);
+    write_set(writer, node->child);
     write_text(writer, ")|(?<!");
-    write_unicode_set(writer, node->child, false);
+    write_set(writer, node->child);
     write_text(writer, node->negated ? ")(?!" : ")(?=");
-    write_unicode_set(writer, node->child, false);
+    write_set(writer, node->child);
     write_text(writer, "))");
 }
 
@@ -236,18 +236,26 @@ static void write_capture(struct writer *writer, const struct pattern_node *grou
     write_enclosed(writer, "(", group->child);
 }
 
-static bool is_one_character(const struct pattern_node *node)
+/* After an iteration that captured but consumed nothing, CRuby goes round again and PCRE2 does not. It comes to the
+ * same if the body is a single group, which each iteration overwrites, and nothing else looks at or sets that. */
+static bool loops_as_in_cruby(const struct writer *writer, const struct pattern_node *repeat)
 {
-    return node->kind == PATTERN_CHARACTER || node->kind == PATTERN_ANY || node->kind == PATTERN_NOT_NEWLINE ||
-           node->kind >= PATTERN_UNION;
+    const struct pattern_node *body = repeat->child;
+    if (repeat->high <= 1 || !pattern_may_be_empty(body) || !pattern_has_capture(body))
+        return true;
+    return body->kind == PATTERN_GROUP && !pattern_has_capture(body->child) && writer->loops == 0 &&
+           repeat->high == PATTERN_UNBOUNDED && !writer->pattern->has_backreference && !writer->pattern->has_call;
 }
 
 static void write_repeat(struct writer *writer, const struct pattern_node *node)
 {
-    if (is_one_character(node->child) || node->child->kind == PATTERN_GROUP)
+    writer->failed |= !loops_as_in_cruby(writer, node);
+    writer->loops += node->high > 1;
+    if (pattern_is_one_character(node->child) || node->child->kind == PATTERN_GROUP)
         write_node(writer, node->child);
     else
         write_enclosed(writer, "(?:", node->child);
+    writer->loops -= node->high > 1;
     if (node->high == PATTERN_UNBOUNDED && node->low <= 1) {
         write_text(writer, node->low ? "+" : "*");
     } else if (node->high == 1 && node->low == 0) {
@@ -261,7 +269,7 @@ static void write_repeat(struct writer *writer, const struct pattern_node *node)
 
 static void write_atomic(struct writer *writer, const struct pattern_node *body)
 {
-    if (body->kind != PATTERN_REPEAT || body->lazy || !is_one_character(body->child)) {
+    if (body->kind != PATTERN_REPEAT || body->lazy || !pattern_is_one_character(body->child)) {
         writer->out->has_atomic_group = true;
         write_enclosed(writer, "(?>", body);
         return;
@@ -278,7 +286,7 @@ static void write_backreference(struct writer *writer, const struct pattern_node
     for (const int32_t *number = node->references; *number; number++)
         write_number(writer, number[1] ? "\\g{%ld}|" : "\\g{%ld}", *number);
     write_text(writer, node->references[1] ? ")" : "");
-    writer->failed |= node->has_level;
+    writer->failed |= node->has_level || (node->caseless && writer->pattern->charset);
 }
 
 static void write_condition(struct writer *writer, const struct pattern_node *node)
@@ -357,6 +365,7 @@ static void write_node(struct writer *writer, const struct pattern_node *node)
         break;
     case PATTERN_UNION:
     case PATTERN_INTERSECTION:
+        write_case(writer, node->caseless);
         write_set(writer, node);
         break;
     default:

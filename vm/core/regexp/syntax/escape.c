@@ -121,13 +121,24 @@ static int32_t read_byte_escape(struct parser *parser)
     return *parser->at < 128 && controls[*parser->at] ? controls[*parser->at++] : -1;
 }
 
-/* The rest of a UTF-8 character whose bytes are escaped one by one. */
+/* The length of the character that starts with a byte outside ASCII; negative as in struct charset. */
+static int decode(const struct parser *parser, const uint8_t *bytes, const uint8_t *end, int32_t *character)
+{
+    const struct charset *charset = parser->pattern->charset;
+    if (charset_is_multibyte(charset))
+        return charset->read(charset->encoding, bytes, end, character);
+    *character = *bytes;
+    return parser->options & PATTERN_UTF_8 ? u8_mbtoucr((ucs4_t *)character, bytes, end - bytes) : 1;
+}
+
+/* The rest of a character whose bytes are escaped one by one. */
 static int32_t read_escaped_sequence(struct parser *parser, int32_t first)
 {
     uint8_t bytes[4] = {first};
-    ucs4_t codepoint;
+    int32_t character;
     int status;
-    for (size_t length = 1; (status = u8_mbtoucr(&codepoint, bytes, length)) == -2 && length < 4; length++) {
+    for (size_t length = 1;
+         (status = decode(parser, bytes, bytes + length, &character)) == CHARSET_INCOMPLETE && length < 4; length++) {
         if (!parser_accept(parser, '\\'))
             parser_fail(parser, "too short escaped multibyte character");
         int32_t byte = read_byte_escape(parser);
@@ -135,7 +146,7 @@ static int32_t read_escaped_sequence(struct parser *parser, int32_t first)
     }
     if (status < 0)
         parser_fail(parser, "invalid multibyte escape");
-    return (int32_t)codepoint;
+    return character;
 }
 
 static int32_t read_plain(struct parser *parser)
@@ -143,14 +154,19 @@ static int32_t read_plain(struct parser *parser)
     if (*parser->at < 0x80)
         return *parser->at++;
     parser->pattern->has_non_ascii = true;
-    if (!(parser->options & PATTERN_UTF_8))
-        return *parser->at++;
-    ucs4_t codepoint;
-    int length = u8_mbtoucr(&codepoint, parser->at, parser->end - parser->at);
+    int32_t character;
+    int length = decode(parser, parser->at, parser->end, &character);
     if (length < 0)
         parser_fail(parser, "invalid multibyte character");
     parser->at += length;
-    return (int32_t)codepoint;
+    return character;
+}
+
+void parser_skip_character(struct parser *parser)
+{
+    int32_t character;
+    int length = *parser->at < 0x80 ? 1 : decode(parser, parser->at, parser->end, &character);
+    parser->at += length > 0 ? length : 1;
 }
 
 int32_t parser_character(struct parser *parser)
@@ -169,5 +185,5 @@ int32_t parser_character(struct parser *parser)
     if (byte < 0x80)
         return byte;
     parser->pattern->has_non_ascii = true;
-    return parser->options & PATTERN_UTF_8 ? read_escaped_sequence(parser, byte) : byte;
+    return read_escaped_sequence(parser, byte);
 }

@@ -46,6 +46,7 @@ struct pattern_node *parser_node(struct parser *parser, enum pattern_kind kind, 
 {
     struct pattern_node *node = parser_allocate(parser, sizeof *node);
     *node = (struct pattern_node){.kind = kind, .caseless = parser->options & PATTERN_IGNORE_CASE, .child = child};
+    parser->pattern->has_caseless |= node->caseless;
     return node;
 }
 
@@ -74,7 +75,7 @@ static void skip_comment_group(struct parser *parser)
         parser_accept(parser, '\\');
         if (parser->at == parser->end)
             parser_fail(parser, "end pattern in group");
-        parser->at++;
+        parser_skip_character(parser);
     }
 }
 
@@ -286,7 +287,7 @@ static struct pattern_node *parse_literal(struct parser *parser)
 static struct pattern_node *word_boundary(struct parser *parser, bool negated)
 {
     bool ascii = parser->options & PARSER_ASCII_CLASSES;
-    struct pattern_node *word = parser_posix_class(parser, "word", strlen("word"), ascii);
+    struct pattern_node *word = parser_word_set(parser, ascii);
     struct pattern_node *node = parser_node(parser, PATTERN_WORD_BOUNDARY, parser_node(parser, PATTERN_UNION, word));
     node->negated = negated;
     return node;
@@ -308,7 +309,7 @@ static struct pattern_node *parse_escape(struct parser *parser)
         parser->pattern->has_search_start |= letter == 'G';
         return parser_node(parser, kinds[letter], NULL);
     }
-    struct pattern_node *node = parser_set_escape(parser);
+    struct pattern_node *node = parser_set_escape(parser, false);
     if (node && node->kind == PATTERN_UNION)
         return node;
     if (node)
@@ -362,13 +363,15 @@ static struct pattern_node *parse_alternation(struct parser *parser)
     return first->next ? parser_node(parser, PATTERN_ALTERNATION, first) : first;
 }
 
-static void parse_whole(struct parser *parser, const char *source, size_t length, unsigned options)
+static void parse_whole(struct parser *parser, const char *source, size_t length, unsigned options,
+                        const struct charset *charset)
 {
     struct pattern *pattern = parser->pattern;
     memset(pattern, 0, offsetof(struct pattern, memory));
     pattern->cursor = pattern->memory;
     pattern->limit = pattern->memory + sizeof pattern->memory;
     pattern->group_count = -1;
+    pattern->charset = charset && charset->classes ? charset : NULL;
     parser->at = (const unsigned char *)source;
     parser->end = parser->at + length;
     parser->options = options;
@@ -379,17 +382,18 @@ static void parse_whole(struct parser *parser, const char *source, size_t length
         parser_fail(parser, "unmatched close parenthesis");
 }
 
-bool pattern_parse(struct pattern *pattern, const char *source, size_t length, unsigned options)
+bool pattern_parse(struct pattern *pattern, const char *source, size_t length, unsigned options,
+                   const struct charset *charset)
 {
     struct parser parser = {.pattern = pattern};
     if (_setjmp(parser.failure))
         return false;
-    parse_whole(&parser, source, length, options);
+    parse_whole(&parser, source, length, options, charset);
     /* One named group anywhere stops all plain ones from capturing, which changes every number. */
     if (pattern->has_names && parser.has_plain_group) {
         pattern_release(pattern);
         parser.only_names_capture = true;
-        parse_whole(&parser, source, length, options);
+        parse_whole(&parser, source, length, options, charset);
     }
     parser_check(&parser);
     return true;

@@ -64,14 +64,22 @@ int32_t parser_number(struct parser *parser);
 
 /* escape.c: one character, written out or escaped. Escapes that are not characters must have been ruled out. */
 int32_t parser_character(struct parser *parser);
+/* Moves past one character. In some encodings its later bytes may look like ASCII. */
+void parser_skip_character(struct parser *parser);
 
 /* set.c: the class after its "[", and \d, \p{...} and the like at their backslash (NULL for any other escape). */
 struct pattern_node *parser_class(struct parser *parser);
-struct pattern_node *parser_set_escape(struct parser *parser);
+struct pattern_node *parser_set_escape(struct parser *parser, bool is_in_class);
+void parser_add_range(struct parser *parser, struct pattern_node *set, int32_t low, int32_t high);
+
+/* charset.c: the set of that name in the pattern's charset, with `ascii_members`, which may be NULL. */
+struct pattern_node *parser_legacy_set(struct parser *parser, const char *name, struct pattern_node *ascii_members);
 
 /* property.c: NULL for an unknown name. */
 struct pattern_node *parser_posix_class(struct parser *parser, const char *name, size_t length, bool ascii);
 struct pattern_node *parser_property(struct parser *parser, const char *name, size_t length);
+/* The word characters of \b, and of a \w that is not in a class. */
+struct pattern_node *parser_word_set(struct parser *parser, bool ascii);
 
 /* reference.c */
 struct pattern_node *parser_open_group(struct parser *parser, const char *name, int32_t name_length);

@@ -9,11 +9,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "vm/core/regexp/syntax/charset.h"
+
 enum pattern_options {
     PATTERN_IGNORE_CASE = 1,
     PATTERN_EXTENDED = 2,
     PATTERN_MULTILINE = 4,
-    PATTERN_UTF_8 = 8, /* The source is valid UTF-8. Otherwise each byte is a character. */
+    PATTERN_UTF_8 = 8, /* The source is valid UTF-8. Otherwise it is in its charset, or bytes. */
 };
 
 enum {
@@ -91,12 +93,14 @@ struct pattern_group {
 
 struct pattern {
     struct pattern_node *root;
-    struct pattern_group *groups; /* Group 0 is the whole pattern. */
-    int32_t group_count;          /* Without group 0. */
+    struct pattern_group *groups;  /* Group 0 is the whole pattern. */
+    const struct charset *charset; /* Of a legacy encoding, or NULL. */
+    int32_t group_count;           /* Without group 0. */
     bool has_names;
     bool has_non_ascii;      /* Written out, or as escaped bytes. */
     bool has_unicode_escape; /* Of a character outside ASCII. */
     bool has_property;
+    bool has_caseless;
     bool has_backreference;
     bool has_search_start;
     bool has_call;
@@ -109,9 +113,28 @@ struct pattern {
 };
 
 /* On failure, `error` has CRuby's message. Release the pattern either way. */
-bool pattern_parse(struct pattern *pattern, const char *source, size_t length, unsigned options);
+bool pattern_parse(struct pattern *pattern, const char *source, size_t length, unsigned options,
+                   const struct charset *charset);
 void pattern_release(struct pattern *pattern);
 
+/* Spells out the case folding that the engines do not do themselves. False if memory runs out. */
+bool pattern_expand_case(struct pattern *pattern, bool is_unicode);
+/* The one character that stands for all the cases of this one. `charset` may be NULL. */
+int32_t pattern_fold(const struct charset *charset, bool is_unicode, int32_t character);
+
+static inline bool pattern_is_one_character(const struct pattern_node *node)
+{
+    return node->kind == PATTERN_CHARACTER || node->kind == PATTERN_ANY || node->kind == PATTERN_NOT_NEWLINE ||
+           node->kind >= PATTERN_UNION;
+}
+
+/* Whether \A or \G keeps a match from starting after the place where the search does. */
+bool pattern_starts_at_search_start(const struct pattern *pattern);
+/* The most characters between the start of a match and the end of the text, or PATTERN_UNBOUNDED. */
+long pattern_distance_from_end(const struct pattern *pattern);
+bool pattern_may_be_empty(const struct pattern_node *node);
+/* Outside look-arounds. */
+bool pattern_has_capture(const struct pattern_node *node);
 /* The number of characters that the node always matches, or -1. */
 long pattern_fixed_length(const struct pattern *pattern, const struct pattern_node *node);
 
@@ -135,5 +158,7 @@ static inline bool pattern_bitmap_has(const struct pattern_bitmap *bitmap, unsig
 
 /* The members of a set in a text of single bytes, of which only the ASCII ones have properties or case. */
 struct pattern_bitmap pattern_set_bitmap(const struct pattern_node *set);
+/* The same for one character outside ASCII, however large its code. */
+bool pattern_set_has(const struct pattern_node *set, int32_t character);
 
 #endif

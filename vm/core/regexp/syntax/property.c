@@ -51,9 +51,19 @@ static const char *enclose(struct parser *parser, const char *before, const char
     return text;
 }
 
+/* CRuby keeps only these of a legacy encoding's classes to ASCII when asked to, so its \s takes a no-break space. */
+static bool can_be_ascii_in_legacy_encoding(const char *name)
+{
+    return strcmp(name, "word") == 0 || strcmp(name, "graph") == 0 || strcmp(name, "print") == 0;
+}
+
 static struct pattern_node *posix_node(struct parser *parser, const struct posix_class *row, bool ascii)
 {
     struct pattern_property property = {row->unicode, row->complement, {row->ascii[0], row->ascii[1]}};
+    if (parser->pattern->charset) {
+        struct pattern_node *node = property_node(parser, property);
+        return ascii && can_be_ascii_in_legacy_encoding(row->name) ? node : parser_legacy_set(parser, row->name, node);
+    }
     bool is_one_case = strcmp(row->name, "upper") == 0 || strcmp(row->name, "lower") == 0;
     if (ascii || (!row->unicode && !row->complement)) {
         property.items = enclose(parser, "[:", row->name, ":]");
@@ -71,6 +81,17 @@ struct pattern_node *parser_posix_class(struct parser *parser, const char *name,
             return posix_node(parser, &posix_classes[i], ascii);
     }
     return NULL;
+}
+
+/* CRuby judges the first 256 characters by a table of Latin-1, whose words include superscripts and fractions. */
+struct pattern_node *parser_word_set(struct parser *parser, bool ascii)
+{
+    struct pattern_node *node = parser_posix_class(parser, "word", strlen("word"), ascii);
+    if (ascii || parser->pattern->charset)
+        return node;
+    struct pattern_property property = *node->property;
+    property.items = enclose(parser, "\\xb2\\xb3\\xb9\\xbc-\\xbe", property.items, "");
+    return property_node(parser, property);
 }
 
 /* Case, spaces, hyphens and underscores do not count. False if it cannot be a name. */
@@ -183,6 +204,10 @@ struct pattern_node *parser_property(struct parser *parser, const char *written,
     char normalized[NAME_SIZE];
     if (!normalize(written, length, normalized))
         return NULL;
+    if (parser->pattern->charset) {
+        struct pattern_node *node = parser_posix_class(parser, normalized, strlen(normalized), false);
+        return node ? node : parser_legacy_set(parser, normalized, NULL);
+    }
     const char *name = strcmp(normalized, "xposixpunct") == 0 ? "punct" : category_abbreviation(normalized);
     if (strcmp(name, "assigned") == 0)
         return property_node(parser, (struct pattern_property){"\\P{Cn}", "\\p{Cn}", {UINT64_MAX, UINT64_MAX}});

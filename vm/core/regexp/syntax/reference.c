@@ -33,8 +33,10 @@ struct pattern_node *parser_open_group(struct parser *parser, const char *name, 
 static struct name read_name(struct parser *parser, int closer)
 {
     const unsigned char *start = parser->at;
-    while (parser->at < parser->end && *parser->at != closer && *parser->at != ')')
-        parser->pattern->has_non_ascii |= *parser->at++ >= 0x80;
+    while (parser->at < parser->end && *parser->at != closer && *parser->at != ')') {
+        parser->pattern->has_non_ascii |= *parser->at >= 0x80;
+        parser_skip_character(parser);
+    }
     struct name name = {(const char *)start, (int32_t)(parser->at - start)};
     if (name.length == 0)
         parser_fail(parser, "group name is empty");

@@ -12,6 +12,15 @@ static struct pattern_node *negate(struct pattern_node *node, bool negated)
     return node;
 }
 
+void parser_add_range(struct parser *parser, struct pattern_node *set, int32_t low, int32_t high)
+{
+    struct pattern_node *range = parser_node(parser, PATTERN_RANGE, NULL);
+    range->low = low;
+    range->high = high;
+    range->next = set->child;
+    set->child = range;
+}
+
 static struct pattern_node *parse_property(struct parser *parser, bool negated)
 {
     negated ^= parser_accept(parser, '^');
@@ -26,7 +35,7 @@ static struct pattern_node *parse_property(struct parser *parser, bool negated)
     return negate(node, negated);
 }
 
-struct pattern_node *parser_set_escape(struct parser *parser)
+struct pattern_node *parser_set_escape(struct parser *parser, bool is_in_class)
 {
     static const char *const names[128] = {['d'] = "digit", ['s'] = "space", ['w'] = "word", ['h'] = "xdigit"};
     int letter = parser->end - parser->at > 1 ? parser->at[1] : 0;
@@ -40,6 +49,8 @@ struct pattern_node *parser_set_escape(struct parser *parser)
         return NULL;
     parser->at += 2;
     bool ascii = !(parser->options & PARSER_UNICODE_CLASSES);
+    if (letter == 'w' && !is_in_class)
+        return negate(parser_word_set(parser, ascii), negated);
     return negate(parser_posix_class(parser, names[letter], strlen(names[letter]), ascii), negated);
 }
 
@@ -68,7 +79,7 @@ static struct pattern_node *parse_named_set(struct parser *parser)
         return NULL;
     if (parser_sees(parser, "[:"))
         return parse_posix_bracket(parser);
-    return parser_peek(parser) == '\\' ? parser_set_escape(parser) : NULL;
+    return parser_peek(parser) == '\\' ? parser_set_escape(parser, true) : NULL;
 }
 
 static bool sees_range_operator(const struct parser *parser)
@@ -171,4 +182,13 @@ struct pattern_bitmap pattern_set_bitmap(const struct pattern_node *set)
         members.words[1] |= letters | letters << ('a' - 'A');
     }
     return complement_if(members, set->negated);
+}
+
+bool pattern_set_has(const struct pattern_node *set, int32_t character)
+{
+    bool needs_all = set->kind == PATTERN_INTERSECTION;
+    bool has = set->kind == PATTERN_RANGE ? character >= set->low && character <= set->high : needs_all;
+    for (const struct pattern_node *child = set->child; child && has == needs_all; child = child->next)
+        has = pattern_set_has(child, character);
+    return has != set->negated;
 }
