@@ -1,5 +1,7 @@
 #include "server/channel.h"
 
+#include "server/descriptors.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -12,7 +14,12 @@ union control {
 
 bool channel_open(int ends[2])
 {
-    return socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) == 0;
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) != 0) {
+        return false;
+    }
+    descriptor_set_mark(ends[0], DESCRIPTOR_SERVERS);
+    descriptor_set_mark(ends[1], DESCRIPTOR_SERVERS);
+    return true;
 }
 
 bool channel_send(int channel, const struct channel_message *message)

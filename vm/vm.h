@@ -45,6 +45,14 @@ void vm_seal(void);
 /* After a fork whose child takes over the heap: none of its finalizers will run at this process's exit. */
 void vm_bequeath_finalizers(void);
 
+/* If the host sets it, it runs in the child of every fork that Ruby makes: with signals blocked, and before the code of
+ * any library that overrides Process._fork. It may not raise or run Ruby code. These two are for it. */
+extern void (*vm_after_fork)(void);
+/* Drops what streams have read ahead from the chosen descriptors. It walks the heap. */
+void vm_drop_input(bool (*is_chosen)(int descriptor));
+/* Gives a signal that the host has been handling its usual effect on a Ruby program. */
+void vm_restore_signal(int number);
+
 /* gc_use_idle_time and gc_has_idle_work, with the freeing of dropped maps added. They do not raise. */
 bool vm_use_idle_time(bool resting);
 bool vm_has_idle_work(void);

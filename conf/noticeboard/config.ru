@@ -2,7 +2,4 @@
 
 require_relative "noticeboard"
 
-# A connection belongs to one process, so each worker opens its own.
-Prong.before_fork { DB.disconnect } if defined?(Prong)
-
 run Noticeboard.freeze.app

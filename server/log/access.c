@@ -1,5 +1,6 @@
 #include "server/log/access.h"
 
+#include "server/descriptors.h"
 #include "server/log.h"
 #include "server/log/queue.h"
 #include "server/log/record.h"
@@ -101,6 +102,7 @@ static int current_descriptor(void)
         if (file >= 0) {
             close(file);
         }
+        descriptor_set_mark(fresh, DESCRIPTOR_SERVERS);
         file = fresh;
         seen = wanted;
     }

@@ -95,6 +95,13 @@ static void retire_one_worn(const struct generation *generation)
 
 static void fill(struct generation *generation)
 {
+    if (generation->release.is_single) {
+        /* Its mold becomes its worker, so another is booted only when that worker is to be replaced. */
+        retire_one_worn(generation);
+        if (take_census(generation).present[0]) {
+            return;
+        }
+    }
     if (generation->state == MOLD_ABSENT && is_due(&generation->mold_backoff)) {
         generation_boot_mold(generation);
     }
@@ -267,6 +274,9 @@ bool fleet_refork(struct problem *problem)
     if (fleet.current == NULL || fleet.next != NULL) {
         return problem_set(problem, "the server is booting, reloading, reforking or stopping");
     }
+    if (fleet.current->release.is_single) {
+        return problem_set(problem, "with workers = 0 nothing is forked");
+    }
     struct worker *worker = find_warmest();
     if (worker == NULL || !add_next(&fleet.current->release)) {
         return problem_set(problem, worker == NULL ? "no worker is fit to be promoted" : "out of memory");
@@ -288,6 +298,10 @@ void fleet_abandon_next(const char *failure)
 void fleet_scale(int change)
 {
     if (fleet.current == NULL) {
+        return;
+    }
+    if (fleet.current->release.is_single) {
+        log_line("not scaling: with workers = 0 nothing is forked");
         return;
     }
     uint64_t *workers = &fleet.current->release.settings.workers;

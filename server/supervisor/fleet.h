@@ -131,6 +131,9 @@ void fleet_back_off(struct backoff *backoff, uint64_t started);
 
 void generation_boot_mold(struct generation *generation);
 void generation_promote(struct generation *generation, struct worker *worker);
+/* With workers = 0, once the mold has been asked for the worker: it is that worker now, and the generation has no mold.
+ */
+void generation_hand_over_mold(struct generation *generation, struct worker *worker);
 void generation_kill_mold(const struct generation *generation);
 void generation_dismiss_mold(struct generation *generation);
 void generation_expire(struct generation *generation);

@@ -164,6 +164,13 @@ void generation_promote(struct generation *generation, struct worker *worker)
     close(channel);
 }
 
+void generation_hand_over_mold(struct generation *generation, struct worker *worker)
+{
+    worker->pid = generation->pid;
+    close_channel(generation);
+    generation->pid = 0;
+}
+
 static bool has_heir(const struct generation *generation)
 {
     const struct generation *other;

@@ -36,8 +36,18 @@ static bool find_rackup(struct release *release, struct problem *problem)
     return true;
 }
 
+static bool load_settings(struct release *release, const struct settings_sources *sources, struct problem *problem)
+{
+    if (!settings_load(&release->settings, sources, problem)) {
+        return false;
+    }
+    release->is_single = release->settings.workers == 0;
+    release->settings.workers += release->is_single;
+    return true;
+}
+
 bool release_resolve(struct release *release, const struct settings_sources *sources, struct problem *problem)
 {
-    return enter_directory(release, problem) && settings_load(&release->settings, sources, problem) &&
+    return enter_directory(release, problem) && load_settings(release, sources, problem) &&
            find_rackup(release, problem) && tls_context_load(&release->settings, problem);
 }

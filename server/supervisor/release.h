@@ -8,6 +8,7 @@
 
 struct release {
     struct settings settings;
+    bool is_single; /* workers = 0: the one worker is the process that loads the application. settings.workers is 1. */
     char directory[PATH_MAX];
     char rackup[PATH_MAX];
 };

@@ -71,7 +71,11 @@ static void on_message(evutil_socket_t channel, short what, void *data)
     while ((outcome = channel_receive(channel, &message)) == CHANNEL_RECEIVED) {
         handle(worker, &message);
     }
-    if (outcome == CHANNEL_CLOSED) {
+    if (outcome == CHANNEL_CLOSED && worker->generation->release.is_single) {
+        /* It is our own child, so fleet_reap will end it, and can tell how it died. */
+        event_del(worker->event);
+        kill(worker->pid, SIGKILL);
+    } else if (outcome == CHANNEL_CLOSED) {
         worker_ended(worker);
     }
     fleet_reconcile();
@@ -150,6 +154,9 @@ void worker_spawn(struct generation *generation, unsigned index)
         worker->progress = (struct progress){.served_at = now, .heard_at = now};
         if (request_fork(worker)) {
             enlist(worker);
+            if (generation->release.is_single) {
+                generation_hand_over_mold(generation, worker);
+            }
             return;
         }
     }

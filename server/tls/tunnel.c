@@ -1,5 +1,6 @@
 #include "server/tls/tunnel.h"
 
+#include "server/descriptors.h"
 #include "server/loop.h"
 #include "server/monotonic.h"
 #include "server/service_thread.h"
@@ -229,6 +230,11 @@ static bool has_room_for_a_loop(void)
     return has_room;
 }
 
+static void open_loop(void *unused)
+{
+    relay.base = loop_new();
+}
+
 static bool start_relay(void)
 {
     static bool is_watching_forks;
@@ -239,7 +245,8 @@ static bool start_relay(void)
     if (!has_room_for_a_loop() || (relay.wake_descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) < 0) {
         return false;
     }
-    relay.base = loop_new();
+    descriptor_set_mark(relay.wake_descriptor, DESCRIPTOR_SERVERS);
+    descriptors_claim(open_loop, NULL);
     struct event *wake = loop_watch(relay.base, relay.wake_descriptor, on_wake, NULL);
     if (!service_thread_start("prong tunnels", run_relay, NULL)) {
         event_free(wake);

@@ -1,11 +1,14 @@
 #include "server/worker/application.h"
 
+#include "server/descriptors.h"
 #include "server/log.h"
 #include "server/log/access.h"
 #include "server/monotonic.h"
 #include "server/tls/tunnel.h"
+#include "server/worker/forks.h"
 #include "server/worker/rack.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 /* A runaway recursion has thousands of frames, and the first ones tell the story. */
@@ -42,6 +45,7 @@ static bool attempt(const char *context, protected_function body, void *data)
 {
     value thrown;
     error_protect(body, data, &thrown);
+    forks_end_if_copy(thrown);
     if (thrown != 0) {
         application_report(context, thrown);
     }
@@ -57,13 +61,30 @@ static value server_log(value self, int argc, const value *argv)
 
 static value server_report(value self, int argc, const value *argv)
 {
+    forks_end_if_copy(argv[1]);
     application_report(string_to_text(argv[0]), argv[1]);
+    return VALUE_NIL;
+}
+
+static value server_end_if_copy(value self, int argc, const value *argv)
+{
+    forks_end_if_copy(0);
+    return VALUE_NIL;
+}
+
+static value server_share(value self, int argc, const value *argv)
+{
+    if (!descriptor_set_mark(convert_to_int(argv[0]), DESCRIPTOR_SHARED)) {
+        error_raise_errno(errno, "Prong.share");
+    }
     return VALUE_NIL;
 }
 
 static const struct builtin SERVER_METHODS[] = {
     {"log", server_log, 1, 1, 0},
     {"report", server_report, 2, 2, 0},
+    {"end_if_copy", server_end_if_copy, 0, 0, 0},
+    {"share", server_share, 1, 1, 0},
     {0},
 };
 
@@ -117,6 +138,7 @@ bool application_load(const struct release *release, const struct application_ad
     vm_set_program_name("prong");
     value thrown;
     error_protect(load, &(struct loading){release, addresses}, &thrown);
+    forks_end_if_copy(thrown);
     if (thrown == 0) {
         return true;
     }
@@ -169,9 +191,14 @@ void application_await_hijacked(uint64_t deadline)
 
 static value call_fork(void *pid)
 {
-    value result = CALL(module_process, "_fork");
+    value result = forks_fork();
     *(pid_t *)pid = is_fixnum(result) ? (pid_t)fixnum_value(result) : -1;
     return VALUE_NIL;
+}
+
+bool application_prepare_to_fork(void)
+{
+    return application_notify(SYM("before_fork")) && application_notify(SYM("close_databases"));
 }
 
 pid_t application_fork(void)
@@ -181,6 +208,10 @@ pid_t application_fork(void)
     attempt("while forking", call_fork, &pid);
     /* An override of _fork may fail in the child, which must not go on as a second mold. */
     if (pid != 0 && getpid() != mold) {
+        _exit(EXIT_FAILURE);
+    }
+    if (pid == 0 && !application_notify(SYM("reopen_databases"))) {
+        log_flush();
         _exit(EXIT_FAILURE);
     }
     return pid;

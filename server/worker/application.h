@@ -30,7 +30,10 @@ void application_warm_up(const char *paths);
 
 bool application_seal(void);
 
-/* Forks through Process._fork, which libraries override. Returns -1 on failure. */
+/* Runs the before_fork hooks, and closes the databases that no child may inherit. Returns false if either raised. */
+bool application_prepare_to_fork(void);
+
+/* The child gives up the application's connections. Returns -1 on failure. */
 pid_t application_fork(void);
 
 /* Calls a method of Prong::Server. Returns false if it raised. */

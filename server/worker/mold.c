@@ -5,6 +5,7 @@
 #include "server/log/access.h"
 #include "server/process.h"
 #include "server/worker/application.h"
+#include "server/worker/forks.h"
 #include "server/worker/signals.h"
 #include "server/worker/worker.h"
 
@@ -32,6 +33,7 @@ static void succeed_worker(int channel)
 {
     supervisor_channel = channel;
     process_take_role(NULL, "mold");
+    forks_note_figures(NULL);
     if (!channel_tell(channel, CHANNEL_FORKED, getpid()) || !application_seal() ||
         !channel_tell(channel, CHANNEL_READY, getpid())) {
         log_flush();
@@ -39,6 +41,7 @@ static void succeed_worker(int channel)
     }
 }
 
+/* With workers = 0 the mold becomes the worker itself, so the threads and sockets of the boot go on working. */
 static void fork_worker(const struct mold_context *context, struct channel_message *request)
 {
     int channel = request->descriptors[0];
@@ -47,8 +50,9 @@ static void fork_worker(const struct mold_context *context, struct channel_messa
         log_sparingly("cannot map a worker's figures: %s", strerror(errno));
         return;
     }
-    pid_t pid = application_fork();
+    pid_t pid = context->release->is_single ? 0 : application_fork();
     if (pid == 0) {
+        forks_note_figures(figures);
         close(supervisor_channel);
         close(request->descriptors[1]);
         request->descriptor_count = 0;
@@ -105,8 +109,18 @@ static void prepare_for_forking(const struct settings *settings)
     if (settings->warmup[0] != '\0' && application_seal()) {
         application_warm_up(settings->warmup);
     }
-    if (!application_notify(SYM("before_fork")) || !application_notify(SYM("log_stray_threads")) ||
-        !application_seal()) {
+    if (!application_prepare_to_fork() || !application_notify(SYM("log_stray_threads")) || !application_seal()) {
+        application_exit(EXIT_FAILURE);
+    }
+}
+
+/* No page will be shared, so nothing is sealed. The before_fork hooks run, because after_fork hooks undo them. */
+static void prepare_for_serving(const struct settings *settings)
+{
+    if (settings->warmup[0] != '\0') {
+        application_warm_up(settings->warmup);
+    }
+    if (!application_notify(SYM("before_fork"))) {
         application_exit(EXIT_FAILURE);
     }
 }
@@ -118,6 +132,7 @@ void mold_run(const struct mold_context *context)
     supervisor_channel = context->channel;
     process_take_role(context->release->rackup, "mold");
     signals_enter_mold();
+    forks_start(context->listeners, context->board);
     /* Nobody reads the channel while the application loads, and that may take for ever. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     struct application_addresses addresses = {context->listeners, context->admin, context->token_file};
@@ -128,7 +143,11 @@ void mold_run(const struct mold_context *context)
         channel_send(context->channel, &message);
         application_exit(EXIT_FAILURE);
     }
-    prepare_for_forking(&context->release->settings);
+    if (context->release->is_single) {
+        prepare_for_serving(&context->release->settings);
+    } else {
+        prepare_for_forking(&context->release->settings);
+    }
     prctl(PR_SET_PDEATHSIG, 0);
     channel_tell(context->channel, CHANNEL_READY, getpid());
 
@@ -153,6 +172,7 @@ void mold_run(const struct mold_context *context)
 void mold_check(const struct release *release)
 {
     struct problem problem;
+    forks_start(NULL, NULL);
     if (!boot(release, &(struct application_addresses){0}, &problem)) {
         fprintf(stderr, "prong: the application did not load: %s\n", problem.text);
         application_exit(EXIT_FAILURE);

@@ -1,4 +1,7 @@
-/* The mold: loads the application, seals its heap, and forks workers when the supervisor asks. It serves nothing. */
+/*
+ * The mold: loads the application, seals its heap, and forks workers when the supervisor asks. It serves nothing,
+ * except with workers = 0, when it becomes the worker that it is asked for.
+ */
 #ifndef SERVER_WORKER_MOLD_H
 #define SERVER_WORKER_MOLD_H
 

@@ -1,9 +1,7 @@
 /* The course of one request. Each step that runs the application's code is protected, so the later ones always run. */
 #include "server/worker/application.h"
 #include "server/worker/exchange.h"
-#include "server/worker/worker.h"
-
-#include <unistd.h>
+#include "server/worker/forks.h"
 
 /* Interrupts reach only the application's code, and one meant for an earlier step or request is dropped. */
 static value run_step(protected_function step, void *data)
@@ -12,12 +10,8 @@ static value run_step(protected_function step, void *data)
     vm_discard_interrupts();
     vm_defer_interrupts(false);
     error_protect(step, data, &thrown);
+    forks_end_if_copy(thrown);
     vm_defer_interrupts(true);
-    /* The application forked without a block, and its child has returned to a server that is not its own. */
-    if (worker_is_copy()) {
-        io_flush_all();
-        _exit(thrown == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
-    }
     return thrown;
 }
 
@@ -37,7 +31,9 @@ static value respond(void *data)
 {
     struct exchange *exchange = data;
     exchange->environment = rack_build_environment(exchange);
-    rack_write_response(exchange, CALL(application_object, "call", exchange->environment));
+    value response = CALL(application_object, "call", exchange->environment);
+    forks_end_if_copy(0);
+    rack_write_response(exchange, response);
     return VALUE_NIL;
 }
 

@@ -2,6 +2,7 @@
 #include "server/tls/tunnel.h"
 #include "server/worker/application.h"
 #include "server/worker/exchange.h"
+#include "server/worker/forks.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,6 +22,7 @@ value rack_handle(struct exchange *exchange, enum handle_kind kind)
 
 void rack_revoke_handles(struct exchange *exchange)
 {
+    forks_end_hijack();
     for (size_t kind = 0; kind < HANDLE_KINDS; kind++) {
         if (exchange->handles[kind] != NULL) {
             exchange->handles[kind]->exchange = NULL;
@@ -34,11 +36,15 @@ static struct exchange *exchange_of(value self)
     if (handle->exchange == NULL) {
         error_raise(error_io, "the request has ended");
     }
+    if (forks_is_copy()) {
+        error_raise(error_io, "the request belongs to the parent process; hijack it before the fork");
+    }
     return handle->exchange;
 }
 
 static int take_socket(struct http_connection *connection)
 {
+    forks_note_hijack(connection->socket);
     /* Either way it is copied, because the loop still has it registered, and closes it with the connection. */
     if (connection->tls == NULL) {
         return fcntl(connection->socket, F_DUPFD_CLOEXEC, 0);

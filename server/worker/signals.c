@@ -1,5 +1,7 @@
 #include "server/worker/signals.h"
 
+#include "vm/vm.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <sys/eventfd.h>
@@ -60,4 +62,21 @@ void signals_leave_worker(void)
 {
     stop_event = -1;
     owner = getpid();
+}
+
+static void leave(const int *numbers)
+{
+    for (; *numbers != 0; numbers++) {
+        struct sigaction action;
+        sigaction(*numbers, NULL, &action);
+        if (action.sa_handler == on_stop_signal || action.sa_handler == on_other_signal) {
+            vm_restore_signal(*numbers);
+        }
+    }
+}
+
+void signals_leave_server(void)
+{
+    leave(STOP_SIGNALS);
+    leave(OTHER_SIGNALS);
 }

@@ -14,4 +14,7 @@ void signals_enter_worker(int stop_descriptor);
 /* In the mold that a worker has forked. What the application has trapped stays trapped. */
 void signals_leave_worker(void);
 
+/* In a child of the application's. What it has not trapped acts as in any Ruby program. */
+void signals_leave_server(void);
+
 #endif

@@ -1,10 +1,12 @@
 #include "server/worker/worker.h"
 
 #include "server/channel.h"
+#include "server/descriptors.h"
 #include "server/log.h"
 #include "server/loop.h"
 #include "server/process.h"
 #include "server/worker/application.h"
+#include "server/worker/forks.h"
 #include "server/worker/inspection.h"
 #include "server/worker/pool.h"
 #include "server/worker/signals.h"
@@ -12,7 +14,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -34,24 +35,6 @@ static int stop_descriptor;
 static atomic_size_t expired_requests;
 static uint64_t drain_deadline;
 static int mold_channel; /* -1 unless this worker has been promoted. */
-static bool is_worker;
-static bool is_copy;
-
-bool worker_is_copy(void)
-{
-    return is_copy;
-}
-
-/* The supervisor sees a worker's death as the end of its channel, so no other process may hold that open. */
-static void disown_descriptors(void)
-{
-    if (is_worker && !is_copy) {
-        is_copy = true;
-        close(worker.channel);
-        close(mold_channel);
-        listeners_close(worker.listeners);
-    }
-}
 
 static void check_drained(void)
 {
@@ -156,7 +139,7 @@ static void on_expiry(int change)
     }
 }
 
-static void open_port(void)
+static void open_port(void *unused)
 {
     const char *folder = getenv("TMPDIR");
     port.base = loop_new();
@@ -177,14 +160,12 @@ static void open_port(void)
 
 static void start(void)
 {
-    static bool is_watching_forks;
-    is_worker = true;
     mold_channel = -1;
     stop_descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     if (stop_descriptor < 0 || !channel_open(jobs)) {
         log_fatal("cannot start: %s", strerror(errno));
     }
-    is_watching_forks = is_watching_forks || pthread_atfork(NULL, NULL, disown_descriptors) == 0;
+    descriptor_set_mark(stop_descriptor, DESCRIPTOR_SERVERS);
     signals_enter_worker(stop_descriptor);
     vm_move_statistics(&worker.figures->vm);
     worker.figures->inherited_gc = vm_statistics->gc;
@@ -193,7 +174,7 @@ static void start(void)
     if (!application_notify(SYM("after_fork"))) {
         application_exit(EXIT_FAILURE);
     }
-    open_port();
+    descriptors_claim(open_port, NULL);
     pool_start(&(struct pool_context){.port = &port,
                                       .figures = worker.figures,
                                       .load = &worker.board->loads[worker.index],
@@ -261,10 +242,9 @@ static pid_t fork_mold(void)
                                                .text = "the promoted worker did not finish its requests"});
         return -1;
     }
-    if (!application_notify(SYM("before_fork"))) {
+    if (!application_prepare_to_fork()) {
         return -1;
     }
-    is_worker = false;
     return application_fork();
 }
 

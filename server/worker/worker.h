@@ -21,7 +21,4 @@ struct worker_context {
  * returns, rid of all that was the worker's, with the channel on which it is to be a mold. */
 int worker_run(const struct worker_context *context);
 
-/* Whether this process is a fork that the application made of a worker. */
-bool worker_is_copy(void);
-
 #endif

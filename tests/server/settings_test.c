@@ -177,7 +177,7 @@ static void names_the_source_of_an_error(void **state)
 static void refuses_bad_values(void **state)
 {
     static const struct settings_assignment BAD[] = {
-        {"workers", "0"},
+        {"threads", "0"},
         {"workers", "513"},
         {"workers", "-1"},
         {"workers", "1.5"},

@@ -1,7 +1,6 @@
 /* The life of a thread: starting, ending, forking, and being a root. */
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <unistd.h>
 
 #include "vm/jit/jit.h"
@@ -244,14 +243,10 @@ void threads_kill_others(void)
     }
 }
 
+/* The caller blocks signals: no handler may run in the child until it knows which thread is its main one. */
 int thread_fork(void)
 {
-    /* No handler may run in the child until it knows which thread is its main one. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     pid_t pid = fork();
-    int error = errno;
     if (pid == 0) {
         timings_make_private();
         fork_generation++;
@@ -268,8 +263,6 @@ int thread_fork(void)
         gvl_reset_after_fork(&main_thread->gvl);
         jit_note_fork();
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    errno = error;
     return pid;
 }
 

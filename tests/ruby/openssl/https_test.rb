@@ -65,16 +65,3 @@ test "its timeouts cover the handshake and the response" do
     assert_raises(Net::ReadTimeout) { https(port, cert_store: TLS::STORE, read_timeout: 0.05, max_retries: 0) { it.get("/stall") } }
   end
 end
-
-if defined?(Prong)
-  test "a child's retry of an inherited connection opens its own" do
-    TLS.serve(TLS.server_context, WEB) do |port|
-      https(port, cert_store: TLS::STORE) do |http|
-        http.get("/")
-        assert Process.wait2(fork { exit!(http.get("/child").body.include?("/child")) })[1].success?
-        http.max_retries = 0
-        assert_match "/parent", http.get("/parent").body
-      end
-    end
-  end
-end

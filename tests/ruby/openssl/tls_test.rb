@@ -127,13 +127,18 @@ test "threads share a context that none has set up, and dropped sockets are clos
   end
 end
 
+test "a child can take over its parent's connection" do
+  TLS.serve do |port|
+    socket = TLS.dial(port).connect
+    assert Process.wait2(fork { exit!(round_trip(socket) == "ping") })[1].success?
+  end
+end
+
 if defined?(Prong)
-  test "a child cannot use, close or free its parent's connection" do
+  test "a child that closes or frees its parent's connection leaves the session alone" do
     TLS.serve do |port|
       sockets = Array.new(3) { TLS.dial(port).connect }
       child = fork do
-        assert_raises(SSL::SSLError, /before a fork/) { sockets[0].write("x") }
-        assert_raises(SSL::SSLError, /before a fork/) { sockets[0].read_nonblock(1) }
         sockets[1].close
         sockets.clear
         GC.start

@@ -61,6 +61,14 @@ test "fork goes through _fork, repeats no output, and ends as a program does" do
   assert_equal "once hook exit 4", output
 end
 
+test "a signal that is sent to a child straight after the fork reaches it" do
+  output, = run_ruby(<<~RUBY, "--disable-gems")
+    statuses = Array.new(10) { Process.wait2(fork { sleep }.tap { Process.kill(:TERM, it) }).last }
+    p statuses.map(&:termsig).uniq
+  RUBY
+  assert_equal "[15]\n", output
+end
+
 test "ENV" do
   ENV["PRONG_TEST_NAME"] = "value"
   assert_equal ["value", true, "value\n"],

@@ -1,6 +1,7 @@
 /* Reading bytes and characters. */
 #include "vm/core/io/io.h"
 #include "vm/core/string/encoding.h"
+#include "vm/vm.h"
 
 enum {
     /* A request for more than this is met in growing steps, so that a huge length costs only what there is to read. */
@@ -42,6 +43,23 @@ void io_skip(struct io *io, long length)
 {
     io->input_changes++;
     io_buffer_drop(&io->input, length);
+}
+
+struct choice {
+    bool (*is_chosen)(int descriptor);
+};
+
+static void drop_input_if_chosen(void *cell, void *data)
+{
+    const struct choice *choice = data;
+    struct io *io = cell;
+    if (is_native((value)cell, &io_type) && io->input.length > 0 && choice->is_chosen(io->descriptor))
+        io_skip(io, io->input.length);
+}
+
+void vm_drop_input(bool (*is_chosen)(int descriptor))
+{
+    gc_each_cell(drop_input_if_chosen, &(struct choice){is_chosen});
 }
 
 value io_take(struct io *io, long length)

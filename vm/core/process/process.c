@@ -106,14 +106,28 @@ static value process_pid(value self, int argc, const value *argv)
     return fixnum(getpid());
 }
 
+void (*vm_after_fork)(void);
+
 static int fork_with_threads(void)
 {
     io_flush_all();
-    int pid = (int)process_check(thread_fork());
+    /* A signal for the child waits until it knows its main thread and its handlers, and has forgotten its parent's. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int pid = thread_fork();
+    int error = errno;
     if (pid == 0) {
         signal_forget_pending();
-        random_reseed_default();
+        vm_discard_interrupts();
+        if (vm_after_fork)
+            vm_after_fork();
     }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (pid < 0)
+        error_raise_errno(error, NULL);
+    if (pid == 0)
+        random_reseed_default();
     return pid;
 }
 

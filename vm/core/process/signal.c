@@ -1,6 +1,8 @@
 /* Signals. A handler only counts the arrival; the main thread acts on it at its next poll. */
 #include "vm/core/process/process.h"
 
+#include "vm/vm.h"
+
 enum {
     EXIT_TRAP = 0
 };
@@ -78,6 +80,11 @@ void signal_install_defaults(void)
         if (default_action(number) != SIG_DFL && install(number, default_action(number)) == SIG_IGN)
             install(number, SIG_IGN);
     }
+}
+
+void vm_restore_signal(int number)
+{
+    install(number, default_action(number));
 }
 
 void signal_forget_pending(void)

@@ -7,7 +7,8 @@
 struct tls_socket {
     struct openssl_handle handle;
     value io;
-    unsigned process; /* The value of this_process when the handshake began; 0 before that. */
+    unsigned process; /* The value of this_process when it was last used; 0 before the handshake. */
+    ino_t inode;      /* Of the socket on which the handshake began. */
     bool is_busy;     /* Inside OpenSSL, so what runs now is one of its callbacks, or another thread during one. */
 };
 
@@ -113,10 +114,25 @@ static void check_usable(const struct tls_socket *socket)
     io_opened(socket->io);
     if (socket->process == 0)
         error_raise(openssl_socket.error, "SSL session is not started yet");
-    if (socket->process != this_process)
-        error_raise(openssl_socket.error, "this TLS connection belongs to the process that opened it, before a fork");
     if (socket->is_busy)
         error_raise(openssl_socket.error, "this TLS connection is in use by one of its callbacks");
+}
+
+static ino_t inode_of(const struct tls_socket *socket)
+{
+    struct stat status;
+    io_check(stream_of(socket), fstat(stream_of(socket)->descriptor, &status));
+    return status.st_ino;
+}
+
+/* A child that uses a connection takes it over, unless the server has put a closed socket in its place. OpenSSL would
+ * then give out what the parent had read ahead, and call the end a protocol error, on which clients do not reconnect.
+ */
+static bool take_over(struct tls_socket *socket)
+{
+    if (socket->process != this_process && inode_of(socket) == socket->inode)
+        socket->process = this_process;
+    return socket->process == this_process;
 }
 
 static _Noreturn void raise_handshake_failure(struct tls_socket *socket, const struct attempt *attempt)
@@ -168,6 +184,11 @@ static value perform(value self, struct attempt attempt, enum patience patience)
     struct tls_socket *socket = socket_of(self);
     for (;;) {
         check_usable(socket);
+        if (!take_over(socket)) {
+            if (attempt.operation == READ)
+                return VALUE_NIL;
+            error_raise_errno(EPIPE, "%s", operation_names[attempt.operation]);
+        }
         make_attempt(socket, &attempt);
         if (attempt.reason == SSL_ERROR_NONE)
             return fixnum(attempt.result);
@@ -196,6 +217,7 @@ static value shake_hands(value self, enum operation operation, enum patience pat
         io_flush(io_writable(socket->io));
         int descriptor = io_opened(socket->io)->descriptor;
         openssl_check(SSL_set_fd(socket->handle.pointer, descriptor), openssl_socket.error, "SSL_set_fd");
+        socket->inode = inode_of(socket);
         socket->process = this_process;
     }
     value result = perform(self, (struct attempt){.operation = operation}, patience);
@@ -281,7 +303,8 @@ static value socket_write_nonblock(value self, int argc, const value *argv)
     return write_record(self, argv[0], impatience(&argc, argv, 1, 1));
 }
 
-/* Sends close_notify if that needs no wait. The peer's is not awaited, and failure is of no consequence. */
+/* Sends close_notify if that needs no wait. The peer's is not awaited, and failure is of no consequence. A child that
+ * has not used the connection sends nothing, so its parent's session goes on. */
 static value socket_stop(value self, int argc, const value *argv)
 {
     struct tls_socket *socket = socket_of(self);

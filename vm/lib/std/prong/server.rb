@@ -2,6 +2,7 @@
 
 require_relative "application"
 require_relative "server/empty_input"
+require_relative "server/sequel_databases"
 require_relative "server/stream"
 
 module Prong
@@ -47,7 +48,11 @@ module Prong
         paths.split.each { |target| reporting("warmup #{target}") { WarmUp.request(application, target) } }
       end
 
-      def before_fork = HOOKS[:before_fork].each(&:call)
+      def before_fork = run_hooks(:before_fork)
+
+      def close_databases = SequelDatabases.close
+
+      def reopen_databases = SequelDatabases.reopen
 
       def log_stray_threads
         (Thread.list - [Thread.current]).each do |thread|
@@ -58,7 +63,7 @@ module Prong
         end
       end
 
-      def after_fork = HOOKS[:after_fork].each(&:call)
+      def after_fork = run_hooks(:after_fork)
 
       def on_drain
         HOOKS[:on_drain].each { |hook| reporting("on_drain") { hook.call } }
@@ -137,6 +142,13 @@ module Prong
 
       def open_hijacked = HIJACKED.keys.reject(&:closed?)
 
+      def run_hooks(event)
+        HOOKS[event].each do |hook|
+          hook.call
+          end_if_copy
+        end
+      end
+
       def use_bundle(folder)
         gemfile = File.join(folder, "Gemfile")
         ENV["BUNDLE_GEMFILE"] ||= gemfile if File.file?(gemfile)
@@ -146,6 +158,7 @@ module Prong
       # One failing callback must not cost the others their turn.
       def reporting(context)
         yield
+        end_if_copy
       rescue StandardError, ScriptError => e
         report(context, e)
       end
