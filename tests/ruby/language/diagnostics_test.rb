@@ -64,3 +64,32 @@ if PRONG
     assert_match("too many variables", syntax_error("#{"@a," * 70_000} = nil").message)
   end
 end
+
+test "an excerpt has each faulty line once, two lines around it, and a divider where lines are left out" do
+  assert_equal <<~TEXT, syntax_error("a\nb\nc\n1 1\nd\ne\nf\ng\nh\n'é' 2\ni").message
+    broken.rb:13: syntax errors found
+      11 | b
+      12 | c
+    > 13 | 1 1
+         |   ^ unexpected integer, expecting end-of-input
+      14 | d
+      15 | e
+      ~~~~~~
+      17 | g
+      18 | h
+    > 19 | 'é' 2
+         |     ^ unexpected integer, expecting end-of-input
+      20 | i
+  TEXT
+  assert_equal 1, syntax_error("total = 1\nshown = (total +\n").message.scan("shown = (total +").size
+end
+
+test "a long faulty line is cut around its errors, and one that is not UTF-8 is left out" do
+  assert_equal "> 10 | ... 1 # #{'é' * 13} ...\n", syntax_error("#{'1' * 40} 1 # #{'é' * 40}").message.lines[1]
+  assert_equal "broken.rb:10: invalid multibyte character 0xFF", syntax_error("1; \xff").message.lines(chomp: true)[1]
+end
+
+test "an unknown encoding in a magic comment is shown in its place" do
+  error = assert_raises(ArgumentError) { eval("# encoding: nope\n", nil, "a.rb", 1) }
+  assert_equal "a.rb:1: unknown or invalid encoding in the magic comment\n> 1 | # encoding: nope\n    |             ^~~~\n", error.message
+end
