@@ -1,4 +1,5 @@
 /* `=`, `||=`, `&&=`, `+=` and its kin, and multiple assignment. */
+#include "vm/compile/support.h"
 #include "vm/compile/targets.h"
 
 /* The parser has a node type for each pair of a target and an operation. This is any of them. */
@@ -12,6 +13,7 @@ struct assignment {
     struct target target;
     const pm_node_t *value;
     pm_constant_id_t method;
+    const pm_node_t *sharing; /* The node that a shareable_constant_value comment put around it, or NULL. */
 };
 
 /* The node's prefix in both cases, and its target in terms of `write`, which is the node. */
@@ -43,6 +45,7 @@ bool node_is_assignment(const pm_node_t *node)
         VARIABLE_TARGETS(COMPOUND_LABELS)
         CALL_TARGETS(COMPOUND_LABELS)
     case PM_MULTI_WRITE_NODE:
+    case PM_SHAREABLE_CONSTANT_NODE:
         return true;
     default:
         return false;
@@ -52,7 +55,7 @@ bool node_is_assignment(const pm_node_t *node)
 #define DESCRIBE(TYPE, type, operation, target, method) \
     case PM_##TYPE##_NODE: { \
         const pm_##type##_node_t *write = AS(type, node); \
-        return (struct assignment){operation, target, write->value, method}; \
+        return (struct assignment){operation, target, write->value, method, NULL}; \
     }
 #define DESCRIBE_PLAIN(KIND, kind, target) DESCRIBE(KIND##_WRITE, kind##_write, ASSIGN_PLAIN, target, 0)
 #define DESCRIBE_COMPOUND(KIND, kind, target) \
@@ -67,7 +70,7 @@ static struct assignment describe_call(struct builder *builder, const pm_call_no
     target.index_nodes = arguments->nodes;
     target.index_count = arguments->size - 1;
     target.position = builder->position;
-    return (struct assignment){ASSIGN_PLAIN, target, arguments->nodes[arguments->size - 1], 0};
+    return (struct assignment){ASSIGN_PLAIN, target, arguments->nodes[arguments->size - 1], 0, NULL};
 }
 
 static struct assignment describe(struct builder *builder, const pm_node_t *node)
@@ -76,6 +79,11 @@ static struct assignment describe(struct builder *builder, const pm_node_t *node
         VARIABLE_TARGETS(DESCRIBE_PLAIN)
         VARIABLE_TARGETS(DESCRIBE_COMPOUND)
         CALL_TARGETS(DESCRIBE_COMPOUND)
+    case PM_SHAREABLE_CONSTANT_NODE: {
+        struct assignment assignment = describe(builder, AS(shareable_constant, node)->write);
+        assignment.sharing = assignment.operation == ASSIGN_OPERATOR ? NULL : node;
+        return assignment;
+    }
     default:
         return describe_call(builder, AS(call, node));
     }
@@ -88,17 +96,62 @@ static int own_register(const struct target *target)
     return target->kind == TARGET_LOCAL && local->depth == 0 && !local->is_block_parameter ? local->index : DISCARDED;
 }
 
+/* Which parts of a value are literals: nil for none, or else an Array with the same for each item, key and content. */
+static value literal_parts(const pm_node_t *node)
+{
+    stack_check();
+    node = node_unwrap(node);
+    if (node && PM_NODE_TYPE_P(node, PM_RANGE_NODE))
+        return ARRAY(literal_parts(AS(range, node)->left), literal_parts(AS(range, node)->right));
+    const pm_node_list_t *items = &(pm_node_list_t){0};
+    if (node && PM_NODE_TYPE_P(node, PM_ARRAY_NODE))
+        items = &AS(array, node)->elements;
+    else if (node && PM_NODE_TYPE_P(node, PM_HASH_NODE))
+        items = &AS(hash, node)->elements;
+    else if (!node || !(PM_NODE_TYPE_P(node, PM_STRING_NODE) || PM_NODE_TYPE_P(node, PM_INTERPOLATED_STRING_NODE) ||
+                        PM_NODE_TYPE_P(node, PM_SOURCE_FILE_NODE)))
+        return VALUE_NIL;
+    value parts = array_new(0);
+    for (size_t i = 0; i < items->size; i++) {
+        const pm_node_t *item = items->nodes[i];
+        if (PM_NODE_TYPE_P(item, PM_ASSOC_NODE))
+            array_push(parts, literal_parts(AS(assoc, item)->key));
+        array_push(parts, literal_parts(PM_NODE_TYPE_P(item, PM_ASSOC_NODE) ? AS(assoc, item)->value : item));
+    }
+    return parts;
+}
+
+/* Under a shareable_constant_value comment, `source` is a temporary, and gets what is stored. */
+static void store(struct builder *builder, const struct assignment *assignment, int source)
+{
+    if (assignment->sharing) {
+        int first = register_run(builder, 3);
+        emit_move(builder, source, first);
+        if (PM_NODE_FLAG_P(assignment->sharing, PM_SHAREABLE_CONSTANT_NODE_FLAGS_LITERAL)) {
+            emit_value(builder, literal_parts(assignment->value), first + 1);
+            emit_value(builder, assignment->target.name, first + 2);
+            emit(builder, OP_support, SUPPORT_SHARE_LITERAL, first, 3, source);
+        } else {
+            bool copies = PM_NODE_FLAG_P(assignment->sharing, PM_SHAREABLE_CONSTANT_NODE_FLAGS_EXPERIMENTAL_COPY);
+            emit_value(builder, boolean(copies), first + 1);
+            emit(builder, OP_support, SUPPORT_SHARE, first, 2, source);
+        }
+    }
+    target_store(builder, &assignment->target, source);
+}
+
 static void assign_plain(struct builder *builder, const struct assignment *assignment, int destination)
 {
     int source = own_register(&assignment->target);
     if (source != DISCARDED) {
         compile_into(builder, assignment->value, source);
         emit_move(builder, source, destination);
-    } else if (destination == DISCARDED) {
+    } else if (destination == DISCARDED && !assignment->sharing) {
         target_store(builder, &assignment->target, compile_operand(builder, assignment->value));
     } else {
-        compile_into(builder, assignment->value, destination);
-        target_store(builder, &assignment->target, destination);
+        source = register_for(builder, destination);
+        compile_into(builder, assignment->value, source);
+        store(builder, assignment, source);
     }
 }
 
@@ -136,7 +189,7 @@ static void assign_conditionally(struct builder *builder, const struct assignmen
     emit(builder, assignment->operation == ASSIGN_OR ? OP_jump_if : OP_jump_unless, current, &done);
     label_bind(builder, &assign);
     compile_into(builder, assignment->value, current);
-    target_store(builder, &assignment->target, current);
+    store(builder, assignment, current);
     label_bind(builder, &done);
     emit_move(builder, current, destination);
 }

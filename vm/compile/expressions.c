@@ -13,8 +13,6 @@ const pm_node_t *node_unwrap(const pm_node_t *node)
             node = AS(implicit, node)->value;
         else if (PM_NODE_TYPE_P(node, PM_ELSE_NODE))
             node = NODE(AS(else, node)->statements);
-        else if (PM_NODE_TYPE_P(node, PM_SHAREABLE_CONSTANT_NODE))
-            node = AS(shareable_constant, node)->write;
         else
             break;
     }

@@ -98,11 +98,12 @@ void parameters_declare(struct builder *builder)
     }
 }
 
-static void compile_default(struct builder *builder, const pm_node_t *expression, int parameter)
+/* `variable` is the parameter, unless that repeats the name of an earlier one, such as `_`. */
+static void compile_default(struct builder *builder, const pm_node_t *expression, int parameter, int variable)
 {
     struct label given = {0};
     emit(builder, OP_jump_if_given, parameter, &given);
-    compile_into(builder, expression, parameter);
+    compile_into(builder, expression, variable);
     label_bind(builder, &given);
 }
 
@@ -123,11 +124,15 @@ void parameters_compile(struct builder *builder)
     int first_optional = 1 + parameters->required;
     int first_post = first_optional + parameters->optional + parameters->has_rest;
     int keyword = first_post + parameters->post + parameters->required_keywords;
-    for (int i = 0; i < parameters->optional; i++)
-        compile_default(builder, AS(optional_parameter, node->optionals.nodes[i])->value, first_optional + i);
+    for (int i = 0; i < parameters->optional; i++) {
+        const pm_optional_parameter_node_t *optional = AS(optional_parameter, node->optionals.nodes[i]);
+        compile_default(builder, optional->value, first_optional + i, local_find(builder, optional->name, 0).index);
+    }
     for (size_t i = 0; i < node->keywords.size; i++) {
-        if (PM_NODE_TYPE_P(node->keywords.nodes[i], PM_OPTIONAL_KEYWORD_PARAMETER_NODE))
-            compile_default(builder, AS(optional_keyword_parameter, node->keywords.nodes[i])->value, keyword++);
+        if (!PM_NODE_TYPE_P(node->keywords.nodes[i], PM_OPTIONAL_KEYWORD_PARAMETER_NODE))
+            continue;
+        compile_default(builder, AS(optional_keyword_parameter, node->keywords.nodes[i])->value, keyword, keyword);
+        keyword++;
     }
     compile_destructuring(builder, &node->requireds, 1);
     compile_destructuring(builder, &node->posts, first_post);

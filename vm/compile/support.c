@@ -94,10 +94,47 @@ static value raise_no_match(value self, int argc, const value *argv)
     error_raise_exception(exception);
 }
 
+static value ractor_class(void)
+{
+    return constant_get(class_object, SYM("Ractor"), CONSTANT_OWN);
+}
+
+static value share(value self, int argc, const value *argv)
+{
+    value options = hash_new(1);
+    hash_set(options, SYM("copy"), argv[1]);
+    return call_method(ractor_class(), SYM("make_shareable"),
+                       (struct arguments){.count = 2, .values = (value[]){argv[0], options}, .keywords = true});
+}
+
+/* A splat or a repeated key moves the items, and then none of them counts as a literal. */
+static void freeze_literals(value object, value parts)
+{
+    if (is_nil(parts))
+        return;
+    stack_check();
+    object_freeze(object);
+    value items = is_hash(object) ? CALL(object, "flatten") : object;
+    if (is_range(object))
+        items = ARRAY(range_of(object)->begin, range_of(object)->end);
+    for (long i = 0; is_array(items) && array_length(items) == array_length(parts) && i < array_length(parts); i++)
+        freeze_literals(array_at(items, i), array_at(parts, i));
+}
+
+static value share_literal(value self, int argc, const value *argv)
+{
+    freeze_literals(argv[0], argv[1]);
+    if (!is_truthy(CALL(ractor_class(), "shareable?", argv[0])))
+        error_raise(constant_get(ractor_class(), SYM("IsolationError"), CONSTANT_OWN),
+                    "cannot assign unshareable object to %V", argv[2]);
+    return argv[0];
+}
+
 const native_function compile_support_functions[] = {
     [SUPPORT_COPY_HASH] = copy_hash,           [SUPPORT_INTERN] = intern,
     [SUPPORT_NAMED_GROUP] = named_group,       [SUPPORT_AT_EXIT] = at_exit,
     [SUPPORT_FOR_VALUES] = for_values,         [SUPPORT_CHECK_DECONSTRUCT] = check_deconstruct,
     [SUPPORT_CHECK_KEYS] = check_keys,         [SUPPORT_ARRAY_BETWEEN] = array_between,
-    [SUPPORT_RAISE_NO_MATCH] = raise_no_match,
+    [SUPPORT_RAISE_NO_MATCH] = raise_no_match, [SUPPORT_SHARE] = share,
+    [SUPPORT_SHARE_LITERAL] = share_literal,
 };

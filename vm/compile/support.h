@@ -13,6 +13,8 @@ enum support_function {
     SUPPORT_CHECK_KEYS,        /* the result of deconstruct_keys */
     SUPPORT_ARRAY_BETWEEN,     /* array, how many to drop at its start, and at its end */
     SUPPORT_RAISE_NO_MATCH,    /* subject, nil or [enum mismatch, details...] */
+    SUPPORT_SHARE,             /* object, whether to copy it */
+    SUPPORT_SHARE_LITERAL,     /* object, which of its parts are literals, the constant's name */
 };
 
 /* Why a lone pattern did not match, with the details. */

@@ -66,8 +66,6 @@ struct target target_from_node(struct builder *builder, const pm_node_t *node)
     case PM_LOCAL_VARIABLE_TARGET_NODE:
         return target_local(builder, AS(local_variable_target, node)->name, AS(local_variable_target, node)->depth);
     case PM_REQUIRED_PARAMETER_NODE:
-        if (PM_NODE_FLAG_P(node, PM_PARAMETER_FLAGS_REPEATED_PARAMETER))
-            return (struct target){.kind = TARGET_NONE};
         return target_local(builder, AS(required_parameter, node)->name, 0);
     case PM_INSTANCE_VARIABLE_TARGET_NODE:
         return target_variable(builder, TARGET_FIELD, AS(instance_variable_target, node)->name);

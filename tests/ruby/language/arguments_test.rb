@@ -97,3 +97,11 @@ test "eval can yield only inside a method" do
   assert_equal [1, 2], yields_in_eval { |*values| values }
   assert_raises(SyntaxError, /Invalid yield/) { eval("yield", TOPLEVEL_BINDING, __FILE__, __LINE__) }
 end
+
+test "of parameters that repeat a name, the first has it, unless a later one is destructured or takes its default" do
+  assert_equal [1, 1, 1, 1], [->(_, _) { _ }.call(1, 2), ->(_, _ = 5) { _ }.call(1, 2), ->(_, *_) { _ }.call(1, 2), ->((_, _a), _) { _ }.call([1], 2)]
+  assert_equal [2, 3, [2]], [->((_, _)) { _ }.call([1, 2]), ->(_, (_a, _)) { _ }.call(1, [2, 3]), ->(_, (*_)) { _ }.call(1, [2])]
+  assert_equal [5, 5], [->(_, _ = 5) { _ }.call(1), ->(_ = 4, _ = 5) { _ }.call]
+  parent = Class.new { def given(*arguments) = arguments }
+  assert_equal [5, nil], Class.new(parent) { def given(_, _ = 5) = super }.new.given(1)
+end
