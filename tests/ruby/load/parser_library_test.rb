@@ -52,3 +52,26 @@ test "Ripper's tokens join back into the source" do
     assert_equal source, Ripper.tokenize(source).join
   end
 end
+
+test "Ripper refuses a jump that has nowhere to go" do
+  errors = Class.new(Ripper) { def on_parse_error(message) = throw(:error, message) }
+  ["yield", "next", "break", "redo", "-> { yield }", "def a; break; end"].each do |source|
+    assert_equal [nil, nil, true], [Ripper.sexp(source), Ripper.sexp_raw(source), Ripper.new(source).tap(&:parse).error?]
+    assert_match(/\AInvalid \w+\z/, catch(:error) { errors.new(source).parse })
+    assert_raises(SyntaxError) { Ripper.sexp(source, raise_errors: true) }
+  end
+  ["def a; yield; end", "a { next }", "return"].each { |source| assert Ripper.sexp(source) }
+end
+
+test "Ripper lexes the fragments of a template as CRuby does" do
+  {
+    "class: 'a'" => %i[kw op sp tstring_beg tstring_content tstring_end], "a: 1, if: B" => %i[ident op sp int comma sp kw op sp const],
+    "f a: 1, b: 2" => %i[ident sp label sp int comma sp label sp int], "} a" => %i[embexpr_end sp ident],
+    "<<A\nb" => %i[heredoc_beg nl tstring_content]
+  }.each { |source, events| assert_equal events.map { :"on_#{it}" }, Ripper.lex(source).map { it[1] } }
+  assert_equal ["__END__\n"], Ripper.tokenize("__END__\ndata")
+end
+
+test "Ripper counts lines from the one given" do
+  assert_equal [:program, [[:vcall, [:@ident, "a", [5, 0]]]]], Ripper.sexp("a", "a.rb", 5)
+end
