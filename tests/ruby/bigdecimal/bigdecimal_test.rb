@@ -75,3 +75,9 @@ test "a Float that reads as a decimal tie goes to the even digit" do
     assert_equal BigDecimal(text), BigDecimal(*arguments)
   end
 end
+
+test "rounding up gives zero far below the place, as CRuby's words of nine digits make it" do
+  { ["1e-9", 2] => "0.01", ["1e-10", 2] => "0", ["-1e-10", 9] => "-1e-9", ["1e-19", 9] => "0", ["0.1", -1] => "0", ["1", -9] => "1e9" }
+    .each { |(number, places), rounded| assert_equal BigDecimal(rounded), BigDecimal(number).round(places, :up) }
+  assert_equal BigDecimal("0.01"), BigDecimal("1e-40").ceil(2)
+end

@@ -188,6 +188,14 @@ RELATION(method_at_most, <=)
 RELATION(method_greater, >)
 RELATION(method_at_least, >=)
 
+/* CRuby keeps digits in words of nine, and gives zero when the place lies before the number's first word. */
+static bool is_before_first_word(const struct decimal *decimal, value places)
+{
+    const long word = 9;
+    value words = integer_divide(integer_add(decimal_exponent(decimal), fixnum(word - 1)), fixnum(word));
+    return integer_compare(integer_add(places, integer_multiply(words, fixnum(word))), fixnum(0)) < 0;
+}
+
 static value at_places(value self, value places, enum decimal_rounding rounding)
 {
     const struct decimal *decimal = decimal_of(self);
@@ -196,6 +204,8 @@ static value at_places(value self, value places, enum decimal_rounding rounding)
     value excess = negated(integer_add(decimal->shift, places));
     if (decimal_is_zero(decimal) || integer_compare(excess, fixnum(0)) <= 0)
         return self;
+    if (rounding == ROUND_UP && is_before_first_word(decimal, places))
+        rounding = ROUND_DOWN;
     return decimal_new(digits_drop(decimal->coefficient, excess, rounding), negated(places),
                        decimal_direction(decimal));
 }
