@@ -3,6 +3,7 @@
 
 #include "vm/core/file/file.h"
 #include "vm/core/process/process.h"
+#include "vm/core/time/time.h"
 
 /* The encoding that the process started with. */
 static int locale;
@@ -42,7 +43,7 @@ static value environment_set(value self, int argc, const value *argv)
     else if (setenv(name, checked_text(argv[1], "value"), true) < 0)
         error_raise_errno(errno, "setenv(%s)", name);
     if (strcmp(name, "TZ") == 0)
-        tzset();
+        time_follow_environment();
     return argv[1];
 }
 

@@ -74,7 +74,7 @@ static void set_from_wall_clock(value time, struct wall_clock clock, struct zone
             error_raise(error_argument, "subsecx out of range");
     }
     instant.nanoseconds += clock.nanoseconds;
-    instant.seconds = zone_resolve_wall_clock(&zone, calendar_to_seconds(civil), clock.prefers_earlier);
+    instant = zone_resolve_wall_clock(&zone, civil, instant, clock.prefers_earlier);
     time_set(time, instant, zone);
     time_view(time);
 }

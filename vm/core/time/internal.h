@@ -22,6 +22,7 @@ enum zone_kind {
     ZONE_LOCAL,
     ZONE_UTC,
     ZONE_FIXED,
+    ZONE_FRACTIONAL, /* Fixed, and not whole seconds. `name` is the exact offset, and `offset` that rounded. */
     ZONE_OBJECT,
 };
 
@@ -72,14 +73,21 @@ struct instant instant_now(void);
 
 /* Takes what the `in:` keyword does. `klass` may have a find_timezone for names that are not offsets. */
 struct zone zone_from_argument(value klass, value argument);
+/* Takes an Integer or a Rational. */
+struct zone zone_from_offset(value seconds);
+value zone_exact_offset(struct zone zone);
 /* The timezone object that the class has for the name, or nil. */
 value zone_find(value klass, value name);
 /* Fills in the offset and name of a local zone at that second, and returns whether it is daylight saving time. */
 bool zone_look_up_local(struct zone *zone, long seconds);
 /* The zone, with the offset that its timezone object has at that second. */
 struct zone zone_at(struct zone zone, long seconds);
-/* The second at which the zone's clocks show `wall`. Where they do twice, the second unless `prefers_earlier`. */
-long zone_resolve_wall_clock(struct zone *zone, long wall, bool prefers_earlier);
+/* What the zone's clocks show at that instant. */
+struct civil_time zone_wall_clock(struct zone zone, struct instant instant);
+/* The instant at which the zone's clocks show `wall` and the part of a second in `fraction`. Where they do twice, the
+ * second unless `prefers_earlier`. */
+struct instant zone_resolve_wall_clock(struct zone *zone, struct civil_time wall, struct instant fraction,
+                                       bool prefers_earlier);
 value zone_abbreviation(value time);
 bool zone_is_daylight_saving(value time);
 

@@ -1,6 +1,7 @@
 /* A Time in Marshal's format: eight bytes of the UTC wall clock, and the rest in hidden fields of that String. */
 #include <endian.h>
 
+#include "vm/core/numeric/internal.h"
 #include "vm/core/time/internal.h"
 
 enum {
@@ -53,7 +54,7 @@ static void dump_nanoseconds(value packed, struct instant instant)
 static value time_dump(value self, int argc, const value *argv)
 {
     const struct time *time = time_view(self);
-    struct civil_time utc = calendar_from_seconds(time->instant.seconds);
+    struct civil_time utc = zone_wall_clock(UTC_ZONE, time->instant);
     long year = utc.year < FIRST_YEAR ? FIRST_YEAR : utc.year > LAST_YEAR ? LAST_YEAR : utc.year;
     uint32_t words[] = {
         htole32(WALL_CLOCK_FORMAT | (time->zone.kind == ZONE_UTC ? IS_UTC : 0) | (uint32_t)(year - FIRST_YEAR) << 14 |
@@ -64,10 +65,12 @@ static value time_dump(value self, int argc, const value *argv)
     if (year != utc.year)
         append_excess_years(packed, (unsigned long)labs(utc.year - year));
     field_copy_all(packed, self);
-    if (time->zone.kind != ZONE_UTC)
-        field_set(packed, SYM("offset"), fixnum(time->zone.offset));
     dump_nanoseconds(packed, time->instant);
+    if (time->zone.kind != ZONE_UTC)
+        field_set(packed, SYM("offset"), zone_exact_offset(time->zone));
     value zone = time->zone.kind == ZONE_OBJECT ? CALL(time->zone.name, "name") : time->zone.name;
+    if (time->zone.kind == ZONE_FRACTIONAL)
+        zone = VALUE_NIL;
     field_set(packed, SYM("zone"), time->zone.kind == ZONE_UTC ? zone_abbreviation(self) : zone);
     return packed;
 }
@@ -79,14 +82,15 @@ static struct instant unpack_instant(value packed, uint32_t high, uint32_t low)
         long year = FIRST_YEAR + (high >> 14 & 0xffff);
         long month = high >> 10 & 0xf;
         year += year == FIRST_YEAR ? -read_excess_years(packed) : read_excess_years(packed);
-        instant.seconds = calendar_to_seconds((struct civil_time){
+        struct civil_time utc = {
             .year = year + month / 12,
             .month = (short)(month % 12 + 1),
             .day = (short)(high >> 5 & 0x1f),
             .hour = (short)(high & 0x1f),
             .minute = (short)(low >> 26),
             .second = (short)(low >> 20 & 0x3f),
-        });
+        };
+        instant = zone_resolve_wall_clock(&UTC_ZONE, utc, instant, false);
         low &= 0xfffff;
     }
     instant = instant_add(instant, instant_from_number(fixnum(low), 1000000), 1);
@@ -97,16 +101,24 @@ static struct instant unpack_instant(value packed, uint32_t high, uint32_t low)
     return instant_add(instant, instant_from_number(rational_new(numerator, denominator), NANOSECONDS_PER_SECOND), 1);
 }
 
+/* Times that share a zone's name are dumped with links to it. */
+static value interned(value name)
+{
+    return string_intern(string_bytes(name), string_length(name), string_encoding(name));
+}
+
 static struct zone unpack_zone(value klass, value packed)
 {
     value offset = field_get(packed, SYM("offset"));
     value name = field_get(packed, SYM("zone"));
+    if (is_rational(offset))
+        return zone_from_offset(offset);
     if (!is_fixnum(offset) || labs(fixnum_value(offset)) >= SECONDS_PER_DAY)
         return LOCAL_ZONE;
     value timezone = is_string(name) ? zone_find(klass, name) : VALUE_NIL;
     if (!is_nil(timezone))
         return (struct zone){ZONE_OBJECT, (int)fixnum_value(offset), timezone};
-    return (struct zone){ZONE_FIXED, (int)fixnum_value(offset), is_string(name) ? string_frozen(name) : VALUE_NIL};
+    return (struct zone){ZONE_FIXED, (int)fixnum_value(offset), is_string(name) ? interned(name) : VALUE_NIL};
 }
 
 static value time_load(value self, int argc, const value *argv)

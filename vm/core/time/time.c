@@ -33,7 +33,7 @@ struct time *time_view(value object)
         time->is_daylight_saving = zone_look_up_local(&time->zone, time->instant.seconds);
         gc_barrier(time);
     }
-    time->civil = calendar_from_seconds(time->instant.seconds + time->zone.offset);
+    time->civil = zone_wall_clock(time->zone, time->instant);
     time->has_view = true;
     return time;
 }
@@ -106,7 +106,7 @@ DEFINE_READER(is_wednesday, boolean(time_view(self)->civil.weekday == 3))
 DEFINE_READER(is_thursday, boolean(time_view(self)->civil.weekday == 4))
 DEFINE_READER(is_friday, boolean(time_view(self)->civil.weekday == 5))
 DEFINE_READER(is_saturday, boolean(time_view(self)->civil.weekday == 6))
-DEFINE_READER(offset, fixnum(time_view(self)->zone.offset))
+DEFINE_READER(offset, zone_exact_offset(time_view(self)->zone))
 DEFINE_READER(is_utc, boolean(time_get(self)->zone.kind == ZONE_UTC))
 DEFINE_READER(is_daylight_saving, boolean(zone_is_daylight_saving(self)))
 DEFINE_READER(to_i, fixnum(time_get(self)->instant.seconds))
@@ -121,6 +121,8 @@ static value time_zone(value self, int argc, const value *argv)
     struct zone zone = time_view(self)->zone;
     if (zone.kind == ZONE_UTC)
         return string_new("UTC", 3, ENCODING_US_ASCII);
+    if (zone.kind == ZONE_FRACTIONAL)
+        return VALUE_NIL;
     return is_string(zone.name) ? string_copy(zone.name) : zone.name;
 }
 

@@ -1,4 +1,5 @@
-/* Times, for the other builtins. Seconds count from the Unix epoch and leave out leap seconds. */
+/* Times, for the other builtins. Seconds count from the Unix epoch and leave out leap seconds, unless
+ * TZ names a zone that has them. */
 #ifndef PRONG_VM_CORE_TIME_TIME_H
 #define PRONG_VM_CORE_TIME_TIME_H
 
@@ -11,5 +12,7 @@ bool is_time(value object);
 value time_from_timespec(struct timespec moment);
 /* Takes a Time or a number of seconds. */
 struct timespec time_to_timespec(value object);
+/* Call it when TZ may have changed. */
+void time_follow_environment(void);
 
 #endif

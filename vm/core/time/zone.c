@@ -6,17 +6,9 @@
 /* libc keeps a year in an int. Further out than this, it is asked about the same date in a nearer era. */
 #define FARTHEST_LIBC_SECOND (1000L * DAYS_PER_ERA * SECONDS_PER_DAY)
 
-/* tzset looks at the file system, so it is called only when TZ has changed. */
-static void follow_environment(void)
-{
-    static char *known;
-    const char *current = getenv("TZ");
-    if (current == known || (current && known && strcmp(current, known) == 0))
-        return;
-    free(known);
-    known = current ? strdup(current) : NULL;
-    tzset();
-}
+static bool has_read_environment;
+/* As in the right/ zones. CRuby then counts them in every Time, whatever its own zone. */
+static bool counts_leap_seconds;
 
 static struct tm local_fields(long seconds)
 {
@@ -27,9 +19,50 @@ static struct tm local_fields(long seconds)
     return fields;
 }
 
+static struct civil_time civil_from_fields(struct tm fields)
+{
+    return (struct civil_time){
+        .year = fields.tm_year + 1900L,
+        .month = (short)(fields.tm_mon + 1),
+        .day = (short)fields.tm_mday,
+        .hour = (short)fields.tm_hour,
+        .minute = (short)fields.tm_min,
+        .second = (short)fields.tm_sec,
+    };
+}
+
+/* How many came before that second. */
+static long leap_seconds_before(long seconds)
+{
+    seconds = seconds < 0 ? 0 : seconds < FARTHEST_LIBC_SECOND ? seconds : FARTHEST_LIBC_SECOND;
+    struct tm fields = local_fields(seconds);
+    return seconds + fields.tm_gmtoff - calendar_to_seconds(civil_from_fields(fields));
+}
+
+/* tzset looks at the file system, so it is called only when TZ has changed. */
+void time_follow_environment(void)
+{
+    static char *known;
+    const char *current = getenv("TZ");
+    if (has_read_environment && (current == known || (current && known && strcmp(current, known) == 0)))
+        return;
+    free(known);
+    known = current ? strdup(current) : NULL;
+    tzset();
+    has_read_environment = true;
+    counts_leap_seconds = leap_seconds_before(INT32_MAX) != 0;
+}
+
+static bool has_leap_seconds(void)
+{
+    if (UNLIKELY(!has_read_environment))
+        time_follow_environment();
+    return counts_leap_seconds;
+}
+
 bool zone_look_up_local(struct zone *zone, long seconds)
 {
-    follow_environment();
+    time_follow_environment();
     struct tm fields = local_fields(seconds);
     zone->offset = (int)fields.tm_gmtoff;
     zone->name = string_intern(fields.tm_zone, (long)strlen(fields.tm_zone), ENCODING_US_ASCII);
@@ -39,7 +72,7 @@ bool zone_look_up_local(struct zone *zone, long seconds)
 /* A wall clock that was skipped is read with the offset from before the change. */
 static long resolve_local(long wall, bool prefers_earlier)
 {
-    follow_environment();
+    time_follow_environment();
     long before = local_fields(wall - SECONDS_PER_DAY).tm_gmtoff;
     long after = local_fields(wall + SECONDS_PER_DAY).tm_gmtoff;
     if (before == after || local_fields(wall - after).tm_gmtoff != after)
@@ -88,7 +121,34 @@ struct zone zone_at(struct zone zone, long seconds)
     return zone;
 }
 
-long zone_resolve_wall_clock(struct zone *zone, long wall, bool prefers_earlier)
+value zone_exact_offset(struct zone zone)
+{
+    return zone.kind == ZONE_FRACTIONAL ? zone.name : fixnum(zone.offset);
+}
+
+struct zone zone_from_offset(value seconds)
+{
+    value whole = is_fixnum(seconds) ? seconds : CALL(seconds, "truncate");
+    int offset = checked_offset(is_fixnum(whole) ? fixnum_value(whole) : LONG_MAX);
+    if (values_equal(seconds, whole))
+        return (struct zone){ZONE_FIXED, offset, VALUE_NIL};
+    return (struct zone){ZONE_FRACTIONAL, convert_to_int(CALL(seconds, "round")), seconds};
+}
+
+struct civil_time zone_wall_clock(struct zone zone, struct instant instant)
+{
+    long wall = zone.kind == ZONE_FRACTIONAL ? instant_add(instant, instant_from_number(zone.name, 1), 1).seconds
+                                             : instant.seconds + zone.offset;
+    if (LIKELY(!has_leap_seconds()))
+        return calendar_from_seconds(wall);
+    long leaps = leap_seconds_before(instant.seconds + 1);
+    struct civil_time civil = calendar_from_seconds(wall - leaps);
+    civil.second = (short)(civil.second + leaps - leap_seconds_before(instant.seconds));
+    return civil;
+}
+
+/* The second, not counting leap seconds, at which the zone's clocks show `wall`. */
+static long resolve_second(struct zone *zone, long wall, bool prefers_earlier)
 {
     if (zone->kind == ZONE_LOCAL)
         return resolve_local(wall, prefers_earlier);
@@ -97,7 +157,22 @@ long zone_resolve_wall_clock(struct zone *zone, long wall, bool prefers_earlier)
         long seconds = is_time(answer) ? time_get(answer)->instant.seconds : wall_clock_of(answer);
         zone->offset = checked_offset(wall - seconds);
     }
-    return wall - zone->offset;
+    return zone->kind == ZONE_FRACTIONAL ? wall : wall - zone->offset;
+}
+
+struct instant zone_resolve_wall_clock(struct zone *zone, struct civil_time wall, struct instant fraction,
+                                       bool prefers_earlier)
+{
+    struct instant instant = fraction;
+    instant.seconds = resolve_second(zone, calendar_to_seconds(wall), prefers_earlier);
+    if (UNLIKELY(zone->kind == ZONE_FRACTIONAL))
+        instant = instant_add(instant, instant_from_number(zone->name, 1), -1);
+    if (UNLIKELY(has_leap_seconds())) {
+        /* Second 60 is the one after 59, whether that is a leap second or not. */
+        long named = instant.seconds - (wall.second == SECONDS_PER_MINUTE);
+        instant.seconds += leap_seconds_before(named + leap_seconds_before(named) + 1);
+    }
+    return instant;
 }
 
 static int two_digits(const char *text)
@@ -154,11 +229,8 @@ struct zone zone_from_argument(value klass, value argument)
         (responds_to(argument, SYM("utc_to_local"), false) || responds_to(argument, SYM("local_to_utc"), false)))
         return (struct zone){ZONE_OBJECT, 0, argument};
     value name = try_convert_to_string(argument);
-    if (is_nil(name)) {
-        value seconds = CALL(instant_exact_number(argument), "round");
-        return (struct zone){ZONE_FIXED, checked_offset(is_fixnum(seconds) ? fixnum_value(seconds) : LONG_MAX),
-                             VALUE_NIL};
-    }
+    if (is_nil(name))
+        return zone_from_offset(instant_exact_number(argument));
     struct zone zone;
     if (parse_offset(name, &zone))
         return zone;
@@ -172,7 +244,7 @@ struct zone zone_from_argument(value klass, value argument)
 value zone_abbreviation(value object)
 {
     const struct time *time = time_view(object);
-    value name = time->zone.name;
+    value name = time->zone.kind == ZONE_FRACTIONAL ? VALUE_NIL : time->zone.name;
     if (time->zone.kind == ZONE_UTC)
         return symbol_name(SYM("UTC"));
     if (time->zone.kind == ZONE_OBJECT) {

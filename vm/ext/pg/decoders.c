@@ -138,7 +138,7 @@ static value decode_timestamp(const struct pg_decoder *decoder, const struct pg_
     if (has_offset)
         return time_new(class_time, instant, zone);
     if (decoder->flags & TIMESTAMP_DB_LOCAL)
-        instant.seconds = zone_resolve_wall_clock(&LOCAL_ZONE, instant.seconds, true);
+        instant = zone_resolve_wall_clock(&LOCAL_ZONE, civil, instant, true);
     return time_new(class_time, instant, decoder->flags & TIMESTAMP_APP_LOCAL ? LOCAL_ZONE : UTC_ZONE);
 }
 
