@@ -6,8 +6,8 @@
 
 #include <stddef.h>
 
-/* After timeout.drain, the time that a child gets for its shutdown hooks before it is killed. */
-#define PROCESS_EXIT_GRACE_NS (5 * SECOND_NS)
+/* After timeout.drain, the time that a child gets to unwind its requests and run its hooks before it is killed. */
+#define PROCESS_EXIT_GRACE_NS (8 * SECOND_NS)
 
 enum {
     PROCESS_STATUS_SIZE = 64

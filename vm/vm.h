@@ -63,6 +63,8 @@ void vm_move_statistics(struct vm_statistics *place);
 /* Starts a Ruby thread that runs `function` with the GVL. Such a thread never counts as deadlocked. */
 value vm_start_thread(const char *name, void (*function)(void *data), void *data);
 
+/* Thread#raise, or with 0 Thread#kill, of another living thread. It runs no Ruby code, and keeps the GVL. */
+void vm_interrupt_thread(value thread, value exception);
 /* While interrupts are deferred, Thread#raise and #kill wait. Returns the earlier setting. It does not raise. */
 bool vm_defer_interrupts(bool deferred);
 /* Drops what is waiting for this thread, so that it cannot reach the next job. */

@@ -164,6 +164,7 @@ static void describe_stats(json_t *row, const struct worker *worker, const struc
     set_number(row, "requests", figures->requests);
     set_number(row, "failed_requests", figures->failed_requests);
     set_number(row, "shed_requests", figures->shed_requests);
+    set_number(row, "abandoned_requests", figures->abandoned_requests);
     set_number(row, "busy_threads", figures->busy_threads);
     set_number(row, "queued", figures->queued);
     set_number(row, "streams", figures->streams);

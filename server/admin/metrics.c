@@ -30,6 +30,7 @@ static const struct series {
     {"requests", COUNTER, "requests_total", "", "Requests run to their end"},
     {"failed_requests", COUNTER, "failed_requests_total", "", "Requests ended by an exception"},
     {"shed_requests", COUNTER, "shed_requests_total", "", "Requests refused for max_queue"},
+    {"abandoned_requests", COUNTER, "abandoned_requests_total", "", "Queued requests whose client had left"},
     {"starts", COUNTER, "worker_starts_total", "", "Processes that have had this index"},
     {"busy_threads", GAUGE, "busy_threads", "", "Requests being run"},
     {"queued", GAUGE, "queued_requests", "", "Requests that wait for a thread"},
@@ -134,6 +135,7 @@ static void read_server(uint64_t *numbers, const struct shared_figures *figures)
     set_figure("requests", figures->requests, numbers);
     set_figure("failed_requests", figures->failed_requests, numbers);
     set_figure("shed_requests", figures->shed_requests, numbers);
+    set_figure("abandoned_requests", figures->abandoned_requests, numbers);
     set_figure("starts", 1, numbers);
     set_figure("busy_threads", figures->busy_threads, numbers);
     set_figure("queued", figures->queued, numbers);

@@ -36,6 +36,7 @@ struct shared_figures {
     uint64_t requests;
     uint64_t failed_requests;
     uint64_t shed_requests;
+    uint64_t abandoned_requests;
     uint64_t busy_threads;
     uint64_t queued;
     uint64_t streams;

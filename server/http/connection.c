@@ -10,6 +10,9 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <event2/event.h>
+#include <fcntl.h>
+#include <netinet/tcp.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -125,6 +128,18 @@ bool http_connection_flush(struct http_connection *connection)
     }
     buffer_consume(&connection->output, (size_t)sent);
     return true;
+}
+
+bool http_connection_has_hung_up(const struct http_connection *connection)
+{
+    return poll(&(struct pollfd){.fd = connection->socket, .events = POLLRDHUP}, 1, 0) > 0;
+}
+
+uint64_t http_connection_silence(const struct http_connection *connection)
+{
+    struct tcp_info state = {0};
+    getsockopt(connection->socket, IPPROTO_TCP, TCP_INFO, &state, &(socklen_t){sizeof state});
+    return state.tcpi_last_data_recv * MILLISECOND_NS;
 }
 
 void http_connection_interrupt(const struct http_connection *connection, struct buffer *answer)
@@ -356,8 +371,20 @@ static uint64_t patience(const struct http_connection *connection)
     }
 }
 
+/* A request may run on after the application has closed its copy, and the client waits for the last copy to close. The
+ * number stays taken until the request ends, by a harmless descriptor, because a fork from the request closes it. */
+static void release_socket(struct http_connection *connection)
+{
+    connection->is_hijacked = false;
+    event_del(connection->event);
+    dup3(connection->port->wake_descriptor, connection->socket, O_CLOEXEC);
+}
+
 void http_connection_check_deadline(struct http_connection *connection, uint64_t now)
 {
+    if (connection->is_hijacked) {
+        release_socket(connection);
+    }
     if (connection->owner != HTTP_OWNER_LOOP || now < connection->since + patience(connection)) {
         return;
     }

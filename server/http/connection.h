@@ -2,7 +2,8 @@
  * One client's connection, on either port.
  *
  * It belongs to the loop until a request is whole. The port's handler then owns it, on any thread, until it calls
- * http_connection_finish; meanwhile the loop touches only `owner`, `event` and `link`. Only the loop frees it.
+ * http_connection_finish; meanwhile the loop touches only `owner`, `event` and `link`, and the socket once
+ * `is_hijacked` is set. Only the loop frees it.
  */
 #ifndef SERVER_HTTP_CONNECTION_H
 #define SERVER_HTTP_CONNECTION_H
@@ -49,6 +50,8 @@ struct http_connection {
     uint64_t since; /* When the phase began or last moved. For a handler, when the request became whole. */
     struct event *event;
     short watching;
+    bool has_queued;         /* For the handler: the request found no thread free. */
+    atomic_bool is_hijacked; /* The handler has given a copy of the socket away, and needs this one no more. */
     struct http_parser parser;
     struct http_body body;
     struct buffer input; /* What arrived behind the current request. */
@@ -62,6 +65,12 @@ struct http_connection {
 
 /* Sends what the socket takes without waiting. Returns false if the client has gone. */
 bool http_connection_flush(struct http_connection *connection);
+
+/* Whether the client has closed the connection, or its sending half. */
+bool http_connection_has_hung_up(const struct http_connection *connection);
+
+/* The nanoseconds since the kernel last received data. Always 0 on a Unix socket. */
+uint64_t http_connection_silence(const struct http_connection *connection);
 
 /* From another thread than the handler's: sends what the socket takes of a last answer, and ends the output. */
 void http_connection_interrupt(const struct http_connection *connection, struct buffer *answer);

@@ -115,15 +115,24 @@ void http_response_end_head_verbatim(struct http_response *response)
     close_head(response);
 }
 
+bool http_response_has_content(const struct http_response *response)
+{
+    return response->status >= 200 && response->status != 204 && response->status != 304;
+}
+
 bool http_response_has_body(const struct http_response *response)
 {
-    return !response->request->is_head && response->status >= 200 && response->status != 204 && response->status != 304;
+    return !response->request->is_head && http_response_has_content(response);
 }
 
 void http_response_end_head(struct http_response *response, uint64_t length)
 {
     if (!http_response_has_body(response)) {
         response->framing = HTTP_FRAMING_NONE;
+        if (!response->has_length && length != HTTP_LENGTH_UNKNOWN && http_response_has_content(response)) {
+            response->has_length = true;
+            response->remaining = length;
+        }
     } else if (response->has_coding ||
                (!response->has_length && length == HTTP_LENGTH_UNKNOWN && response->request->is_http_1_0)) {
         response->framing = HTTP_FRAMING_VERBATIM;

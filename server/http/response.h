@@ -38,7 +38,9 @@ void http_response_begin(struct http_response *response, struct buffer *output, 
 /* Returns false, and writes nothing, if the name or the value is not valid. */
 bool http_response_header(struct http_response *response, struct slice name, struct slice value);
 
-/* False for a HEAD, and for the statuses that never have one. */
+/* False for the statuses that never have any. */
+bool http_response_has_content(const struct http_response *response);
+/* The same, but false for a HEAD too, which gets only the length. */
 bool http_response_has_body(const struct http_response *response);
 
 /* `length` is that of the body, or HTTP_LENGTH_UNKNOWN. A content-length header takes its place. */

@@ -6,6 +6,7 @@
 #include "server/monotonic.h"
 #include "server/worker/application.h"
 #include "server/worker/rack.h"
+#include "server/worker/request_queue.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -21,6 +22,9 @@ static const uint64_t SPARE_THREAD_LIFE_NS = 10 * SECOND_NS;
 
 /* After this long with no request, the collector frees what it can and returns its empty pages. */
 static const uint64_t QUIET_NS = SECOND_NS;
+
+/* How often a stopping worker looks whether its requests have ended. */
+static const uint64_t RECHECK_NS = 2 * MILLISECOND_NS;
 
 /* Waking a resting ticker costs a request one system call, so it rests only after this many empty ticks. */
 enum {
@@ -41,6 +45,7 @@ struct pool_thread {
     struct timings timings;
     _Atomic enum claim claim;
     bool is_stream;
+    bool is_detached;
     bool is_asleep;
     bool is_listed;
     bool is_collecting; /* It has no request, and is to give the collector some idle time. */
@@ -55,14 +60,14 @@ static struct pool {
     const struct settings *settings;
     struct shared_figures *figures;
     pthread_mutex_t lock;
-    struct http_connection *first;
-    struct http_connection *last;
+    struct request_queue queue;
     LIST_HEAD(, pool_thread) threads;
     LIST_HEAD(, pool_thread) sleepers; /* The latest first: its stack is warm, and the others may retire. */
     /* The thread whose request may yet prove quick. While there is one, others would only queue for the GVL. */
     struct pool_thread *sprinter;
     uint64_t thread_count;
     uint64_t starts;
+    uint64_t last_request_time;
     bool is_led;
     bool is_stopping;
     bool ticker_rests;
@@ -101,7 +106,7 @@ static void publish_load(void)
 
 static bool can_start_request(void)
 {
-    return pool.first != NULL && pool.sprinter == NULL && pool.figures->busy_threads < pool.settings->threads;
+    return pool.queue.first != NULL && pool.sprinter == NULL && pool.figures->busy_threads < pool.settings->threads;
 }
 
 static bool can_lead(void)
@@ -148,43 +153,31 @@ static void before_blocking(void)
     }
 }
 
-static void shed(struct http_connection *connection)
-{
-    log_sparingly("refused a request from %s with 503: more requests wait than max_queue", connection->peer);
-    access_log_request(connection, (struct access_result){.status = 503}, NULL);
-    http_response_error(&connection->output, &connection->parser.request, 503, NULL);
-    http_connection_finish(connection, HTTP_ENDING_CLOSE, connection->since);
-}
-
 void pool_enqueue(struct http_connection *connection)
 {
     lock();
-    /* Requests for which a thread is free are not waiting for anything but the end of this turn. */
-    bool is_full =
-        pool.figures->queued + pool.figures->busy_threads >= pool.settings->max_queue + pool.settings->threads;
-    if (is_full) {
-        pool.figures->shed_requests++;
-    } else {
-        connection->next = NULL;
-        *(pool.first == NULL ? &pool.first : &pool.last->next) = connection;
-        pool.last = connection;
-        pool.figures->queued++;
+    bool is_queued = request_queue_add(&pool.queue, connection);
+    publish_load();
+    unlock();
+    if (!is_queued) {
+        request_queue_refuse(connection);
+    }
+}
+
+static bool has_request_to_start(uint64_t now)
+{
+    while (can_start_request() && request_queue_drop_abandoned(&pool.queue, now)) {
         publish_load();
     }
-    unlock();
-    if (is_full) {
-        shed(connection);
-    }
+    return can_start_request();
 }
 
 static void start_request(struct pool_thread *thread, uint64_t now)
 {
-    thread->connection = pool.first;
-    pool.first = pool.first->next;
+    thread->connection = request_queue_take(&pool.queue);
     thread->started = now;
     thread->is_stream = false;
     atomic_store_explicit(&thread->claim, CLAIM_OPEN, memory_order_relaxed);
-    pool.figures->queued--;
     pool.figures->busy_threads++;
     pool.starts++;
     atomic_store_explicit(&pool.is_quiet, false, memory_order_relaxed);
@@ -217,8 +210,11 @@ static void end_request(struct pool_thread *thread, uint64_t now)
     if (++pool.figures->requests == pool.context.quota) {
         pool.context.on_quota();
     }
-    if (thread->claim == CLAIM_EXPIRED) {
-        pool.context.on_expiry(-1);
+    if (thread->is_detached) {
+        thread->is_detached = false;
+        pool.context.on_detach(-1);
+    } else {
+        pool.last_request_time = now;
     }
     http_connection_finish(connection, thread->outcome.ending, now);
 }
@@ -285,10 +281,10 @@ static void change_request(void *data)
     }
     thread->is_collecting = false;
     bool is_needed = thread->outcome.kill == 0;
-    while (is_needed && !pool.is_stopping && !can_start_request()) {
+    while (is_needed && !pool.is_stopping && !has_request_to_start(now)) {
         if (can_lead() && is_idle_with_work_to_collect()) {
             lead(http_port_glance);
-            thread->is_collecting = pool.first == NULL && !pool.is_stopping;
+            thread->is_collecting = pool.queue.first == NULL && !pool.is_stopping;
             if (thread->is_collecting) {
                 unlock();
                 return;
@@ -355,6 +351,19 @@ bool pool_claim_response(struct pool_thread *thread)
     return atomic_compare_exchange_strong(&thread->claim, &expected, CLAIM_ANSWERED) || expected == CLAIM_ANSWERED;
 }
 
+bool pool_has_expired(const struct pool_thread *thread)
+{
+    return thread->claim == CLAIM_EXPIRED;
+}
+
+void pool_detach(struct pool_thread *thread)
+{
+    lock();
+    thread->is_detached = true;
+    pool.context.on_detach(1);
+    unlock();
+}
+
 void pool_begin_stream(struct pool_thread *thread)
 {
     lock();
@@ -399,7 +408,7 @@ static void expire(const struct http_connection *connection)
     http_response_error(&answer, request, 503, NULL);
     http_connection_interrupt(connection, &answer);
     buffer_free(&answer);
-    pool.context.on_expiry(1);
+    pool.context.on_expiry();
 }
 
 static void check_deadlines(uint64_t now)
@@ -475,6 +484,8 @@ void pool_start(const struct pool_context *context)
         (struct pool){.context = *context, .lock = PTHREAD_MUTEX_INITIALIZER, .ticker_wake = PTHREAD_COND_INITIALIZER};
     pool.settings = context->port->settings;
     pool.figures = context->figures;
+    pool.queue = (struct request_queue){.settings = pool.settings, .figures = pool.figures, .opened = monotonic_now()};
+    rack_forget_requests();
     pool.ticker_timer = loop_timer(context->port->base, on_ticker_timer, NULL);
     publish_load();
     vm_before_blocking = before_blocking;
@@ -497,6 +508,36 @@ bool pool_has_left_loop(void)
     bool is_led = pool.is_led;
     unlock();
     return !is_led;
+}
+
+uint64_t pool_last_request_time(void)
+{
+    lock();
+    uint64_t time = pool.last_request_time;
+    unlock();
+    return time;
+}
+
+static bool has_requests(void)
+{
+    lock();
+    bool any = pool.figures->busy_threads + pool.figures->streams > 0;
+    unlock();
+    return any;
+}
+
+static void await_requests(void *deadline)
+{
+    struct timespec pause = monotonic_timespec(RECHECK_NS);
+    while (has_requests() && monotonic_now() < *(uint64_t *)deadline) {
+        nanosleep(&pause, NULL);
+    }
+}
+
+bool pool_await_requests(uint64_t deadline)
+{
+    thread_without_gvl_uninterrupted(await_requests, &deadline);
+    return !has_requests();
 }
 
 void pool_stop(void)

@@ -1,5 +1,5 @@
 /*
- * A worker's request threads, its one fair queue, and the ticker.
+ * A worker's request threads, and the ticker.
  *
  * At most one thread leads the loop. A thread takes a queued request if fewer than `threads` are running, else leads
  * if nobody does, else sleeps. A leader that takes a request wakes nobody, so a quick request costs no thread switch.
@@ -20,7 +20,8 @@ struct pool_context {
     uint64_t quota; /* The requests after which on_quota is called, or 0. */
     /* These run on any thread, with the pool's lock. */
     void (*on_quota)(void);
-    void (*on_expiry)(int change); /* +1 when a request passes timeout.request, and -1 if it then returns. */
+    void (*on_expiry)(void);       /* A request has passed timeout.request. */
+    void (*on_detach)(int change); /* +1 at pool_detach, and -1 when that request ends. */
 };
 
 /* These two need the GVL. */
@@ -29,6 +30,13 @@ void pool_stop(void);
 
 /* After pool_stop: whether the loop has been left for good. */
 bool pool_has_left_loop(void);
+
+/* After pool_stop, with the GVL: waits for the running requests to end. Returns false if some remain at the deadline.
+ */
+bool pool_await_requests(uint64_t deadline);
+
+/* When a request last ended, or 0. */
+uint64_t pool_last_request_time(void);
 
 /* On the loop. */
 void pool_enqueue(struct http_connection *connection);
@@ -43,6 +51,11 @@ struct pool_thread;
 
 /* Ends timeout.request. False if that has passed, and the client has had a 503 instead. */
 bool pool_claim_response(struct pool_thread *thread);
+
+bool pool_has_expired(const struct pool_thread *thread);
+
+/* Marks a response that only waits for the application to close it, which a drain treats like a hijacked socket. */
+void pool_detach(struct pool_thread *thread);
 
 /* Stops counting the request against `threads`, if max_streams allows. */
 void pool_begin_stream(struct pool_thread *thread);

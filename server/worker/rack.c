@@ -15,7 +15,7 @@ static value run_step(protected_function step, void *data)
     return thrown;
 }
 
-static void report(const struct exchange *exchange, struct rack_outcome *outcome, value thrown)
+static void report(struct exchange *exchange, value thrown)
 {
     const struct http_request *request = &exchange->connection->parser.request;
     struct slice method = http_request_text(request, request->method);
@@ -24,7 +24,7 @@ static void report(const struct exchange *exchange, struct rack_outcome *outcome
     char context[256];
     snprintf(context, sizeof context, "%.*s %.*s", (int)method.length, method.bytes, (int)path.length, path.bytes);
     application_report(context, thrown);
-    outcome->kill = error_is_exception(thrown) ? outcome->kill : thrown;
+    exchange->outcome.kill = error_is_exception(thrown) ? exchange->outcome.kill : thrown;
 }
 
 static value respond(void *data)
@@ -50,8 +50,8 @@ static enum http_ending choose_ending(struct exchange *exchange)
         return exchange->response.framing == HTTP_FRAMING_VERBATIM ? HTTP_ENDING_RESET : HTTP_ENDING_CLOSE;
     }
     connection->output.end = connection->output.start + exchange->response_start;
-    exchange->response = (struct http_response){.status = 500};
-    http_response_error(&connection->output, &connection->parser.request, 500, NULL);
+    exchange->response = (struct http_response){.status = exchange->was_interrupted ? 503 : 500};
+    http_response_error(&connection->output, &connection->parser.request, exchange->response.status, NULL);
     return http_connection_flush(connection) ? HTTP_ENDING_CLOSE : HTTP_ENDING_DROP;
 }
 
@@ -60,50 +60,92 @@ static value close_object(void *object)
     return call_if_responds(*(value *)object, SYM("close"), ARGUMENTS());
 }
 
-static value run_callbacks(void *arguments)
-{
-    return call_method(application_module, SYM("response_finished"),
-                       (struct arguments){.count = 5, .values = arguments});
-}
-
 static value or_nil(value known)
 {
     return known != 0 ? known : VALUE_NIL;
 }
 
-static void clean_up(struct exchange *exchange, struct rack_outcome *outcome, protected_function step, void *data)
+static value run_callbacks(void *arguments)
+{
+    return call_method(application_module, SYM("run_callbacks"), (struct arguments){.count = 4, .values = arguments});
+}
+
+static void run_reported_step(struct exchange *exchange, protected_function step, void *data)
 {
     value thrown = run_step(step, data);
     if (thrown != 0) {
-        report(exchange, outcome, thrown);
+        report(exchange, thrown);
     }
+}
+
+static bool may_need_closing(const struct exchange *exchange)
+{
+    return exchange->body != 0 && shape_of(exchange->body) != SHAPE_ARRAY;
+}
+
+static bool has_callbacks(const struct exchange *exchange)
+{
+    return exchange->environment != 0 && rack_has_callbacks(exchange->environment);
+}
+
+bool rack_needs_clean_up(const struct exchange *exchange)
+{
+    return !exchange->is_cleaned_up && (may_need_closing(exchange) || has_callbacks(exchange));
+}
+
+static void clean_up(struct exchange *exchange, value error)
+{
+    if (exchange->is_cleaned_up) {
+        return;
+    }
+    exchange->is_cleaned_up = true;
+    if (may_need_closing(exchange)) {
+        run_reported_step(exchange, close_object, &exchange->body);
+    }
+    if (has_callbacks(exchange)) {
+        run_reported_step(exchange, run_callbacks,
+                          (value[]){exchange->environment, or_nil(exchange->status), or_nil(exchange->headers), error});
+    }
+}
+
+void rack_step_aside(struct exchange *exchange)
+{
+    rack_forbid_interrupt(exchange);
+    clean_up(exchange, VALUE_NIL);
+    rack_allow_interrupt(exchange);
+    vm_defer_interrupts(false);
+    pool_begin_stream(exchange->thread);
+}
+
+/* A client that leaves is no fault of the application's, and nor is a stop after it has done its part. */
+static bool is_failure(const struct exchange *exchange, value thrown)
+{
+    bool is_excused = exchange->is_lost || (exchange->was_interrupted && exchange->is_cleaned_up);
+    return thrown != 0 && !(is_excused && error_is_exception(thrown));
 }
 
 struct rack_outcome rack_serve(struct http_connection *connection, struct pool_thread *thread)
 {
+    /* It has had its 503 while it waited for the GVL. */
+    if (pool_has_expired(thread)) {
+        return (struct rack_outcome){.ending = HTTP_ENDING_DROP};
+    }
     struct exchange exchange = {
         .connection = connection, .thread = thread, .response_start = buffer_length(&connection->output)};
+    rack_allow_interrupt(&exchange);
     value thrown = run_step(respond, &exchange);
+    rack_forbid_interrupt(&exchange);
     rack_revoke_handles(&exchange);
-    /* A client that leaves is no fault of the application's. */
-    struct rack_outcome outcome = {.failed = thrown != 0 && !(exchange.is_lost && error_is_exception(thrown))};
-    if (outcome.failed) {
-        report(&exchange, &outcome, thrown);
+    exchange.outcome.failed = is_failure(&exchange, thrown);
+    if (exchange.outcome.failed) {
+        report(&exchange, thrown);
     }
-    outcome.ending = choose_ending(&exchange);
-    outcome.result = (struct access_result){exchange.response.status, exchange.response.body_bytes};
+    exchange.outcome.ending = choose_ending(&exchange);
+    exchange.outcome.result = (struct access_result){exchange.response.status, exchange.response.body_bytes};
 
-    if (exchange.body != 0 && shape_of(exchange.body) != SHAPE_ARRAY) {
-        clean_up(&exchange, &outcome, close_object, &exchange.body);
-    }
-    if (exchange.finished_callbacks != 0 && array_length(exchange.finished_callbacks) > 0) {
-        value error = thrown != 0 && error_is_exception(thrown) ? thrown : VALUE_NIL;
-        clean_up(&exchange, &outcome, run_callbacks,
-                 (value[]){exchange.finished_callbacks, exchange.environment, or_nil(exchange.status),
-                           or_nil(exchange.headers), error});
-    }
+    clean_up(&exchange, thrown != 0 && error_is_exception(thrown) ? thrown : VALUE_NIL);
     if (exchange.spooled_input != 0) {
-        clean_up(&exchange, &outcome, close_object, &exchange.spooled_input);
+        run_reported_step(&exchange, close_object, &exchange.spooled_input);
     }
-    return outcome;
+    return exchange.outcome;
 }

@@ -17,6 +17,18 @@ struct rack_outcome {
 void rack_define_handles(void);
 void rack_prepare_environment(const struct settings *settings);
 
+/* In a new worker, whose parent may have had some. */
+void rack_forget_requests(void);
+
+enum rack_interrupt {
+    RACK_RAISE_IN_EXPIRED,
+    RACK_RAISE_IN_ALL,
+    RACK_KILL_ALL,
+};
+
+/* Raises Prong::RequestExpired in running requests, or kills their threads. It spares those that are cleaning up. */
+void rack_interrupt(enum rack_interrupt kind);
+
 /* Nothing that the application does escapes from this. Output that is left in the connection is the loop's to send. */
 struct rack_outcome rack_serve(struct http_connection *connection, struct pool_thread *thread);
 

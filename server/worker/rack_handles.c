@@ -89,6 +89,7 @@ value rack_hijack(struct exchange *exchange)
         error_rethrow(thrown);
     }
     exchange->hijacked_socket = wrapped;
+    connection->is_hijacked = true;
     return wrapped;
 }
 
@@ -117,9 +118,7 @@ static value writer_write(value self, int argc, const value *argv)
     if (exchange->is_complete) {
         error_raise(error_io, "the response has ended");
     }
-    rack_output_part(exchange, string);
-    /* The producer may now pause for long, and nobody else would send the rest. */
-    rack_output_drain(exchange, 0);
+    rack_output_stream(exchange, string);
     return fixnum(string_length(string));
 }
 
@@ -132,11 +131,20 @@ static value writer_finish(value self, int argc, const value *argv)
     return VALUE_NIL;
 }
 
+static value writer_detach(value self, int argc, const value *argv)
+{
+    struct exchange *exchange = exchange_of(self);
+    if (!exchange->is_cleaned_up && thread_current() == exchange->ruby_thread) {
+        rack_step_aside(exchange);
+        pool_detach(exchange->thread);
+    }
+    return VALUE_NIL;
+}
+
 static value writer_is_abandoned(value self, int argc, const value *argv)
 {
     struct exchange *exchange = exchange_of(self);
-    struct pollfd state = {.fd = exchange->connection->socket, .events = POLLRDHUP};
-    exchange->is_lost |= poll(&state, 1, 0) > 0;
+    exchange->is_lost |= http_connection_has_hung_up(exchange->connection);
     return boolean(exchange->is_lost);
 }
 
@@ -145,6 +153,7 @@ static const struct builtin EARLY_HINTS_METHODS[] = {{"call", early_hints_call, 
 static const struct builtin WRITER_METHODS[] = {
     {"write", writer_write, 1, 1, 0},
     {"finish", writer_finish, 0, 0, 0},
+    {"detach", writer_detach, 0, 0, 0},
     {"abandoned?", writer_is_abandoned, 0, 0, 0},
     {0},
 };
@@ -161,4 +170,5 @@ void rack_define_handles(void)
     define_handle(HANDLE_HIJACK, "Hijack", HIJACK_METHODS);
     define_handle(HANDLE_EARLY_HINTS, "EarlyHints", EARLY_HINTS_METHODS);
     define_handle(HANDLE_WRITER, "Writer", WRITER_METHODS);
+    rack_define_errors();
 }

@@ -17,6 +17,9 @@ enum {
     FILE_PIECE_SIZE = 64 * 1024,
 };
 
+/* A slow clean-up must not delay the end of a response, so it comes after; but a slow client must not hold a thread. */
+static const uint64_t CLEAN_UP_PATIENCE_NS = 250 * MILLISECOND_NS;
+
 static _Noreturn void lose_client(struct exchange *exchange)
 {
     exchange->is_lost = true;
@@ -31,11 +34,37 @@ void rack_output_flush(struct exchange *exchange)
     }
 }
 
+/* Returns false once the clean-up should wait no longer. */
+static bool await_client_briefly(struct exchange *exchange)
+{
+    if (!rack_needs_clean_up(exchange)) {
+        return false;
+    }
+    uint64_t now = monotonic_now();
+    if (exchange->clean_up_due == 0) {
+        exchange->clean_up_due = now + CLEAN_UP_PATIENCE_NS;
+    }
+    return now < exchange->clean_up_due &&
+           thread_wait_descriptor(exchange->connection->socket, POLLOUT, exchange->clean_up_due) != 0;
+}
+
+void rack_output_settle(struct exchange *exchange)
+{
+    while (buffer_length(&exchange->connection->output) > 0 && await_client_briefly(exchange)) {
+        rack_output_flush(exchange);
+    }
+}
+
 static void await_client(struct exchange *exchange)
 {
     const struct http_connection *connection = exchange->connection;
     const struct handle *writer = (const struct handle *)rack_handle(exchange, HANDLE_WRITER);
-    pool_begin_stream(exchange->thread);
+    if (exchange->is_at_hand) {
+        if (await_client_briefly(exchange)) {
+            return;
+        }
+        rack_step_aside(exchange);
+    }
     int events = thread_wait_descriptor(connection->socket, POLLOUT,
                                         monotonic_now() + connection->port->settings->timeout.silence);
     /* This may be a thread of the application's, and the request may have ended while it waited. */
@@ -57,7 +86,7 @@ void rack_output_drain(struct exchange *exchange, size_t allowed)
     }
 }
 
-void rack_output_part(struct exchange *exchange, value string)
+static void add_part(struct exchange *exchange, value string)
 {
     /* The string is looked at afresh after each wait, because another thread may have changed it. */
     for (long offset = 0; is_string(string) && offset < string_length(string); offset += PIECE_SIZE) {
@@ -67,6 +96,36 @@ void rack_output_part(struct exchange *exchange, value string)
             rack_output_drain(exchange, MOST_UNSENT);
         }
     }
+}
+
+/* Once the application has cleaned up, or runs another request, it may reuse its strings. */
+static value snapshot(value parts)
+{
+    value copies = array_new(array_length(parts));
+    for (long i = 0; i < array_length(parts); i++) {
+        if (is_string(array_at(parts, i))) {
+            array_push(copies, string_frozen(array_at(parts, i)));
+        }
+    }
+    return copies;
+}
+
+void rack_output_parts(struct exchange *exchange, value parts, uint64_t length)
+{
+    if (buffer_length(&exchange->connection->output) + length > MOST_UNSENT) {
+        parts = snapshot(parts);
+        exchange->is_at_hand = true;
+    }
+    for (long i = 0; i < array_length(parts); i++) {
+        add_part(exchange, array_at(parts, i));
+    }
+}
+
+void rack_output_stream(struct exchange *exchange, value string)
+{
+    add_part(exchange, string);
+    /* The producer may now pause for long, and nobody else would send the rest. */
+    rack_output_drain(exchange, exchange->may_buffer ? MOST_UNSENT : 0);
 }
 
 struct transfer {
@@ -112,6 +171,9 @@ static void copy_file(struct exchange *exchange, int file)
 void rack_output_file(struct exchange *exchange, int file)
 {
     struct http_response *response = &exchange->response;
+    const struct settings *settings = exchange->connection->port->settings;
+    /* An application that runs one request at a time may write this file again in the next. */
+    exchange->is_at_hand = settings->threads > 1 || settings->concurrent_streams;
     if (exchange->connection->tls != NULL) {
         copy_file(exchange, file);
         return;

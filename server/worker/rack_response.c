@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 static const char RESERVED_PREFIX[] = "rack.";
+static const char EVENT_STREAM[] = ": text/event-stream";
 
 static value as_string(value object)
 {
@@ -105,15 +106,14 @@ static void write_parts(struct exchange *exchange, value parts)
     uint64_t length = 0;
     for (long i = 0; i < array_length(parts); i++) {
         value part = array_at(parts, i);
-        if (!is_string(part)) {
+        if (is_string(part)) {
+            length += (uint64_t)string_length(part);
+        } else if (!is_nil(part)) {
             error_raise(error_type, "the response's body must hold only Strings, not %K", part);
         }
-        length += (uint64_t)string_length(part);
     }
     http_response_end_head(&exchange->response, length);
-    for (long i = 0; i < array_length(parts); i++) {
-        rack_output_part(exchange, array_at(parts, i));
-    }
+    rack_output_parts(exchange, parts, length);
 }
 
 struct file_body {
@@ -132,7 +132,9 @@ static value send_file(void *data)
         return VALUE_FALSE;
     }
     http_response_end_head(response, (uint64_t)status.st_size);
-    rack_output_file(body->exchange, body->file);
+    if (http_response_has_body(response)) {
+        rack_output_file(body->exchange, body->file);
+    }
     return VALUE_TRUE;
 }
 
@@ -144,7 +146,10 @@ static value close_file(void *data)
 
 static bool write_file(struct exchange *exchange)
 {
-    value path = call_if_responds(exchange->body, SYM("to_path"), ARGUMENTS());
+    if (!responds_to(exchange->body, SYM("to_path"), false)) {
+        return false;
+    }
+    value path = CALL(application_module, "path_of", exchange->body);
     if (!is_string(path)) {
         return false;
     }
@@ -152,14 +157,32 @@ static bool write_file(struct exchange *exchange)
     return body.file >= 0 && is_truthy(error_ensure(send_file, close_file, &body));
 }
 
+/* A body that produces as it goes is the application running, so by default it counts like any request. */
+static void begin_streaming(struct exchange *exchange)
+{
+    if (exchange->connection->port->settings->concurrent_streams) {
+        pool_begin_stream(exchange->thread);
+    }
+}
+
+/* Its client waits for the head, and the first event may be long in coming. */
+static bool is_event_stream(const struct exchange *exchange)
+{
+    struct slice head = buffer_contents(&exchange->connection->output);
+    return memmem(head.bytes, head.length, EVENT_STREAM, strlen(EVENT_STREAM)) != NULL;
+}
+
 static void write_stream(struct exchange *exchange, value method)
 {
     http_response_end_head(&exchange->response, HTTP_LENGTH_UNKNOWN);
-    /* A client of an event stream waits for the head. With a declared length, it can share a packet with the body. */
-    if (!exchange->response.has_length) {
+    if (!http_response_has_body(&exchange->response)) {
+        return;
+    }
+    /* Otherwise the head waits for the first part, so that a body that fails before it can still be a 500. */
+    if (method == SYM("stream_by_call") || is_event_stream(exchange)) {
         rack_output_flush(exchange);
     }
-    pool_begin_stream(exchange->thread);
+    begin_streaming(exchange);
     call_method(application_module, method,
                 ARGUMENTS(exchange->body, rack_handle(exchange, HANDLE_WRITER), exchange->environment));
 }
@@ -168,8 +191,27 @@ static void hand_over(struct exchange *exchange, value hijacker)
 {
     http_response_end_head_verbatim(&exchange->response);
     value socket = rack_hijack(exchange);
-    pool_begin_stream(exchange->thread);
+    begin_streaming(exchange);
     CALL(application_module, "run_hijacker", hijacker, socket);
+}
+
+/* Rack 3's to_ary closes the body even if it then returns no Array, so it is called only to learn the length. */
+static bool write_list(struct exchange *exchange)
+{
+    if (!responds_to(exchange->body, SYM("to_ary"), false)) {
+        return false;
+    }
+    if (exchange->response.has_length || exchange->response.has_coding) {
+        exchange->may_buffer = exchange->response.has_length;
+        return false;
+    }
+    exchange->may_be_closing = true;
+    value parts = CALL(exchange->body, "to_ary");
+    exchange->may_be_closing = false;
+    if (is_array(parts)) {
+        write_parts(exchange, parts);
+    }
+    return is_array(parts);
 }
 
 static void write_body(struct exchange *exchange)
@@ -177,17 +219,14 @@ static void write_body(struct exchange *exchange)
     value body = exchange->body;
     if (shape_of(body) == SHAPE_ARRAY) {
         write_parts(exchange, body);
-    } else if (!http_response_has_body(&exchange->response)) {
+    } else if (!http_response_has_content(&exchange->response)) {
         http_response_end_head(&exchange->response, HTTP_LENGTH_UNKNOWN);
     } else if (!responds_to(body, SYM("each"), false)) {
-        if (!responds_to(body, SYM("call"), false)) {
+        if (http_response_has_body(&exchange->response) && !responds_to(body, SYM("call"), false)) {
             error_raise(error_type, "the response's body must respond to each or call, and %K does not", body);
         }
         write_stream(exchange, SYM("stream_by_call"));
-    } else if (responds_to(body, SYM("to_ary"), false)) {
-        /* Whether to_ary closes a body differs between Rack 2 and 3. Going through `each` closes it exactly once. */
-        write_parts(exchange, CALL(application_module, "collect", body));
-    } else if (!write_file(exchange)) {
+    } else if (!write_list(exchange) && !write_file(exchange)) {
         write_stream(exchange, SYM("stream_by_each"));
     }
 }
@@ -197,14 +236,14 @@ void rack_write_response(struct exchange *exchange, value result)
     struct http_connection *connection = exchange->connection;
     exchange->is_lost |= !pool_claim_response(exchange->thread);
     value triple = is_array(result) ? result : try_convert_to_array(result);
-    bool is_triple = !is_nil(triple) && array_length(triple) == 3;
+    bool is_triple = !is_nil(triple) && array_length(triple) >= 3;
     exchange->body = is_triple ? array_at(triple, 2) : 0;
     if (exchange->is_lost || exchange->hijacked_socket != 0) {
         return;
     }
     if (!is_triple) {
         error_raise(error_type, "the application must return [status, headers, body], not %K%s", result,
-                    is_nil(triple) ? "" : " of another length");
+                    is_nil(triple) ? "" : " of fewer elements");
     }
     int status = read_status(array_at(triple, 0));
     exchange->status = fixnum(status);
@@ -221,5 +260,6 @@ void rack_write_response(struct exchange *exchange, value result)
     } else {
         write_body(exchange);
         rack_output_end(exchange);
+        rack_output_settle(exchange);
     }
 }

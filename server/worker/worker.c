@@ -9,6 +9,8 @@
 #include "server/worker/forks.h"
 #include "server/worker/inspection.h"
 #include "server/worker/pool.h"
+#include "server/worker/rack.h"
+#include "server/worker/shutdown.h"
 #include "server/worker/signals.h"
 
 #include <errno.h>
@@ -32,14 +34,14 @@ static struct http_port port;
 static struct event *channel_event;
 static int jobs[2];
 static int stop_descriptor;
-static atomic_size_t expired_requests;
-static uint64_t drain_deadline;
+static atomic_size_t detached_streams;
+static atomic_bool has_expired_request;
+static struct shutdown_drain drain_times;
 static int mold_channel; /* -1 unless this worker has been promoted. */
 
 static void check_drained(void)
 {
-    /* An expired request has had its answer, and may never return. */
-    if (port.draining && port.connection_count <= expired_requests) {
+    if (port.draining && port.connection_count <= detached_streams) {
         channel_tell(jobs[LOOP_END], CHANNEL_DRAINED, 0);
     }
 }
@@ -55,7 +57,8 @@ static void drain(void)
     if (port.draining) {
         return;
     }
-    drain_deadline = monotonic_now() + worker.settings->timeout.drain;
+    drain_times.started = monotonic_now();
+    drain_times.deadline = drain_times.started + worker.settings->timeout.drain;
     channel_tell(jobs[LOOP_END], CHANNEL_DRAIN, 0);
     http_port_drain(&port);
     channel_tell(worker.channel, CHANNEL_DRAINING, 0);
@@ -127,13 +130,16 @@ static void on_quota(void)
     channel_tell(worker.channel, CHANNEL_WORN, 0);
 }
 
-static void on_expiry(int change)
+static void on_expiry(void)
 {
-    expired_requests += (size_t)change;
-    if (change > 0) {
-        channel_tell(jobs[LOOP_END], CHANNEL_EXPIRED, 0);
-        channel_tell(worker.channel, CHANNEL_RETIRING, 0);
-    }
+    has_expired_request = true;
+    channel_tell(jobs[LOOP_END], CHANNEL_EXPIRED, 0);
+    channel_tell(worker.channel, CHANNEL_RETIRING, 0);
+}
+
+static void on_detach(int change)
+{
+    detached_streams += (size_t)change;
     if (port.draining) {
         eventfd_write(stop_descriptor, 1);
     }
@@ -161,6 +167,7 @@ static void open_port(void *unused)
 static void start(void)
 {
     mold_channel = -1;
+    detached_streams = 0;
     stop_descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     if (stop_descriptor < 0 || !channel_open(jobs)) {
         log_fatal("cannot start: %s", strerror(errno));
@@ -180,7 +187,8 @@ static void start(void)
                                       .load = &worker.board->loads[worker.index],
                                       .quota = process_jitter(worker.settings->max_requests),
                                       .on_quota = on_quota,
-                                      .on_expiry = on_expiry});
+                                      .on_expiry = on_expiry,
+                                      .on_detach = on_detach});
     channel_tell(worker.channel, CHANNEL_READY, getpid());
 }
 
@@ -197,10 +205,11 @@ static void run_jobs(void)
             inspection_answer(&job);
         } else if (job.type == CHANNEL_EXPIRED) {
             application_notify(SYM("log_backtraces"));
+            rack_interrupt(RACK_RAISE_IN_EXPIRED);
         } else if (job.type == CHANNEL_PING) {
             channel_tell(worker.channel, CHANNEL_PING, 0);
         } else if (job.type == CHANNEL_DRAIN) {
-            application_notify(SYM("on_drain"));
+            shutdown_begin(drain_times);
         }
         channel_close_descriptors(&job);
     }
@@ -236,7 +245,7 @@ static void shed_worker(void)
 static pid_t fork_mold(void)
 {
     thread_without_gvl_uninterrupted(await_idle_loop, NULL);
-    if (worker.figures->busy_threads > 0 || expired_requests > 0) {
+    if (worker.figures->busy_threads > 0 || has_expired_request) {
         channel_send(mold_channel,
                      &(struct channel_message){.type = CHANNEL_FAILED,
                                                .text = "the promoted worker did not finish its requests"});
@@ -267,7 +276,5 @@ int worker_run(const struct worker_context *context)
         close(mold_channel);
         listeners_close(worker.listeners);
     }
-    application_await_hijacked(drain_deadline);
-    application_notify(SYM("on_shutdown"));
-    application_exit(EXIT_SUCCESS);
+    shutdown_finish(drain_times);
 }

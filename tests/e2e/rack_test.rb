@@ -4,7 +4,7 @@ require_relative "support/server"
 
 # The Rack environment, and every kind of response.
 class RackTest < ServerTest
-  def server = Server.shared("routes.ru")
+  def server = @server || Server.shared("routes.ru")
 
   def setup = server.request("/events")
 
@@ -26,11 +26,35 @@ class RackTest < ServerTest
       "REQUEST_URI" => "/a;b%20[]|é?q=1?2".b, "SERVER_NAME" => "example.org", "SERVER_PORT" => "8080",
       "SERVER_PROTOCOL" => "HTTP/1.1", "REMOTE_ADDR" => "127.0.0.1", "HTTP_HOST" => "example.org:8080",
       "rack.url_scheme" => "http", "CONTENT_TYPE" => "a/b", "CONTENT_LENGTH" => "0", "HTTP_COOKIE" => "a=1; b=2",
-      "HTTP_ACCEPT" => "x, y", "HTTP_LINT" => "1"
+      "HTTP_ACCEPT" => "x, y", "HTTP_LINT" => "1", "REQUEST_PATH" => "/a;b%20[]|é".b, "GATEWAY_INTERFACE" => "CGI/1.2",
+      "SERVER_SOFTWARE" => server.command("--version").first.chomp
     }
     assert_equal expected, environment("PROPFIND /a;b%20[]|é?q=1?2 HTTP/1.1\r\nHost: example.org:8080\r\n" \
                                        "content-type: a/b\r\nContent-Length: 0\r\nCookie: a=1\r\nAccept: x\r\n" \
                                        "cookie: b=2\r\nACCEPT: y")
+  end
+
+  def test_only_strings_that_are_frozen_on_puma_are_frozen
+    assert_equal "GATEWAY_INTERFACE SCRIPT_NAME SERVER_PORT SERVER_SOFTWARE rack.url_scheme", server.request("/frozen").body
+  end
+
+  def test_offers_what_puma_does_and_no_early_hints
+    offers = %w[after_reply errors hijack hijack? input multiprocess multithread response_finished run_once url_scheme version]
+    assert_equal offers.map { "rack.#{_1}" }, server.request("/offers").body.split
+  end
+
+  def test_a_proxy_can_vouch_for_tls
+    {
+      "h\r\nX-Forwarded-Proto: https, http" => %w[https 443], "h:81\r\nX-Forwarded-Scheme: https" => %w[https 81],
+      "h\r\nX-Forwarded-Ssl: on" => %w[https 443], "h\r\nX-Forwarded-Proto: http" => %w[http 80],
+      "h\r\nX_Forwarded_Proto: https" => %w[http 80]
+    }.each do |rest, expected|
+      2.times { assert_equal expected, environment("GET /env HTTP/1.1\r\nHost: #{rest}").values_at("rack.url_scheme", "SERVER_PORT") }
+    end
+  end
+
+  def test_the_script_name_comes_from_the_environment
+    assert_equal "/shop", variables(start("routes.ru", env: { "SCRIPT_NAME" => "/shop" }).request("/env"))["SCRIPT_NAME"]
   end
 
   def test_every_form_of_target_passes_lint
@@ -44,8 +68,8 @@ class RackTest < ServerTest
 
   def test_an_underscore_never_overrides_a_dash
     found = environment("GET /env HTTP/1.1\r\nHost: h\r\nX_Forwarded_For: evil\r\nX-Forwarded-For: real\r\n" \
-                        "X-Forwarded_For: evil\r\nContent_Length: 9\r\nContent_Type: evil\r\nApi_Key: mine\r\n#{"L" * 300}: long")
-    assert_equal %w[real mine long], found.values_at("HTTP_X_FORWARDED_FOR", "HTTP_API_KEY", "HTTP_#{"L" * 300}")
+                        "X-Forwarded_For: evil\r\nContent_Length: 9\r\nContent_Type: evil\r\nApi_Key: mine\r\nApi_Key: too\r\n#{"L" * 300}: long")
+    assert_equal ["real", "mine, too", "long"], found.values_at("HTTP_X_FORWARDED_FOR", "HTTP_API_KEY", "HTTP_#{"L" * 300}")
     assert_empty found.keys.grep(/CONTENT/)
   end
 
@@ -80,12 +104,37 @@ class RackTest < ServerTest
 
   def test_responses_without_a_body_leave_the_connection_usable
     client = connect
-    [["/status?204", "GET"], ["/status?304", "GET"], ["/parts", "HEAD"], ["/", "HEAD"]].each do |target, method|
+    [["/status?204", "GET"], ["/status?304", "GET"], ["/parts", "HEAD"], ["/stream", "HEAD"]].each do |target, method|
       response = client.request(target, method:)
       assert_equal [nil, nil], [response["content-length"], response["transfer-encoding"]]
     end
     assert_equal "hello", client.request("/").body
     assert_events "closed parts"
+  end
+
+  def test_a_head_gets_the_length_of_a_body_that_is_at_hand
+    path = server.write("measured", "1234567")
+    client = connect
+    assert_equal %w[5 2 7 3], (["/", "/proxy", "/file?#{path}", "/length?3"].map { client.request(_1, method: "HEAD")["content-length"] })
+    assert_equal "hello", client.request("/").body
+    assert_events "closed proxy", "closed #{path}"
+  end
+
+  def test_a_body_streams_unless_its_to_ary_gives_the_length
+    %w[nil enumerator sized].each do |kind|
+      client = connect.send_request("/export?#{kind}")
+      read = client.head["content-length"] ? -> { client.read(1) } : -> { client.chunk }
+      assert_equal "a", read.call
+      server.open_gate(kind)
+      assert_equal "b", read.call
+      assert_events "closed export"
+    end
+  end
+
+  def test_odd_bodies_are_sent_as_puma_sends_them
+    { "/holes" => "ab", "/holes?each" => "ab", "/renamed" => "mine", "/renamed?1" => "ine", "/printed" => "é\n1203".b }.each do |target, body|
+      assert_equal body, server.request(target).body, target
+    end
   end
 
   def test_bodies_are_closed_once
@@ -109,7 +158,7 @@ class RackTest < ServerTest
 
   def test_any_failure_is_a_plain_500_and_service_goes_on
     pid = server.request("/pid").body
-    %w[raise overflow exit throw kill kill kill kill nil bad_status bad_headers bad_body bad_part].each do |route|
+    %w[raise overflow exit throw kill kill kill kill nil bad_status bad_headers bad_body bad_part at_once].each do |route|
       response = server.request("/#{route}?password")
       assert_equal [500, "Internal Server Error\n"], [response.status, response.body], route
     end
@@ -126,7 +175,8 @@ class RackTest < ServerTest
     assert_equal [200] * 3, (clients.map { _1.response.status })
   end
 
-  def test_parts_are_sent_as_they_come_and_streams_hold_no_request_thread
+  def test_parts_are_sent_as_they_come_and_streams_can_hold_no_request_thread
+    @server = start("routes.ru", set: { concurrent_streams: true })
     clients = Array.new(8) { connect.send_request("/gated?streams") }
     assert_equal [[200, "first"]] * 8, (clients.map { [_1.head.status, _1.chunk] })
     server.await_worker(streams: 8, busy_threads: 0)
@@ -169,7 +219,20 @@ class RackTest < ServerTest
     assert_events "second nil RuntimeError", "first nil RuntimeError"
   end
 
+  def test_after_reply_callbacks_run_in_order_once_the_client_has_its_answer
+    assert_equal "replied", server.request("/after?after").body
+    server.open_gate("after")
+    assert_events "closed", "first", "second", "finished"
+  end
+
+  def test_a_hijacked_socket_closes_while_its_request_runs_on
+    assert_equal "bye", connect.send_request("/hang_up").rest
+  ensure
+    server.open_gate("hang_up")
+  end
+
   def test_early_hints_precede_the_response_except_on_http_1_0
+    @server = start("routes.ru", set: { early_hints: true })
     client = connect
     hints = client.request("/hints", headers: { "Lint" => 1 })
     assert_equal [103, %w[</a> </b>], "hinted"], [hints.status, hints.all("link"), client.response.body]

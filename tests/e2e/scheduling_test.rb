@@ -58,7 +58,7 @@ class SchedulingTest < ServerTest
   end
 
   def test_streams_past_max_streams_count_against_threads
-    server = start("routes.ru", "-t", "1", set: { max_streams: 1 })
+    server = start("routes.ru", "-t", "1", set: { concurrent_streams: true, max_streams: 1 })
     clients = Array.new(3) { connect(server).send_request("/gated?all") }
     server.await_worker(streams: 1, busy_threads: 1, queued: 1)
     server.open_gate("all")

@@ -74,7 +74,7 @@ module StreamingTests
   def test_a_client_that_does_not_read_holds_the_producer_back_and_stops_it_by_leaving
     client = connect.send_request("/endless")
     client.head
-    server.await_worker(streams: 1)
+    server.await_worker(busy_threads: 1)
     assert_equal "hello", server.request("/").body
     client.close
     eventually { server.request("/events").body.include?("closed endless") }

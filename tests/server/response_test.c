@@ -73,7 +73,9 @@ static void frames_by_length_chunks_or_closing(void **state)
 static void sends_no_body_and_invents_no_length_where_there_is_none(void **state)
 {
     begin(&HEAD, 200);
-    expect_output(0, OK "\r\n");
+    expect_output(HTTP_LENGTH_UNKNOWN, OK "\r\n");
+    begin(&HEAD, 200);
+    expect_output(3, OK "content-length: 3\r\n\r\n");
     begin(&HEAD, 200);
     header("Content-Length", "99");
     assert_true(expect_output(0, OK "content-length: 99\r\n\r\n"));

@@ -221,6 +221,11 @@ value vm_start_thread(const char *name, void (*function)(void *data), void *data
     return (value)thread;
 }
 
+void vm_interrupt_thread(value thread, value exception)
+{
+    thread_interrupt((struct thread *)thread, exception ? exception : INTERRUPT_KILL);
+}
+
 static struct thread *find_other_thread(void)
 {
     EACH_THREAD (thread) {

@@ -31,7 +31,8 @@ function changeOf(worker, earlier) {
   const change = { index: worker.index, pid: worker.pid };
   const seconds = (worker.uptime_ns - (earlier?.uptime_ns ?? 0)) / 1e9;
   change.rate = (worker.requests - (earlier?.requests ?? 0)) / seconds;
-  change.failures = (worker.failed_requests + worker.shed_requests - (earlier?.failed_requests ?? 0) - (earlier?.shed_requests ?? 0)) / seconds;
+  const failures = (figures) => figures.failed_requests + figures.shed_requests + figures.abandoned_requests;
+  change.failures = (failures(worker) - (earlier ? failures(earlier) : 0)) / seconds;
   for (const key of Object.keys(worker).filter((name) => name.endsWith("_time"))) {
     change[key] = {
       total: worker[key].total_ns - (earlier?.[key].total_ns ?? 0),

@@ -30,6 +30,15 @@ class FileBody < Producer
   def to_path = @name
 end
 
+class ListBody < Producer
+  def initialize(name, list, &producer)
+    super(name, &producer)
+    @list = list
+  end
+
+  def to_ary = @list
+end
+
 routes = {
   "/" => ->(_env) { text("hello") },
   "/pid" => ->(_env) { text(Process.pid.to_s) },
@@ -50,6 +59,29 @@ routes = {
   "/length" => ->(env) { text("12345", 200, "content-length" => env["QUERY_STRING"]) },
   "/parts" => ->(_env) { text(Producer.new("parts") { |out| ["a", "", "b"].each(&out) }) },
   "/proxy" => ->(_env) { text(Rack::BodyProxy.new(%w[a b]) { EVENTS << "closed proxy" }) },
+  "/holes" => ->(env) { text(env["QUERY_STRING"] == "each" ? ["a", nil, "b"].each : ["a", nil, "b"]) },
+  "/export" => lambda { |env|
+    list = { "nil" => nil, "enumerator" => [].each, "sized" => %w[ab] }.fetch(env["QUERY_STRING"])
+    body = ListBody.new("export", list) { |out| [out["a"], await_gate(env["QUERY_STRING"]), out["b"]] }
+    text(body, 200, list.is_a?(Array) ? { "content-length" => "2" } : {})
+  },
+  "/at_once" => ->(_env) { text(Enumerator.new { raise "at once" }) },
+  "/renamed" => lambda { |env|
+    File.write("renamed", "mine")
+    file = File.open("renamed").tap { _1.seek(env["QUERY_STRING"].to_i) }
+    [File.unlink("renamed"), File.write("renamed", "your")]
+    text(file)
+  },
+  "/printed" => ->(_env) { text(->(stream) { [stream.puts("é"), stream.print(1, 2), stream.printf("%02d", 3), stream.close] }) },
+  "/frozen" => ->(env) { text(env.select { |_, value| value.is_a?(String) && value.frozen? }.keys.sort.join(" ")) },
+  "/offers" => ->(env) { text(env.keys.grep(/\Arack\./).sort.join(" ")) },
+  "/after" => lambda { |env|
+    env["rack.response_finished"] << ->(*) { EVENTS << "finished" }
+    env["rack.after_reply"] << -> { raise "after" }
+    env["rack.after_reply"] += [-> { EVENTS << "first" }, -> { [await_gate(env["QUERY_STRING"]), EVENTS << "second"] }]
+    text(Rack::BodyProxy.new(["replied"]) { EVENTS << "closed" })
+  },
+  "/hang_up" => ->(env) { [env["rack.hijack"].call.tap { _1.write("bye") }.close, await_gate("hang_up")] && text([]) },
   "/gated" => ->(env) { text(Producer.new("gated") { |out| [out["first"], await_gate(env["QUERY_STRING"]), out["second"]] }) },
   "/endless" => ->(_env) { text(Producer.new("endless") { |out| loop { out["x" * 65_536] } }) },
   "/midway" => ->(_env) { text(Producer.new("midway") { |out| [out["a"], raise("midway")] }) },
@@ -94,7 +126,7 @@ routes = {
   "/bad_status" => ->(_env) { [7, {}, []] },
   "/bad_headers" => ->(_env) { [200, nil, []] },
   "/bad_body" => ->(_env) { [200, {}, "text"] },
-  "/bad_part" => ->(_env) { [200, {}, ["a", nil]] },
+  "/bad_part" => ->(_env) { [200, {}, ["a", 7]] },
   "/interrupt_idle" => lambda { |_env|
     others = Thread.list.select { _1.name == "prong request" } - [Thread.current]
     text(others.each { _1.raise("meant for an earlier request") }.size.to_s)

@@ -10,6 +10,8 @@ module Prong
   module Server
     HIJACKED = ObjectSpace::WeakMap.new
     HIJACK_RECHECK_SECONDS = 0.02
+    # What each hook gets once the time for its kind is up.
+    LATE_HOOK_SECONDS = 0.5
 
     class << self
       def publish_addresses(*addresses)
@@ -29,23 +31,25 @@ module Prong
       end
 
       # The keys with no value yet get one for each request, and are here so that no copy has to grow for them.
-      def environment_template(threaded)
+      def environment_template(threaded, software)
         template = {
-          "REQUEST_METHOD" => "GET", "SCRIPT_NAME" => "", "PATH_INFO" => nil, "QUERY_STRING" => nil,
-          "REQUEST_URI" => nil, "SERVER_NAME" => "localhost", "SERVER_PORT" => "80", "SERVER_PROTOCOL" => "HTTP/1.1",
-          "REMOTE_ADDR" => nil, "HTTP_HOST" => nil, "rack.url_scheme" => "http", "rack.input" => EmptyInput.new.freeze,
-          "rack.errors" => $stderr, "rack.hijack?" => true, "rack.hijack" => nil, "rack.early_hints" => nil,
-          "rack.response_finished" => nil
+          "REQUEST_METHOD" => nil, "SCRIPT_NAME" => -ENV.fetch("SCRIPT_NAME", ""), "PATH_INFO" => nil, "QUERY_STRING" => nil,
+          "REQUEST_PATH" => nil, "REQUEST_URI" => nil, "SERVER_NAME" => "localhost", "SERVER_PORT" => "80",
+          "SERVER_PROTOCOL" => nil, "SERVER_SOFTWARE" => -software, "GATEWAY_INTERFACE" => "CGI/1.2", "REMOTE_ADDR" => nil,
+          "HTTP_HOST" => nil, "rack.url_scheme" => "http", "rack.input" => EmptyInput.new, "rack.errors" => $stderr,
+          "rack.version" => [1, 6].freeze, "rack.multithread" => threaded, "rack.multiprocess" => true,
+          "rack.run_once" => false, "rack.hijack?" => true, "rack.hijack" => nil, "rack.early_hints" => nil,
+          "rack.after_reply" => nil, "rack.response_finished" => nil
         }
-        return template if Rack.release.to_i >= 3
-
-        template.merge("rack.version" => Rack::VERSION, "rack.multithread" => threaded, "rack.multiprocess" => true,
-                       "rack.run_once" => false)
+        # Until 3.1, Rack had the protocol here too.
+        template["HTTP_VERSION"] = nil if (Rack.release.split(".").map(&:to_i) <=> [3, 1]).negative?
+        @environment_template = template.dup
+        template
       end
 
       def warm_up(application, paths)
         require_relative "server/warm_up"
-        paths.split.each { |target| reporting("warmup #{target}") { WarmUp.request(application, target) } }
+        paths.split.each { |target| reporting("warmup #{target}") { WarmUp.request(application, @environment_template, target) } }
       end
 
       def before_fork = run_hooks(:before_fork)
@@ -65,8 +69,14 @@ module Prong
 
       def after_fork = run_hooks(:after_fork)
 
-      def on_drain
-        HOOKS[:on_drain].each { |hook| reporting("on_drain") { hook.call } }
+      # A hook that is still running when the time is up is interrupted, so that the later ones get their turn.
+      def run_last_hooks(event, milliseconds)
+        return if HOOKS[event].empty?
+
+        watchdog = watch(Thread.current, milliseconds / 1000.0)
+        HOOKS[event].each { |hook| reporting(event.name) { hook.call } }
+      ensure
+        watchdog&.kill&.join
       end
 
       def await_hijacked(milliseconds)
@@ -75,7 +85,7 @@ module Prong
         GC.start if open_hijacked.any?
         while (count = open_hijacked.size).positive?
           if Process.clock_gettime(Process::CLOCK_MONOTONIC, :millisecond) >= deadline
-            break log("timeout.drain has passed; hijacked sockets cut: #{count}")
+            break log("hijacked sockets cut: #{count}")
           end
 
           sleep HIJACK_RECHECK_SECONDS
@@ -83,10 +93,6 @@ module Prong
       end
 
       def close_hijacked = open_hijacked.each(&:close)
-
-      def on_shutdown
-        HOOKS[:on_shutdown].each { |hook| reporting("on_shutdown") { hook.call } }
-      end
 
       def log_backtraces
         Thread.list.each do |thread|
@@ -116,14 +122,14 @@ module Prong
         table
       end
 
-      # A body may yield one buffer again and again, so each part is copied.
-      def collect(body)
-        parts = []
-        body.each { |part| parts << (part.frozen? ? part : part.dup) }
-        parts
+      # An open File need not be at its start, and its name may be another file's by now.
+      def path_of(body)
+        return body.to_path unless body.is_a?(File)
+
+        "/proc/self/fd/#{body.fileno}" if body.stat.file? && body.pos.zero?
       end
 
-      def stream_by_each(body, writer, _env) = body.each { |part| writer.write(part) }
+      def stream_by_each(body, writer, _env) = body.each { |part| writer.write(part) unless part.nil? }
 
       def stream_by_call(body, writer, env) = Stream.new(env["rack.input"], writer).serve(body)
 
@@ -134,11 +140,26 @@ module Prong
         socket&.close
       end
 
-      def response_finished(callbacks, *outcome)
-        callbacks.reverse_each { |callback| reporting("rack.response_finished") { callback.call(*outcome) } }
+      def run_callbacks(env, *outcome)
+        env["rack.after_reply"]&.each { |callback| reporting("rack.after_reply") { callback.call } }
+        env["rack.response_finished"]&.reverse_each do |callback|
+          reporting("rack.response_finished") { callback.call(env, *outcome) }
+        end
       end
 
       private
+
+      def watch(thread, seconds)
+        Thread.new do
+          sleep [seconds, LATE_HOOK_SECONDS].max
+          loop do
+            thread.raise("the hook was interrupted, because the worker is running out of time to stop")
+            sleep LATE_HOOK_SECONDS
+          end
+        end
+      rescue ThreadError
+        nil # The hooks run all the same.
+      end
 
       def open_hijacked = HIJACKED.keys.reject(&:closed?)
 

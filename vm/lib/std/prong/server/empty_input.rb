@@ -22,6 +22,15 @@ module Prong
       alias pos size
       alias rewind size
 
+      def seek(*) = 0
+
+      def sync = true
+
+      def sync=(_ignored)
+      end
+
+      def flush = self
+
       def eof? = true
 
       def close = nil

@@ -17,6 +17,7 @@ module Prong
       # The response lasts until the stream is closed, which may be after `call` has returned.
       def serve(body)
         body.call(self)
+        @writer&.detach
         @lock.synchronize do
           @finished.wait(@lock, DEPARTURE_CHECK_SECONDS) while @writer && !@writer.abandoned?
         end
@@ -44,6 +45,20 @@ module Prong
 
       def flush = self
 
+      # Puma hands a body the socket itself, so bodies written for it use these too.
+      def write_nonblock(part, **) = write(part)
+
+      def print(*parts) = write_as(:print, parts)
+
+      def puts(*parts) = write_as(:puts, parts)
+
+      def printf(*parts) = write_as(:printf, parts)
+
+      def sync = true
+
+      def sync=(_ignored)
+      end
+
       def close_read
         @input = nil
       end
@@ -64,6 +79,15 @@ module Prong
       end
 
       def closed? = @input.nil? && @writer.nil?
+
+      private
+
+      def write_as(method, parts)
+        text = StringIO.new(String.new)
+        text.public_send(method, *parts)
+        write(text.string)
+        nil
+      end
     end
   end
 end
