@@ -69,7 +69,8 @@ routes = {
   "/renamed" => lambda { |env|
     File.write("renamed", "mine")
     file = File.open("renamed").tap { _1.seek(env["QUERY_STRING"].to_i) }
-    [File.unlink("renamed"), File.write("renamed", "your")]
+    File.unlink("renamed")
+    File.write("renamed", "your")
     text(file)
   },
   "/printed" => ->(_env) { text(->(stream) { [stream.puts("é"), stream.print(1, 2), stream.printf("%02d", 3), stream.close] }) },
