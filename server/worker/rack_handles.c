@@ -62,9 +62,16 @@ static value wrap_socket(void *data)
     const struct wrapping *wrapping = data;
     int family = AF_INET;
     getsockopt(wrapping->socket, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){sizeof family});
+    struct sockaddr_storage peer = {0};
+    socklen_t peer_size = sizeof peer;
+    /* A TLS connection is handed over as one end of a socket pair, which knows nothing of the client. */
+    bool hides_peer = family == AF_UNIX &&
+                      getpeername(wrapping->connection->socket, (struct sockaddr *)&peer, &peer_size) == 0 &&
+                      peer.ss_family != AF_UNIX;
     struct slice unread = buffer_contents(&wrapping->connection->input);
     return CALL(application_module, "wrap_socket", fixnum(wrapping->socket), boolean(family == AF_UNIX),
-                string_new(unread.bytes, (long)unread.length, ENCODING_BINARY));
+                string_new(unread.bytes, (long)unread.length, ENCODING_BINARY),
+                hides_peer ? string_new((const char *)&peer, peer_size, ENCODING_BINARY) : VALUE_NIL);
 }
 
 value rack_hijack(struct exchange *exchange)

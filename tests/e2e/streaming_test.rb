@@ -52,6 +52,12 @@ module StreamingTests
     assert_equal [101, "PING"], [client.head.status, client.write("ping").rest]
   end
 
+  def test_a_hijacked_socket_names_its_client
+    client = connect
+    port = client.socket.to_io.local_address.ip_port
+    assert_equal "AF_INET #{port} 127.0.0.1 127.0.0.1 #{port}", client.request("/peer").body
+  end
+
   def test_events_arrive_one_at_a_time_after_their_head
     client = connect.send_request("/sse?event")
     assert_equal "text/event-stream", client.head["content-type"]

@@ -103,6 +103,7 @@ routes = {
     Thread.new { [socket.write("raw #{socket.gets}"), socket.close] }
     text([])
   },
+  "/peer" => ->(_env) { text([], 200, "rack.hijack" => ->(io) { [io.write([*io.peeraddr, io.remote_address.ip_port].join(" ")), io.close] }) },
   "/partial" => ->(_env) { text([], 200, "rack.hijack" => ->(io) { [io.write("partial"), io.close] }) },
   "/upgrade" => lambda { |env|
     [101, { "rack.protocol" => env["rack.protocol"].last }, ->(io) { [io.write(io.read(4).upcase), io.close] }]

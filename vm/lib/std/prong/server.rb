@@ -108,8 +108,9 @@ module Prong
 
       def file_input(descriptor) = File.for_fd(descriptor, "rb")
 
-      def wrap_socket(descriptor, local, unread)
+      def wrap_socket(descriptor, local, unread, hidden_peer)
         socket = (local ? UNIXSocket : TCPSocket).for_fd(descriptor)
+        name_peer(socket, Addrinfo.new(hidden_peer, nil, :STREAM)) if hidden_peer
         socket.ungetbyte(unread) unless unread.empty?
         HIJACKED[socket] = true
         socket
@@ -148,6 +149,12 @@ module Prong
       end
 
       private
+
+      def name_peer(socket, address)
+        family = address.ipv6? ? "AF_INET6" : "AF_INET"
+        socket.define_singleton_method(:remote_address) { address }
+        socket.define_singleton_method(:peeraddr) { |*| [family, address.ip_port, address.ip_address, address.ip_address] }
+      end
 
       def watch(thread, seconds)
         Thread.new do
