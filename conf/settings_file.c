@@ -1,5 +1,6 @@
 /* Reads a settings file through libconfuse. Each value is assigned as it is parsed, while its line is known. */
 #include "conf/settings_table.h"
+#include "conf/settings_text.h"
 
 #include <confuse.h>
 #include <errno.h>
@@ -11,14 +12,12 @@ enum {
     LARGEST_FILE = 1024 * 1024
 };
 
-static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
-static const char NO_BREAK_SPACE[] = "\xC2\xA0";
-
 /* libconfuse's callbacks carry no context. */
 static struct {
     struct settings *settings;
     struct problem *problem;
     const char *path;
+    bool *is_filled; /* For each row of the table. */
 } reading;
 
 static void on_error(cfg_t *parser, const char *format, va_list arguments)
@@ -35,7 +34,14 @@ static int on_value(cfg_t *parser, cfg_opt_t *option, const char *text, void *re
 {
     const struct setting *setting = setting_find(cfg_opt_name(option));
     struct problem cause;
-    if (cfg_opt_size(option) <= 1) {
+    bool *is_filled = &reading.is_filled[setting - settings_table];
+    if (setting_is_list(setting) && cfg_opt_size(option) <= 1) {
+        /* In Puma's file a second `bind` adds to the first. Here it would replace it. */
+        if (*is_filled) {
+            cfg_error(parser, "%s is set twice; write one list, as in %s = {A, B}", setting->key, setting->key);
+            return CFG_FAIL;
+        }
+        *is_filled = true;
         setting_clear_list(reading.settings, setting);
     }
     if (!setting_assign(reading.settings, setting, text, &cause)) {
@@ -44,52 +50,6 @@ static int on_value(cfg_t *parser, cfg_opt_t *option, const char *text, void *re
     }
     *(const char **)result = text;
     return CFG_SUCCESS;
-}
-
-/* libconfuse 3.3 counts a comment as several lines, so every later error would name the wrong one. */
-static void blank_comments(char *text)
-{
-    char quote = '\0';
-    for (char *cursor = text; *cursor != '\0'; cursor++) {
-        if (quote != '\0' && *cursor == '\\' && cursor[1] != '\0') {
-            cursor++;
-        } else if (*cursor == quote) {
-            quote = '\0';
-        } else if (quote == '\0' && (*cursor == '"' || *cursor == '\'')) {
-            quote = *cursor;
-        } else if (quote == '\0' && *cursor == '#') {
-            memset(cursor, ' ', strcspn(cursor, "\n"));
-        }
-    }
-}
-
-/* With bare carriage returns the whole file would be its first comment. No-break spaces come from web pages. */
-static void normalize_spaces(char *text)
-{
-    for (char *cursor = text; *cursor != '\0'; cursor++) {
-        if (*cursor == '\r') {
-            *cursor = cursor[1] == '\n' ? ' ' : '\n';
-        } else if (strncmp(cursor, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0) {
-            memset(cursor, ' ', strlen(NO_BREAK_SPACE));
-        }
-    }
-}
-
-/* libconfuse would take the next line's key for the value. */
-static bool check_for_empty_values(const char *text, const char *path, struct problem *problem)
-{
-    int line = 1;
-    for (const char *cursor = text; *cursor != '\0'; cursor++) {
-        line += *cursor == '\n';
-        if (*cursor != '=') {
-            continue;
-        }
-        char on_line = cursor[1 + strspn(cursor + 1, " \t")];
-        if ((on_line == '\n' || on_line == '\0') && cursor[1 + strspn(cursor + 1, " \t\n")] != '{') {
-            return problem_set(problem, "%s:%d: no value after `=`; remove the line for the default", path, line);
-        }
-    }
-    return true;
 }
 
 static bool parse(const char *text)
@@ -104,6 +64,8 @@ static bool parse(const char *text)
         options[i] = (cfg_opt_t)CFG_STR_CB(settings_table[i].key, NULL, flags, on_value);
     }
     options[count] = (cfg_opt_t)CFG_END();
+    bool is_filled[count + 1];
+    reading.is_filled = memset(is_filled, false, sizeof is_filled);
 
     problem_set(reading.problem, "%s: cannot be parsed", reading.path);
     cfg_t *parser = cfg_init(options, CFGF_NONE);
@@ -112,7 +74,15 @@ static bool parse(const char *text)
     }
     cfg_set_error_function(parser, on_error);
     int outcome = cfg_parse_buf(parser, text);
+    /* An empty list has no value to call back with. */
+    for (unsigned i = 0; i < count; i++) {
+        cfg_opt_t *option = cfg_getnopt(parser, i);
+        if ((option->flags & CFGF_MODIFIED) != 0 && cfg_opt_size(option) == 0) {
+            setting_clear_list(reading.settings, &settings_table[i]);
+        }
+    }
     cfg_free(parser);
+    reading.is_filled = NULL;
     return outcome == CFG_SUCCESS;
 }
 
@@ -138,17 +108,11 @@ static bool read_text(char *text, const char *path, struct problem *problem)
 bool settings_read_file(struct settings *settings, const char *path, struct problem *problem)
 {
     static char text[LARGEST_FILE + 1];
-    if (!read_text(text, path, problem)) {
-        return false;
-    }
-    normalize_spaces(text);
-    blank_comments(text);
-    if (!check_for_empty_values(text, path, problem)) {
+    if (!read_text(text, path, problem) || !settings_text_prepare(text, path, problem)) {
         return false;
     }
     reading.settings = settings;
     reading.problem = problem;
     reading.path = path;
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    return parse(strncmp(text, BYTE_ORDER_MARK, mark) == 0 ? text + mark : text);
+    return parse(text);
 }

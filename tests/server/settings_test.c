@@ -31,6 +31,8 @@ static const char *path_of(const char *name)
 
 static const char *write_file(const char *name, const char *text)
 {
+    /* Some file systems wait for the disk when a file is truncated and written again. */
+    remove(path_of(name));
     FILE *file = fopen(path_of(name), "w");
     assert_non_null(file);
     fputs(text, file);
@@ -174,6 +176,65 @@ static void names_the_source_of_an_error(void **state)
     expect_problem(load(NULL, NULL, 0), "$PRONG_TIMEOUT_HEAD: timeout.head: \"soon\" is not a duration");
 }
 
+static void refuses_a_file_that_would_be_misread(void **state)
+{
+    static const char *const CASES[][2] = {
+        {"/* old\nthreads = 5\n", ":1: this `/*` starts a comment that is not closed"},
+        {"\n/* one\nthreads = 5\n/* two */\n", ":2: this `/*`"},
+        {"warmup = /*\nthreads = 5\n", ":1: this `/*`"},
+        {"threads = 5\n\"\nworkers = 2\n", ":2: this quote is not closed"},
+        {"log = 'a\nthreads = 5\nuser = b'\n", ":1: this quote is not closed"},
+        {"warmup = {/a/*, /b}\n", ":1: a value that holds `*` or `+` needs quotes"},
+        {"log = a+\n", ":1: a value that holds"},
+        {"log = \"${UNSET}/a\"\n", ":1: $UNSET is not set"},
+        {"log = ${A\nthreads = 5\nwarmup = {/a}\n", ":1: this `${` is not closed"},
+        {"log = \"a\\0b\"\n", ":1: between double quotes, write a backslash twice"},
+        {"environment = staging;\n", ":1: a `;`"},
+        {"environment = \u201Cstaging\u201D\n", ":1: write quotes as"},
+        {"log = //a\nthreads = 5\n", ":1: no value"},
+        {"bind = a:1\nbind = b:2\n", ":2: bind is set twice"},
+        {"bind = {}\n", "bind: needs at least one address"},
+        {"/* it's\n two lines */ // and\nthreds = 5\n", ":3: no such option"},
+    };
+    for (size_t i = 0; i < sizeof CASES / sizeof *CASES; i++) {
+        expect_problem(load(CASES[i][0], NULL, 0), CASES[i][1]);
+    }
+}
+
+static void reads_comments_variables_and_quotes(void **state)
+{
+    setenv("FOLDER", "/logs", true);
+    assert_true(load("/* it's off:\nthreads = 9 */ threads\u200B= 5 // it's on\nlog = \"${FOLDER}/* \\\\\u00A0;\"\n"
+                     "user = ${UNSET:-web}\nbind = tcp://a:1\nbind += \"*:2\"\nwarmup = {/a, /* b */ /c}\n",
+                     NULL, 0));
+    assert_int_equal(settings.threads, 5);
+    assert_string_equal(settings.log, "/logs/* \\\u00A0;");
+    assert_string_equal(settings.user, "web");
+    assert_int_equal(settings.bind.count, 2);
+    assert_string_equal(settings.warmup, "/a /c ");
+}
+
+static void no_text_drops_the_lines_after_it(void **state)
+{
+    static const char *const PIECES[] = {
+        "/*", "*/", "//", "#",      "\"",     "'",  "${", "}", "{",  "\\", "\n", "\r", " ",   "log",
+        "=",  "/a", "*",  "log = ", "warmup", "+=", ",",  "(", ":-", "$",  "/",  "\f", "A:-b"};
+    unsigned seed = 1;
+    int accepted = 0;
+    for (int round = 0; round < 2000; round++) {
+        char text[256];
+        char *end = text;
+        for (int count = 1 + rand_r(&seed) % 7; count > 0; count--) {
+            end = stpcpy(end, PIECES[(size_t)rand_r(&seed) % (sizeof PIECES / sizeof *PIECES)]);
+        }
+        stpcpy(end, "\nthreads = 5\n");
+        if (load(text, NULL, 0) && ++accepted && settings.threads != 5) {
+            fail_msg("the last line was dropped from: %s", text);
+        }
+    }
+    assert_true(accepted > 200);
+}
+
 static void refuses_bad_values(void **state)
 {
     static const struct settings_assignment BAD[] = {
@@ -294,6 +355,9 @@ int main(void)
         cmocka_unit_test_setup(the_runtime_reads_only_its_own_settings, clear_environment),
         cmocka_unit_test_setup(reads_files_as_people_save_them, clear_environment),
         cmocka_unit_test_setup(names_the_source_of_an_error, clear_environment),
+        cmocka_unit_test_setup(refuses_a_file_that_would_be_misread, clear_environment),
+        cmocka_unit_test_setup(reads_comments_variables_and_quotes, clear_environment),
+        cmocka_unit_test_setup(no_text_drops_the_lines_after_it, clear_environment),
         cmocka_unit_test_setup(refuses_bad_values, clear_environment),
         cmocka_unit_test_setup(keeps_the_admin_port_on_loopback_unless_told, clear_environment),
         cmocka_unit_test(takes_the_tightest_cgroup_quota),
