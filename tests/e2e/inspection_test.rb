@@ -78,6 +78,21 @@ class InspectionTest < ServerTest
     tracer&.close
   end
 
+  def test_a_thread_that_ends_leaves_the_trace
+    own = new_server
+    own.start(own.write("config.ru", 'run ->(_env) { Thread.new {}.join && [200, {}, []] }'))
+    lasting = own.admin("/threads").json.dig("workers", 0, "threads").map { _1["id"] }
+    last_states = eventually("a trace with a thread's whole life") do
+      tracer = Client.new(own.admin_port).send_request("/threads/trace?seconds=0.1", headers: own.authorized)
+      own.request("/") until tracer.socket.wait_readable(0)
+      slices = tracer.response.json["traceEvents"].select { _1["ph"] == "X" && !lasting.include?(_1["tid"]) }
+      tracer.close
+      # The end of the trace may find the latest one in any state.
+      slices.group_by { _1["tid"] }.sort[...-1].map { |_, own_slices| own_slices.last["name"] }.then { _1 if _1.any? }
+    end
+    assert_equal ["running"], last_states.uniq
+  end
+
   def test_a_leak_shows_in_counts_retainers_and_allocation_sites
     assert_equal true, first_row(act("/objectspace/trace/start"))["tracing"]
     single.request("/leak")

@@ -30,14 +30,16 @@ static void record_event(const struct thread_statistics *row)
 
 void timeline_enter(struct thread_statistics *row, enum thread_state state, uint64_t now)
 {
+    bool has_ended = row->state == THREAD_UNUSED;
+    state = has_ended ? THREAD_UNUSED : state;
     now = now > row->since_ns ? now : row->since_ns;
     step_sequence(row);
     row->spent_ns[row->state] += now - row->since_ns;
     row->since_ns = now;
     row->state = state;
     step_sequence(row);
-    /* A thread's end is not under the GVL's mutex, which is what orders the events. Its last release follows. */
-    if (state != THREAD_UNUSED)
+    /* A thread's end is not under the GVL's mutex, which is what orders the events. Its last release records it. */
+    if (state != THREAD_UNUSED || has_ended)
         record_event(row);
 }
 
