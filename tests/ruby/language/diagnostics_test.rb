@@ -56,7 +56,8 @@ if PRONG
       rescue SyntaxError, SystemStackError
         :refused
       end
-      [attempt.call, Fiber.new(&attempt).resume].each { |result| assert [:refused, 100_001].include?(result) }
+      # The main thread's stack is as large as `ulimit -s` says, and a large one has room for the sum.
+      assert_equal %i[refused refused], [Thread.new(&attempt).value, Fiber.new(&attempt).resume]
     end
   end
 

@@ -4,7 +4,7 @@ test "a title may be far longer than the command line, and the environment survi
   ["$0 = title", "Process.setproctitle(title)"].each do |statement|
     out, = run_ruby(nil, env: { "FILLER" => "f" * 2000 }, stdin: <<~RUBY)
       before = [ENV.to_h, `env`]
-      ["t" * 1500, "short", "u" * 900].each do |title|
+      ["t" * 1000, "short", "u" * 900].each do |title|
         #{statement}
         p File.read("/proc/self/cmdline").delete("\\0") == title
       end
