@@ -125,6 +125,22 @@ bool address_parse(struct address *address, const char *text, struct problem *pr
     return true;
 }
 
+bool address_equals(const struct address *one, const struct address *other)
+{
+    return one->kind == other->kind && one->is_tls == other->is_tls && one->port == other->port &&
+           one->has_mode == other->has_mode && one->mode == other->mode && one->backlog == other->backlog &&
+           strcmp(one->name, other->name) == 0;
+}
+
+bool address_lists_equal(const struct address_list *one, const struct address_list *other)
+{
+    bool is_equal = one->count == other->count;
+    for (unsigned i = 0; i < one->count && is_equal; i++) {
+        is_equal = address_equals(&one->items[i], &other->items[i]);
+    }
+    return is_equal;
+}
+
 const char *address_format(const struct address *address, char text[ADDRESS_TEXT_SIZE])
 {
     const char *scheme = address->is_tls ? "https" : "http";

@@ -36,6 +36,9 @@ struct address_list {
 /* Reads `tcp://HOST:PORT`, `ssl://HOST:PORT`, `HOST:PORT` or `unix://PATH`, with Puma's parameters after `?`. */
 bool address_parse(struct address *address, const char *text, struct problem *problem);
 
+bool address_equals(const struct address *one, const struct address *other);
+bool address_lists_equal(const struct address_list *one, const struct address_list *other);
+
 /* Writes the URL that a client would use. */
 const char *address_format(const struct address *address, char text[ADDRESS_TEXT_SIZE]);
 

@@ -13,11 +13,13 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 static const char VARIABLE[] = "PRONG_ADMIN_TOKEN";
 
 enum {
-    GENERATED_BYTES = 32
+    GENERATED_BYTES = 32,
+    BYTE_ORDER_MARK_SIZE = 3,
 };
 
 /* A generated token goes to the first of these that can be written. A container's user often has no home. */
@@ -38,6 +40,9 @@ static const char *variable(const char *name)
 
 static bool accept_token(char token[TOKEN_SIZE], struct slice text, const char *source, struct problem *problem)
 {
+    if (text.length > BYTE_ORDER_MARK_SIZE && memcmp(text.bytes, "\uFEFF", BYTE_ORDER_MARK_SIZE) == 0) {
+        slice_take(&text, BYTE_ORDER_MARK_SIZE);
+    }
     while (text.length > 0 && strchr(" \t\r\n", text.bytes[text.length - 1]) != NULL) {
         text.length--;
     }
@@ -100,12 +105,20 @@ static bool is_ours_alone(const char *folder)
     return S_ISDIR(status.st_mode) && status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
+/* Two applications may both call their socket admin.sock. */
+static unsigned hash_place(const char *socket)
+{
+    char path[PATH_MAX];
+    const char *place = realpath(socket, path) != NULL ? path : socket;
+    return (unsigned)crc32(0, (const unsigned char *)place, (unsigned)strlen(place));
+}
+
 static bool locate(char path[PATH_MAX], enum place place, const struct address *address, bool creates)
 {
     char folder[PATH_MAX / 2];
     bool is_shared = name_folder(folder, place);
     if (address->kind == ADDRESS_UNIX) {
-        snprintf(path, PATH_MAX, "%s/admin-%s.token", folder, basename(address->name));
+        snprintf(path, PATH_MAX, "%s/admin-%s-%08x.token", folder, basename(address->name), hash_place(address->name));
     } else {
         snprintf(path, PATH_MAX, "%s/admin-%u.token", folder, address->port);
     }

@@ -6,6 +6,8 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static bool enter_directory(struct release *release, struct problem *problem)
@@ -36,11 +38,42 @@ static bool find_rackup(struct release *release, struct problem *problem)
     return true;
 }
 
+/* libconfuse's scanner exits when it runs out of memory, which must not end a server that is running. */
+static bool load_in_child(struct settings *settings, const struct settings_sources *sources, struct problem *problem)
+{
+    struct {
+        struct settings settings;
+        struct problem problem;
+        bool is_loaded;
+    } *outcome = mmap(NULL, sizeof *outcome, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (outcome == MAP_FAILED) {
+        return problem_set(problem, "cannot read the settings: %s", strerror(errno));
+    }
+    problem_set(&outcome->problem, "cannot read the settings: %s", strerror(ENOMEM));
+    pid_t child = fork();
+    if (child == 0) {
+        outcome->is_loaded = settings_load(&outcome->settings, sources, &outcome->problem);
+        _exit(EXIT_SUCCESS);
+    }
+    if (child < 0) {
+        problem_set(&outcome->problem, "cannot read the settings: %s", strerror(errno));
+    } else {
+        waitpid(child, NULL, 0);
+    }
+    *settings = outcome->settings;
+    *problem = outcome->problem;
+    bool is_loaded = outcome->is_loaded;
+    munmap(outcome, sizeof *outcome);
+    return is_loaded;
+}
+
 static bool load_settings(struct release *release, const struct settings_sources *sources, struct problem *problem)
 {
-    if (!settings_load(&release->settings, sources, problem)) {
+    static bool is_reload;
+    if (!(is_reload ? load_in_child : settings_load)(&release->settings, sources, problem)) {
         return false;
     }
+    is_reload = true;
     release->is_single = release->settings.workers == 0;
     release->settings.workers += release->is_single;
     return true;

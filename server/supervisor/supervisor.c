@@ -88,6 +88,29 @@ static void on_stopped(void)
     event_base_loopbreak(fleet.base);
 }
 
+static void report_unapplied(const struct settings *now)
+{
+    const struct settings *then = &first_release.settings;
+    const struct {
+        const char *key;
+        bool is_same;
+    } fixed[] = {
+        {"bind", address_lists_equal(&now->bind, &then->bind)},
+        {"user", strcmp(now->user, then->user) == 0},
+        {"group", strcmp(now->group, then->group) == 0},
+        {"pidfile", strcmp(now->pidfile, then->pidfile) == 0},
+        {"log", strcmp(now->log, then->log) == 0},
+        {"log.format", strcmp(now->log_format, then->log_format) == 0},
+        {"admin", address_equals(&now->admin, &then->admin)},
+        {"admin.token_file", strcmp(now->admin_token_file, then->admin_token_file) == 0},
+    };
+    for (size_t i = 0; i < sizeof fixed / sizeof *fixed; i++) {
+        if (!fixed[i].is_same) {
+            log_line("%s has changed, and keeps its old value until a restart", fixed[i].key);
+        }
+    }
+}
+
 /* It takes the place of whatever is still booting, even the first release, so the latest deploy always wins. */
 static void reload(void)
 {
@@ -96,6 +119,7 @@ static void reload(void)
     if (fleet.stopping ? problem_set(&problem, "the server is stopping")
                        : release_resolve(&release, sources, &problem)) {
         log_line("reloading %s", release.rackup);
+        report_unapplied(&release.settings);
         is_reloading = true;
         systemd_notify_reloading();
         fleet_deploy(&release);

@@ -56,6 +56,27 @@ class CommandTest < ServerTest
     Process.kill(:KILL, -pid) if pid && File.exist?(server.path("pid"))
   end
 
+  def test_servers_whose_admin_sockets_have_one_name_keep_their_own_tokens
+    first, second = Array.new(2) { new_server }
+    second.define_singleton_method(:environment) { first.environment }
+    [first, second].each { _1.start(ROUTES, "--admin", "unix://admin.sock") }
+    assert_equal [0, 0], [first, second].map { _1.command("stop", "--admin", "unix://#{_1.path("admin.sock")}").last }
+  end
+
+  def test_a_token_file_may_have_a_byte_order_mark_and_a_windows_line_end
+    server = new_server
+    server.start(ROUTES, set: { "admin.token_file" => server.write("token", "\uFEFFsesame\r\n") })
+    assert_equal 200, server.admin("/stop", method: "POST", headers: { "Authorization" => "Bearer sesame" }).status
+  end
+
+  def test_a_reload_names_the_changes_that_need_a_restart
+    server = new_server
+    server.start(ROUTES, "-c", server.write("prong.conf", "threads = 2\n"))
+    server.write("prong.conf", "threads = 3\npidfile = pid\nlog.format = json\n")
+    assert_equal 0, server.command("reload", "--admin", "127.0.0.1:#{server.admin_port}").last
+    assert_equal %w[pidfile log.format], server.log.scan(/(\S+) has changed, and keeps its old value/).flatten
+  end
+
   def test_the_demo_serves_the_lines_that_it_suggests
     server = start(DEMO)
     assert_includes server.log, "wrk -t1 -c16 -d5s http://127.0.0.1:#{server.port}/hello"

@@ -123,18 +123,77 @@ class FaultTest < ServerTest
     end
   end
 
-  def test_the_supervisor_replaces_a_worker_while_allocations_fail
+  def boot_for_shortage(*flags)
     skip "the sanitizers own the allocator" if Faults::SANITIZED
-    boot
-    [2, 3, 4].each do |period|
-      worker = server.worker["pid"]
-      before = server.log.length
-      inject(:allocate, Errno::ENOMEM, every: period) do
-        Process.kill(:KILL, worker)
-        # Which of the three processes is the first to meet a failure depends on how their calls interleave.
-        eventually { server.log[before..].match?(/waiting for memory|cannot start worker|Cannot allocate memory|out of memory/) }
+    server.start("routes.ru", *flags, env: @faults.environment)
+  end
+
+  # The supervisor is the test's only child.
+  def starve_supervisor(every: 1, &block) = inject(:allocate, Errno::ENOMEM, every:, children_of: Process.pid, &block)
+
+  def await_more(pattern)
+    before = server.log.length
+    yield
+    eventually("#{pattern.inspect} in the log") { server.log[before..].match?(pattern) }
+  end
+
+  def test_a_supervisor_without_memory_replaces_a_worker_once_it_has_some
+    boot_for_shortage("-w", "2")
+    mold = server.stats["mold_pid"]
+    # With every second one failing, it gets as far as the new worker's event.
+    server.serving_pids.zip([1, 2]).each_with_index do |(worker, every), index|
+      starve_supervisor(every:) do
+        await_more(/(cannot start worker #{index}: Cannot allocate memory.*){2}/m) { Process.kill(:KILL, worker) }
       end
-      assert_recovers
+      eventually { (server.serving_pids - [worker]).size == 2 }
     end
+    assert_equal mold, server.stats["mold_pid"]
+  end
+
+  def test_a_supervisor_without_memory_boots_a_mold_once_it_has_some
+    boot_for_shortage
+    mold = server.stats["mold_pid"]
+    starve_supervisor do
+      await_more(/(cannot start a mold: Cannot allocate memory.*){2}/m) { Process.kill(:KILL, mold) }
+      assert_equal "hello", server.request("/").body
+    end
+    Process.kill(:KILL, server.worker["pid"])
+    assert_recovers
+  end
+
+  def test_a_supervisor_without_memory_obeys_signals
+    boot_for_shortage("-w", "2", "-c", server.write("prong.conf", "threads = 2\n"))
+    worker = server.worker["pid"]
+    starve_supervisor(every: 2) { await_more(/cannot start worker 0/) { Process.kill(:KILL, worker) } }
+    starve_supervisor do
+      await_more(/scaling to 3 workers.*cannot start worker 2/m) { server.signal(:TTIN) }
+      await_more(/not reforking: out of memory/) { server.signal(:USR2) }
+      await_more(/the reload failed, and nothing has changed/) { server.signal(:HUP) }
+      server.signal(:TERM)
+      assert_equal 0, server.exit_status
+    end
+  end
+
+  def test_a_reload_that_runs_out_of_memory_at_any_point_changes_nothing
+    boot_for_shortage("-c", server.write("prong.conf", ""))
+    worker = server.worker["pid"]
+    server.write("prong.conf", "threads = 2\nwarmup = {/a, \"/b\"}\nthreads = many\n")
+    1.step do |every|
+      failures = @faults.attempt(:allocate, Errno::ENOMEM, every:) do
+        await_more(/the reload failed, and nothing has changed/) { server.signal(:HUP) }
+      end
+      break if failures.zero?
+    end
+    assert_equal worker, server.worker["pid"]
+  end
+
+  def test_workers_that_cannot_start_for_lack_of_memory_are_tried_again
+    boot_for_shortage
+    stats = server.stats
+    inject(:allocate, Errno::ENOMEM, children_of: stats["mold_pid"]) do
+      await_more(/(worker 0 is gone; replacing it.*){3}/m) { Process.kill(:KILL, stats.dig("workers", 0, "pid")) }
+    end
+    assert_recovers
+    assert_equal stats["mold_pid"], server.stats["mold_pid"]
   end
 end

@@ -33,6 +33,7 @@ struct plan {
         _Atomic uint32_t error;
         _Atomic uint32_t calls;
         _Atomic uint32_t failures;
+        _Atomic uint32_t parent; /* Unless it is 0, only this process's children are affected. */
     } faults[KIND_COUNT];
 };
 
@@ -59,7 +60,8 @@ __attribute__((constructor)) static void map_plan(void)
 static bool fails(enum kind kind)
 {
     uint32_t period = plan != NULL ? plan->faults[kind].period : 0;
-    if (period == 0 || ++plan->faults[kind].calls % period != 0) {
+    if (period == 0 || (plan->faults[kind].parent != 0 && plan->faults[kind].parent != (uint32_t)getppid()) ||
+        ++plan->faults[kind].calls % period != 0) {
         return false;
     }
     plan->faults[kind].failures++;

@@ -5,7 +5,7 @@ require_relative "tls"
 # The plan that faults.c follows inside one server.
 class Faults
   KINDS = %i[allocate fork thread accept send short_send write spool].freeze
-  ROW_SIZE = 16
+  ROW_SIZE = 20
   SANITIZED = File.binread(Server::PROGRAM).include?("__asan_init")
 
   def self.library
@@ -24,14 +24,19 @@ class Faults
     { "LD_PRELOAD" => Faults.library, "PRONG_TEST_FAULTS" => @path, "ASAN_OPTIONS" => "#{ENV["ASAN_OPTIONS"]}:verify_asan_link_order=0" }
   end
 
-  # While the block runs, one call in `every` fails. It is an error if none did.
-  def inject(kind, error, every: 1)
+  # While the block runs, one call in `every` fails, in all processes or in the children of one. Returns how many did.
+  def attempt(kind, error, every: 1, children_of: 0)
     offset = KINDS.index(kind) * ROW_SIZE
-    File.write(@path, [error::Errno, 0, 0].pack("L*"), offset + 4)
+    File.write(@path, [error::Errno, 0, 0, children_of].pack("L*"), offset + 4)
     File.write(@path, [every].pack("L"), offset)
     yield
-    raise "no call of the kind #{kind} failed" if File.binread(@path, 4, offset + 12).unpack1("L").zero?
+    File.binread(@path, 4, offset + 12).unpack1("L")
   ensure
     File.write(@path, [0].pack("L"), offset)
+  end
+
+  # The same, where it is an error if none did.
+  def inject(kind, ...)
+    raise "no call of the kind #{kind} failed" if attempt(kind, ...).zero?
   end
 end
