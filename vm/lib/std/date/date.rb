@@ -205,16 +205,18 @@ class Date
 
   # The gem counts days in periods of this many, and dumps the period apart.
   MARSHAL_PERIOD = 213_447_717
-  private_constant :MARSHAL_PERIOD
+  OWN_VARIABLES = %i[@jd @seconds @offset @start @civil].freeze
+  private_constant :MARSHAL_PERIOD, :OWN_VARIABLES
 
   def marshal_dump
     day, seconds, nanoseconds = __utc_parts
-    [*day.divmod(MARSHAL_PERIOD), seconds, nanoseconds, @offset, start]
+    __copy_variables(self, [*day.divmod(MARSHAL_PERIOD), seconds, nanoseconds, @offset, start])
   end
 
   def marshal_load(parts)
     raise TypeError, "expected array" unless parts.is_a?(Array)
 
+    __copy_variables(parts, self)
     case parts
     in [period, day, seconds, nanoseconds, offset, start]
       __place(period * MARSHAL_PERIOD + day, seconds + offset + Rational(nanoseconds, 1_000_000_000), offset, start)
@@ -264,6 +266,12 @@ class Date
     return @civil unless @civil.empty?
 
     @civil.frozen? ? Calendar.civil(@jd, @start) : @civil.replace(Calendar.civil(@jd, @start))
+  end
+
+  # Those that a subclass or a program has added.
+  def __copy_variables(source, target)
+    (source.instance_variables - OWN_VARIABLES).each { |name| target.instance_variable_set(name, source.instance_variable_get(name)) }
+    target
   end
 
   def __moved_to(number) = self.class.allocate.__place(number, @seconds, @offset, @start)
