@@ -170,6 +170,8 @@ static value run(void *data)
         return VALUE_NIL;
     if (options->encodings)
         apply_encodings(options->encodings);
+    if (options->disable_did_you_mean && !options->disable_gems)
+        CALL(class_object, "remove_const", SYM("DidYouMean"));
     apply_line_loop(options->line_loop);
     apply_warnings(options);
     apply_load_path(options);

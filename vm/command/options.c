@@ -83,11 +83,15 @@ static bool is_feature(const char *text, size_t length, const char *name)
 static void set_feature(struct options *options, const char *text, size_t length, bool enabled)
 {
     /* CRuby's parts that Prong does not have. Scripts turn them off, or on for speed alone. */
-    static const char *const absent[] = {"did-you-mean", "error-highlight", "syntax-suggest", "jit", "yjit", "zjit"};
+    static const char *const absent[] = {"error-highlight", "syntax-suggest", "jit", "yjit", "zjit"};
     bool all = length == strlen("all") && is_feature(text, length, "all");
     bool known = all;
     if (all || is_feature(text, length, "gems")) {
         options->disable_gems = !enabled;
+        known = true;
+    }
+    if (all || is_feature(text, length, "did-you-mean")) {
+        options->disable_did_you_mean = !enabled;
         known = true;
     }
     if (all || is_feature(text, length, "rubyopt")) {

@@ -27,6 +27,7 @@ struct options {
     bool version_only;
     bool needs_script; /* With -v or --verbose, standard input is not read. */
     bool disable_gems;
+    bool disable_did_you_mean;
     bool disable_rubyopt;
     int frozen_string_literal; /* 1, -1, or 0 for the default. */
     char **rest;               /* The script and its arguments. Ends with NULL. */

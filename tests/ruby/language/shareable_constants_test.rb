@@ -8,7 +8,8 @@ def assigned(mode, source)
 end
 
 test "literals are frozen deeply, by every kind of assignment" do
-  %w[literal experimental_everything experimental_copy].product(["A =", "A ||=", "self::A ="]) do |mode, target|
+  targets = ["A =", "self::A =", *("A ||=" if defined?(Prong))] # The last crashes CRuby 4.0.6.
+  %w[literal experimental_everything experimental_copy].product(targets) do |mode, target|
     constant, = assigned(mode, "#{target} ['t', { a: [1, 'b'] }, 'a'..'b']")
     assert_equal [["t", { a: [1, "b"] }, "a".."b"], true], [constant, Ractor.shareable?(constant)]
   end

@@ -67,8 +67,27 @@ test "an installed gem is never mixed with the copy of it that is already loaded
     env = { "GEM_HOME" => home, "GEM_PATH" => home }
     assert_equal [":installed\n", ""], run_ruby("require 'site'", env:).first(2)
     assert_equal ["1\n", ""], run_ruby("gem 'rack', '99.0'; p Gem.find_files('rack/{utils,lint}.rb').size", env:).first(2)
-    assert_equal ["", ""], run_ruby("require 'rack'; require 'site'", env:).first(2)
-    assert_match(/rack-3\S+ conflicts|already activated rack-3/, run_ruby("require 'rack'; require 'picky'", env:)[1])
+    shipped = "gem 'rack', '< 99'; require 'rack'"
+    assert_equal ["", ""], run_ruby("#{shipped}; require 'site'", env:).first(2)
+    assert_match(/rack-3\S+ conflicts|already activated rack-3/, run_ruby("#{shipped}; require 'picky'", env:)[1])
+  end
+end
+
+test "a newer installed gem, or any installed Rack, comes before the copy that ships with Prong" do
+  Dir.mktmpdir do |home|
+    { "logger" => "99.0", "net-http" => "99.0", "open-uri" => "99.0", "csv" => "0.1", "json" => "99.0", "rack" => "2.0" }.each do |name, version|
+      install(home, name, version, { "#{name.sub('net-', 'net/')}.rb" => "puts '#{name}'" })
+    end
+    install(home, "logger", "100.0", { "logger.rb" => "puts 'newest'" })
+    install(home, "ostruct", "99.0", { "ostruct.rb" => "puts 'unusable'" }, needs: { "absent" => ">= 0" })
+    requires = "%w[csv json logger net/http open-uri rack ostruct].each { require it }"
+    env = { "GEM_HOME" => home, "GEM_PATH" => home }
+    ["", "Gem"].each { |first| assert_equal ["newest\nnet-http\nopen-uri\nrack\n", ""], run_ruby("#{first}; #{requires}", env:).first(2) }
+    assert_equal %("rubygems"\n), run_ruby("require 'csv'; p autoload?(:Gem)", env:).first
+    assert_equal ["logger\n", ""], run_ruby("gem 'logger', '< 100'; require 'logger'", env:).first(2)
+    assert_equal ["", ""], run_ruby("require 'logger'", "--disable-gems", env:).first(2)
+    File.write(env["BUNDLE_GEMFILE"] = "#{home}/Gemfile", "")
+    assert_equal ["", ""], run_ruby("require 'bundler/setup'; require 'open-uri'", env:).first(2)
   end
 end
 
@@ -179,4 +198,15 @@ test "the gems that CRuby loads at start are there when mentioned" do
   assert_equal ["nil\n", ""], run_ruby("p ErrorHighlight.spot((absent rescue $!), backtrace_location: nil)").first(2)
   assert_equal [%("constant"\n), ""], run_ruby("p defined?(DidYouMean::Correctable)", "-w").first(2)
   assert_equal ["", ""], run_ruby("require 'did_you_mean'", "-w").first(2)
+end
+
+test "a detailed message has did_you_mean's suggestions, once" do
+  { "[].frist" => "first", "{ name: 1 }.fetch(:nam)" => ":name", "Strng" => "String", "require 'loger'" => "logger" }.each do |source, word|
+    assert_equal ["Did you mean?  #{word}"], run_ruby(source)[1].scan(/Did you mean.*/)
+  end
+  assert_equal "1", run_ruby(<<~RUBY).first
+    class Missing < KeyError; def detailed_message(**) = "\#{super}!"; end
+    print Missing.new("a", receiver: { name: 1 }, key: :nam).detailed_message.count("!")
+  RUBY
+  %w[--disable-did_you_mean --disable-gems].each { |flag| refute run_ruby("[].frist", flag)[1].include?("Did you mean") }
 end

@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#include "vm/core/load/load.h"
+
 #define BOLD "\033[1m"
 #define UNDERLINE "\033[1;4m"
 #define RESET "\033[m"
@@ -81,8 +83,12 @@ static bool highlight_option(value options, bool otherwise)
 
 static value exception_detailed_message(value self, int argc, const value *argv)
 {
+    struct arguments given = forwarded_arguments(argc, argv);
     bool highlight = highlight_option(keywords_take(&argc, argv), false);
     arguments_check_count(argc, 0, 0);
+    value suggestions = gems_load_suggestions_for(self);
+    if (!is_nil(suggestions))
+        return call_resolved(method_find(module_of(suggestions), SYM("detailed_message")), self, given);
     value message = call_if_responds(self, SYM("message"), ARGUMENTS());
     return decorate(class_of(self), is_undefined(message) ? VALUE_NIL : try_convert_to_string(message), highlight);
 }

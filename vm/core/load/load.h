@@ -54,6 +54,11 @@ void gems_enable(void);
 void gems_prepare_for(value name);
 /* Loads RubyGems if that has not been done, and returns whether it then put a gem with that file on $LOAD_PATH. */
 bool gems_activate_for(value name);
+/* Given the file that `require` has found, returns whether a newer installed copy of its gem is now on $LOAD_PATH. */
+bool gems_activate_instead_of(value name, value path);
+/* Loads did_you_mean the first time that it has something to add to a detailed message. Returns its module then, and
+ * otherwise nil. */
+value gems_load_suggestions_for(value exception);
 
 /* require.c */
 

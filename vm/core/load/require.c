@@ -164,7 +164,9 @@ bool feature_require(value name)
     name = string_frozen(convert_to_path(name));
     gems_prepare_for(name);
     struct resolution resolution = resolve(name, true);
-    if (resolution.kind == FEATURE_MISSING && gems_activate_for(name))
+    if (resolution.kind == FEATURE_MISSING
+            ? gems_activate_for(name)
+            : resolution.kind == FEATURE_RUBY && gems_activate_instead_of(name, resolution.feature))
         resolution = resolve(name, true);
     switch (resolution.kind) {
     case FEATURE_LOADED:

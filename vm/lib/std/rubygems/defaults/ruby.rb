@@ -1,14 +1,10 @@
 # frozen_string_literal: true
 
+require "prong/installed_gems"
+
 # RubyGems loads this file, by the name in RUBY_ENGINE. It makes Prong use the gems that were installed for CRuby.
 module Prong
   module Gems
-    # Gems with a C extension that Prong has its own version of. It stands in for whichever version is asked for.
-    BUILT_IN = %w[
-      bcrypt bigdecimal cgi date digest erb etc fcntl io-console io-nonblock io-wait json monitor openssl pathname pg prism
-      psych set sqlite3 stringio strscan zlib
-    ].freeze
-
     # What they depend on only to build the extension.
     BUILD_TOOLS = %w[mini_portile2].freeze
 
@@ -26,23 +22,9 @@ module Prong
       end
     end
 
-    # The gem folders of the `ruby` on PATH, and the ones that distributions use.
-    def self.cruby_directories
-      ruby = ENV.fetch("PATH", "").split(":").map { |folder| "#{folder}/ruby" }.find { |path| File.executable?(path) }
-      roots = [*(File.expand_path("../../lib/ruby", File.realpath(ruby)) if ruby), "/usr/local/lib/ruby", "/var/lib"]
-      roots.uniq.map { |root| "#{root}/gems/#{RbConfig::CONFIG['ruby_version']}" }.select { |path| File.directory?(path) }
-    end
-
     def self.extension_directories(home)
       (@extension_directories ||= {})[home] ||=
         Dir.glob("extensions/*/*/*", base: home).map { |folder| File.join(home, folder) }.group_by { |path| File.basename(path) }
-    end
-
-    def self.library = @library ||= File.dirname(File.realpath(Installation.specifications))
-
-    # Matches the files of the copy of a gem that ships with Prong.
-    def self.shipped_files(name)
-      %r{\A#{Regexp.escape(library)}/(stdlib|rack)/#{Regexp.escape(name.tr('-', '/'))}(/|\.rb)}
     end
 
     # The specification of that copy, if a file of it has been loaded.
@@ -70,8 +52,7 @@ module Prong
     end
 
     module Specifications
-      # RubyGems may be loaded late, or never. So that this makes no difference, requiring a file of the standard
-      # library does not activate an installed gem of the same name.
+      # RubyGems may be loaded late, or never, so Gems.activate_preferred does this job.
       def load_defaults; end
 
       def default_stubs(pattern = "*.gemspec")
