@@ -46,7 +46,7 @@ test "the engine is CRuby's wherever a file lies, and however the constant is re
 end
 
 test "Prong is told from CRuby by its module and its description" do
-  assert_equal "constant prong\n", run_ruby('puts "#{defined?(Prong)} #{RUBY_DESCRIPTION.split.first}"', "--disable-gems").first
+  assert_equal "constant prong\n", run_ruby("puts [defined?(Prong), RUBY_DESCRIPTION.split.first].join(' ')", "--disable-gems").first
 end
 
 test "a gem that looks for its extension in a second place is still told why it cannot load" do
