@@ -50,6 +50,17 @@ test "the second byte of a character is never taken for ASCII" do
   assert_equal ["表".encode("Shift_JIS")], regexp_in("Shift_JIS", "(?<表>.)").names
 end
 
+test "a look-behind steps back over any characters" do
+  random = Random.new(3)
+  {"Shift_JIS" => "aA\\ｱﾞ表ソ亜漾、", "EUC-JP" => "aｱ亜é丂", "GB18030" => "a0é中𠀀ß丂", "GBK" => "a@中丂亐", "Big5" => "a\\功中"}.each do |encoding, letters|
+    40.times do
+      text = Array.new(12) { letters.chars.sample(random:) }.join
+      found = text.encode(encoding).scan(regexp_in(encoding, "(?<=(.)(.))")).map { |pair| pair.map { it.encode("UTF-8") } }
+      assert_equal text.chars.each_cons(2).to_a, found, "in #{encoding}"
+    end
+  end
+end
+
 test "seeded patterns match in every form of Unicode as in UTF-8" do
   random = RandomPatterns.new(12, letters: RandomPatterns::LETTERS + ["\r", "\u0301", "😀"])
   60.times do |round|

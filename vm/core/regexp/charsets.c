@@ -339,10 +339,28 @@ static int read_character(int encoding, const uint8_t *at, const uint8_t *end, i
     return length;
 }
 
-static const uint8_t *previous_character(int encoding, const uint8_t *start, const uint8_t *at, const uint8_t *end)
+/* Whether a character may go on after this byte. In GB18030 the second of four bytes is a digit. */
+static bool may_continue(int encoding, const char *byte)
 {
-    return (const uint8_t *)encoding_character_start(encoding, (const char *)start, (const char *)at - 1,
-                                                     (const char *)end);
+    return encoding_measure(encoding, byte, byte + 1) == CHARACTER_INCOMPLETE ||
+           (encoding_form(encoding) == FORM_GB18030 && *byte >= '0' && *byte <= '9');
+}
+
+/* Knowing that a character ends at `at` spares most of the way back that encoding_character_start has to go. A last
+ * byte that is no character alone ends the longest one that fits. Any other needs a boundary to read on from. */
+static const uint8_t *previous_character(int encoding, const uint8_t *text, const uint8_t *at)
+{
+    const char *start = (const char *)text;
+    const char *end = (const char *)at;
+    if (!encoding_is_unicode(encoding)) {
+        for (int length = 4; length > 1 && encoding_measure(encoding, end - 1, end) != 1; length--) {
+            if (length <= end - start && encoding_measure(encoding, end - length, end) == length)
+                return at - length;
+        }
+        for (start = end - 1; start > (const char *)text && may_continue(encoding, start - 1);)
+            start--;
+    }
+    return (const uint8_t *)encoding_character_start(encoding, start, end - 1, end);
 }
 
 const struct charset *regexp_charset(int encoding)

@@ -46,8 +46,6 @@ struct run {
     long origin;
     long position;
     int first_wide_byte; /* A character that starts with a lower byte is that byte. */
-    long decoded_start;  /* Of the last character that the charset read. */
-    long decoded_end;
     long *slots;
     int32_t frame_slot; /* Holds where the current call's frame is on the stack; the next slot holds the level. */
     struct entry *stack;
@@ -99,10 +97,8 @@ static long decode_wide(struct run *run, long position, int32_t *character)
     if (!charset)
         return u8_mbtouc((ucs4_t *)character, run->subject + position, run->length - position);
     int length = charset->read(charset->encoding, run->subject + position, run->subject + run->length, character);
-    run->decoded_start = position;
     *character = length > 0 || charset->classes ? *character : REPLACEMENT_CHARACTER;
-    run->decoded_end = position + (length > 0 ? length : 1);
-    return run->decoded_end - position;
+    return length > 0 ? length : 1;
 }
 
 static inline long decode(struct run *run, long position, int32_t *character)
@@ -111,15 +107,12 @@ static inline long decode(struct run *run, long position, int32_t *character)
     return *character < run->first_wide_byte ? 1 : decode_wide(run, position, character);
 }
 
-/* A step back in Shift_JIS and the like may have to read all the way from the last ASCII character. */
 static long previous_position(const struct run *run, long position)
 {
     const struct charset *charset = run->program->charset;
     const uint8_t *subject = run->subject;
-    if (charset_is_multibyte(charset) && position == run->decoded_end)
-        return run->decoded_start;
     if (charset_is_multibyte(charset))
-        return charset->previous(charset->encoding, subject, subject + position, subject + run->length) - subject;
+        return charset->previous(charset->encoding, subject, subject + position) - subject;
     do
         position--;
     while (run->program->is_unicode && position > 0 && (subject[position] & 0xc0) == 0x80);

@@ -317,13 +317,16 @@ static long earliest_start(const struct program *program, const struct program_s
 {
     const struct charset *charset = program->charset;
     const uint8_t *subject = (const uint8_t *)search->subject;
-    const uint8_t *end = subject + search->length;
-    const uint8_t *at = end - program->distance_from_end;
-    if (charset_is_multibyte(charset))
-        return charset->previous(charset->encoding, subject + search->start, at, end) - subject;
-    while ((program->mode & PROGRAM_UNICODE) && at < end && (*at & 0xc0) == 0x80)
-        at++;
-    return at - subject;
+    long start = search->length - program->distance_from_end;
+    if (charset_is_multibyte(charset)) {
+        const uint8_t *at = subject + search->length;
+        while (at > subject + start)
+            at = charset->previous(charset->encoding, subject + search->start, at);
+        return at - subject;
+    }
+    while ((program->mode & PROGRAM_UNICODE) && start < search->length && (subject[start] & 0xc0) == 0x80)
+        start++;
+    return start;
 }
 
 enum program_result program_match(struct program *program, struct program_search *search, long **offsets)

@@ -24,9 +24,11 @@ struct charset {
     const struct charset_classes *classes; /* NULL for a form of Unicode. */
     int encoding;
     int shortest_character; /* In bytes. If it is 1, a character that starts with an ASCII byte is that byte. */
-    /* Both are NULL if each byte is a character. `read` gives a length, CHARSET_INCOMPLETE, or -1 for invalid bytes. */
+    /* These two are NULL if each byte is a character. `read` gives a length, CHARSET_INCOMPLETE, or -1 for invalid
+     * bytes. */
     int (*read)(int encoding, const uint8_t *at, const uint8_t *end, int32_t *character);
-    const uint8_t *(*previous)(int encoding, const uint8_t *start, const uint8_t *at, const uint8_t *end);
+    /* The start of the character that ends at `at`. */
+    const uint8_t *(*previous)(int encoding, const uint8_t *text, const uint8_t *at);
 };
 
 static inline bool charset_is_multibyte(const struct charset *charset)
