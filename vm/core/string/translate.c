@@ -5,17 +5,22 @@
 struct character_range {
     uint32_t first;
     uint32_t last;
+    long position; /* Of `first`, in the list with its ranges written out. */
 };
 
-/* One argument. The ranges are in scratch memory, in their written order. */
+/* One argument. The ranges are in scratch memory, in their written order until list_sort. */
 struct character_list {
     struct character_range *ranges;
     long count;
+    long sorted_count; /* So many at the front are single characters, in order of code and then of position. */
     bool negated;
 };
 
 enum {
-    SMALL_CODES = 256
+    SMALL_CODES = 256,
+    /* Sorting a list costs about as much as reading through it for this many bytes of text. */
+    LONGEST_UNSORTED = 256,
+    FEWEST_SORTED = 32,
 };
 
 #define UNTRANSLATED UINT32_MAX
@@ -52,40 +57,74 @@ static struct character_list parse_list(value text, bool may_negate, struct char
     const char *cursor = string_bytes(text);
     const char *end = string_end(text);
     struct character_list list = {.ranges = ranges, .negated = may_negate && accept(text, &cursor, '^')};
-    while (cursor < end) {
+    for (long position = 0; cursor < end;) {
         uint32_t first = next_code(encoding, false, &cursor, end);
         if (first == '\\' && cursor < end)
             first = next_code(encoding, false, &cursor, end);
         uint32_t last = accept(text, &cursor, '-') ? next_code(encoding, false, &cursor, end) : first;
         if (last < first)
             raise_invalid_range(first, last);
-        ranges[list.count++] = (struct character_range){first, last};
+        ranges[list.count++] = (struct character_range){first, last, position};
+        position += (long)(last - first) + 1;
     }
     return list;
+}
+
+static int compare_ranges(const void *left_range, const void *right_range)
+{
+    const struct character_range *left = left_range;
+    const struct character_range *right = right_range;
+    if ((left->first == left->last) != (right->first == right->last))
+        return left->first == left->last ? -1 : 1;
+    if (left->first != right->first)
+        return left->first < right->first ? -1 : 1;
+    return left->position < right->position ? -1 : 1;
+}
+
+/* Speeds up list_position, if the list is long and will be asked about many characters of the string. */
+static void list_sort(struct character_list *list, value string)
+{
+    if (list->count < FEWEST_SORTED || string_length(string) <= LONGEST_UNSORTED || string_is_single_byte(string))
+        return;
+    qsort(list->ranges, list->count, sizeof *list->ranges, compare_ranges);
+    while (list->sorted_count < list->count &&
+           list->ranges[list->sorted_count].first == list->ranges[list->sorted_count].last)
+        list->sorted_count++;
 }
 
 /* Where the character last appears in the list with its ranges written out, or -1. */
 static long list_position(const struct character_list *list, uint32_t code)
 {
-    long found = -1;
-    long position = 0;
-    for (const struct character_range *range = list->ranges; range < list->ranges + list->count; range++) {
-        if (code >= range->first && code <= range->last)
-            found = position + (code - range->first);
-        position += (long)(range->last - range->first) + 1;
+    const struct character_range *ranges = list->ranges;
+    long after = 0;
+    for (long high = list->sorted_count; after < high;) {
+        long middle = (after + high) / 2;
+        if (ranges[middle].first <= code)
+            after = middle + 1;
+        else
+            high = middle;
+    }
+    long found = after > 0 && ranges[after - 1].first == code ? ranges[after - 1].position : -1;
+    for (long i = list->sorted_count; i < list->count; i++) {
+        if (code >= ranges[i].first && code <= ranges[i].last && ranges[i].position > found)
+            found = ranges[i].position + (code - ranges[i].first);
     }
     return found;
 }
 
-/* The last character stands for all later positions. */
+/* The list is in its written order. Its last character stands for all later positions. */
 static uint32_t list_at(const struct character_list *list, long position)
 {
-    for (const struct character_range *range = list->ranges; range < list->ranges + list->count; range++) {
-        if (position <= range->last - range->first)
-            return range->first + position;
-        position -= (long)(range->last - range->first) + 1;
+    long low = 0;
+    for (long high = list->count - 1; low < high;) {
+        long middle = (low + high + 1) / 2;
+        if (list->ranges[middle].position <= position)
+            low = middle;
+        else
+            high = middle - 1;
     }
-    return list->ranges[list->count - 1].last;
+    const struct character_range *range = &list->ranges[low];
+    return range->first + (uint32_t)smaller_of(position - range->position, range->last - range->first);
 }
 
 static void list_fill(const struct character_list *list, bool *small)
@@ -113,6 +152,7 @@ void character_set_build(struct character_set *set, value string, int argc, cons
     struct character_range *ranges = (struct character_range *)(set->lists + argc);
     for (int i = 0; i < argc; i++) {
         set->lists[i] = parse_list(array_at(converted, i), true, ranges);
+        list_sort(&set->lists[i], string);
         ranges += set->lists[i].count;
         bool small[SMALL_CODES];
         list_fill(&set->lists[i], i == 0 ? set->small : small);
@@ -298,12 +338,10 @@ static void fill_translation(struct translation *translation)
     uint32_t last = list_at(&translation->to, LONG_MAX);
     for (int code = 0; from->negated && code < SMALL_CODES; code++)
         translation->small[code] = last;
-    long position = 0;
     for (const struct character_range *range = from->ranges; range < from->ranges + from->count; range++) {
         for (uint32_t code = range->first; code <= range->last && code < SMALL_CODES; code++)
             translation->small[code] =
-                from->negated ? UNTRANSLATED : list_at(&translation->to, position + code - range->first);
-        position += (long)(range->last - range->first) + 1;
+                from->negated ? UNTRANSLATED : list_at(&translation->to, range->position + code - range->first);
     }
 }
 
@@ -370,6 +408,7 @@ static value translate(value string, const value *argv, bool squeezes)
     translation.squeezes = squeezes;
     translation.matched = false;
     fill_translation(&translation);
+    list_sort(&translation.from, string);
     string = pace_steady(string);
     bool bytewise = !squeezes && string_is_ascii(to) && applies_to_bytes(string, &translation.from);
     value result =
