@@ -13,9 +13,19 @@ struct jump_point {
     struct jump_point *previous;
 };
 
-/* A `catch`, or a recursion_guard, in progress. Both kinds are listed innermost first. */
+/* A `catch` in progress. They are listed innermost first. */
 struct activation {
     struct activation *previous;
+    value tag;
+};
+
+/* A recursion_guard in progress. They are listed innermost first, and also form a tree in which the bits of a hash code
+ * choose the branches, so that a search does not take longer with each level of a deep structure. The outermost is the
+ * root, and the innermost is always a leaf. */
+struct recursion {
+    struct recursion *previous;
+    struct recursion **link; /* What points to it in the tree. */
+    struct recursion *branches[2];
     value name;
     value object;
     value other;
@@ -27,7 +37,8 @@ struct execution {
     char *native_stack_limit; /* The lowest address that leaves room to raise. */
     struct jump_point *jump_point;
     struct activation *catches;
-    struct activation *recursions;
+    struct recursion *recursions;
+    struct recursion *recursion_tree;
     const struct code *root_code; /* The block that the fiber was started with. */
     value thrown;                 /* While a jump is on its way. */
 };

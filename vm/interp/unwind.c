@@ -3,7 +3,10 @@
 #include "vm/interp/internal.h"
 
 enum {
-    HANDLER_REGISTERS = 2 /* Of a handler in C: self and the exception. */
+    HANDLER_REGISTERS = 2, /* Of a handler in C: self and the exception. */
+    /* Arrays that share their parts can take time exponential in their depth, so a walk this deep can be interrupted.
+     */
+    SHALLOWEST_POLL = 8,
 };
 
 value jump_new(enum jump_kind kind, const void *target, value result)
@@ -20,11 +23,19 @@ bool error_is_exception(value thrown)
     return is_heap(thrown) && header_of(thrown)->type != TYPE_JUMP;
 }
 
-/* Activations are on the C stack, which grows down, so those below the jump point are about to end. */
-static void end_activations(struct activation **list, const struct jump_point *point)
+static void end_recursion(void)
 {
-    while (*list && (uintptr_t)*list < (uintptr_t)point)
-        *list = (*list)->previous;
+    *running.recursions->link = NULL;
+    running.recursions = running.recursions->previous;
+}
+
+/* Catches and recursions are on the C stack, which grows down, so those below the jump point are about to end. */
+static void end_activations(const struct jump_point *point)
+{
+    while (running.catches && (uintptr_t)running.catches < (uintptr_t)point)
+        running.catches = running.catches->previous;
+    while (running.recursions && (uintptr_t)running.recursions < (uintptr_t)point)
+        end_recursion();
 }
 
 /* A function cannot both set a jump point and jump to it. */
@@ -35,8 +46,7 @@ __attribute__((noinline)) _Noreturn void error_rethrow(value thrown)
     if (!point)
         vm_panic("nothing is there to catch this: %s",
                  error_is_exception(thrown) ? string_to_text(exception_report(thrown)) : "a jump");
-    end_activations(&running.catches, point);
-    end_activations(&running.recursions, point);
+    end_activations(point);
     running.thrown = thrown;
     __builtin_longjmp(point->buffer, 1);
 }
@@ -233,7 +243,7 @@ value error_current(void)
 
 value error_catch(value tag, protected_function body, void *data)
 {
-    struct activation activation = {.previous = running.catches, .object = tag};
+    struct activation activation = {.previous = running.catches, .tag = tag};
     running.catches = &activation;
     value thrown;
     value result = error_protect(body, data, &thrown);
@@ -248,7 +258,7 @@ value error_catch(value tag, protected_function body, void *data)
 _Noreturn void error_throw(value tag, value result)
 {
     for (const struct activation *activation = running.catches; activation; activation = activation->previous) {
-        if (activation->object == tag)
+        if (activation->tag == tag)
             error_rethrow(jump_new(JUMP_THROW, activation, result));
     }
     value exception = error_new(error_uncaught_throw, message_format("uncaught throw %I", tag));
@@ -257,16 +267,32 @@ _Noreturn void error_throw(value tag, value result)
     error_raise_exception(exception);
 }
 
+/* CRuby calls a method, and so lets other threads run, at each level of every walk but a join. */
+static __attribute__((noinline)) void poll_if_deep(value name)
+{
+    int depth = 0;
+    for (struct recursion *outer = running.recursions; outer && depth < SHALLOWEST_POLL; outer = outer->previous)
+        depth++;
+    if (depth == SHALLOWEST_POLL && name != SYM("join"))
+        thread_poll();
+}
+
 value recursion_guard(value name, value object, value other, recursive_function body, void *data)
 {
     stack_check();
-    for (const struct activation *outer = running.recursions; outer; outer = outer->previous) {
+    if (UNLIKELY(atomic_load_explicit(&thread_poll_word, memory_order_relaxed)))
+        poll_if_deep(name);
+    const uint64_t multiplier = 0x9e3779b97f4a7c15;
+    struct recursion **link = &running.recursion_tree;
+    for (uint64_t code = ((name * multiplier + other) * multiplier + object) * multiplier; *link; code <<= 1) {
+        struct recursion *outer = *link;
         if (outer->object == object && outer->other == other && outer->name == name)
             return body(object, other, data, true);
+        link = &outer->branches[code >> 63];
     }
-    struct activation activation = {running.recursions, name, object, other};
-    running.recursions = &activation;
+    struct recursion recursion = {running.recursions, link, {NULL, NULL}, name, object, other};
+    running.recursions = *link = &recursion;
     value result = body(object, other, data, false);
-    running.recursions = activation.previous;
+    end_recursion();
     return result;
 }
