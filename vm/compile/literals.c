@@ -210,7 +210,7 @@ static void add_parts(struct builder *builder, struct interpolation *parts, cons
     }
 }
 
-/* The first part is always literal text, if only "", because it gives the result its encoding. */
+/* The first part gives the result its encoding, so it is literal text, if only "". */
 static struct interpolation begin_interpolation(struct builder *builder, int encoding, int destination)
 {
     return (struct interpolation){
@@ -232,6 +232,10 @@ static void emit_string(struct builder *builder, value text, int frozenness, int
 static void compile_interpolation(struct builder *builder, const pm_node_list_t *nodes, int destination)
 {
     struct interpolation parts = begin_interpolation(builder, builder->compiler->encoding, destination);
+    /* As on CRuby, "#{a}b" takes its encoding from `a`, but "#{a}" from the source file. */
+    if (nodes->size > 1 && (PM_NODE_TYPE_P(nodes->nodes[0], PM_EMBEDDED_STATEMENTS_NODE) ||
+                            PM_NODE_TYPE_P(nodes->nodes[0], PM_EMBEDDED_VARIABLE_NODE)))
+        parts.text = VALUE_NIL;
     add_parts(builder, &parts, nodes);
     if (parts.count == 0) {
         emit_string(builder, intern_string(parts.text), builder->compiler->parser.frozen_string_literal, destination);

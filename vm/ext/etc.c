@@ -15,12 +15,17 @@ static value text(const char *bytes)
     return file_system_string(bytes ? bytes : "", encoding_default_external());
 }
 
+static value binary(const char *bytes)
+{
+    return string_new(bytes ? bytes : "", bytes ? (long)strlen(bytes) : 0, ENCODING_BINARY);
+}
+
 static value user_new(const struct passwd *entry)
 {
     if (!entry)
         return VALUE_NIL;
     return CALL(constant_get(module_etc, SYM("Passwd"), CONSTANT_OWN), "new", text(entry->pw_name),
-                text(entry->pw_passwd), fixnum(entry->pw_uid), fixnum(entry->pw_gid), text(entry->pw_gecos),
+                binary(entry->pw_passwd), fixnum(entry->pw_uid), fixnum(entry->pw_gid), text(entry->pw_gecos),
                 text(entry->pw_dir), text(entry->pw_shell));
 }
 
@@ -32,7 +37,7 @@ static value group_new(const struct group *entry)
     for (char **member = entry->gr_mem; *member; member++)
         array_push(members, text(*member));
     return CALL(constant_get(module_etc, SYM("Group"), CONSTANT_OWN), "new", text(entry->gr_name),
-                text(entry->gr_passwd), fixnum(entry->gr_gid), members);
+                binary(entry->gr_passwd), fixnum(entry->gr_gid), members);
 }
 
 static value found(value entry, const char *kind, value key)
@@ -103,9 +108,9 @@ static value etc_uname(value self, int argc, const value *argv)
 {
     struct utsname names;
     process_check(uname(&names));
-    value pairs[] = {SYM("sysname"), text(names.sysname), SYM("nodename"), text(names.nodename),
-                     SYM("release"), text(names.release), SYM("version"),  text(names.version),
-                     SYM("machine"), text(names.machine)};
+    value pairs[] = {SYM("sysname"), binary(names.sysname), SYM("nodename"), binary(names.nodename),
+                     SYM("release"), binary(names.release), SYM("version"),  binary(names.version),
+                     SYM("machine"), binary(names.machine)};
     return hash_from_pairs(COUNT_OF(pairs), pairs);
 }
 
@@ -137,7 +142,7 @@ static value etc_confstr(value self, int argc, const value *argv)
     int name = convert_to_int(argv[0]);
     char content[PATH_MAX];
     errno = 0;
-    return confstr(name, content, sizeof content) > 0 ? text(content) : limit(-1, "confstr");
+    return confstr(name, content, sizeof content) > 0 ? binary(content) : limit(-1, "confstr");
 }
 
 #define ROW(name) \

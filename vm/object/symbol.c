@@ -64,7 +64,7 @@ static value hand_out(uint32_t index)
 static struct symbol_entry describe(const char *text, size_t length, int encoding)
 {
     if (encoding_skip_ascii(text, text + length) == text + length &&
-        (encoding <= ENCODING_US_ASCII || encoding_is_ascii_compatible(encoding)))
+        (encoding <= ENCODING_US_ASCII || length == 0 || encoding_is_ascii_compatible(encoding)))
         encoding = ENCODING_US_ASCII;
     if (length > UINT32_MAX)
         error_raise(error_argument, "symbol too long");

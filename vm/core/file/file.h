@@ -20,6 +20,8 @@ enum file_match_flags {
 _Noreturn void file_raise(const char *operation, value path);
 /* Labels a name that the system gave, and converts it to Encoding.default_internal if it can. */
 value file_system_string(const char *text, int encoding);
+/* The encoding of two paths joined: as for strings, but any other outranks US-ASCII. */
+int file_joined_encoding(value first, value second);
 value file_working_directory(void);
 /* File.expand_path; `base` may be nil. */
 value file_expand_path(value path, value base);

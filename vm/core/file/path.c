@@ -68,6 +68,8 @@ static value file_basename(value self, int argc, const value *argv)
     value suffix = argc > 1 ? convert_to_string(argv[1]) : VALUE_NIL;
     if (argc > 1)
         check_path_encoding(suffix);
+    if (argc > 1 && has_null(suffix))
+        error_raise(error_argument, "string contains null byte");
     value path = convert_to_path(argv[0]);
     const char *bytes = string_bytes(path);
     long end = before_separators(bytes, string_length(path));
@@ -101,13 +103,24 @@ static value file_extname(value self, int argc, const value *argv)
     value path = convert_to_path(argv[0]);
     const char *bytes = string_bytes(path);
     long end = before_separators(bytes, string_length(path));
-    return part(path, extension_start(bytes, before_name(bytes, end), end), end);
+    long start = extension_start(bytes, before_name(bytes, end), end);
+    return start == end ? string_new("", 0, ENCODING_BINARY) : part(path, start, end);
 }
 
 static value file_split(value self, int argc, const value *argv)
 {
     value path = convert_to_path(argv[0]);
     return ARRAY(file_dirname(self, 1, &path), file_basename(self, 1, &path));
+}
+
+int file_joined_encoding(value first, value second)
+{
+    if (string_encoding(first) == string_encoding(second))
+        return string_encoding(first);
+    int encoding = encoding_require_compatible(first, second);
+    if (encoding != ENCODING_US_ASCII)
+        return encoding;
+    return string_encoding(string_encoding(first) == ENCODING_US_ASCII ? second : first);
 }
 
 static value file_join(value self, int argc, const value *argv);
@@ -150,7 +163,9 @@ static value file_join(value self, int argc, const value *argv)
             string_set_length(path, end);
         else if (end == string_length(path))
             string_append_bytes(path, "/", 1);
-        string_append(path, next);
+        int encoding = file_joined_encoding(path, next);
+        string_append_bytes(path, string_bytes(next), string_length(next));
+        string_set_encoding(path, encoding);
     }
     return path;
 }

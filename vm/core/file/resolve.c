@@ -72,6 +72,7 @@ static value home_for(const char *name, long length)
 static value expand(value path, value base, bool expands_home)
 {
     path = string_copy(convert_to_path(path));
+    base = is_nil(base) ? base : convert_to_path(base);
     const char *steps = string_bytes(path);
     const char *end = steps + string_length(path);
     value start;
@@ -90,8 +91,7 @@ static value expand(value path, value base, bool expands_home)
     } else {
         start = is_nil(base) ? file_working_directory() : expand(base, VALUE_NIL, expands_home);
     }
-    int encoding =
-        string_code_range(start) == CODE_RANGE_ASCII ? string_encoding(path) : encoding_require_compatible(start, path);
+    int encoding = is_nil(base) ? file_joined_encoding(path, start) : file_joined_encoding(start, path);
     walk(start, steps, end);
     string_set_encoding(start, encoding);
     return start;
@@ -140,6 +140,8 @@ static value real_path(value path, int encoding)
     if (!realpath(string_to_text(path), resolved))
         return VALUE_NIL;
     value result = string_new(resolved, (long)strlen(resolved), encoding);
+    if (string_code_range(result) == CODE_RANGE_BROKEN)
+        string_set_encoding(result, encoding_default_external());
     if (string_code_range(result) == CODE_RANGE_BROKEN)
         string_set_encoding(result, ENCODING_BINARY);
     return result;

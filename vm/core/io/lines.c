@@ -1,6 +1,6 @@
 /* Reading lines. A line stays in the input buffer until it is whole, so an interrupted read loses nothing. */
 #include "vm/core/io/io.h"
-#include "vm/core/string/encoding.h"
+#include "vm/core/string/internal.h"
 
 enum {
     /* How far past its limit a line may run to complete a character. CRuby's figure. */
@@ -20,6 +20,8 @@ struct line_format {
 
 static void adopt_separator(struct line_format *format, const struct io *io, value separator)
 {
+    int internal = io->encodings.internal;
+    separator = string_separator_for(separator, internal == NO_ENCODING ? io_external_encoding(io) : internal);
     format->is_paragraph = string_length(separator) == 0;
     if (format->is_paragraph)
         separator = string_from_text("\n\n");

@@ -1,5 +1,6 @@
 /* puts, print and their kin, the standard streams, and the globals that steer them. */
 #include "vm/core/io/io.h"
+#include "vm/core/string/internal.h"
 
 static value standard_input;
 static value standard_output;
@@ -11,7 +12,7 @@ static value newline;
 static void write_line(value output, value line)
 {
     long length = string_length(line);
-    if (length > 0 && string_bytes(line)[length - 1] == '\n') {
+    if (string_ascii_before(line, length, '\n')) {
         CALL(output, "write", line);
         return;
     }

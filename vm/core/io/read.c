@@ -294,8 +294,10 @@ static long next_character_length(struct io *io)
     for (bool is_at_end = false; io->input.length > 0; is_at_end = !io_fill(io)) {
         const char *bytes = io_buffer_bytes(&io->input);
         const char *end = bytes + io->input.length;
-        if (is_at_end || encoding_measure(io_external_encoding(io), bytes, end) != CHARACTER_INCOMPLETE)
+        if (encoding_measure(io_external_encoding(io), bytes, end) != CHARACTER_INCOMPLETE)
             return encoding_step(io_external_encoding(io), bytes, end);
+        if (is_at_end)
+            return end - bytes;
     }
     return 0;
 }

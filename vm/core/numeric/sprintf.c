@@ -1,5 +1,6 @@
 /* Kernel#sprintf and String#%: reading the format, choosing arguments, and the conversions to text. */
 #include "vm/core/numeric/sprintf.h"
+#include "vm/core/string/encoding.h"
 
 /* A format picks all its arguments in one of these ways. */
 enum selection {
@@ -214,8 +215,12 @@ static bool read_modifier(struct formatter *formatter, struct directive *directi
 
 static void append_text(value output, const struct directive *directive, value text)
 {
-    if (directive->precision != SPRINTF_UNSET && directive->conversion != 'c')
-        text = string_byte_slice(text, 0, string_offset_of_character(text, directive->precision));
+    int most = directive->conversion == 'c' ? 1 : directive->precision;
+    /* The whole text decides the encoding, and before any padding does. */
+    if (string_encoding(output) != string_encoding(text))
+        string_set_encoding(output, encoding_require_compatible(output, text));
+    if (most != SPRINTF_UNSET)
+        text = string_byte_slice(text, 0, string_offset_of_character(text, most));
     long padding = directive->width == SPRINTF_UNSET ? 0 : directive->width - string_character_count(text);
     sprintf_append_repeated(output, ' ', directive->left_aligned ? 0 : padding);
     string_append(output, text);
@@ -226,9 +231,12 @@ static value character_of(value argument, int encoding)
 {
     value string = try_convert_to_string(argument);
     if (!is_nil(string))
-        return string_byte_slice(string, 0, string_offset_of_character(string, 1));
+        return string;
     int code = convert_to_int(argument);
     if (code < 0)
+        error_raise(error_argument, "invalid character");
+    char bytes[CHARACTER_MAXIMUM_LENGTH];
+    if (encoding_form(encoding) > FORM_DUMMY && encoding_encode(encoding, code, bytes) == 0)
         error_raise(error_argument, "invalid character");
     string = string_new("", 0, encoding);
     string_append_codepoint(string, code);
@@ -287,10 +295,8 @@ static void run_directive(struct formatter *formatter)
 static void append_literal(struct formatter *formatter, const char *stop)
 {
     long length = stop - formatter->cursor;
-    if (string_encoding(formatter->output) == formatter->encoding)
-        string_append_bytes(formatter->output, formatter->cursor, length);
-    else
-        string_append(formatter->output, string_new(formatter->cursor, length, formatter->encoding));
+    /* As on CRuby, whatever encoding an argument has given the output. */
+    string_append_bytes(formatter->output, formatter->cursor, length);
     formatter->cursor = stop;
 }
 

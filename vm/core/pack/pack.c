@@ -259,10 +259,10 @@ static void pack_directive(struct packer *packer, const struct pack_directive *d
     }
 }
 
-/* The first directive that is not a transfer encoding decides. */
+/* The result is text only if every directive writes text. */
 static int encoding_after(int encoding, char letter)
 {
-    if (encoding != ENCODING_US_ASCII || letter == 'm' || letter == 'M' || letter == 'u')
+    if (encoding == ENCODING_BINARY || letter == 'm' || letter == 'M' || letter == 'u')
         return encoding;
     return letter == 'U' ? ENCODING_UTF_8 : ENCODING_BINARY;
 }

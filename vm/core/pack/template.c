@@ -2,6 +2,7 @@
 #include <endian.h>
 
 #include "vm/core/pack/pack.h"
+#include "vm/core/string/internal.h"
 
 enum byte_order {
     NATIVE,
@@ -62,7 +63,9 @@ static const struct directive_kind kinds[256] = {
 
 struct pack_template pack_template_new(value text, const char *operation)
 {
-    return (struct pack_template){string_frozen(is_string(text) ? text : convert_to_string(text)), 0, operation};
+    text = string_frozen(string_argument(text));
+    string_require_ascii_compatible(text);
+    return (struct pack_template){text, 0, operation};
 }
 
 /* -1 at the end. */

@@ -205,7 +205,5 @@ value pack_decode_quoted(const char *at, const char *end)
         }
     }
     finish(output, mempcpy(out, at, end - at));
-    if (string_code_range(output) == CODE_RANGE_ASCII)
-        string_set_encoding(output, ENCODING_US_ASCII);
     return output;
 }

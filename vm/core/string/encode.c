@@ -151,6 +151,23 @@ value string_transcode(value string, int encoding)
     return transcode(string, &transcoder, false);
 }
 
+static value transcode_pair(void *data)
+{
+    const value *string_and_encoding = data;
+    return string_transcode(string_and_encoding[0], (int)fixnum_value(string_and_encoding[1]));
+}
+
+value string_transcode_if_possible(value string, int encoding)
+{
+    /* Writing binary data to a text stream is too common to raise an exception each time. */
+    bool has_only_ascii = string_encoding(string) == ENCODING_BINARY || string_encoding(string) == ENCODING_US_ASCII;
+    if (string_encoding(string) == encoding || (has_only_ascii && !string_is_ascii(string)))
+        return string;
+    value failure;
+    value converted = error_rescue(transcode_pair, (value[]){string, fixnum(encoding)}, error_encoding, &failure);
+    return is_nil(failure) ? converted : string;
+}
+
 static value name_or_encoding(value argument)
 {
     return is_encoding(argument) ? argument : string_argument(argument);

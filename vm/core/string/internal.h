@@ -152,8 +152,11 @@ long string_search(value string, value needle, long offset);
 bool string_starts_with(value string, value prefix);
 bool string_ends_with(value string, value suffix);
 
-/* iterate.c: `$/`, and the length of the ASCII character that ends at `offset`, or 0 if it is another. */
+/* iterate.c: `$/`. */
 value string_record_separator(void);
+/* The separator as a stream in that encoding looks for it. Raises ArgumentError if it is of another. */
+value string_separator_for(value separator, int encoding);
+/* The length of the ASCII character that ends at `offset`, or 0 if it is another. */
 int string_ascii_before(value string, long offset, char character);
 
 /* translate.c: a set of characters, as `count`, `delete` and `strip` take them. */
@@ -165,6 +168,9 @@ struct character_set {
 
 void character_set_build(struct character_set *set, value string, int argc, const value *argv);
 bool character_set_includes(const struct character_set *set, uint32_t codepoint);
+
+/* encode.c: the string in that encoding, or the string itself if it does not convert. */
+value string_transcode_if_possible(value string, int encoding);
 
 /* Methods that Symbol borrows. */
 value string_element(value self, int argc, const value *argv);
@@ -179,6 +185,7 @@ value string_casecmp_p(value self, int argc, const value *argv);
 value string_successor(value string);
 value string_dump(value string);
 value string_to_symbol(value string);
+void string_require_ascii_compatible(value string);
 bool encoding_is_printable(int encoding, uint32_t codepoint);
 /* The encoding of what `inspect` returns. */
 int encoding_for_inspect(void);

@@ -112,6 +112,17 @@ value string_record_separator(void)
     return io_input_separator;
 }
 
+value string_separator_for(value separator, int encoding)
+{
+    if (string_encoding(separator) == encoding || string_length(separator) == 0 ||
+        (string_is_ascii(separator) && encoding_is_ascii_compatible(encoding)))
+        return separator;
+    if (separator != string_record_separator())
+        error_raise(error_argument, "encoding mismatch: %s IO with %s RS", encoding_display_name(encoding),
+                    encoding_display_name(string_encoding(separator)));
+    return string_transcode(separator, encoding);
+}
+
 int string_ascii_before(value string, long offset, char character)
 {
     int encoding = string_encoding(string);

@@ -521,9 +521,9 @@ static inline char *write_decimal(char *output, long number)
     return end;
 }
 
-static __attribute__((noinline)) value interpolate_mixed(int count, const value *parts, int encoding)
+static __attribute__((noinline)) value interpolate_mixed(int count, const value *parts)
 {
-    value result = string_with_capacity(0, encoding);
+    value result = string_with_capacity(0, is_string(parts[0]) ? string_encoding(parts[0]) : ENCODING_US_ASCII);
     for (int i = 0; i < count; i++) {
         value part = parts[i];
         if (is_fixnum(part))
@@ -537,11 +537,21 @@ static __attribute__((noinline)) value interpolate_mixed(int count, const value 
     return result;
 }
 
+/* Unless a later part needs its own, the result has the first encoding that is not US-ASCII. */
+static inline int leading_encoding(int count, const value *parts)
+{
+    for (int i = 0; i < count; i++) {
+        if (is_string(parts[i]) && string_encoding(parts[i]) != ENCODING_US_ASCII)
+            return string_encoding(parts[i]);
+    }
+    return ENCODING_US_ASCII;
+}
+
 value string_interpolate(int count, const value *parts)
 {
-    int encoding = count > 0 && is_string(parts[0]) ? string_encoding(parts[0]) : ENCODING_UTF_8;
-    if (UNLIKELY(encoding > ENCODING_UTF_8))
-        return interpolate_mixed(count, parts, encoding);
+    int encoding = leading_encoding(count, parts);
+    if (UNLIKELY(encoding > ENCODING_US_ASCII))
+        return interpolate_mixed(count, parts);
     long length = 0;
     enum code_range range = CODE_RANGE_ASCII;
     for (int i = 0; i < count; i++) {
@@ -550,11 +560,11 @@ value string_interpolate(int count, const value *parts)
             length += decimal_length(fixnum_value(part));
         } else if (is_symbol(part)) {
             if (symbol_encoding(part) != ENCODING_US_ASCII)
-                return interpolate_mixed(count, parts, encoding);
+                return interpolate_mixed(count, parts);
             length += (long)symbol_length(part);
         } else {
             if (UNLIKELY(string_encoding(part) != encoding) && !string_is_ascii(part))
-                return interpolate_mixed(count, parts, encoding);
+                return interpolate_mixed(count, parts);
             length += string_length(part);
             range = joined_code_range(range, string_known_code_range(part));
         }

@@ -260,9 +260,10 @@ static value method_chr(value self, int argc, const value *argv)
 
 value string_to_symbol(value string)
 {
-    if (string_is_broken(string))
-        error_raise(error_encoding, "invalid symbol in encoding %s :%I", encoding_name(string_encoding(string)),
-                    string);
+    /* CRuby does not check US-ASCII, nor an encoding that is not compatible with it. */
+    int encoding = string_encoding(string);
+    if (string_is_broken(string) && encoding != ENCODING_US_ASCII && encoding_is_ascii_compatible(encoding))
+        error_raise(error_encoding, "invalid symbol in encoding %s :%I", encoding_name(encoding), string);
     return symbol_from_string(string);
 }
 
@@ -271,7 +272,7 @@ static value method_to_sym(value self, int argc, const value *argv)
     return string_to_symbol(self);
 }
 
-static void require_ascii_compatible(value string)
+void string_require_ascii_compatible(value string)
 {
     if (!encoding_is_ascii_compatible(string_encoding(string)))
         error_raise(error_encoding_compatibility, "ASCII incompatible encoding: %s",
@@ -280,7 +281,7 @@ static void require_ascii_compatible(value string)
 
 static value parse_integer(value string, int base)
 {
-    require_ascii_compatible(string);
+    string_require_ascii_compatible(string);
     return integer_parse(string_bytes(string), string_length(string), base, false);
 }
 
@@ -311,7 +312,7 @@ static value method_oct(value self, int argc, const value *argv)
 
 static value method_to_f(value self, int argc, const value *argv)
 {
-    require_ascii_compatible(self);
+    string_require_ascii_compatible(self);
     return float_parse(string_bytes(self), string_length(self), false);
 }
 

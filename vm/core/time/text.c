@@ -66,7 +66,6 @@ static value time_xmlschema(value self, int argc, const value *argv)
         time_format_decimals(output, subject.instant, digits);
     }
     time_format_append(output, &subject, subject.is_utc ? "Z" : "%:z");
-    string_set_encoding(output, ENCODING_UTF_8);
     return output;
 }
 

@@ -201,9 +201,16 @@ static value method_to_s(value self, int argc, const value *argv)
     return CALL(self, "laid_out", argc > 0 ? argv[0] : VALUE_NIL);
 }
 
+static value method_inspect(value self, int argc, const value *argv)
+{
+    value text = method_to_s(self, argc, argv);
+    string_set_encoding(text, ENCODING_BINARY);
+    return text;
+}
+
 static const struct builtin methods[] = {
     {"to_s", method_to_s, 0, 1, 0},
-    {"inspect", method_to_s, 0, 0, 0},
+    {"inspect", method_inspect, 0, 0, 0},
     {"text", method_to_s, 0, 1, BUILTIN_PRIVATE}, /* Active Support replaces to_s. */
     {0},
 };

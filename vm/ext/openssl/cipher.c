@@ -183,6 +183,7 @@ static value cipher_update(value self, int argc, const value *argv)
     string_set_length(output, length);
     if (is_nil(buffer))
         return output;
+    string_set_encoding(output, string_encoding(buffer));
     string_replace(buffer, output);
     return buffer;
 }
@@ -296,7 +297,7 @@ static value cipher_name(value self, int argc, const value *argv)
 {
     const EVP_CIPHER *algorithm = EVP_CIPHER_CTX_get0_cipher(cipher_of(self)->context);
     int type = EVP_CIPHER_get_nid(algorithm);
-    return string_from_text(type == NID_undef ? EVP_CIPHER_get0_name(algorithm) : OBJ_nid2sn(type));
+    return openssl_text(type == NID_undef ? EVP_CIPHER_get0_name(algorithm) : OBJ_nid2sn(type));
 }
 
 static value cipher_class_ciphers(value self, int argc, const value *argv)

@@ -26,7 +26,7 @@ static value look_up(const CONF *config, const char *section, const char *name)
 {
     const char *text = NCONF_get_string(config, *section ? section : NULL, name);
     ERR_clear_error();
-    return text ? string_from_text(text) : VALUE_NIL;
+    return openssl_text(text);
 }
 
 static value section_names(const CONF *config)
@@ -34,7 +34,7 @@ static value section_names(const CONF *config)
     value result = array_new(0);
     STACK_OF(OPENSSL_CSTRING) *names = NCONF_get_section_names(config);
     for (int index = 0; index < sk_OPENSSL_CSTRING_num(names); index++)
-        array_push(result, string_from_text(sk_OPENSSL_CSTRING_value(names, index)));
+        array_push(result, openssl_text(sk_OPENSSL_CSTRING_value(names, index)));
     sk_OPENSSL_CSTRING_free(names);
     return result;
 }
@@ -46,7 +46,7 @@ static value section(const CONF *config, const char *name)
     ERR_clear_error();
     for (int index = 0; index < sk_CONF_VALUE_num(entries); index++) {
         const CONF_VALUE *entry = sk_CONF_VALUE_value(entries, index);
-        hash_set(result, string_from_text(entry->name), string_from_text(entry->value));
+        hash_set(result, openssl_text(entry->name), openssl_text(entry->value));
     }
     return result;
 }

@@ -105,11 +105,6 @@ value openssl_bytes_take(unsigned char *bytes, long length, value error)
     return result;
 }
 
-value openssl_text(const char *text)
-{
-    return text ? string_new(text, (long)strlen(text), ENCODING_US_ASCII) : VALUE_NIL;
-}
-
 void openssl_call_begin(struct openssl_call *call, value subject)
 {
     *call = (struct openssl_call){.subject = subject};

@@ -73,8 +73,6 @@ BIO *openssl_output(void);
 value openssl_output_take(BIO *output, long status, value error);
 /* Frees the bytes with OPENSSL_free. Raises `error` for a negative length, or NULL. */
 value openssl_bytes_take(unsigned char *bytes, long length, value error);
-/* A US-ASCII String, or nil for NULL. */
-value openssl_text(const char *text);
 
 /* One call into OpenSSL, during which callbacks go to `subject`. */
 struct openssl_call {

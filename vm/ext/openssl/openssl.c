@@ -58,6 +58,11 @@ static void collect_name(const OBJ_NAME *entry, void *names)
     sk_OPENSSL_CSTRING_push(names, entry->name);
 }
 
+value openssl_text(const char *text)
+{
+    return text ? string_new(text, (long)strlen(text), ENCODING_BINARY) : VALUE_NIL;
+}
+
 value openssl_algorithm_names(int type)
 {
     OPENSSL_init_crypto(OPENSSL_INIT_ADD_ALL_CIPHERS | OPENSSL_INIT_ADD_ALL_DIGESTS, NULL);

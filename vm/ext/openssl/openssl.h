@@ -18,6 +18,8 @@ int openssl_length(value string);
 value openssl_buffer(value length);
 /* An Array of the names of one OBJ_NAME_TYPE. */
 value openssl_algorithm_names(int type);
+/* A binary String, or nil for NULL. */
+value openssl_text(const char *text);
 /* Of an OpenSSL::Digest, or by name. It is never freed. */
 const EVP_MD *openssl_digest_algorithm(value digest);
 

@@ -87,8 +87,7 @@ static value as_utf8(value text)
 {
     if (!is_string(text))
         error_raise(error_type, "wrong argument type %K (expected String)", text);
-    bool usable = string_encoding(text) == ENCODING_UTF_8 || string_encoding(text) == ENCODING_BINARY;
-    return usable ? text : string_transcode(text, ENCODING_UTF_8);
+    return string_transcode_if_possible(text, ENCODING_UTF_8);
 }
 
 static yaml_char_t *text_or_null(value text)

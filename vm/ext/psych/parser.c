@@ -70,7 +70,7 @@ static void attach_source(struct parse *parse)
     } else {
         value text = convert_to_string(parse->source);
         if (string_encoding(text) != ENCODING_BINARY && yaml_encoding_of(string_encoding(text)) == YAML_ANY_ENCODING)
-            text = string_transcode(text, ENCODING_UTF_8);
+            text = string_transcode_if_possible(text, ENCODING_UTF_8);
         parse->source = string_frozen(text);
         encoding = string_encoding(text);
         yaml_parser_set_input_string(&parse->reader, (unsigned char *)string_bytes(parse->source), string_length(text));
@@ -82,12 +82,17 @@ static void attach_source(struct parse *parse)
 static value text_of_length(const yaml_char_t *text, size_t length)
 {
     value string = string_new((const char *)text, (long)length, ENCODING_UTF_8);
-    return encoding_default_internal() < 0 ? string : string_transcode(string, encoding_default_internal());
+    return encoding_default_internal() < 0 ? string : string_transcode_if_possible(string, encoding_default_internal());
 }
 
 static value text_or_nil(const void *text)
 {
     return text ? text_of_length(text, strlen(text)) : VALUE_NIL;
+}
+
+static value complaint_or_nil(const char *text)
+{
+    return text ? string_new(text, (long)strlen(text), ENCODING_US_ASCII) : VALUE_NIL;
 }
 
 static _Noreturn void raise_failure(const struct parse *parse)
@@ -99,8 +104,8 @@ static _Noreturn void raise_failure(const struct parse *parse)
                        fixnum((long)reader->context_mark.line + 1),
                        fixnum((long)reader->context_mark.column + 1),
                        fixnum((long)reader->problem_offset),
-                       text_or_nil(reader->problem),
-                       text_or_nil(reader->context)};
+                       complaint_or_nil(reader->problem),
+                       complaint_or_nil(reader->context)};
     error_raise_exception(
         object_new(constant_get(psych_module, SYM("SyntaxError"), CONSTANT_OWN), COUNT_OF(details), details));
 }

@@ -5,6 +5,7 @@
 
 #include <yaml.h>
 
+#include "vm/core/string/internal.h"
 #include "vm/runtime.h"
 
 void psych_emitter_initialize(value psych);

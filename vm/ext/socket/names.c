@@ -7,6 +7,11 @@
 
 #include "vm/ext/socket/socket.h"
 
+static value binary_string(const char *text)
+{
+    return string_new(text, (long)strlen(text), ENCODING_BINARY);
+}
+
 /* The C library's resolver has locks that a child of fork would find held for ever, so a fork waits for lookups. */
 static pthread_rwlock_t lookups = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
@@ -63,7 +68,7 @@ static value socket_resolve(value self, int argc, const value *argv)
         return fixnum(lookup.failure);
     value rows = array_new(0);
     for (struct addrinfo *each = lookup.results; each; each = each->ai_next) {
-        value name = each->ai_canonname ? object_freeze(string_from_text(each->ai_canonname)) : VALUE_NIL;
+        value name = each->ai_canonname ? object_freeze(binary_string(each->ai_canonname)) : VALUE_NIL;
         array_push(rows, ARRAY(socket_bytes(each->ai_addr, each->ai_addrlen), fixnum(each->ai_family),
                                fixnum(each->ai_socktype), fixnum(each->ai_protocol), name));
     }
@@ -89,11 +94,6 @@ static void run_reverse_lookup(void *data)
     pthread_rwlock_unlock(&lookups);
 }
 
-static value ascii_string(const char *text)
-{
-    return string_new(text, (long)strlen(text), ENCODING_US_ASCII);
-}
-
 /* describe(address, flags): an EAI_ code, or [host, service]. */
 static value socket_describe(value self, int argc, const value *argv)
 {
@@ -107,7 +107,7 @@ static value socket_describe(value self, int argc, const value *argv)
         run_reverse_lookup(&lookup);
     else
         thread_without_gvl_uninterrupted(run_reverse_lookup, &lookup);
-    return lookup.failure ? fixnum(lookup.failure) : ARRAY(ascii_string(lookup.host), ascii_string(lookup.service));
+    return lookup.failure ? fixnum(lookup.failure) : ARRAY(binary_string(lookup.host), binary_string(lookup.service));
 }
 
 static value socket_lookup_error(value self, int argc, const value *argv)
@@ -120,7 +120,7 @@ static value socket_host_name(value self, int argc, const value *argv)
     char name[HOST_NAME_MAX + 1];
     if (gethostname(name, sizeof name) < 0)
         error_raise_errno(errno, "gethostname(3)");
-    return ascii_string(name);
+    return binary_string(name);
 }
 
 static value socket_service_port(value self, int argc, const value *argv)
@@ -132,7 +132,7 @@ static value socket_service_port(value self, int argc, const value *argv)
 static value socket_service_name(value self, int argc, const value *argv)
 {
     struct servent *entry = getservbyport(htons(convert_to_int(argv[0])), string_to_text(argv[1]));
-    return entry ? ascii_string(entry->s_name) : VALUE_NIL;
+    return entry ? binary_string(entry->s_name) : VALUE_NIL;
 }
 
 static value interface_address(const struct sockaddr *address)
@@ -154,7 +154,7 @@ static value socket_interfaces(value self, int argc, const value *argv)
         error_raise_errno(errno, "getifaddrs");
     value rows = array_new(0);
     for (struct ifaddrs *each = interfaces; each; each = each->ifa_next) {
-        array_push(rows, ARRAY(string_from_text(each->ifa_name), fixnum(if_nametoindex(each->ifa_name)),
+        array_push(rows, ARRAY(binary_string(each->ifa_name), fixnum(if_nametoindex(each->ifa_name)),
                                fixnum(each->ifa_flags), interface_address(each->ifa_addr),
                                interface_address(each->ifa_netmask), interface_address(each->ifa_broadaddr)));
     }

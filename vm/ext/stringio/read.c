@@ -53,7 +53,10 @@ static value method_read(value self, int argc, const value *argv)
     value result = is_nil(buffer) ? copy_out(stream, stream->position, length, ENCODING_BINARY)
                                   : copy_into(buffer, stream, stream->position, length);
     if (whole)
-        string_set_encoding(result, stringio_encoding(stream));
+        string_set_encoding(result, !is_nil(buffer) && length > 0 ? string_encoding(stream->string)
+                                                                  : stringio_encoding(stream));
+    else if (wanted == 0 && stringio_remaining(stream) <= 0)
+        return string_with_capacity(0, ENCODING_BINARY);
     stream->position += string_length(result);
     return !whole && wanted > 0 && length <= 0 ? VALUE_NIL : result;
 }
@@ -73,8 +76,10 @@ static value method_pread(value self, int argc, const value *argv)
     long length = smaller_of(wanted, stringio_size(stream) - offset);
     if (length <= 0)
         return or_end_of_file(VALUE_NIL);
-    return is_nil(buffer) ? copy_out(stream, offset, length, ENCODING_BINARY)
-                          : copy_into(buffer, stream, offset, length);
+    if (is_nil(buffer))
+        return copy_out(stream, offset, length, ENCODING_BINARY);
+    string_set_encoding(copy_into(buffer, stream, offset, length), ENCODING_BINARY);
+    return buffer;
 }
 
 static value method_sysread(value self, int argc, const value *argv)
@@ -172,7 +177,7 @@ struct line_request {
     bool chomp;
 };
 
-static struct line_request line_request_from(int argc, const value *argv)
+static struct line_request line_request_from(value self, int argc, const value *argv)
 {
     value options = keywords_take(&argc, argv);
     arguments_check_count(argc, 0, 2);
@@ -188,6 +193,9 @@ static struct line_request line_request_from(int argc, const value *argv)
         else
             request.separator = separator;
     }
+    const struct stringio_stream *stream = stringio_stream(self);
+    if (!is_nil(request.separator) && !is_nil(stream->string))
+        request.separator = string_separator_for(request.separator, stringio_encoding(stream));
     return request;
 }
 
@@ -259,7 +267,7 @@ static value read_line(value self, struct line_request request)
 static value method_gets(value self, int argc, const value *argv)
 {
     stringio_readable(self);
-    value line = read_line(self, line_request_from(argc, argv));
+    value line = read_line(self, line_request_from(self, argc, argv));
     frame_set_last_line(line);
     return line;
 }
@@ -281,14 +289,14 @@ static value method_each_line(value self, int argc, const value *argv)
 {
     if (!block_given())
         return enumerator_for_current_method(self, argc, argv, NULL);
-    each_line(self, line_request_from(argc, argv), VALUE_NIL);
+    each_line(self, line_request_from(self, argc, argv), VALUE_NIL);
     return self;
 }
 
 static value method_readlines(value self, int argc, const value *argv)
 {
     value lines = array_new(0);
-    each_line(self, line_request_from(argc, argv), lines);
+    each_line(self, line_request_from(self, argc, argv), lines);
     return lines;
 }
 

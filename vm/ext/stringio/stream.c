@@ -111,7 +111,7 @@ static value method_initialize(value self, int argc, const value *argv)
     struct stringio_stream *stream = stringio->stream;
     STORE(stream, stream->string, string);
     stream->position = stream->line_number = 0;
-    stream->encoding = mode.encoding;
+    stream->encoding = argc == 1 && !is_nil(string) ? string_encoding(string) : mode.encoding;
     stringio->open = stream->access = mode.access ? mode.access : access_for(string);
     if (mode.reads_byte_order_mark)
         take_byte_order_mark(stream);

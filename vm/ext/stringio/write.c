@@ -24,27 +24,31 @@ static void overwrite(struct stringio_stream *stream, long start, long end, valu
     string_splice(string, start, smaller_of(end, string_length(string)) - start, text);
 }
 
-static value transcode_text(void *data)
-{
-    const value *text_and_encoding = data;
-    return string_transcode(text_and_encoding[0], (int)fixnum_value(text_and_encoding[1]));
-}
-
-/* Text that does not convert is written as it is, if it can be. */
+/* Text that does not convert is written as it is, if its encoding says nothing of the bytes past ASCII. */
 static value in_stream_encoding(const struct stringio_stream *stream, value text)
 {
     int encoding = stringio_encoding(stream);
     int own = string_encoding(text);
-    if (own == encoding || own == ENCODING_BINARY || encoding == ENCODING_BINARY || encoding == ENCODING_US_ASCII ||
-        (string_is_ascii(text) && encoding_is_ascii_compatible(encoding)))
+    if (own == encoding || encoding == ENCODING_BINARY || encoding == ENCODING_US_ASCII || is_nil(stream->string))
         return text;
-    value failure;
-    value converted = error_rescue(transcode_text, (value[]){text, fixnum(encoding)}, error_encoding, &failure);
-    if (is_nil(failure))
-        return converted;
-    if (own != ENCODING_US_ASCII)
+    if (string_is_ascii(text) && encoding_is_ascii_compatible(encoding) && encoding == string_encoding(stream->string))
+        return text;
+    value converted = string_transcode_if_possible(text, encoding);
+    if (converted == text && own != ENCODING_BINARY && own != ENCODING_US_ASCII && string_length(text) > 0)
         encoding_raise_incompatible(encoding, own);
-    return text;
+    return converted;
+}
+
+/* As String#<<, so an ASCII string takes the encoding of the first other text. Binary text counts as the stream's. */
+static void append(const struct stringio_stream *stream, value text)
+{
+    int encoding = stringio_encoding(stream);
+    if (string_encoding(text) == encoding || (encoding != ENCODING_BINARY && string_encoding(text) != ENCODING_BINARY))
+        string_append(stream->string, text);
+    else if (encoding == string_encoding(stream->string))
+        string_append_bytes(stream->string, string_bytes(text), string_length(text));
+    else
+        string_append(stream->string, string_new(string_bytes(text), string_length(text), encoding));
 }
 
 static long write_bytes(struct stringio_stream *stream, value text)
@@ -58,11 +62,7 @@ static long write_bytes(struct stringio_stream *stream, value text)
         error_raise(error_argument, "string size too big");
     if (stringio_remaining(stream) == 0) {
         stringio_check_modifiable(stream);
-        /* The first keeps what is known of the string's validity. */
-        if (string_encoding(text) == string_encoding(stream->string))
-            string_append(stream->string, text);
-        else
-            string_append_bytes(stream->string, string_bytes(text), length);
+        append(stream, text);
     } else {
         overwrite(stream, stream->position, stream->position + length, text);
     }
@@ -155,9 +155,12 @@ static value method_ungetc(value self, int argc, const value *argv)
     stringio_check_modifiable(stream);
     if (is_nil(argv[0]))
         return VALUE_NIL;
-    if (!is_integer(argv[0]))
-        return push_back(stream, in_stream_encoding(stream, string_argument(argv[0])));
-    value character = string_with_capacity(0, stringio_encoding(stream));
+    int encoding = is_nil(stream->string) ? ENCODING_BINARY : string_encoding(stream->string);
+    if (!is_integer(argv[0])) {
+        value text = string_argument(argv[0]);
+        return push_back(stream, encoding == ENCODING_BINARY ? text : string_transcode_if_possible(text, encoding));
+    }
+    value character = string_with_capacity(0, encoding);
     string_append_codepoint(character, convert_to_int(argv[0]));
     return push_back(stream, character);
 }

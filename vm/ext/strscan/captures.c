@@ -53,8 +53,11 @@ static value scanner_named_captures(value self, int argc, const value *argv)
     const struct scanner *scanner = scanner_get(self);
     value names = scanner->regexp ? regexp_names(regexp_get(scanner->regexp)) : array_new(0);
     value captures = hash_new(array_length(names));
-    for (long i = 0; i < array_length(names); i++)
-        hash_set(captures, array_at(names, i), referenced_text(scanner, array_at(names, i)));
+    for (long i = 0; i < array_length(names); i++) {
+        value name = array_at(names, i);
+        hash_set(captures, string_new(string_bytes(name), string_length(name), ENCODING_BINARY),
+                 referenced_text(scanner, name));
+    }
     return captures;
 }
 

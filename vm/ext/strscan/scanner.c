@@ -92,11 +92,13 @@ static inline bool find_text(struct scanner *scanner, value text, bool anchored)
         encoding_require_compatible(scanner->string, text);
     if (anchored && !is_next(scanner, string_bytes(text), length))
         return false;
-    const long *offsets = anchored ? (long[]){scanner->position, scanner->position + length}
-                                   : regexp_find(text, scanner->string, scanner->position);
-    if (offsets)
-        record_match(scanner, offsets, 1);
-    return offsets != NULL;
+    const char *found =
+        anchored ? rest_bytes(scanner) : memmem(rest_bytes(scanner), rest_length(scanner), string_bytes(text), length);
+    if (!found)
+        return false;
+    long start = found - string_bytes(scanner->string);
+    record_match(scanner, (long[]){start, start + length}, 1);
+    return true;
 }
 
 static inline bool find_regexp(struct scanner *scanner, value pattern, bool anchored)
@@ -399,7 +401,7 @@ static value dump_excerpt(const char *before, const char *bytes, long length, co
     return string_inspect(text);
 }
 
-static value scanner_inspect(value self, int argc, const value *argv)
+static value description_of(value self)
 {
     const struct scanner *scanner = native_get(self, &scanner_type);
     if (!scanner->string || rest_length(scanner) <= 0)
@@ -412,6 +414,13 @@ static value scanner_inspect(value self, int argc, const value *argv)
     if (position == 0)
         return message_format("#<%T 0/%ld @ %V>", self, string_length(scanner->string), after);
     return message_format("#<%T %ld/%ld %V @ %V>", self, position, string_length(scanner->string), before, after);
+}
+
+static value scanner_inspect(value self, int argc, const value *argv)
+{
+    value description = description_of(self);
+    string_set_encoding(description, ENCODING_BINARY);
+    return description;
 }
 
 static value scanner_must_c_version(value self, int argc, const value *argv)

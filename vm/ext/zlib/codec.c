@@ -139,6 +139,7 @@ static value inflate_inflate(value self, int argc, const value *argv)
     pass_through(stream);
     if (!is_string(buffer) || is_nil(output))
         return output;
+    string_set_encoding(output, string_encoding(buffer));
     string_replace(buffer, output);
     return buffer;
 }

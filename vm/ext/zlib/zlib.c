@@ -63,7 +63,7 @@ static value zlib_crc_table(value self, int argc, const value *argv)
 
 static value zlib_library_version(value self, int argc, const value *argv)
 {
-    return string_from_text(zlibVersion());
+    return string_new(zlibVersion(), (long)strlen(zlibVersion()), ENCODING_BINARY);
 }
 
 static const struct builtin functions[] = {
@@ -116,5 +116,5 @@ void zlib_initialize(void)
     define_module_functions(zlib, functions);
     for (size_t index = 0; index < COUNT_OF(constants); index++)
         constant_define(zlib, constants[index].name, fixnum(constants[index].number));
-    constant_define(zlib, "ZLIB_VERSION", object_freeze(string_from_text(ZLIB_VERSION)));
+    constant_define(zlib, "ZLIB_VERSION", string_intern(ZLIB_VERSION, strlen(ZLIB_VERSION), ENCODING_BINARY));
 }

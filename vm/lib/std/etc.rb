@@ -34,7 +34,7 @@ module Etc
 
   module_function
 
-  def sysconfdir = +"/etc"
+  def sysconfdir = "/etc".b
 
-  def systmpdir = +"/tmp"
+  def systmpdir = "/tmp".encode(Encoding.default_internal || Encoding.find("filesystem"))
 end

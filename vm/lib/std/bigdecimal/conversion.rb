@@ -26,12 +26,15 @@ class BigDecimal < Numeric
     def from_text(object)
       text = String.try_convert(object)
       raise TypeError, "can't convert #{[nil, true, false].include?(object) ? object.inspect : object.class} into BigDecimal" unless text
-      raise ArgumentError, "string contains null byte" if text.include?("\0")
 
       parse(text, true) or raise ArgumentError, %(invalid value for BigDecimal(): "#{text}")
     end
 
-    def parse(text, strict) = BigDecimal.__parse(text, strict) || special(text)
+    def parse(text, strict)
+      raise ArgumentError, "string contains null byte" if text.include?("\0")
+
+      BigDecimal.__parse(text, strict) || special(text)
+    end
 
     def special(text)
       match = SPECIAL.match(text.b) or return
@@ -83,7 +86,7 @@ class BigDecimal < Numeric
     end
   end
 
-  def _dump(_level = nil) = "#{stored_digits}:#{inspect}"
+  def _dump(_level = nil) = "#{stored_digits}:#{inspect}".b
 
   def to_r
     require_finite
@@ -99,7 +102,7 @@ class BigDecimal < Numeric
     float
   end
 
-  def split = [direction, finite? ? coefficient.abs.to_s : (nan? ? +"NaN" : +"Infinity"), 10, exponent]
+  def split = [direction, (finite? ? coefficient.abs.to_s : (nan? ? "NaN" : "Infinity")).b, 10, exponent]
 
   private
 

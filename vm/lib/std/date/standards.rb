@@ -31,7 +31,7 @@ class Date
     )
     RFC2822 = whole_text(
       /(?:#{WEEKDAY}\s*,\s+)?(?<mday>\d{1,2})\s+#{MONTH}\s+(?<year>-?\d{2,})\s+
-       (?<hour>\d{2}):(?<min>\d{2})(?::(?<sec>\d{2}))?\s*(?<zone>[-+]\d{4}|[[:alpha:]]+\b)/x
+       (?<hour>\d{2}):(?<min>\d{2})(?::(?<sec>\d{2}))?\s*(?<zone>[-+]\d{4}|ut|gmt|[ecmp][sd]t|[a-ik-z])/ix
     )
     HTTPDATE = whole_text(
       /#{WEEKDAY}\s*,\s+(?<mday>\d{2})\s+#{MONTH}\s+(?<year>-?\d{4})\s+#{CLOCK}\s+(?<zone>gmt)/i,

@@ -98,27 +98,18 @@ class Addrinfo
     Addrinfo.new([Socket::AF_INET, @address.byteslice(20, 4)].pack("Sx2a4x8"), Socket::PF_INET, socktype, protocol)
   end
 
-  def inspect_sockaddr
-    return +"empty-sockaddr" if @address.empty?
-    return inspect_path if unix?
-    return Socket::Names.of(afamily, "AF_") || "unknown address family #{afamily}" unless ip?
-
-    host, port = ip_unpack
-    return host if port == 0
-
-    ipv6? ? "[#{host}]:#{port}" : "#{host}:#{port}"
-  end
+  def inspect_sockaddr = inspect_address.b
 
   def inspect
-    family = "PF_#{Socket::Names.of(pfamily, "PF_")}" unless pfamily == 0 || pfamily == afamily
+    family = Socket::Names.in_full(pfamily, "PF_") unless pfamily == 0 || pfamily == afamily
     parts = [inspect_sockaddr, family, *inspect_kind, canonname, @query && "(#{@query})"]
-    "#<#{self.class}: #{parts.compact.join(" ")}>"
+    "#<#{self.class}: #{parts.compact.join(" ")}>".b
   end
 
   def marshal_dump
-    protocol_name = protocol == 0 ? 0 : "IPPROTO_#{Socket::Names.of(protocol, "IPPROTO_")}"
-    ["AF_#{Socket::Names.of(afamily, "AF_")}", unix? ? unix_path : Socket::Resolver.describe(@address),
-     "PF_#{Socket::Names.of(pfamily, "PF_")}", socktype == 0 ? 0 : "SOCK_#{Socket::Names.of(socktype, "SOCK_")}",
+    protocol_name = protocol == 0 ? 0 : Socket::Names.in_full(protocol, "IPPROTO_")
+    [Socket::Names.in_full(afamily, "AF_"), unix? ? unix_path : Socket::Resolver.describe(@address),
+     Socket::Names.in_full(pfamily, "PF_"), socktype == 0 ? 0 : Socket::Names.in_full(socktype, "SOCK_"),
      protocol_name, canonname, @query]
   end
 
@@ -206,10 +197,21 @@ class Addrinfo
 
   def ipv6_in?(prefix, bits) = ipv6? && @address.unpack1("H32", offset: 8).hex >> (128 - bits) == prefix
 
+  def inspect_address
+    return "empty-sockaddr" if @address.empty?
+    return inspect_path if unix?
+    return Socket::Names.of(afamily, "AF_") || "unknown address family #{afamily}" unless ip?
+
+    host, port = ip_unpack
+    return host if port == 0
+
+    ipv6? ? "[#{host}]:#{port}" : "#{host}:#{port}"
+  end
+
   def inspect_path
     path = unix_path
     return +"empty-path-AF_UNIX-sockaddr" if path.empty?
-    return "UNIX #{path.bytesize} bytes:#{path.unpack1("H*").scan(/../).join(":")}" unless path.b.match?(/\A[!-~]+\z/)
+    return "UNIX:#{path.unpack1("H*").scan(/../).join(":")}" unless path.b.match?(/\A[!-~]+\z/)
 
     path.start_with?("/") ? path : "UNIX #{path}"
   end

@@ -40,7 +40,7 @@ class Socket
       end
 
       # A name in the abstract namespace is as long as the address says.
-      [AF_UNIX, path].pack(path.empty? || path.start_with?("\0") ? "Sa*" : "Sa#{UNIX_PATH_SIZE}")
+      [AF_UNIX, path].pack(path.empty? || path.getbyte(0) == 0 ? "Sa*" : "Sa#{UNIX_PATH_SIZE}")
     end
     alias pack_sockaddr_un sockaddr_un
 

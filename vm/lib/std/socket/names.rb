@@ -37,6 +37,9 @@ module Socket::Names
       NUMBERS.find { |name, each| each == number && name.start_with?(prefix) }&.first&.delete_prefix(prefix)
     end
 
+    # With the prefix.
+    def in_full(number, prefix) = "#{prefix}#{of(number, prefix)}".encode(Encoding::US_ASCII)
+
     def of_level(family, level)
       level == Socket::SOL_SOCKET ? "SOCKET" : (of(level, "IPPROTO_") if IP_FAMILIES.include?(family))
     end

@@ -49,7 +49,7 @@ class Socket::Option
   def inspect
     name = Socket::Names.of(optname, Socket::Names.prefix(family, level, "SO_")) || "optname:#{optname}"
     "#<#{self.class}: #{Socket::Names.of(family, "AF_") || "family:#{family}"} " \
-      "#{Socket::Names.of_level(family, level) || "level:#{level}"} #{name} #{inspect_data}>"
+      "#{Socket::Names.of_level(family, level) || "level:#{level}"} #{name} #{inspect_data}>".b
   end
 
   private

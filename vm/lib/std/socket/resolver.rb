@@ -34,7 +34,7 @@ module Socket::Resolver
     def summary(address, looks_up)
       numeric, port = describe(address)
       host = looks_up ? describe(address, Socket::NI_NUMERICSERV)[0] : numeric.dup
-      ["AF_#{Socket::Names.of(address.unpack1("S"), "AF_")}", port.to_i, host, numeric]
+      [Socket::Names.in_full(address.unpack1("S"), "AF_"), port.to_i, host, numeric]
     end
 
     def looks_up?(choice, default)

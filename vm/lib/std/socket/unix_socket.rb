@@ -38,7 +38,7 @@ class UNIXSocket < BasicSocket
 
   private
 
-  def __summary(address) = ["AF_UNIX", address.empty? ? +"" : Socket.unpack_sockaddr_un(address)]
+  def __summary(address) = ["AF_UNIX".b, address.empty? ? "".b : Socket.unpack_sockaddr_un(address)]
 
   def __open_at(path)
     address = Socket.sockaddr_un(String === path && path.start_with?("\0") ? path : File.path(path))

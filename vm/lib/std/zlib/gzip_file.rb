@@ -45,7 +45,8 @@ class Zlib::GzipFile
     @mtime = @orig_name = @comment = nil
     external_encoding, internal_encoding = encoding.to_s.split(":") if encoding && !external_encoding
     @external_encoding = external_encoding ? Encoding.find(external_encoding) : Encoding.default_external
-    @internal_encoding = internal_encoding && Encoding.find(internal_encoding)
+    @internal_encoding = internal_encoding ? Encoding.find(internal_encoding) : external_encoding && Encoding.default_internal
+    @internal_encoding = nil if [Encoding::BINARY, @internal_encoding].include?(@external_encoding)
     @conversion = conversion
     define_singleton_method(:path) { io.path } if io.respond_to?(:path)
   end

@@ -17,7 +17,7 @@ class Zlib::GzipReader < Zlib::GzipFile
     whole = nil
     loop do
       reader = new(io, **options)
-      block ? reader.each(&block) : (whole = whole ? whole << reader.read : reader.read)
+      block ? reader.each(&block) : (whole ||= "".b) << reader.read.b
       io.pos -= reader.unused&.bytesize || 0
       reader.finish
       return whole if io.eof?
@@ -58,7 +58,8 @@ class Zlib::GzipReader < Zlib::GzipFile
   def read(length = nil, buffer = nil)
     if length.nil?
       fill(Float::INFINITY)
-      return into(buffer, decode(take(available)))
+      text = available == 0 ? "".b : decode(take(available))
+      return buffer ? buffer.replace(text) : text
     end
     length = checked_length(length)
     fill(length)
@@ -68,6 +69,7 @@ class Zlib::GzipReader < Zlib::GzipFile
 
   def readpartial(length, buffer = nil)
     length = checked_length(length)
+    buffer&.clear
     end_of_file if length > 0 && !fill(1)
     into(buffer, take(length))
   end
@@ -148,7 +150,7 @@ class Zlib::GzipReader < Zlib::GzipFile
 
   def available = @plain.bytesize - @offset
   def end_of_file = raise(EOFError, "end of file reached")
-  def into(buffer, text) = buffer ? buffer.replace(text) : text
+  def into(buffer, bytes) = buffer ? buffer.replace(bytes.force_encoding(buffer.encoding)) : bytes
 
   def checked_length(length)
     length = Integer.try_convert(length) or raise TypeError, "no implicit conversion into Integer"
@@ -157,9 +159,14 @@ class Zlib::GzipReader < Zlib::GzipFile
     length
   end
 
+  # What does not convert is handed out as bytes.
   def decode(bytes)
     bytes.force_encoding(@external_encoding)
+    return bytes.b if @internal_encoding == Encoding::BINARY
+
     @internal_encoding ? bytes.encode(@internal_encoding, **@conversion) : bytes
+  rescue EncodingError
+    bytes.b
   end
 
   def read_raw

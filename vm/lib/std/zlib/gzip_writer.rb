@@ -17,12 +17,12 @@ class Zlib::GzipWriter < Zlib::GzipFile
 
   def orig_name=(name)
     check_header_unwritten
-    @orig_name = String.new(name).b.partition("\0").first
+    @orig_name = until_null(name)
   end
 
   def comment=(comment)
     check_header_unwritten
-    @comment = String.new(comment).b.partition("\0").first
+    @comment = until_null(comment)
   end
 
   def pos = total_in
@@ -30,8 +30,7 @@ class Zlib::GzipWriter < Zlib::GzipFile
 
   def write(*objects)
     objects.sum do |object|
-      text = object.to_s
-      text = text.encode(@external_encoding, **@conversion) if @internal_encoding && text.encoding != Encoding::BINARY
+      text = encode(object.to_s)
       compressed = open_stream.deflate(text, @sync ? Zlib::SYNC_FLUSH : Zlib::NO_FLUSH)
       @crc = Zlib.crc32(text, @crc)
       deliver(compressed)
@@ -67,12 +66,21 @@ class Zlib::GzipWriter < Zlib::GzipFile
     lines << "" if lines.empty?
     lines.each do |line|
       line = line.to_s
-      line.end_with?("\n") ? write(line) : write(line, "\n")
+      line.b.end_with?("\n".encode(line.encoding).b) ? write(line) : write(line, "\n")
     end
     nil
   end
 
   private
+
+  def until_null(text) = String.new(text).then { it.byteslice(0, it.b.index("\0") || it.bytesize) }
+
+  # What does not convert is written as it is.
+  def encode(text)
+    @internal_encoding ? text.encode(@external_encoding) : text
+  rescue EncodingError
+    text
+  end
 
   def check_header_unwritten
     raise Error, "header is already written" if if_open(@started)
@@ -82,7 +90,7 @@ class Zlib::GzipWriter < Zlib::GzipFile
     @mtime ||= Time.now.to_i
     flags = (@orig_name ? FLAG_NAME : 0) | (@comment ? FLAG_COMMENT : 0)
     fixed = [MAGIC, METHOD_DEFLATE, flags, @mtime, LEVEL_HINTS.fetch(@level, 0), @os_code].pack("a2CCVCC")
-    [@orig_name, @comment].compact.each { |text| fixed << text << 0 }
+    [@orig_name, @comment].compact.each { |text| fixed.append_as_bytes(text, 0) }
     fixed
   end
 

@@ -171,7 +171,7 @@ module OpenSSL
     class ObjectId
       def self.register(oid, short_name, long_name) = OpenSSL.__register_identifier(oid, short_name, long_name, ASN1Error)
 
-      def oid = description[0]
+      def oid = description[0].encode(Encoding::US_ASCII)
       def sn = OpenSSL.__describe_identifier(@value, false)&.at(1)
       def ln = OpenSSL.__describe_identifier(@value, false)&.at(2)
       alias short_name sn

@@ -139,7 +139,7 @@ module OpenSSL
 
       def identifier(der)
         dotted, short_name = OpenSSL.__describe_identifier(der, true) || raise(ASN1Error, "invalid object encoding")
-        ObjectId.new(short_name || dotted)
+        ObjectId.new(short_name || dotted.encode(Encoding::US_ASCII))
       end
 
       def time(content, tag)

@@ -18,8 +18,8 @@ module OpenSSL
 
     def to_s(base = 10)
       case base
-      when 10 then @number.to_s
-      when 16 then @number.zero? ? +"0" : "#{"-" if negative?}#{magnitude.unpack1("H*").upcase}"
+      when 10 then @number.to_s.b
+      when 16 then @number.zero? ? "0".b : "#{"-" if negative?}#{magnitude.unpack1("H*").upcase}".b
       when 2 then magnitude
       when 0 then mpi
       else raise ArgumentError, "invalid radix: #{base}"
