@@ -136,6 +136,8 @@ static int measure_double_byte(enum encoding_form form, const uint8_t *bytes, lo
         return 1;
     if (form == FORM_SHIFT_JIS ? !within(lead, 0x81, 0xfc) || lead == 0xa0 : !within(lead, 0x81, 0xfe))
         return CHARACTER_INVALID;
+    if (form == FORM_BIG5 && lead < 0xa1)
+        return CHARACTER_INVALID;
     if (available < 2)
         return CHARACTER_INCOMPLETE;
     if (is_second_byte(form, bytes[1]))

@@ -103,12 +103,10 @@ static value path_of(const struct transcoder *transcoder)
 {
     value path = array_new(0);
     int from = transcoder->source;
-    if (from >= 0 && from != ENCODING_UTF_8 && transcoder->destination != ENCODING_UTF_8) {
-        array_push(path, ARRAY(encoding_object(from), encoding_object(ENCODING_UTF_8)));
-        from = ENCODING_UTF_8;
+    for (int next; from != transcoder->destination; from = next) {
+        next = transcoder_next_step(transcoder, from);
+        array_push(path, ARRAY(encoding_object(from), encoding_object(next)));
     }
-    if (from >= 0)
-        array_push(path, ARRAY(encoding_object(from), encoding_object(transcoder->destination)));
     /* Decorators work on ASCII, so they come before a step that leaves it. */
     value last = from >= 0 && !encoding_is_ascii_compatible(transcoder->destination) ? array_pop(path) : VALUE_NIL;
     value decorators = transcoder_decorator_names(transcoder->flags);
@@ -129,6 +127,8 @@ static value method_asciicompat_encoding(value self, int argc, const value *argv
     int encoding = encoding_try_from_value(argv[0]);
     if (encoding == ENCODING_ISO_2022_JP)
         return encoding_object(ENCODING_STATELESS_ISO_2022_JP);
+    if (encoding == ENCODING_CP50220 || encoding == ENCODING_CP50221)
+        return encoding_object(ENCODING_CP51932);
     return encoding >= ENCODING_UTF_16BE && encoding <= ENCODING_UTF_32 ? encoding_object(ENCODING_UTF_8) : VALUE_NIL;
 }
 

@@ -18,6 +18,13 @@ enum {
     ENCODING_ISO_8859_1,
     ENCODING_ISO_2022_JP,
     ENCODING_STATELESS_ISO_2022_JP,
+    ENCODING_SHIFT_JIS,
+    ENCODING_CP51932,
+    ENCODING_CP50220,
+    ENCODING_CP50221,
+    ENCODING_CP950,
+    ENCODING_WINDOWS_31J,
+    ENCODING_FIRST_UNCONVERTED = 78,
     ENCODING_COUNT = 103,
 };
 
@@ -46,7 +53,7 @@ enum encoding_form {
 struct encoding_description {
     const char *name;
     const char *aliases;    /* Separated by spaces. */
-    const char *iconv_name; /* NULL when iconv does not transcode it. */
+    const char *iconv_name; /* The table that its characters are looked up in, or NULL. */
     enum encoding_form form;
 };
 

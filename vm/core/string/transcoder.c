@@ -4,24 +4,21 @@
 #include <stdio.h>
 #include <uninorm.h>
 
-#define NO_CODEPOINT UINT32_MAX
+#define NO_CODEPOINT JIS_NO_CHARACTER
+/* The character has no counterpart in a later step, and the transcoder's error says which. */
+#define UNDEFINED_CODEPOINT (NO_CODEPOINT - 1)
 
 enum {
     BYTE_ORDER_MARK = 0xfeff,
-    ESCAPE = 0x1b,
+    /* Added to a code of jis.h, to make a "code point" that does not stand for one of Unicode's. */
+    JIS_CODE = 1 << 24,
+    /* CRuby does not write the last plane in UTF8-MAC. */
+    MAC_LIMIT = 0x100000,
     /* Enough to hide the cost of appending it. */
     RUN_BUFFER_SIZE = 1024,
     /* Past a character's length and the values of encoding_measure. */
     CHARACTER_UNDEFINED = -3,
 };
-
-/* ISO-2022-JP is EUC-JP with escapes in place of the top bits. */
-enum shift_state {
-    SHIFT_ASCII,
-    SHIFT_KANJI,
-};
-
-static const char *const shift_escapes[] = {"\033(B", "\033$B", "\033(J", "\033$@"};
 
 struct reading {
     int length; /* Or one of the CHARACTER_ values. */
@@ -40,15 +37,52 @@ static int big_endian_form(int encoding)
 
 bool transcoder_supports(int encoding)
 {
-    return encoding <= ENCODING_ISO_2022_JP || encoding_is_unicode(encoding) ||
-           encoding_descriptions[encoding].iconv_name;
+    return encoding < ENCODING_FIRST_UNCONVERTED && encoding != ENCODING_STATELESS_ISO_2022_JP;
+}
+
+static bool skips_unicode(const struct transcoder *transcoder)
+{
+    return jis_base(transcoder->source) >= 0 && jis_base(transcoder->source) == jis_base(transcoder->destination);
+}
+
+/* The converters form a tree with UTF-8 at its root. */
+static int parent_of(const struct transcoder *transcoder, int encoding)
+{
+    if (encoding == ENCODING_ISO_2022_JP)
+        return ENCODING_STATELESS_ISO_2022_JP;
+    if (jis_base(encoding) < 0 || jis_base(encoding) == encoding)
+        return ENCODING_UTF_8;
+    return encoding != ENCODING_SHIFT_JIS || skips_unicode(transcoder) ? jis_base(encoding) : ENCODING_UTF_8;
+}
+
+int transcoder_next_step(const struct transcoder *transcoder, int encoding)
+{
+    for (int step = transcoder->destination; step != ENCODING_UTF_8; step = parent_of(transcoder, step)) {
+        if (parent_of(transcoder, step) == encoding)
+            return step;
+    }
+    return parent_of(transcoder, encoding);
 }
 
 /* Reading */
 
+/* As encoding_measure, but CRuby's converters of Big5 take more first bytes than its strings do, and that of CP949 one
+ * fewer. */
+static inline int measure_plain(int encoding, const char *cursor, const char *end)
+{
+    uint8_t first = *cursor;
+    if (encoding_form(encoding) == FORM_CP949 && first == 0x80)
+        return CHARACTER_INVALID;
+    if (encoding_form(encoding) != FORM_BIG5 || first <= 0x80 || first > 0xa0)
+        return encoding_measure(encoding, cursor, end);
+    long length = smaller_of(end - cursor, 2);
+    char usual[] = {'\xa1', cursor[length - 1]};
+    return encoding_measure(encoding, usual, usual + length);
+}
+
 static struct reading read_plain(int encoding, const char *cursor, const char *end)
 {
-    struct reading reading = {encoding_measure(encoding, cursor, end), 0};
+    struct reading reading = {measure_plain(encoding, cursor, end), 0};
     if (reading.length > 0 && !encoding_to_unicode(encoding, cursor, reading.length, &reading.codepoint))
         reading.length = CHARACTER_UNDEFINED;
     return reading;
@@ -62,40 +96,67 @@ static struct reading read_byte_order_mark(struct transcoder *transcoder, const 
         return (struct reading){CHARACTER_INCOMPLETE, 0};
     for (int form = big_endian; form <= big_endian + 1; form++) {
         if (encoding_decode(form, cursor, unit) == BYTE_ORDER_MARK) {
-            transcoder->source_state = form;
+            transcoder->source_form = form;
             return (struct reading){unit, NO_CODEPOINT};
         }
     }
     return (struct reading){CHARACTER_INVALID, 0};
 }
 
-static struct reading read_shifted(struct transcoder *transcoder, const char *cursor, const char *end)
+static void record_undefined(struct transcoder *transcoder, int encoding, uint32_t code)
 {
-    int length = *cursor == ESCAPE ? 3 : transcoder->source_state == SHIFT_KANJI ? 2 : 1;
-    if (end - cursor < length)
-        return (struct reading){CHARACTER_INCOMPLETE, 0};
-    for (size_t i = 0; length == 3 && i < COUNT_OF(shift_escapes); i++) {
-        if (memcmp(cursor, shift_escapes[i], length) == 0) {
-            transcoder->source_state = (int)i % 2;
-            return (struct reading){length, NO_CODEPOINT};
-        }
-    }
-    if (length == 3 || ((cursor[0] | cursor[length - 1]) & 0x80))
-        return (struct reading){CHARACTER_INVALID, 0};
-    if (length == 1)
-        return (struct reading){1, *cursor};
-    char shifted[] = {(char)(cursor[0] | 0x80), (char)(cursor[1] | 0x80)};
-    return read_plain(ENCODING_EUC_JP, shifted, shifted + 2);
+    struct transcoder_error *error = &transcoder->error;
+    *error = (struct transcoder_error){.source = encoding, .destination = transcoder_next_step(transcoder, encoding)};
+    error->length = encoding_encode(encoding, code, error->bytes);
 }
 
-/* UTF8-MAC is UTF-8 with accents apart from their letters. */
+static struct reading read_tabled(struct transcoder *transcoder, int encoding, uint32_t code, int length)
+{
+    char bytes[CHARACTER_MAXIMUM_LENGTH];
+    struct reading reading = {length, 0};
+    if (!encoding_to_unicode(encoding, bytes, encoding_encode(encoding, code, bytes), &reading.codepoint)) {
+        record_undefined(transcoder, encoding, code);
+        reading.codepoint = UNDEFINED_CODEPOINT;
+    }
+    return reading;
+}
+
+static struct reading read_jis(struct transcoder *transcoder, const char *cursor, const char *end)
+{
+    int source = transcoder->source;
+    if (source == ENCODING_SHIFT_JIS && !skips_unicode(transcoder))
+        return read_plain(source, cursor, end);
+    uint32_t code = 0;
+    int length = jis_read(source, &transcoder->source_shift, cursor, end, &code);
+    if (length == 2 && code == 0)
+        return (struct reading){CHARACTER_UNDEFINED, 0};
+    if (length < 0 || code < 0x80 || code == JIS_NO_CHARACTER)
+        return (struct reading){length, code};
+    return skips_unicode(transcoder) ? (struct reading){length, JIS_CODE + code}
+                                     : read_tabled(transcoder, jis_base(source), code, length);
+}
+
+/* UTF8-MAC is UTF-8 with accents apart from their letters. Apple's table leaves these whole: some Greek, symbols,
+ * compatibility ideographs, and what is newer than Unicode 3.2. */
+static bool stays_whole(uint32_t codepoint)
+{
+    static const uint16_t greek[] = {0x390,  0x3b0,  0x1f71, 0x1f73, 0x1f75, 0x1f77, 0x1f79, 0x1f7b, 0x1f7d,
+                                     0x1fbb, 0x1fc9, 0x1fcb, 0x1fdb, 0x1feb, 0x1fee, 0x1ff9, 0x1ffb};
+    for (size_t i = 0; i < COUNT_OF(greek); i++) {
+        if (codepoint == greek[i])
+            return true;
+    }
+    return codepoint >> 8 == 0x1b || codepoint >> 12 == 2 || (codepoint >= 0xf900 && codepoint <= 0xfaff) ||
+           codepoint > 0xffff;
+}
+
 static struct reading read_composed(const char *cursor, const char *end)
 {
     struct reading reading = read_plain(ENCODING_UTF_8, cursor, end);
     while (reading.length > 0 && cursor + reading.length < end) {
         struct reading next = read_plain(ENCODING_UTF_8, cursor + reading.length, end);
         uint32_t composed = next.length > 0 ? uc_composition(reading.codepoint, next.codepoint) : 0;
-        if (!composed)
+        if (!composed || stays_whole(composed))
             break;
         reading = (struct reading){reading.length + next.length, composed};
     }
@@ -109,10 +170,11 @@ static inline struct reading read_character(struct transcoder *transcoder, const
         return (struct reading){1, (uint8_t)*cursor};
     case ENCODING_UTF_16:
     case ENCODING_UTF_32:
-        return transcoder->source_state ? read_plain(transcoder->source_state, cursor, end)
-                                        : read_byte_order_mark(transcoder, cursor, end);
-    case ENCODING_ISO_2022_JP:
-        return read_shifted(transcoder, cursor, end);
+        return transcoder->source_form ? read_plain(transcoder->source_form, cursor, end)
+                                       : read_byte_order_mark(transcoder, cursor, end);
+    case ENCODING_EUC_JP:
+    case ENCODING_ISO_2022_JP ... ENCODING_CP50221:
+        return read_jis(transcoder, cursor, end);
     case ENCODING_UTF_8_MAC:
         return read_composed(cursor, end);
     default:
@@ -130,31 +192,30 @@ static bool write_plain(int encoding, uint32_t codepoint, value output)
     return length > 0;
 }
 
-static void shift_to(struct transcoder *transcoder, int state, value output)
+/* The code in the destination's base, or JIS_NO_CHARACTER. */
+static uint32_t jis_code_of(const struct transcoder *transcoder, uint32_t codepoint)
 {
-    if (transcoder->destination_state != state)
-        string_append_text(output, shift_escapes[state]);
-    transcoder->destination_state = state;
+    if (codepoint >= JIS_CODE)
+        return codepoint - JIS_CODE;
+    int base = jis_base(transcoder->destination);
+    char bytes[CHARACTER_MAXIMUM_LENGTH];
+    int length = encoding_from_unicode(base, codepoint, bytes);
+    return length > 0 ? encoding_decode(base, bytes, length) : JIS_NO_CHARACTER;
 }
 
-static bool write_shifted(struct transcoder *transcoder, uint32_t codepoint, value output)
+static bool write_jis(struct transcoder *transcoder, uint32_t codepoint, value output)
 {
-    char bytes[CHARACTER_MAXIMUM_LENGTH] = {0};
-    int length = encoding_from_unicode(ENCODING_EUC_JP, codepoint, bytes);
-    if (length != 1 && (length != 2 || (uint8_t)bytes[0] < 0xa1))
-        return false;
-    shift_to(transcoder, length == 1 ? SHIFT_ASCII : SHIFT_KANJI, output);
-    string_append_bytes(output, (char[]){(char)(bytes[0] & 0x7f), (char)(bytes[1] & 0x7f)}, length);
-    return true;
+    int destination = transcoder->destination;
+    if (codepoint < JIS_CODE && (destination == ENCODING_SHIFT_JIS || destination == jis_base(destination)))
+        return write_plain(destination, codepoint, output);
+    uint32_t code = jis_code_of(transcoder, codepoint);
+    return code != JIS_NO_CHARACTER && jis_write(destination, &transcoder->destination_shift, code, output);
 }
 
-/* Apple's form leaves symbols and compatibility ideographs whole. */
 static bool write_decomposed(uint32_t codepoint, value output)
 {
     uint32_t parts[UC_DECOMPOSITION_MAX_LENGTH];
-    bool whole = (codepoint >= 0x2000 && codepoint <= 0x2fff) || (codepoint >= 0xf900 && codepoint <= 0xfaff) ||
-                 codepoint >= 0x2f800;
-    int count = whole ? -1 : uc_canonical_decomposition(codepoint, parts);
+    int count = uc_canonical_decomposition(codepoint, parts);
     for (int i = 0; i < count; i++)
         write_decomposed(parts[i], output);
     return count > 0 || write_plain(ENCODING_UTF_8, codepoint, output);
@@ -167,15 +228,19 @@ static inline bool write_character(struct transcoder *transcoder, uint32_t codep
         return write_plain(ENCODING_ISO_8859_1, codepoint, output);
     case ENCODING_UTF_16:
     case ENCODING_UTF_32:
-        if (!transcoder->destination_state) {
-            transcoder->destination_state = big_endian_form(transcoder->destination);
-            write_plain(transcoder->destination_state, BYTE_ORDER_MARK, output);
+        if (!transcoder->destination_form) {
+            transcoder->destination_form = big_endian_form(transcoder->destination);
+            write_plain(transcoder->destination_form, BYTE_ORDER_MARK, output);
         }
-        return write_plain(transcoder->destination_state, codepoint, output);
-    case ENCODING_ISO_2022_JP:
-        return write_shifted(transcoder, codepoint, output);
+        return write_plain(transcoder->destination_form, codepoint, output);
+    case ENCODING_EUC_JP:
+    case ENCODING_ISO_2022_JP ... ENCODING_CP50221:
+        return write_jis(transcoder, codepoint, output);
     case ENCODING_UTF_8_MAC:
-        return write_decomposed(codepoint, output);
+        if (codepoint >= MAC_LIMIT)
+            return false;
+        return stays_whole(codepoint) ? write_plain(ENCODING_UTF_8, codepoint, output)
+                                      : write_decomposed(codepoint, output);
     default:
         return write_plain(transcoder->destination, codepoint, output);
     }
@@ -247,22 +312,35 @@ static inline bool write_decorated(struct transcoder *transcoder, uint32_t codep
 
 /* Errors */
 
+/* As encoding_measure, where the source may have state. */
+static int measure_source(const struct transcoder *transcoder, int encoding, const char *cursor, const char *end)
+{
+    struct jis_state state = transcoder->source_shift;
+    uint32_t code;
+    return jis_base(encoding) < 0 ? measure_plain(encoding, cursor, end)
+                                  : jis_read(encoding, &state, cursor, end, &code);
+}
+
 static enum transcoder_status record_read_error(struct transcoder *transcoder, int fault, const char *cursor,
                                                 const char *end)
 {
     int encoding = transcoder->source;
     if (has_byte_order_mark(encoding))
-        encoding = transcoder->source_state ? transcoder->source_state : big_endian_form(encoding);
+        encoding = transcoder->source_form ? transcoder->source_form : big_endian_form(encoding);
     struct transcoder_error *error = &transcoder->error;
     *error = (struct transcoder_error){.source = transcoder->source};
-    error->destination = transcoder->source == ENCODING_UTF_8 ? transcoder->destination : ENCODING_UTF_8;
+    error->destination = transcoder_next_step(transcoder, transcoder->source);
     if (fault == CHARACTER_INCOMPLETE) {
         error->length = (int)(end - cursor);
     } else if (fault == CHARACTER_UNDEFINED) {
-        error->length = encoding == ENCODING_ISO_2022_JP ? 2 : encoding_step(encoding, cursor, end);
+        error->length = measure_plain(encoding, cursor, end);
     } else {
-        error->length = encoding_invalid_length(encoding, cursor, end);
-        if (encoding_measure(encoding, cursor, cursor + error->length) == CHARACTER_INCOMPLETE)
+        int unit = encoding_unit(encoding);
+        error->length = (int)smaller_of(unit, end - cursor);
+        while (error->length + unit <= end - cursor &&
+               measure_source(transcoder, encoding, cursor, cursor + error->length + unit) == CHARACTER_INCOMPLETE)
+            error->length += unit;
+        if (measure_source(transcoder, encoding, cursor, cursor + error->length) == CHARACTER_INCOMPLETE)
             error->unread_length =
                 (int)smaller_of(encoding_form(encoding) == FORM_UTF_16LE ? 2 : 1, end - cursor - error->length);
     }
@@ -272,12 +350,15 @@ static enum transcoder_status record_read_error(struct transcoder *transcoder, i
                                          : TRANSCODER_UNDEFINED;
 }
 
-static enum transcoder_status record_write_error(struct transcoder *transcoder, uint32_t codepoint)
+static void record_write_error(struct transcoder *transcoder, uint32_t codepoint)
 {
-    struct transcoder_error *error = &transcoder->error;
-    *error = (struct transcoder_error){.source = ENCODING_UTF_8, .destination = transcoder->destination};
-    error->length = encoding_encode(ENCODING_UTF_8, codepoint, error->bytes);
-    return TRANSCODER_UNDEFINED;
+    int base = jis_base(transcoder->destination);
+    bool reaches_base = base >= 0 && (transcoder->destination != ENCODING_SHIFT_JIS || codepoint >= JIS_CODE) &&
+                        jis_code_of(transcoder, codepoint) != JIS_NO_CHARACTER;
+    if (reaches_base)
+        record_undefined(transcoder, base, jis_code_of(transcoder, codepoint));
+    else
+        record_undefined(transcoder, ENCODING_UTF_8, codepoint);
 }
 
 value transcoder_replacement(const struct transcoder *transcoder)
@@ -308,9 +389,11 @@ static bool recover(struct transcoder *transcoder, enum transcoder_status status
     const struct transcoder_error *error = &transcoder->error;
     unsigned action =
         transcoder->flags & (status == TRANSCODER_UNDEFINED ? TRANSCODER_UNDEF_MASK : TRANSCODER_INVALID_MASK);
-    if (action == TRANSCODER_UNDEF_HEX_CHARREF && error->source == ENCODING_UTF_8) {
+    uint32_t codepoint;
+    if (action == TRANSCODER_UNDEF_HEX_CHARREF &&
+        encoding_to_unicode(error->source, error->bytes, error->length, &codepoint)) {
         char reference[sizeof "&#xFFFFFFFF;"];
-        snprintf(reference, sizeof reference, "&#x%X;", encoding_decode(ENCODING_UTF_8, error->bytes, error->length));
+        snprintf(reference, sizeof reference, "&#x%X;", codepoint);
         write_text(transcoder, reference, output);
         return true;
     }
@@ -362,9 +445,12 @@ static inline enum transcoder_status convert_next(struct transcoder *transcoder,
         return status;
     }
     *cursor += reading.length;
+    if (reading.codepoint == UNDEFINED_CODEPOINT)
+        return TRANSCODER_UNDEFINED;
     if (reading.codepoint == NO_CODEPOINT || write_decorated(transcoder, reading.codepoint, output))
         return TRANSCODER_SOURCE_EMPTY;
-    return record_write_error(transcoder, reading.codepoint);
+    record_write_error(transcoder, reading.codepoint);
+    return TRANSCODER_UNDEFINED;
 }
 
 enum transcoder_status transcoder_run(struct transcoder *transcoder, const char **cursor, const char *end, value output,
@@ -399,7 +485,6 @@ enum transcoder_status transcoder_run(struct transcoder *transcoder, const char 
     if (!final)
         return TRANSCODER_SOURCE_EMPTY;
     write_quote(transcoder, output);
-    if (transcoder->destination == ENCODING_ISO_2022_JP)
-        shift_to(transcoder, SHIFT_ASCII, output);
+    jis_finish(&transcoder->destination_shift, output);
     return TRANSCODER_FINISHED;
 }

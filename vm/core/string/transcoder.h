@@ -3,7 +3,7 @@
 #ifndef PRONG_VM_CORE_STRING_TRANSCODER_H
 #define PRONG_VM_CORE_STRING_TRANSCODER_H
 
-#include "vm/core/string/internal.h"
+#include "vm/core/string/jis.h"
 
 /* The constants of Encoding::Converter. */
 #define TRANSCODER_FLAGS(X) \
@@ -39,7 +39,7 @@ enum transcoder_status {
 };
 
 struct transcoder_error {
-    int source; /* Of the step that failed, so one of these may be UTF-8 in place of the transcoder's own. */
+    int source; /* Of the step that failed, so these may be encodings on the way. */
     int destination;
     char bytes[2 * CHARACTER_MAXIMUM_LENGTH]; /* The bytes at fault, then those that showed it and are still unread. */
     int length;
@@ -52,14 +52,18 @@ struct transcoder {
     unsigned flags;
     value replacement; /* A frozen String, or nil for the default. */
     value fallback;    /* Or nil. */
-    int source_state;  /* The byte order that a mark gave, or the character set that an escape chose. */
-    int destination_state;
+    int source_form;   /* The byte order of UTF-16 or UTF-32, once a mark has given it. */
+    int destination_form;
+    struct jis_state source_shift;
+    struct jis_state destination_shift;
     bool started;
     bool after_carriage_return;
     struct transcoder_error error;
 };
 
 bool transcoder_supports(int encoding);
+/* The encoding that follows `encoding` on the way to the destination, as CRuby would go. */
+int transcoder_next_step(const struct transcoder *transcoder, int encoding);
 /* Sets the flags, the replacement and the fallback from a Hash or nil. */
 void transcoder_read_options(struct transcoder *transcoder, value options);
 _Noreturn void transcoder_raise_not_found(value source_name, value destination_name, unsigned flags);

@@ -39,8 +39,13 @@ static value undefined_message(const struct transcoder *transcoder, value bytes)
     if (error->source == transcoder->source && error->destination == transcoder->destination)
         return message_format("%V from %s to %s", character, encoding_name(error->source),
                               encoding_name(error->destination));
-    return message_format("%V to %s in conversion from %s to UTF-8 to %s", character, encoding_name(error->destination),
-                          encoding_name(transcoder->source), encoding_name(transcoder->destination));
+    value message = message_format("%V to %s in conversion from %s", character, encoding_name(error->destination),
+                                   encoding_name(transcoder->source));
+    for (int step = transcoder->source; step != transcoder->destination;) {
+        step = transcoder_next_step(transcoder, step);
+        string_append(message, message_format(" to %s", encoding_name(step)));
+    }
+    return message;
 }
 
 static value invalid_message(enum transcoder_status status, value bytes, value unread, int encoding)
