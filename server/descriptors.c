@@ -23,6 +23,30 @@ bool descriptor_has_mark(int descriptor, enum descriptor_mark mark)
     return fcntl(descriptor, F_GETSIG) == (int)mark;
 }
 
+bool descriptor_is_meant_to_be_shared(int descriptor)
+{
+    struct stat own;
+    struct stat standard;
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fstat(descriptor, &own) == 0 && fstat(stream, &standard) == 0 && own.st_dev == standard.st_dev &&
+            own.st_ino == standard.st_ino) {
+            return true;
+        }
+    }
+    return descriptor_has_mark(descriptor, DESCRIPTOR_SHARED);
+}
+
+bool descriptor_replace(int descriptor, int replacement)
+{
+    if (replacement < 0) {
+        return false;
+    }
+    bool is_replaced = fcntl(replacement, F_SETFL, fcntl(descriptor, F_GETFL) & O_NONBLOCK) == 0 &&
+                       dup3(replacement, descriptor, fcntl(descriptor, F_GETFD) & FD_CLOEXEC ? O_CLOEXEC : 0) >= 0;
+    close(replacement);
+    return is_replaced;
+}
+
 static bool is_open(int descriptor)
 {
     return fcntl(descriptor, F_GETFD) >= 0;

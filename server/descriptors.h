@@ -22,6 +22,12 @@ enum descriptor_mark {
 bool descriptor_set_mark(int descriptor, enum descriptor_mark mark);
 bool descriptor_has_mark(int descriptor, enum descriptor_mark mark);
 
+/* Whether it is marked as shared, or is a copy of a standard stream, as loggers make. */
+bool descriptor_is_meant_to_be_shared(int descriptor);
+
+/* Moves `replacement` to the descriptor's number, with its O_NONBLOCK and FD_CLOEXEC. Fails if `replacement` is -1. */
+bool descriptor_replace(int descriptor, int replacement);
+
 /* Calls `open`, in which a library opens a few pipes and event descriptors, and marks those as the server's. */
 void descriptors_claim(void (*open)(void *data), void *data);
 

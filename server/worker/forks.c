@@ -1,6 +1,7 @@
 #include "server/worker/forks.h"
 
 #include "server/descriptors.h"
+#include "server/worker/open_files.h"
 #include "server/worker/signals.h"
 #include "server/worker/sockets.h"
 
@@ -76,6 +77,7 @@ static void in_ruby_child(void)
         if (sockets_sever() > 0) {
             vm_drop_input(sockets_was_severed);
         }
+        open_files_unshare();
     } else if (!has_left_server) {
         has_left_server = true;
         vm_before_blocking = NULL;

@@ -5,15 +5,12 @@
 #include "server/log.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/epoll.h>
-#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -102,20 +99,6 @@ bool sockets_is_on_our_port(int descriptor)
     return false;
 }
 
-/* Under systemd these are connections to the journal, and loggers make copies of them. */
-static bool is_standard_stream(int descriptor)
-{
-    struct stat own;
-    struct stat standard;
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
-        if (fstat(descriptor, &own) == 0 && fstat(stream, &standard) == 0 && own.st_dev == standard.st_dev &&
-            own.st_ino == standard.st_ino) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool is_unnamed(const struct endpoint *end)
 {
     return end->any.sa_family == AF_UNIX && end->length <= offsetof(struct sockaddr_un, sun_path);
@@ -129,7 +112,7 @@ static bool find_connection(int descriptor, struct endpoint *peer)
         return false;
     }
     *peer = is_unnamed(peer) ? own : *peer;
-    return !is_unnamed(peer) && !descriptor_has_mark(descriptor, DESCRIPTOR_SHARED) && !is_standard_stream(descriptor);
+    return !is_unnamed(peer) && !descriptor_is_meant_to_be_shared(descriptor);
 }
 
 static void describe(const struct endpoint *peer, char text[PEER_TEXT_SIZE])
@@ -179,17 +162,6 @@ void sockets_log_peers(void)
     descriptors_each(log_peer, NULL);
 }
 
-/* The number stays taken, so that whoever holds it never reaches a file that is opened later. */
-static void replace(int descriptor, int replacement)
-{
-    int flags = fcntl(descriptor, F_GETFD) & FD_CLOEXEC ? O_CLOEXEC : 0;
-    if (replacement < 0 || fcntl(replacement, F_SETFL, fcntl(descriptor, F_GETFL) & O_NONBLOCK) != 0 ||
-        dup3(replacement, descriptor, flags) < 0) {
-        log_fatal("cannot let go of the inherited descriptor %d: %s", descriptor, strerror(errno));
-    }
-    close(replacement);
-}
-
 static int open_ended_socket(void)
 {
     int ends[2];
@@ -206,61 +178,19 @@ static void sever(int descriptor, void *unused)
     if (!find_connection(descriptor, &peer)) {
         return;
     }
-    replace(descriptor, open_ended_socket());
     int *grown = reallocarray(severed, severed_count + 1, sizeof *severed);
-    if (grown == NULL) {
+    /* The number stays taken, so that whoever holds it never reaches a file that is opened later. */
+    if (grown == NULL || !descriptor_replace(descriptor, open_ended_socket())) {
         log_fatal("cannot let go of the inherited connections: %s", strerror(errno));
     }
     severed = grown;
     severed[severed_count++] = descriptor;
 }
 
-static bool is_epoll(int descriptor)
-{
-    char path[32];
-    char target[32] = {0};
-    snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
-    return readlink(path, target, sizeof target - 1) > 0 && strcmp(target, "anon_inode:[eventpoll]") == 0;
-}
-
-/* From a line such as "tfd: 5 events: 19 data: 7f00 pos:0 ino:61af sdev:7". proc(5) has the format. */
-static void watch_again(int epoll, const char *line)
-{
-    const char *events = strstr(line, "events:");
-    const char *data = strstr(line, "data:");
-    if (strncmp(line, "tfd:", strlen("tfd:")) == 0 && events != NULL && data != NULL) {
-        struct epoll_event event = {.events = (uint32_t)strtoul(events + strlen("events:"), NULL, 16),
-                                    .data.u64 = strtoull(data + strlen("data:"), NULL, 16)};
-        /* It fails for a descriptor that has been closed, and then there is nothing to watch. */
-        epoll_ctl(epoll, EPOLL_CTL_ADD, (int)strtol(line + strlen("tfd:"), NULL, 10), &event);
-    }
-}
-
-/* A fork shares the instance itself, which would go on reporting the parent's sockets, and then every worker's. */
-static void copy_epoll(int descriptor, void *unused)
-{
-    if (!is_epoll(descriptor) || descriptor_has_mark(descriptor, DESCRIPTOR_SHARED)) {
-        return;
-    }
-    char line[256];
-    snprintf(line, sizeof line, "/proc/self/fdinfo/%d", descriptor);
-    FILE *watched = fopen(line, "re");
-    if (watched == NULL) {
-        log_fatal("cannot read %s: %s", line, strerror(errno));
-    }
-    int copy = epoll_create1(EPOLL_CLOEXEC);
-    while (copy >= 0 && fgets(line, sizeof line, watched) != NULL) {
-        watch_again(copy, line);
-    }
-    replace(descriptor, copy);
-    fclose(watched);
-}
-
 size_t sockets_sever(void)
 {
     severed_count = 0;
     descriptors_each(sever, NULL);
-    descriptors_each(copy_epoll, NULL);
     return severed_count;
 }
 

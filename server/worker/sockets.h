@@ -20,9 +20,8 @@ bool sockets_is_on_our_port(int descriptor);
 void sockets_log_peers(void);
 
 /*
- * In the child: puts a socket whose peer has closed in the place of each connection, and an epoll instance of its own
- * in the place of each inherited one. The parent's are not touched. Returns how many connections there were, and ends
- * the process if it cannot replace one.
+ * In the child: puts a socket whose peer has closed in the place of each connection. The parent's are not touched.
+ * Returns how many there were, and ends the process if it cannot replace one.
  */
 size_t sockets_sever(void);
 

@@ -91,6 +91,25 @@ class InheritedConnectionTest < ServerTest
   end
 end
 
+class InheritedFileTest < ServerTest
+  include UnderLoad
+
+  def test_a_worker_reads_from_its_own_position_and_writes_at_the_common_one
+    server = start_with(application("FILES.map { it.sysread(1) }.join.tap { OUTPUT.syswrite(it) }", <<~RUBY))
+      FILES = %w[deleted shared locked].map { |name| File.write(name, "0123") && File.open(name).tap { it.sysread(1) } }
+      File.delete("deleted")
+      Prong.share(FILES[1])
+      FILES[2].flock(File::LOCK_SH)
+      OUTPUT = File.open("output", "w")
+    RUBY
+    assert_equal "111", server.request("/").body
+    first = server.worker["pid"]
+    Process.kill(:TERM, first)
+    eventually { !running?(first) }
+    assert_equal %w[122 111122], [server.request("/").body, File.read(server.path("output"))]
+  end
+end
+
 class SequelForkTest < ServerTest
   include UnderLoad
 

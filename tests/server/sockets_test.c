@@ -1,5 +1,6 @@
 /* Which sockets the child of the server's fork gives up. They are opened as a C library would open them. */
 #include "server/descriptors.h"
+#include "server/worker/open_files.h"
 #include "server/worker/sockets.h"
 
 #include <errno.h>
@@ -40,6 +41,7 @@ static bool holds_in_child(bool (*check)(int descriptor), int descriptor)
     pid_t child = fork();
     if (child == 0) {
         sockets_sever();
+        open_files_unshare();
         _exit(check(descriptor) ? 0 : 1);
     }
     int status = -1;

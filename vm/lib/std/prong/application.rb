@@ -21,7 +21,8 @@ module Prong
     # Runs in each worker, after its last request.
     def on_shutdown(&hook) = add_hook(:on_shutdown, hook)
 
-    # Lets workers go on using a connection that is open when they are forked. Takes an IO, or anything with `to_io`.
+    # Lets workers share a connection, or a file's position, with the process that forks them.
+    # Takes an IO, or anything with `to_io`.
     def share(io)
       stream = IO.try_convert(io) or raise TypeError, "Prong.share needs an IO, not #{io.class}"
       Server.share(stream.fileno)
