@@ -119,7 +119,8 @@ static value load(void *data)
     feature_require(string_from_text("prong/server"));
     publish_addresses(loading->addresses);
     gc_add_root(&application_object);
-    application_object = CALL(application_module, "load_application", string_from_text(release->rackup));
+    application_object =
+        CALL(application_module, "load_application", string_from_text(release->rackup), boolean(!release->is_single));
     rack_prepare_environment(&release->settings);
     return VALUE_NIL;
 }

@@ -3,6 +3,7 @@
 #include "server/log.h"
 #include "server/process.h"
 #include "server/worker/application.h"
+#include "server/worker/forks.h"
 #include "server/worker/rack.h"
 
 #include <sys/param.h>
@@ -33,6 +34,7 @@ static void run_hooks(value event, uint64_t deadline)
 {
     value thrown;
     error_protect(call_hooks, &(struct hooks){event, deadline}, &thrown);
+    forks_end_if_copy(thrown);
     if (thrown != 0) {
         application_report(symbol_text(event), thrown);
     }

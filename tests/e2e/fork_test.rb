@@ -152,8 +152,14 @@ class ApplicationForkTest < ServerTest
     assert_equal 0, server.exit_status
     hooks = %w[before_fork after_fork on_drain on_shutdown]
     assert_equal [*hooks, "boot", "request"].sort, server.log.scan(/^(\w+): the child ended with 0$/).flatten.sort
+    assert_equal hooks, server.log.scan(/^(\w+): the child left with 7$/).flatten
     assert_equal hooks, server.log.scan(/^(\w+): the last hook ran$/).flatten
     assert_match(/^at_exit ran in the child$/, server.log)
+  end
+
+  # The collector steers by its figures, and the parent's are in memory that it goes on changing.
+  def test_a_child_starts_with_the_collectors_figures_as_they_were_at_the_fork
+    assert_equal "20", server.request("/collections").body
   end
 
   def test_signals_raise_in_a_child_as_in_any_program
@@ -179,9 +185,9 @@ class SingleProcessTest < ServerTest
     at_exit { print "hook at_exit\n" }
   RUBY
 
-  def serve(**options) = start_with(application('"#{Queue.new.tap { JOBS << it }.pop} in #{LOADER}"', PRELUDE), "-w", "0", **options)
+  def serve(**options) = start_with(application('[Queue.new.tap { JOBS << it }.pop, env["rack.multiprocess"], LOADER].join(" ")', PRELUDE), "-w", "0", **options)
 
-  def loader(server) = Integer(server.request("/").body[/\Adone in (\d+)\z/, 1])
+  def loader(server) = Integer(server.request("/").body[/\Adone false (\d+)\z/, 1])
 
   def control(server, command) = server.command(command, "--admin", "127.0.0.1:#{server.admin_port}")
 

@@ -251,9 +251,15 @@ void threads_kill_others(void)
 /* The caller blocks signals: no handler may run in the child until it knows which thread is its main one. */
 int thread_fork(void)
 {
+    /* The collector and the JIT steer by these. They may be in shared memory, which the parent goes on changing. */
+    static struct gc_statistics collector_figures;
+    collector_figures = vm_statistics->gc;
+    struct vm_counters counters = vm_statistics->counters;
     pid_t pid = fork();
     if (pid == 0) {
         timings_make_private();
+        vm_statistics->gc = collector_figures;
+        vm_statistics->counters = counters;
         fork_generation++;
         main_thread = running_thread;
         main_thread->native_id = gettid();

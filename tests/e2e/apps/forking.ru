@@ -34,6 +34,7 @@ fall_through("boot")
 %i[before_fork after_fork on_drain on_shutdown].each do |hook|
   Prong.send(hook) { INVENTORIES[hook] = in_child { inventory } }
   Prong.send(hook) { fall_through(hook) }
+  Prong.send(hook) { print "#{hook}: the child left with #{Process.wait2(fork || exit(7)).last.exitstatus}\n" }
   Prong.send(hook) { print "#{hook}: the last hook ran\n" }
 end
 
@@ -66,6 +67,17 @@ ROUTES = {
       Process.kill(env["QUERY_STRING"], pid)
       reader.read.tap { Process.wait(pid) }
     end
+  },
+  "/collections" => lambda { |_env|
+    GC.disable
+    statuses = Array.new(20) do
+      count = GC.count
+      pid = fork or exit!(GC.count == count)
+      GC.start(full_mark: false)
+      Process.wait2(pid).last
+    end
+    GC.enable
+    statuses.count(&:success?).to_s
   },
   "/own" => lambda { |_env|
     TCPServer.open("127.0.0.1", 0) do |listener|

@@ -18,7 +18,8 @@ module Prong
         Prong.instance_exec { @urls, @admin_url, @admin_token_file = addresses.map(&:freeze) }
       end
 
-      def load_application(rackup)
+      def load_application(rackup, multiprocess)
+        @multiprocess = multiprocess
         $stdout.sync = true
         use_bundle(File.dirname(rackup))
         require "rack"
@@ -37,7 +38,7 @@ module Prong
           "REQUEST_PATH" => nil, "REQUEST_URI" => nil, "SERVER_NAME" => "localhost", "SERVER_PORT" => "80",
           "SERVER_PROTOCOL" => nil, "SERVER_SOFTWARE" => -software, "GATEWAY_INTERFACE" => "CGI/1.2", "REMOTE_ADDR" => nil,
           "HTTP_HOST" => nil, "rack.url_scheme" => "http", "rack.input" => EmptyInput.new, "rack.errors" => $stderr,
-          "rack.version" => [1, 6].freeze, "rack.multithread" => threaded, "rack.multiprocess" => true,
+          "rack.version" => [1, 6].freeze, "rack.multithread" => threaded, "rack.multiprocess" => @multiprocess,
           "rack.run_once" => false, "rack.hijack?" => true, "rack.hijack" => nil, "rack.early_hints" => nil,
           "rack.after_reply" => nil, "rack.response_finished" => nil
         }
@@ -63,7 +64,7 @@ module Prong
           next if thread.thread_variable_get(:fork_safe) # Its library starts another in each child.
 
           log "the thread #{thread.name || thread.inspect} was started while the application loaded, " \
-              "and will not exist in the workers; start it in Prong.after_fork"
+              "and will not exist in the workers; start it in Prong.after_fork, or set workers = 0"
         end
       end
 
