@@ -1,67 +1,97 @@
 /* Getting pages from the system, and giving them back. */
 #include "gc/heap.h"
+#include "gc/range.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-/* 64 GiB, all that gc_compress can reach. Addresses cost nothing until they are used. A limit on the address space
- * halves this until it fits. */
+/* 64 GiB, all that gc_compress can reach. */
 #define LARGEST_HEAP ((size_t)GC_GRANULE << 32)
-/* Pages are made writable in steps of this many, to save system calls. */
-#define COMMIT_STEP ((size_t)64)
+/* Pages are mapped in steps of this many, to save system calls. It is one word of each bitmap. */
+#define MAPPING_STEP ((size_t)64)
+/* Under a limit the heap leaves this much, so that the collector and whoever handles the error can still call malloc.
+ */
+#define HEADROOM ((size_t)32 << 20)
 #define NO_PAGE SIZE_MAX
+
+enum part {
+    PART_DESCRIPTORS,
+    PART_CELL_SIZES,
+    PART_FREE_BITS,
+    PART_RESIDENT_BITS,
+    PART_CARDS,
+    PART_CELLS,
+    PART_COUNT
+};
+
+static const size_t BYTES_PER_STEP[PART_COUNT] = {
+    [PART_DESCRIPTORS] = MAPPING_STEP * sizeof(struct page),
+    [PART_CELL_SIZES] = MAPPING_STEP * sizeof(size_t),
+    [PART_FREE_BITS] = MAPPING_STEP / 8,
+    [PART_RESIDENT_BITS] = MAPPING_STEP / 8,
+    [PART_CARDS] = MAPPING_STEP << (GC_PAGE_SHIFT - CARD_SHIFT),
+    [PART_CELLS] = MAPPING_STEP << GC_PAGE_SHIFT,
+};
 
 char *gc_heap_base;
 size_t *gc_page_cell_sizes;
-static void *reservation;
-static size_t committed_pages;
+static struct gc_range parts[PART_COUNT];
+static size_t mapped_pages;
+/* From then on the heap unmaps its free end, so that a limit on addresses leaves room for stacks and malloc. */
+static bool was_refused;
 
-/* The heap itself is charged to the process as it becomes writable, so that the system refuses a cell larger than its
- * memory, rather than killing the process that fills it. */
-static void *map(size_t size, int protection)
+static size_t part_size(enum part part, size_t pages)
 {
-    int flags = MAP_PRIVATE | MAP_ANONYMOUS | (protection == PROT_NONE ? 0 : MAP_NORESERVE);
-    void *memory = mmap(NULL, size, protection, flags, -1, 0);
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
-static size_t tables_size(void)
-{
-    return gc_heap.page_limit * (sizeof(struct page) + sizeof(size_t)) + 2 * (gc_heap.page_limit / 8) +
-           (gc_heap.page_limit << (GC_PAGE_SHIFT - CARD_SHIFT));
+    return (pages + MAPPING_STEP - 1) / MAPPING_STEP * BYTES_PER_STEP[part];
 }
 
 void pages_reserve(void)
 {
-    size_t size = LARGEST_HEAP;
-    while (!(reservation = map(size + GC_PAGE_SIZE, PROT_NONE))) {
-        size /= 2;
-        if (size < COMMIT_STEP * GC_PAGE_SIZE)
-            gc_abort("cannot reserve addresses for the heap");
-    }
-    /* A huge page would be copied whole at a child's first write. */
-    madvise(reservation, size, MADV_NOHUGEPAGE);
-    gc_heap_base = (char *)reservation + (-(uintptr_t)reservation & (GC_PAGE_SIZE - 1));
-    gc_heap.page_limit = size >> GC_PAGE_SHIFT;
-    committed_pages = 0;
-
-    gc_heap.pages = map(tables_size(), PROT_READ | PROT_WRITE);
-    if (!gc_heap.pages)
-        gc_abort("cannot reserve addresses for the page tables");
-    madvise(gc_heap.pages, tables_size(), MADV_NOHUGEPAGE);
-    gc_page_cell_sizes = (size_t *)(gc_heap.pages + gc_heap.page_limit);
-    gc_heap.free_pages = (uint64_t *)(gc_page_cell_sizes + gc_heap.page_limit);
-    gc_heap.resident_pages = gc_heap.free_pages + gc_heap.page_limit / 64;
-    gc_heap.cards = (uint8_t *)(gc_heap.resident_pages + gc_heap.page_limit / 64);
+    gc_heap.page_limit = LARGEST_HEAP >> GC_PAGE_SHIFT;
+    mapped_pages = 0;
+    was_refused = false;
+    for (enum part part = 0; part < PART_COUNT; part++)
+        gc_range_claim(&parts[part], part_size(part, gc_heap.page_limit));
+    gc_heap.pages = (struct page *)parts[PART_DESCRIPTORS].start;
+    gc_page_cell_sizes = (size_t *)parts[PART_CELL_SIZES].start;
+    gc_heap.free_pages = (uint64_t *)parts[PART_FREE_BITS].start;
+    gc_heap.resident_pages = (uint64_t *)parts[PART_RESIDENT_BITS].start;
+    gc_heap.cards = (uint8_t *)parts[PART_CARDS].start;
+    gc_heap_base = parts[PART_CELLS].start;
 }
 
 void pages_unmap(void)
 {
     for (size_t i = 0; i < gc_heap.pages_touched; i++)
         free(gc_heap.pages[i].bits);
-    munmap(gc_heap.pages, tables_size());
-    munmap(reservation, (gc_heap.page_limit + 1) << GC_PAGE_SHIFT);
+    for (size_t part = PART_COUNT; part > 0; part--)
+        gc_range_release(&parts[part - 1]);
+}
+
+static bool has_headroom(void)
+{
+    void *probe = mmap(NULL, HEADROOM, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return probe != MAP_FAILED && munmap(probe, HEADROOM) == 0;
+}
+
+static void unmap_pages_from(size_t first)
+{
+    gc_range_shrink(&parts[PART_CELLS], part_size(PART_CELLS, first));
+    mapped_pages = parts[PART_CELLS].mapped >> GC_PAGE_SHIFT;
+}
+
+static bool map_pages_up_to(size_t end)
+{
+    if (end <= mapped_pages)
+        return true;
+    bool is_mapped = true;
+    for (enum part part = 0; part < PART_COUNT && is_mapped; part++)
+        is_mapped = gc_range_extend(&parts[part], part_size(part, end));
+    is_mapped = is_mapped && has_headroom();
+    was_refused |= !is_mapped;
+    unmap_pages_from(is_mapped ? end : mapped_pages);
+    return is_mapped;
 }
 
 static bool bit_at(const uint64_t *bitmap, size_t index)
@@ -105,22 +135,6 @@ static size_t find_span(const uint64_t *bitmap, const uint64_t *excluded, size_t
     return NO_PAGE;
 }
 
-static size_t extend_heap(size_t span)
-{
-    size_t first = gc_heap.pages_touched;
-    if (span > gc_heap.page_limit - first)
-        return NO_PAGE;
-    if (first + span > committed_pages) {
-        size_t wanted = (first + span + COMMIT_STEP - 1) / COMMIT_STEP * COMMIT_STEP;
-        char *start = gc_heap_base + (committed_pages << GC_PAGE_SHIFT);
-        if (mprotect(start, (wanted - committed_pages) << GC_PAGE_SHIFT, PROT_READ | PROT_WRITE) != 0)
-            return NO_PAGE;
-        committed_pages = wanted;
-    }
-    gc_heap.pages_touched += span;
-    return first;
-}
-
 static size_t find_pages(size_t span, enum zeroing zeroing)
 {
     const uint64_t *excluded = zeroing == ZERO_BY_FAULTS ? gc_heap.resident_pages : NULL;
@@ -129,7 +143,12 @@ static size_t find_pages(size_t span, enum zeroing zeroing)
         first = find_span(gc_heap.resident_pages, NULL, span);
     if (first == NO_PAGE)
         first = find_span(gc_heap.free_pages, excluded, span);
-    return first == NO_PAGE ? extend_heap(span) : first;
+    first = first == NO_PAGE ? gc_heap.pages_touched : first;
+    if (span > gc_heap.page_limit - first || !map_pages_up_to(first + span))
+        return NO_PAGE;
+    if (first + span > gc_heap.pages_touched)
+        gc_heap.pages_touched = first + span;
+    return first;
 }
 
 static void take_pages(size_t first, size_t span, size_t bytes_to_zero)
@@ -206,6 +225,19 @@ void page_release(struct page *page)
     }
 }
 
+static void unmap_free_end(void)
+{
+    size_t words = mapped_pages / 64;
+    while (words > 0 && gc_heap.resident_pages[words - 1] == 0) {
+        size_t first = (words - 1) * 64;
+        size_t touched = gc_heap.pages_touched > first ? gc_heap.pages_touched - first : 0;
+        if (gc_heap.free_pages[words - 1] != (touched < 64 ? ((uint64_t)1 << touched) - 1 : UINT64_MAX))
+            break;
+        words--;
+    }
+    unmap_pages_from(words * 64);
+}
+
 void pages_trim(size_t reserve, size_t limit)
 {
     uint64_t *resident = &gc_heap.statistics->empty_pages;
@@ -225,6 +257,8 @@ void pages_trim(size_t reserve, size_t limit)
             madvise(page_start(&gc_heap.pages[first]), (end - first) << GC_PAGE_SHIFT, MADV_DONTNEED);
         end = first < end ? first : end - 1;
     }
+    if (was_refused)
+        unmap_free_end();
 }
 
 void page_set_available(struct page *page, bool available)

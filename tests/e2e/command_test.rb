@@ -77,6 +77,15 @@ class CommandTest < ServerTest
     assert_equal %w[pidfile log.format], server.log.scan(/(\S+) has changed, and keeps its old value/).flatten
   end
 
+  def test_it_serves_under_limits_on_memory
+    skip "the sanitizers cannot start under them" if File.binread(Server::PROGRAM).include?("__asan_init")
+    server = start(ROUTES, rlimit_as: 2 << 30, rlimit_data: 1 << 30)
+    %w[refork reload].each do |action|
+      assert_equal 0, server.command(action, "--admin", "127.0.0.1:#{server.admin_port}").last
+      assert_equal 5_000_003, server.request("/large?5000000").body.bytesize
+    end
+  end
+
   def test_the_demo_serves_the_lines_that_it_suggests
     server = start(DEMO)
     assert_includes server.log, "wrk -t1 -c16 -d5s http://127.0.0.1:#{server.port}/hello"

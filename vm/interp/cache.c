@@ -1,6 +1,7 @@
 /* The arenas of inline caches, and clearing them. */
 #include "vm/interp/cache.h"
 
+#include "gc/range.h"
 #include "vm/jit/jit.h"
 #include "vm/object/internal.h"
 
@@ -18,6 +19,7 @@ static const uint32_t cache_sizes[CACHE_KINDS] = {
 };
 
 static struct arena {
+    struct gc_range range;
     uint32_t start;
     uint32_t end;
     uint32_t first_free; /* Linked through `site`. */
@@ -30,11 +32,12 @@ bool class_variable_cache_enabled = true;
 
 void caches_initialize(void)
 {
-    cache_arena = memory_reserve((size_t)ARENA_SIZE * CACHE_KINDS);
     for (uint32_t kind = 0; kind < CACHE_KINDS; kind++) {
         uint32_t start = kind * ARENA_SIZE + cache_sizes[kind];
-        arenas[kind] = (struct arena){start, start, 0};
+        arenas[kind] = (struct arena){.start = start, .end = start};
+        gc_range_claim(&arenas[kind].range, ARENA_SIZE);
     }
+    cache_arena = arenas[0].range.start;
 }
 
 static void *cache_at(uint32_t offset)
@@ -49,8 +52,8 @@ uint32_t cache_allocate(enum cache_kind kind, uint32_t site_index, const struct 
     if (offset) {
         arena->first_free = *(uint32_t *)cache_at(offset);
     } else {
-        if (arena->end + cache_sizes[kind] > (kind + 1) * ARENA_SIZE)
-            vm_panic("too much code: no room for its inline caches");
+        if (!gc_range_extend(&arena->range, arena->end + cache_sizes[kind] - kind * ARENA_SIZE))
+            vm_panic("no room for inline caches: too much code, or too little memory");
         offset = arena->end;
         arena->end += cache_sizes[kind];
     }

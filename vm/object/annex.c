@@ -1,5 +1,6 @@
 /* The annex holds what few objects have and none has room for: an id, and the fields of a String, Array or Hash.
  * An annexed object never moves, and its entry goes when it is cleaned up. */
+#include "gc/range.h"
 #include "vm/object/internal.h"
 
 enum {
@@ -24,6 +25,7 @@ struct bucket {
 
 /* Linear hashing: the table grows by one bucket at a time, in place, so that no insertion rehashes it all. */
 static struct bucket *buckets;
+static struct gc_range bucket_range;
 static size_t bucket_count;
 static size_t bucket_mask;
 static size_t annex_count;
@@ -50,8 +52,11 @@ static void link_by_id(struct annex *annex)
 
 static void grow(void)
 {
-    if (!buckets) {
-        buckets = memory_reserve(BUCKET_LIMIT * sizeof *buckets);
+    if (!buckets)
+        buckets = gc_range_claim(&bucket_range, BUCKET_LIMIT * sizeof *buckets);
+    if (!gc_range_extend(&bucket_range, (bucket_count + 1) * sizeof *buckets))
+        vm_embedder.out_of_memory();
+    if (bucket_count == 0) {
         bucket_count = 1;
         return;
     }

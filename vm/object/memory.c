@@ -1,7 +1,6 @@
 /* Cells without a class, and memory outside the heap. */
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/mman.h>
 
 #include "vm/object/internal.h"
 
@@ -80,13 +79,4 @@ void *memory_resize(void *memory, size_t size)
 {
     /* Growth is geometric, so about half of it is new. */
     return accounted(realloc(memory, size ? size : 1), size / 2);
-}
-
-void *memory_reserve(size_t size)
-{
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
-        vm_panic("cannot reserve %zu bytes of addresses: %m", size);
-    madvise(memory, size, MADV_NOHUGEPAGE);
-    return memory;
 }

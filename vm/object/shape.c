@@ -1,4 +1,5 @@
 /* The tree of shapes. A class's roots, one for each inline capacity, are siblings of its `root_shape`. */
+#include "gc/range.h"
 #include "vm/interp/cache.h"
 #include "vm/object/internal.h"
 
@@ -13,6 +14,7 @@ enum {
 };
 
 struct shape *shapes;
+static struct gc_range shape_range;
 static uint32_t shapes_used = SHAPE_FIRST_DYNAMIC;
 /* Both lists are linked through next_sibling. */
 static uint32_t free_shapes;
@@ -38,7 +40,9 @@ const uint8_t immediate_shapes[64] = {
 
 void shapes_initialize(void)
 {
-    shapes = memory_reserve(SHAPE_LIMIT * sizeof *shapes);
+    shapes = gc_range_claim(&shape_range, SHAPE_LIMIT * sizeof *shapes);
+    if (!gc_range_extend(&shape_range, shapes_used * sizeof *shapes))
+        vm_panic("no memory for shapes: %m");
 }
 
 static uint32_t shape_new(struct shape shape)
@@ -54,7 +58,7 @@ static uint32_t shape_new(struct shape shape)
     if (id) {
         free_shapes = shapes[id].next_sibling;
     } else {
-        if (shapes_used == SHAPE_LIMIT)
+        if (!gc_range_extend(&shape_range, (shapes_used + 1) * sizeof *shapes))
             vm_embedder.out_of_memory();
         id = shapes_used++;
         vm_statistics->counters.next_shape_id = shapes_used;

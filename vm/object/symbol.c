@@ -1,4 +1,5 @@
 /* The table of all symbols. A collectable one is marked when a major collection meets its immediate. */
+#include "gc/range.h"
 #include "vm/core/string/encoding.h"
 #include "vm/object/internal.h"
 
@@ -23,6 +24,7 @@ struct shard {
 };
 
 struct symbol_entry *symbol_entries;
+static struct gc_range entry_range;
 static uint32_t symbols_used = 1;
 static struct shard shards[1 << SHARD_BITS];
 static struct index_list free_entries;
@@ -119,6 +121,8 @@ static value add(struct symbol_entry entry, bool copy_text)
 {
     if (symbols_used == SYMBOL_LIMIT && free_entries.count == 0)
         error_raise(error_runtime, "symbol table overflow");
+    if (free_entries.count == 0 && !gc_range_extend(&entry_range, (symbols_used + 1) * sizeof *symbol_entries))
+        vm_embedder.out_of_memory();
     struct shard *shard = shard_of(&entry);
     if (shard->used * 2 > shard->mask)
         grow_shard(shard);
@@ -313,7 +317,7 @@ bool symbols_sweep_further(void)
 
 void symbols_initialize(void)
 {
-    symbol_entries = memory_reserve(SYMBOL_LIMIT * sizeof *symbol_entries);
+    symbol_entries = gc_range_claim(&entry_range, SYMBOL_LIMIT * sizeof *symbol_entries);
     for (size_t i = 0; i < COUNT_OF(shards); i++)
         shards[i] = (struct shard){memory_allocate_zeroed(INITIAL_BUCKETS, sizeof(uint32_t)), INITIAL_BUCKETS - 1, 0};
     gc_add_root(&names);
