@@ -143,7 +143,11 @@ static value hash_store(value self, int argc, const value *argv)
 
 static value hash_delete_method(value self, int argc, const value *argv)
 {
+    /* A smaller table costs little to walk, and is likely to be filled again. */
+    const uint32_t smallest_worth_shrinking = 1024;
     value content = hash_delete(self, argv[0]);
+    if (UNLIKELY(hash_of(self)->capacity >= smallest_worth_shrinking))
+        hash_shrink(hash_of(self));
     if (!is_undefined(content))
         return content;
     return leaf_block_given() ? yield_value(argv[0]) : VALUE_NIL;

@@ -1,7 +1,7 @@
 /* The layout of a Hash, for the files of this folder.
  *
- * - Entries lie in a vector in order of insertion. Deleting one leaves a hole, and only adding a key closes the holes,
- *   so a position stays valid throughout an iteration.
+ * - Entries lie in a vector in order of insertion. Deleting one leaves a hole, and no holes are closed during an
+ *   iteration, so a position stays valid throughout one.
  * - A table of few entries is searched in order. A larger one has an index, at most half full, probed linearly.
  * - A very large table builds its successor a little at each insertion, and repeats in it the changes to entries that
  *   have been copied. Readers never look at the successor. */
