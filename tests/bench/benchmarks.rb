@@ -333,6 +333,14 @@ benchmark "operations", "the CPU time of the core library's common operations" d
   slow.sort_by { |_, ratio| -ratio }.each { |name, ratio| puts format("  %6.2f  %s", ratio, name) }
 end
 
+benchmark "growth", "the operations whose CPU time grows faster than their input, and faster than on CRuby" do
+  ours, theirs = [Runtime.prong(build), Runtime.interpreter].map { |side| side.run("growth.rb")[:times] }
+  steep = ->((small, large)) { large > 0.03 && (large > 8 * small || large >= 2) }
+  found = ours.select { |name, times| steep.call(times) && times.last > 2 * theirs[name].last }
+  puts "  #{found.size} of #{ours.size} operations. Seconds at n and 4n, on Prong and on CRuby:"
+  found.each { |name, times| puts format("  %6.3f %6.3f  %6.3f %6.3f  %s", *times, *theirs[name], name) }
+end
+
 benchmark "services", "the CPU time of decimals, dates, tokens, HTTPS and Redis" do
   Peers.install("bcrypt") if Dir.glob("gems/bcrypt-*", base: Peers::GEMS).empty?
   sides = [Runtime.prong(build, "Prong", "GEM_PATH" => Peers::TEST_GEMS), Runtime.yjit(Peers.environment)]
