@@ -9,6 +9,7 @@
 #include "vm/thread/internal.h"
 
 #define AUTOLOAD_MARK "# autoload:"
+#define ATOMIC_MARK "# atomic: true\n"
 
 /* Held while an embedded file is autoloaded, so that no thread sees half a class. */
 static value autoload_lock;
@@ -27,6 +28,7 @@ static value run_embedded(void *data)
         .line = 1,
         .label = "<top (required)>",
         .builtin = true,
+        .is_atomic = strstr(file->text, ATOMIC_MARK) != NULL,
     });
     return eval_top_code(code, VALUE_NIL);
 }

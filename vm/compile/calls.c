@@ -43,7 +43,7 @@ void emit_call(struct builder *builder, struct site site, int receiver, int coun
 {
     int mark = builder->next_register;
     int index = add_site(builder, site);
-    bool is_plain = (site.flags & ~CALL_SELF) == 0 && site.keyword_count == 0;
+    bool is_plain = (site.flags & ~(CALL_SELF | CALL_DYNAMIC)) == 0 && site.keyword_count == 0;
     if (is_plain && count == 0 && unary_opcode(site.name) != OP_call) {
         emit(builder, unary_opcode(site.name), index, receiver, register_for(builder, destination));
     } else if (is_plain && count == 1 && binary_opcode(site.name) != OP_call) {
@@ -124,9 +124,22 @@ static struct block_operand compile_block_operand(struct builder *builder, const
     return pass_local(builder, local_from_read(builder, passed), site);
 }
 
+/* A builtin writes `dynamic(object).name` for a call that the program's own methods may answer. Returns that object, or
+ * NULL for any other receiver. */
+static const pm_node_t *dynamic_receiver(struct builder *builder, const pm_node_t *receiver)
+{
+    if (!builder->code->builtin || !receiver || !PM_NODE_TYPE_P(receiver, PM_CALL_NODE))
+        return NULL;
+    const pm_call_node_t *call = AS(call, receiver);
+    bool is_marked = !call->receiver && call->arguments && name_of(builder, call->name) == SYM("dynamic");
+    return is_marked ? call->arguments->arguments.nodes[0] : NULL;
+}
+
 static struct site site_of(struct builder *builder, const pm_call_node_t *node)
 {
     struct site site = {.name = name_of(builder, node->name)};
+    if (dynamic_receiver(builder, node->receiver))
+        site.flags |= CALL_DYNAMIC;
     if (!node->receiver || PM_NODE_FLAG_P(node, PM_CALL_NODE_FLAGS_IGNORE_VISIBILITY))
         site.flags |= CALL_SELF;
     if (PM_NODE_FLAG_P(node, PM_CALL_NODE_FLAGS_VARIABLE_CALL))
@@ -220,7 +233,8 @@ static value searched_array(struct builder *builder, const pm_call_node_t *node)
 
 static int compile_receiver(struct builder *builder, const pm_call_node_t *node, int destination)
 {
-    const pm_node_t *receiver = node_unwrap(node->receiver);
+    const pm_node_t *marked = dynamic_receiver(builder, node->receiver);
+    const pm_node_t *receiver = node_unwrap(marked ? marked : node->receiver);
     if (!node->receiver || (receiver && PM_NODE_TYPE_P(receiver, PM_SELF_NODE)))
         return SELF_REGISTER;
     if (receiver && PM_NODE_TYPE_P(receiver, PM_LOCAL_VARIABLE_READ_NODE) && effects_are_absent(node->block))

@@ -25,6 +25,7 @@ struct compile_request {
     /* For eval: the innermost enclosing environment. The result is then a CODE_EVAL. */
     const struct environment *outer;
     bool builtin;     /* Allows `Primitive.name`, freezes string literals, and marks each code as builtin. */
+    bool is_atomic;   /* Of a builtin file: its methods keep other threads out. */
     bool main_script; /* Only affects warnings and the shebang line. */
     unsigned line_loop;
     size_t *data_offset; /* If not NULL, gets the offset of the text after `__END__`, or 0. */

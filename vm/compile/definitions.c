@@ -8,6 +8,7 @@ static void builder_start(struct builder *builder, struct compiler *compiler, en
     const struct compile_request *request = compiler->request;
     struct code *code = code_new(kind);
     code->builtin = request->builtin;
+    code->is_atomic = request->is_atomic;
     code->name = name;
     code->path = request->path;
     code->real_path = request->real_path;

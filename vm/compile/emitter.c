@@ -46,6 +46,10 @@ int add_child(struct builder *builder, struct code *child)
 int add_site(struct builder *builder, struct site site)
 {
     struct code *code = builder->code;
+    /* As in C, a builtin's calls ignore visibility. They ignore redefinitions too, unless they are marked `dynamic`. */
+    if (code->builtin)
+        site.flags =
+            site.flags & CALL_DYNAMIC ? (site.flags ^ CALL_DYNAMIC) | CALL_SELF : site.flags | CALL_SELF | CALL_BUILTIN;
     APPEND(code->sites, code->site_count, builder->capacity.sites, site);
     return (int)code->site_count - 1;
 }

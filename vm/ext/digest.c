@@ -1,7 +1,6 @@
 /* The native half of digest. Digest::Instance builds everything on `update`, `finish` and `reset`, which any class may
  * supply; Digest::Base supplies them from OpenSSL. */
 #include "vm/core/string/internal.h"
-#include "vm/thread/pace.h"
 
 #include <openssl/evp.h>
 
@@ -211,14 +210,10 @@ static value base_reset(value self, int argc, const value *argv)
     return self;
 }
 
-static void absorb(void *self, const char *bytes, long length)
-{
-    check(EVP_DigestUpdate(started_context((value)self), bytes, length));
-}
-
 static value base_update(value self, int argc, const value *argv)
 {
-    pace_feed(string_argument(argv[0]), absorb, (void *)self);
+    value text = string_argument(argv[0]);
+    check(EVP_DigestUpdate(started_context(self), string_bytes(text), string_length(text)));
     return self;
 }
 

@@ -60,6 +60,8 @@ enum call_flags {
     CALL_IMPLICIT_SUPER = 1 << 4,   /* A bare `super`; the compiler passes the parameters. */
     CALL_BLOCK_HANDLE = 1 << 5,     /* The passed block comes from pass_block_parameter, and needs no to_proc. */
     SITE_NIL_IF_UNDEFINED = 1 << 6, /* Of a class variable that `||=` reads. */
+    CALL_BUILTIN = 1 << 7,          /* Finds its method by method_find_builtin, so redefinitions do not reach it. */
+    CALL_DYNAMIC = 1 << 8,          /* Only while a builtin is compiled: this site is not to get CALL_BUILTIN. */
 };
 
 /* What a SITE operand describes. Every such operand has a site of its own. For a variable or constant only `name`
@@ -112,7 +114,8 @@ struct code {
     struct code **children;
     struct parameters parameters;
     enum code_kind kind;
-    bool builtin; /* Transparent to `$~` and `binding`, and shown in backtraces at its caller's line. */
+    bool builtin;   /* Transparent to `$~` and `binding`, and shown in backtraces at its caller's line. */
+    bool is_atomic; /* Of a builtin: see vm/thread/atomic.c. */
     uint32_t instruction_length;
     uint32_t literal_count;
     uint32_t child_count;

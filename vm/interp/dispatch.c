@@ -136,9 +136,15 @@ static enum call_action remember(struct call_cache *cache, struct call_entry *en
     return cache->is_plain ? choose_action(method, receiver, count, &entry->target) : ACTION_general;
 }
 
+struct method *method_find_for_site(const struct scope *scope, struct module *klass, const struct site *site)
+{
+    return site->flags & CALL_BUILTIN ? method_find_builtin(klass, site->name)
+                                      : method_find_in_scope(scope, klass, site->name);
+}
+
 static struct method *find_method(const struct frame *frame, const struct site *site, value receiver)
 {
-    return method_find_in_scope(frame->environment.code->scope, dispatch_class_of(receiver), site->name);
+    return method_find_for_site(frame->environment.code->scope, dispatch_class_of(receiver), site);
 }
 
 static bool is_always_callable(const struct method *method, const struct site *site)

@@ -23,6 +23,7 @@ enum frame_flags {
     FRAME_KEYWORDS = 1 << 4,   /* Of a native method: its last argument is keywords. */
     FRAME_HAS_EXTRAS = 1 << 5, /* `extras` is valid. */
     FRAME_BINDING = 1 << 6,    /* Its arguments are still being moved into the parameters. */
+    FRAME_ATOMIC = 1 << 7,     /* Of a builtin: no other thread runs until it returns. See pace_hold. */
 };
 
 /* What few frames need. */

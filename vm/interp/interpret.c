@@ -97,7 +97,7 @@ INSTRUCTIONS(LENGTH_OF)
             goto begin; \
         code->heat->countdown -= JIT_CALL_WEIGHT; \
         table = dispatch_table; \
-        thread_poll(); \
+        thread_poll_unless_atomic(); \
         DISPATCH(); \
     } while (0)
 
@@ -343,7 +343,7 @@ begin:
     frame = current_frame;
     machine_code = jit_entry(frame);
     if (!machine_code) {
-        thread_poll();
+        thread_poll_unless_atomic();
         goto resume;
     }
     result = jit_run(frame, machine_code);
@@ -468,7 +468,7 @@ op_loop:
     }
     if (UNLIKELY(atomic_load_explicit(&thread_poll_word, memory_order_relaxed))) {
         SAVE(loop);
-        thread_handle_poll();
+        thread_handle_poll_unless_atomic();
     }
     BRANCH(loop, true, 1);
 op_jump:

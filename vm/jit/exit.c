@@ -105,7 +105,7 @@ static bool take_poll(const struct stop *stop)
     memcpy(before, slots, sizeof before);
     if (!stop->point->is_at_entry)
         step_past_instruction();
-    thread_handle_poll();
+    thread_handle_poll_unless_atomic();
     frame->pc = pc;
     if (!stop->unit->is_valid || memcmp(before, slots, sizeof before) != 0)
         return false;

@@ -214,6 +214,9 @@ void method_set_visibility(value module, value name, enum visibility visibility)
 struct method *method_find(struct module *module, value name);
 /* The same, starting from a place among the ancestors. Not cached. */
 struct method *method_find_from(struct ancestor *start, value name);
+/* The method that the VM defined, whatever the program has put over it or in its place. Where the VM defined none, this
+ * is method_find. Not cached. */
+struct method *method_find_builtin(struct module *module, value name);
 /* What `super` in `method` would run on an instance of `klass`, or NULL. */
 struct method *method_find_super(const struct method *method, struct module *klass);
 /* Whether the object's method of that name is still one that the VM defined. */

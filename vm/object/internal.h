@@ -108,6 +108,8 @@ void core_classes_initialize(void);
 
 /* Clears every cache of that name, after a change to `module`. */
 void method_invalidate(struct module *module, value name);
+/* Call before an entry leaves its table. A builtin one is kept for method_find_builtin. */
+void method_note_displaced(struct method *entry);
 void methods_copy(struct module *copy, struct module *source);
 /* Calls a hook without filling a cache, so that a class that is still being built stays cheap to change. */
 void method_call_hook(value receiver, value name, value argument);

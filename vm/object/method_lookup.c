@@ -95,6 +95,50 @@ struct method *method_find(struct module *module, value name)
     return fill(module->serial, module, module->ancestors, name);
 }
 
+/* A builtin that the program has replaced or removed. It is kept for good. */
+struct displaced {
+    value method;
+    struct displaced *next;
+};
+
+/* By name, a list of them. */
+static struct symbol_table displaced_builtins;
+
+static struct method *find_displaced(const struct module *module, value name)
+{
+    const struct displaced *node = (struct displaced *)symbol_table_get(&displaced_builtins, name);
+    while (node && ((struct method *)node->method)->owner != module)
+        node = node->next;
+    return node ? (struct method *)node->method : NULL;
+}
+
+void method_note_displaced(struct method *entry)
+{
+    if (!entry || !entry->builtin || !vm_booted || entry->kind >= METHOD_VISIBILITY ||
+        find_displaced(entry->owner, entry->name))
+        return;
+    struct displaced *node = memory_allocate(sizeof *node);
+    *node = (struct displaced){(value)entry, (struct displaced *)symbol_table_get(&displaced_builtins, entry->name)};
+    gc_add_root(&node->method);
+    symbol_table_set(&displaced_builtins, entry->name, (uintptr_t)node);
+}
+
+struct method *method_find_builtin(struct module *module, value name)
+{
+    struct method *ordinary = method_find(module, name);
+    if (!module || (ordinary && ordinary->builtin && !symbol_table_get(&displaced_builtins, name)))
+        return ordinary;
+    for (struct ancestor *ancestor = module->ancestors; ancestor; ancestor = ancestor_next(ancestor)) {
+        struct method *entry = (struct method *)symbol_table_get(&ancestor->module->methods, name);
+        if (entry && entry->builtin && entry->kind != METHOD_VISIBILITY)
+            return entry->kind == METHOD_UNDEFINED ? ordinary : method_find_from(ancestor, name);
+        struct method *displaced = find_displaced(ancestor->module, name);
+        if (displaced)
+            return displaced;
+    }
+    return ordinary;
+}
+
 /* `super` in a refinement goes on with its own mixins, and then with the module that it refines. */
 static struct method *find_super_of_refinement(const struct method *method, struct module *klass)
 {

@@ -4,12 +4,23 @@
 
 static struct symbol_table primitives;
 
+/* True at boot, and later in the body of a builtin file that is being autoloaded. */
+static bool is_defining_builtins(void)
+{
+    if (!vm_booted)
+        return true;
+    const struct frame *frame = current_frame;
+    while (frame < frames_end && !frame->environment.code)
+        frame++;
+    return frame < frames_end && frame->environment.code->builtin && !environment_method(&frame->environment);
+}
+
 struct method *method_new(enum method_kind kind)
 {
     struct method *method = cell_new(TYPE_METHOD, SHAPE_NONE, sizeof *method);
     method->header.gc_bits = GC_BIT_FIXED;
     method->kind = kind;
-    method->builtin = !vm_booted;
+    method->builtin = is_defining_builtins();
     bool reads = kind == METHOD_FIELD_READER || kind == METHOD_MEMBER_READER;
     bool writes = kind == METHOD_FIELD_WRITER || kind == METHOD_MEMBER_WRITER;
     method->minimum_arguments = writes;
@@ -37,6 +48,7 @@ static void store(struct module *module, value name, struct method *method, enum
     method->position = method->position ? method->position : module->own;
     if (method->kind == METHOD_FIELD_READER || method->kind == METHOD_FIELD_WRITER)
         symbol_make_permanent(method->body.field);
+    method_note_displaced((struct method *)symbol_table_get(&module->methods, name));
     gc_barrier(module);
     symbol_table_set(&module->methods, name, (uintptr_t)method);
     method_invalidate(module, name);
@@ -119,7 +131,7 @@ void method_alias(value module, value new_name, value old_name)
     struct method *original = find_or_raise(module, old_name, true);
     (original->origin ? original->origin : original)->header.extra = true;
     struct method *alias = method_copy(original);
-    alias->builtin = !vm_booted;
+    alias->builtin = is_defining_builtins();
     alias->header.extra = true;
     add(module, new_name, alias, original->visibility);
 }
@@ -129,9 +141,10 @@ void method_remove(value module, value name)
     module_check_frozen(module);
     if (is_essential(name) || name == SYM("initialize"))
         warn_always("removing '%V' may cause serious problems", name);
-    const struct method *method = (struct method *)symbol_table_get(&module_of(module)->methods, name);
+    struct method *method = (struct method *)symbol_table_get(&module_of(module)->methods, name);
     if (!method || method->kind == METHOD_UNDEFINED)
         error_raise_name(error_name, module, name, "method '%V' not defined in %V", name, module_display_name(module));
+    method_note_displaced(method);
     symbol_table_remove(&module_of(module)->methods, name);
     method_invalidate(module_of(module), name);
     announce(module, name, SYM("method_removed"), SYM("singleton_method_removed"));

@@ -151,6 +151,8 @@ void thread_request_gc_poll(void);
 bool thread_has_pending_signal(void);
 /* Raises ThreadError in a signal handler, which would wait for ever for a lock that the code beneath it holds. */
 void thread_refuse_trap(void);
+/* The part of a poll that runs no Ruby code and no other thread. */
+void thread_help_collector(void);
 /* Sets the poll word for what waits for the thread that has just taken the GVL. */
 void interrupts_arm(struct thread *thread);
 _Noreturn void thread_exit_now(void);

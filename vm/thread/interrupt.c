@@ -130,7 +130,7 @@ void vm_yield_gvl(void)
         thread_leave_vm(yield_gvl, &(bool){false});
 }
 
-static void help_collector(void)
+void thread_help_collector(void)
 {
     static uint64_t served_pauses;
     gc_poll();
@@ -152,7 +152,7 @@ void thread_handle_poll(void)
     if ((reasons & POLL_PREEMPT) || ((reasons & POLL_SIGNAL) && running_thread != main_thread))
         thread_leave_vm(yield_gvl, &(bool){true});
     if (reasons & POLL_COLLECTOR)
-        help_collector();
+        thread_help_collector();
     if (reasons & POLL_FINALIZERS) {
         finalizers_run_until(clock_now() + gc_settings.pause_target_ns / 4);
         gc_note_stall();

@@ -1,8 +1,9 @@
-/* Poll points for the loops of builtins.
+/* Poll points for the loops of builtins. At a poll other threads run, and it may raise. The builtin must still appear
+ * atomic, so it polls only while it works on a snapshot that nobody else can change.
  *
- * - Work on a short input never polls, so it stays atomic.
- * - At a poll other threads run, and may change any object that they can reach; it may also raise. So a loop either
- *   reads the length and the storage afresh after each poll, or works on a copy that nobody else can change. */
+ * - Work on a short input never polls.
+ * - No poll here takes effect in a method whose name ends in `!`: it would overwrite what others changed meanwhile.
+ * - A walk of nested containers has no snapshot, and so has no polls. */
 #ifndef PRONG_VM_THREAD_PACE_H
 #define PRONG_VM_THREAD_PACE_H
 
@@ -19,7 +20,7 @@ enum {
 static inline void pace_poll(long amount)
 {
     if (UNLIKELY(atomic_load_explicit(&thread_poll_word, memory_order_relaxed)) && amount > PACE_SHORT)
-        thread_handle_poll();
+        thread_handle_poll_unless_atomic();
 }
 
 /* The string, in a form that no poll of a loop over it can change. A long one shares its bytes with the copy. */
@@ -35,42 +36,15 @@ static inline long pace_piece(long done, long length)
     return length - done < PACE_PIECE ? length - done : PACE_PIECE;
 }
 
-/* Hands all of a string to `consume`, in at least one piece. */
-static inline void pace_feed(value string, void (*consume)(void *data, const char *bytes, long length), void *data)
+/* Keeps other threads out until the running builtin returns or calls the program. */
+void pace_hold(void);
+value pace_snapshot_items(value array);
+
+/* The array, in a form that no poll of a loop over its items can change. A long one is copied, which shares its
+ * storage. If others could change the items themselves, this calls pace_hold instead. */
+static inline value pace_steady_items(value array)
 {
-    string = string_length(string) > PACE_PIECE ? string_frozen(string) : string;
-    long done = 0;
-    do {
-        long piece = pace_piece(done, string_length(string));
-        consume(data, string_bytes(string) + done, piece);
-        done += piece;
-    } while (done < string_length(string));
-}
-
-/* One of the nested Arrays and Hashes that a serializer is inside. Before others run, each is replaced by a private
- * copy of what remains of it, so that nothing they add or delete is skipped or written twice. */
-struct pace_walk {
-    struct pace_walk *outer;
-    value container; /* Once detached, an Array: of a Hash, the keys and values by turns. */
-    long cursor;
-    bool is_detached;
-};
-
-static inline bool pace_walk_next_pair(struct pace_walk *walk, value *key, value *content)
-{
-    if (LIKELY(!walk->is_detached))
-        return hash_next(walk->container, &walk->cursor, key, content);
-    *key = array_at(walk->container, walk->cursor++);
-    *content = array_at(walk->container, walk->cursor++);
-    return walk->cursor <= array_length(walk->container);
-}
-
-void pace_walk_detach_and_poll(struct pace_walk *walk);
-
-static inline void pace_walk_poll(struct pace_walk *innermost, long amount)
-{
-    if (UNLIKELY(atomic_load_explicit(&thread_poll_word, memory_order_relaxed)) && amount > PACE_SHORT)
-        pace_walk_detach_and_poll(innermost);
+    return LIKELY(array_length(array) <= PACE_SHORT) ? array : pace_snapshot_items(array);
 }
 
 #endif

@@ -28,6 +28,15 @@ static inline void thread_poll(void)
         thread_handle_poll();
 }
 
+/* The same two, but they put everything off while a builtin is running that must appear atomic: see atomic.c. */
+void thread_handle_poll_unless_atomic(void);
+
+static inline void thread_poll_unless_atomic(void)
+{
+    if (UNLIKELY(atomic_load_explicit(&thread_poll_word, memory_order_relaxed)))
+        thread_handle_poll_unless_atomic();
+}
+
 /* Delivers whatever waits for the next blocking operation. May raise. */
 void thread_check_interrupts(void);
 

@@ -1,5 +1,5 @@
 require_relative "../support/check"
-%w[digest json timeout zlib].each { |library| require library }
+%w[json timeout zlib].each { |library| require library }
 
 Thread.report_on_exception = false
 
@@ -31,7 +31,7 @@ ensure
   meddler.kill
 end
 
-WORDS = Array.new(10_000) { |index| "wörd#{index * 7919 % 10_007}" }.freeze
+WORDS = Array.new(10_000) { |index| "wörd#{index * 7919 % 10_007}".freeze }.freeze
 TEXT = WORDS.join(" ").freeze
 BIG = 7**60_000
 
@@ -39,8 +39,9 @@ BIG = 7**60_000
 CALLS = [
   ["sort", WORDS, :sort.to_proc],
   ["uniq", WORDS, :uniq.to_proc],
-  ["flatten", WORDS, :flatten.to_proc],
-  ["join", WORDS, :join.to_proc],
+  ["-", WORDS, ->(words) { words - WORDS.first(100) }],
+  ["&", WORDS, ->(words) { WORDS & words }],
+  ["inspect", WORDS, :inspect.to_proc],
   ["gsub", TEXT, ->(text) { text.gsub(/\d/, "<\\0>") }],
   ["scan", TEXT, ->(text) { text.scan(/\d+/) }],
   ["split", TEXT, :split.to_proc],
@@ -50,16 +51,12 @@ CALLS = [
   ["squeeze", TEXT, :squeeze.to_proc],
   ["unpack", TEXT, ->(text) { text.unpack("U*") }],
   ["shuffle", WORDS, ->(words) { words.shuffle(random: Random.new(1)) }],
-  ["invert", WORDS.each_with_index.to_h, :invert.to_proc],
   ["upcase", TEXT, :upcase.to_proc],
   ["inspect", TEXT, :inspect.to_proc],
   ["encode", TEXT, ->(text) { text.encode("ISO-8859-1") }],
   ["*", TEXT, ->(text) { text * 9 }],
-  ["update", TEXT * 2, ->(text) { Digest::SHA512.new.update(text).hexdigest }],
   ["crc32", TEXT * 9, ->(text) { Zlib.crc32(text) }],
   ["parse", JSON.generate(WORDS), ->(text) { JSON.parse(text) }],
-  ["generate", WORDS.tally, ->(table) { JSON.generate(table) }],
-  ["dump", WORDS.tally, ->(table) { Marshal.dump(table) }],
   ["load", Marshal.dump(WORDS), ->(bytes) { Marshal.load(bytes) }],
   ["to_s", BIG, :to_s.to_proc],
   ["to_i", BIG.to_s, :to_i.to_proc],
@@ -76,16 +73,15 @@ CALLS.each do |name, input, call|
 
     victim = input.dup
     result = meddle_in(name, -> { call.call(victim) }) { victim.clear }
-    # As under a block, these see the Array change.
-    assert expected == result unless %w[uniq flatten join].include?(name)
+    assert expected == result
   end
 end
 
 test "a long match survives other matches, and starts afresh on a subject that grew" do
   many_groups = Regexp.new("(a)" * 200)
-  subject = "#{"a" * 15}!"
+  subject = "#{"a" * 10}!"
   assert_equal "!", meddle_in("match", -> { /(a*)*\1\d|a+(!)/.match(subject)[2] }) { many_groups.match("a" * 200) }
-  [TEXT.dup, "a" * 15].zip([/\d\s*[x-z]\d/, /(a*)*\1\d[x-z]\d/]) do |buffer, pattern|
+  [TEXT.dup, "a" * 10].zip([/\d\s*[x-z]\d/, /(a*)*\1\d[x-z]\d/]) do |buffer, pattern|
     assert meddle_in("match?", -> { pattern.match?(buffer) }) { buffer << "1x1" }
   end
 end

@@ -1,6 +1,5 @@
 /* Comparing whole arrays. The guard against cycles is costly, so it starts at the first item that could hold one. */
 #include "vm/core/array/internal.h"
-#include "vm/thread/pace.h"
 
 struct comparison {
     long index;
@@ -22,7 +21,7 @@ static value match_rest(value self, value other, void *data, bool recursive)
     struct comparison *comparison = data;
     if (recursive)
         return VALUE_TRUE;
-    for (long i = comparison->index; i < array_length(self); pace_poll(++i)) {
+    for (long i = comparison->index; i < array_length(self); i++) {
         if (!items_match(array_at(self, i), array_at(other, i), comparison->strict))
             return VALUE_FALSE;
     }

@@ -141,6 +141,7 @@ value array_sorted_by_keys(value items, value keys)
 
 value array_sorted(value array, value block)
 {
+    array = pace_steady_items(array);
     value items = array_from_values(array_length(array), array_items(array));
     long count = array_length(items);
     if (count < 2)

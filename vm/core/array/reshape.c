@@ -1,6 +1,5 @@
 /* The same items in another arrangement: joined, repeated, reversed, rotated, flattened and zipped. */
 #include "vm/core/array/internal.h"
-#include "vm/thread/pace.h"
 
 /* Flattening looks for cycles only below this depth, which real data seldom reaches and any cycle does. */
 enum {
@@ -112,7 +111,6 @@ static value flatten(value array, long depth_limit, bool *changed)
         value inner = depth == depth_limit ? VALUE_NIL : nested_array(item);
         if (is_nil(inner)) {
             array_push(result, item);
-            pace_poll(array_length(result));
             continue;
         }
         if (++depth > UNCHECKED_DEPTH && depth_limit < 0) {
@@ -153,7 +151,7 @@ static value array_flatten_in_place(value self, int argc, const value *argv)
 static value array_transpose(value self, int argc, const value *argv)
 {
     value columns = array_new(0);
-    for (long i = 0; i < array_length(self); pace_poll(++i)) {
+    for (long i = 0; i < array_length(self); i++) {
         value row = convert_to_array(array_items(self)[i]);
         long width = array_length(row);
         while (i == 0 && array_length(columns) < width)
@@ -206,7 +204,7 @@ static value array_zip(value self, int argc, const value *argv)
     for (int i = 0; i < argc; i++)
         array_push(sources, leading_items(argv[i], array_length(self)));
     value result = block_given() ? VALUE_NIL : array_new(array_length(self));
-    for (long i = 0; i < array_length(self); pace_poll(++i)) {
+    for (long i = 0; i < array_length(self); i++) {
         value row = array_new(argc + 1);
         array_push(row, array_at(self, i));
         for (int j = 0; j < argc; j++)

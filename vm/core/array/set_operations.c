@@ -65,12 +65,37 @@ static value without_duplicates(value array)
     return distinct(array, NO_BLOCK, array_length(array) > LONGEST_SEARCHED);
 }
 
+static void steady_both(value *array, value *other)
+{
+    if (array_length(*array) > PACE_SHORT || array_length(*other) > PACE_SHORT) {
+        *array = pace_snapshot_items(*array);
+        *other = pace_snapshot_items(*other);
+    }
+}
+
+/* Folds the operands into the receiver. With polls, all of them would have to be copied at the start, short ones too,
+ * so that is done only in the usual case of one operand. */
+static value combine(value self, int argc, const value *argv, value (*step)(value array, value other))
+{
+    if (argc > 1)
+        pace_hold();
+    value result = argc == 0 ? array_copy(self) : self;
+    for (int i = 0; i < argc; i++) {
+        value other = convert_to_array(argv[i]);
+        steady_both(&result, &other);
+        result = step(result, other);
+    }
+    return result;
+}
+
+static value subtract(value array, value other)
+{
+    return select_by_membership(array, other, false);
+}
+
 static value array_difference(value self, int argc, const value *argv)
 {
-    value result = argc == 0 ? array_copy(self) : self;
-    for (int i = 0; i < argc; i++)
-        result = select_by_membership(result, convert_to_array(argv[i]), false);
-    return result;
+    return combine(self, argc, argv, subtract);
 }
 
 /* Each member is crossed off as it is found, which drops the duplicates too. */
@@ -90,10 +115,7 @@ static value intersect(value array, value other)
 
 static value array_intersection(value self, int argc, const value *argv)
 {
-    value result = argc == 0 ? array_copy(self) : self;
-    for (int i = 0; i < argc; i++)
-        result = intersect(result, convert_to_array(argv[i]));
-    return result;
+    return combine(self, argc, argv, intersect);
 }
 
 static value array_union(value self, int argc, const value *argv)
@@ -101,12 +123,13 @@ static value array_union(value self, int argc, const value *argv)
     value all = array_copy(self);
     for (int i = 0; i < argc; i++)
         array_append_array(all, convert_to_array(argv[i]));
-    return without_duplicates(all);
+    return without_duplicates(pace_steady_items(all));
 }
 
 static value array_intersects(value self, int argc, const value *argv)
 {
     value other = convert_to_array(argv[0]);
+    steady_both(&self, &other);
     bool swaps = array_length(other) > LONGEST_SEARCHED && array_length(other) > array_length(self);
     value asked = swaps ? other : self;
     value members = members_of(swaps ? self : other, array_length(asked));
@@ -119,7 +142,9 @@ static value array_intersects(value self, int argc, const value *argv)
 
 static value array_uniq(value self, int argc, const value *argv)
 {
-    return array_length(self) < 2 ? array_copy(self) : distinct(self, current_block(), true);
+    if (array_length(self) < 2)
+        return array_copy(self);
+    return distinct(block_given() ? self : pace_steady_items(self), current_block(), true);
 }
 
 static value array_uniq_in_place(value self, int argc, const value *argv)

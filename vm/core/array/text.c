@@ -51,7 +51,7 @@ static void join_object(struct joining *joining, value item)
 
 static void join_items(struct joining *joining, value array)
 {
-    for (long i = 0; i < array_length(array); pace_poll(++i)) {
+    for (long i = 0; i < array_length(array); i++) {
         value item = array_items(array)[i];
         if (i > 0 && !is_nil(joining->separator))
             string_append(joining->result, joining->separator);
@@ -71,7 +71,7 @@ value array_join(value array, value separator)
         separator = convert_to_string(separator);
         capacity = string_length(separator) * array_length(array);
     }
-    for (long i = 0; i < array_length(array); pace_poll(++i)) {
+    for (long i = 0; i < array_length(array); i++) {
         value item = array_items(array)[i];
         capacity += is_string(item) ? string_length(item) : GUESSED_ITEM_LENGTH;
     }
@@ -95,6 +95,7 @@ static value inspect_items(value array, value other, void *data, bool recursive)
     if (recursive)
         return string_new("[...]", 5, ENCODING_US_ASCII);
     value result = string_new("[", 1, ENCODING_US_ASCII);
+    array = pace_steady_items(array);
     for (long i = 0; i < array_length(array); pace_poll(++i)) {
         value text = value_inspect(array_items(array)[i]);
         if (i > 0)

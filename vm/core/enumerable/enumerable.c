@@ -65,6 +65,11 @@ static value is_plain_array(value self, int argc, const value *argv)
     return boolean(is_array(self) && builtin_each_owner(self) == class_array);
 }
 
+static value is_plain_regexp(value self, int argc, const value *argv)
+{
+    return boolean(is_regexp(argv[0]) && method_is_builtin(argv[0], SYM("===")));
+}
+
 /* NULL for a lambda, and for a block that is not written in Ruby. */
 static const struct code *code_of_lenient_block(void)
 {
@@ -153,6 +158,7 @@ static const struct builtin primitives[] = {
     {"enumerable_size", collection_size, 0, 0, 0},
     {"enumerable_block_arity", arity_of_block, 0, 0, 0},
     {"enumerable_is_plain_array", is_plain_array, 0, 0, BUILTIN_LEAF},
+    {"enumerable_is_plain_regexp", is_plain_regexp, 1, 1, BUILTIN_LEAF},
     {"enumerable_may_pack", may_pack, 0, 0, 0},
     {"enumerable_block_takes_first", block_takes_first, 0, 0, 0},
     {"enumerable_append_flat", append_flat, 2, 2, BUILTIN_LEAF},

@@ -1,13 +1,11 @@
 /* Comparing whole hashes, whatever the order of their entries. */
 #include "vm/core/hash/internal.h"
-#include "vm/thread/pace.h"
 
 /* `data` points to whether values must be eql?. A pair of hashes that is already being compared counts as equal. */
 static value entries_are_in(value self, value other, void *data, bool recursive)
 {
     value key, content;
-    struct pace_walk walk = {.container = self};
-    for (; !recursive && pace_walk_next_pair(&walk, &key, &content); pace_walk_poll(&walk, walk.cursor)) {
+    for (long cursor = 0; !recursive && hash_next(self, &cursor, &key, &content);) {
         value found = hash_find(other, key);
         if (is_undefined(found) || !(*(bool *)data ? values_eql(content, found) : values_equal(content, found)))
             return VALUE_FALSE;

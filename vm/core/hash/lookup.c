@@ -1,6 +1,5 @@
 /* Reading keys and values. */
 #include "vm/core/hash/internal.h"
-#include "vm/thread/pace.h"
 
 /* A KeyError's message shows at most this many characters of the key. */
 enum {
@@ -145,8 +144,7 @@ static value hash_to_a(value self, int argc, const value *argv)
 {
     value pairs = array_new(hash_size(self));
     value key, content;
-    struct pace_walk walk = {.container = self};
-    for (; pace_walk_next_pair(&walk, &key, &content); pace_walk_poll(&walk, array_length(pairs)))
+    for (long cursor = 0; hash_next(self, &cursor, &key, &content);)
         array_push(pairs, ARRAY(key, content));
     return pairs;
 }

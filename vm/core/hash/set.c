@@ -1,6 +1,10 @@
 /* What Set and Enumerable#tally, which are written in Ruby over a Hash, need done in C. */
 #include "vm/core/hash/internal.h"
-#include "vm/thread/pace.h"
+
+enum {
+    /* Room for this many distinct items saves the first steps of growth, and wastes little if there are few. */
+    LARGEST_FIRST_TABLE = 4096
+};
 
 /* Takes the Set's Hash and the item, and returns whether that was new. */
 static value primitive_add(value self, int argc, const value *argv)
@@ -20,8 +24,9 @@ static value primitive_add_all(value self, int argc, const value *argv)
     value table = convert_to_hash(argv[0]);
     value items = convert_to_array(argv[1]);
     if (hash_size(table) == 0 && !is_frozen(self) && !is_frozen(table))
-        hash_reserve(hash_of(table), array_length(items) < PACE_SHORT ? array_length(items) : PACE_SHORT);
-    for (long i = 0; i < array_length(items); pace_poll(++i))
+        hash_reserve(hash_of(table),
+                     array_length(items) < LARGEST_FIRST_TABLE ? array_length(items) : LARGEST_FIRST_TABLE);
+    for (long i = 0; i < array_length(items); i++)
         primitive_add(self, 2, (value[]){table, array_at(items, i)});
     hash_shrink(hash_of(table));
     return self;
@@ -33,7 +38,7 @@ static value primitive_common_keys(value self, int argc, const value *argv)
     value keys = hash_keys(convert_to_hash(argv[0]));
     value other = convert_to_hash(argv[1]);
     value common = array_new(array_length(keys));
-    for (long i = 0; i < array_length(keys); pace_poll(++i)) {
+    for (long i = 0; i < array_length(keys); i++) {
         if (hash_position(hash_of(other), array_at(keys, i)) >= 0)
             array_push(common, array_at(keys, i));
     }

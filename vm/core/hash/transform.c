@@ -1,6 +1,5 @@
 /* Merging hashes, and mapping their keys and values. */
 #include "vm/core/hash/internal.h"
-#include "vm/thread/pace.h"
 
 static bool merge_by_block(value source, struct hash_entry entry, long position, void *data)
 {
@@ -130,8 +129,7 @@ static value hash_invert(value self, int argc, const value *argv)
 {
     value result = hash_new(hash_size(self));
     value key, content;
-    struct pace_walk walk = {.container = self};
-    for (long done = 0; pace_walk_next_pair(&walk, &key, &content); pace_walk_poll(&walk, ++done))
+    for (long cursor = 0; hash_next(self, &cursor, &key, &content);)
         hash_set(result, content, key);
     return result;
 }

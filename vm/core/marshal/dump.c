@@ -7,7 +7,6 @@
 #include "vm/core/numeric/internal.h"
 #include "vm/core/regexp/regexp.h"
 #include "vm/core/string/encoding.h"
-#include "vm/thread/pace.h"
 
 enum {
     FIXNUM_BITS = 31,   /* As on the 32-bit machines for which the format was made. */
@@ -26,7 +25,6 @@ struct dumper {
     value encoding_names; /* So that a repeat is a link. */
     value named_class;    /* The latest class whose path was checked, and that path's Symbol. */
     value class_symbol;
-    struct pace_walk *walk;
 };
 
 static void write_object(struct dumper *dumper, value object);
@@ -306,15 +304,11 @@ static void write_array(struct dumper *dumper, value array)
     long length = array_length(array);
     write_byte(dumper, TAG_ARRAY);
     write_number(dumper, length);
-    struct pace_walk walk = {.outer = dumper->walk, .container = array};
-    dumper->walk = &walk;
     for (long i = 0; i < length; i++) {
-        write_object(dumper, array_at(walk.container, i));
-        if (array_length(walk.container) != length)
+        write_object(dumper, array_at(array, i));
+        if (array_length(array) != length)
             error_raise(error_runtime, "array modified during dump");
-        pace_walk_poll(&walk, string_length(dumper->output));
     }
-    dumper->walk = walk.outer;
 }
 
 static void write_hash(struct dumper *dumper, value hash)
@@ -331,14 +325,10 @@ static void write_hash(struct dumper *dumper, value hash)
     long left = hash_size(hash);
     write_byte(dumper, is_nil(fallback) ? TAG_HASH : TAG_HASH_WITH_DEFAULT);
     write_number(dumper, left);
-    struct pace_walk walk = {.outer = dumper->walk, .container = hash};
-    dumper->walk = &walk;
-    for (; left >= 0 && pace_walk_next_pair(&walk, &key, &content); left--) {
+    for (long cursor = 0; left >= 0 && hash_next(hash, &cursor, &key, &content); left--) {
         write_object(dumper, key);
         write_object(dumper, content);
-        pace_walk_poll(&walk, string_length(dumper->output));
     }
-    dumper->walk = walk.outer;
     if (left != 0)
         error_raise(error_runtime, "hash modified during dump");
     if (!is_nil(fallback))

@@ -17,6 +17,13 @@ struct pausing_search {
     value string;
     value snapshot; /* Holds the bytes being searched. */
     value thrown;
+    uint64_t atomic_until;
+};
+
+enum {
+    /* A search inside an atomic builtin, such as gsub!, keeps other threads out for this long, which is CRuby's time
+     * slice. After that it gives way as CRuby's does, so that Timeout can end a catastrophic match. */
+    LONGEST_ATOMIC_NS = 100000000
 };
 
 /* In place of offsets: another thread changed the subject. */
@@ -26,7 +33,11 @@ static value run_poll(void *data)
 {
     struct pausing_search *pausing = data;
     pausing->snapshot = pausing->snapshot ? pausing->snapshot : string_frozen(pausing->string);
-    thread_handle_poll();
+    pausing->atomic_until = pausing->atomic_until ? pausing->atomic_until : clock_now() + LONGEST_ATOMIC_NS;
+    if (clock_now() < pausing->atomic_until)
+        thread_handle_poll_unless_atomic();
+    else
+        thread_handle_poll();
     return VALUE_NIL;
 }
 

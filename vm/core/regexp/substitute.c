@@ -176,9 +176,13 @@ static value substitute_copy(value self, int argc, const value *argv, bool repea
 static value substitute_in_place(value self, int argc, const value *argv, bool repeats)
 {
     object_check_frozen(self);
+    value before = repeats && !leaf_block_given() ? pace_steady(self) : self;
     value result = substitute(self, argc, argv, repeats);
     if (is_nil(result))
         return result;
+    /* Only a very slow match lets another thread in. */
+    if (before != self && !string_equal(before, self))
+        error_raise(error_runtime, "string modified");
     string_replace(self, result);
     return self;
 }

@@ -3,7 +3,6 @@
 
 #include "vm/core/string/encoding.h"
 #include "vm/ext/json/json.h"
-#include "vm/thread/pace.h"
 
 enum {
     STACK_BUFFER_SIZE = 4096, /* Most documents fit, and then only their String is allocated. */
@@ -20,7 +19,6 @@ struct writer {
     long depth;
     bool works_between_elements; /* Spacing, or flushing to an IO. */
     value state;                 /* For `to_json` methods; nil until one is called. */
-    struct pace_walk *walk;
 };
 
 /* The buffer */
@@ -277,14 +275,10 @@ static void write_array(struct writer *writer, value array)
 {
     long count = 0;
     enter(writer);
-    struct pace_walk walk = {.outer = writer->walk, .container = array};
-    writer->walk = &walk;
-    for (; count < array_length(walk.container); count++) {
+    for (; count < array_length(array); count++) {
         begin_element(writer, count ? ',' : '[', JSON_ARRAY_NEWLINE);
-        write_value(writer, array_at(walk.container, count), true);
-        pace_walk_poll(&walk, writer->at - writer->start);
+        write_value(writer, array_at(array, count), true);
     }
-    writer->walk = walk.outer;
     leave(writer, count == 0, "[]", JSON_ARRAY_NEWLINE);
 }
 
@@ -334,9 +328,7 @@ static void write_object(struct writer *writer, value hash)
     value content;
     bool is_checked = false;
     enter(writer);
-    struct pace_walk walk = {.outer = writer->walk, .container = hash};
-    writer->walk = &walk;
-    while (pace_walk_next_pair(&walk, &key, &content)) {
+    for (long cursor = 0; hash_next(hash, &cursor, &key, &content);) {
         begin_element(writer, is_undefined(first) ? '{' : ',', JSON_OBJECT_NEWLINE);
         first = is_undefined(first) ? key : first;
         if (!is_checked && (is_checked = may_collide(first, key)))
@@ -350,9 +342,7 @@ static void write_object(struct writer *writer, value hash)
         write_byte(writer, ':');
         write_spacing(writer, JSON_SPACE);
         write_value(writer, content, true);
-        pace_walk_poll(&walk, writer->at - writer->start);
     }
-    writer->walk = walk.outer;
     leave(writer, is_undefined(first), "{}", JSON_OBJECT_NEWLINE);
 }
 

@@ -1,6 +1,5 @@
 /* OpenSSL::Digest. */
 #include "vm/ext/openssl/openssl.h"
-#include "vm/thread/pace.h"
 
 #include <openssl/objects.h>
 
@@ -62,14 +61,11 @@ static void start(value self, const EVP_MD *algorithm)
     digest->algorithm = algorithm;
 }
 
-static void absorb(void *self, const char *bytes, long length)
-{
-    openssl_check(EVP_DigestUpdate(digest_of((value)self)->context, bytes, length), digest_error, "EVP_DigestUpdate");
-}
-
 static value digest_update(value self, int argc, const value *argv)
 {
-    pace_feed(convert_to_string(argv[0]), absorb, (void *)self);
+    value text = convert_to_string(argv[0]);
+    openssl_check(EVP_DigestUpdate(digest_of(self)->context, string_bytes(text), string_length(text)), digest_error,
+                  "EVP_DigestUpdate");
     return self;
 }
 

@@ -1,6 +1,5 @@
 /* OpenSSL::HMAC. */
 #include "vm/ext/openssl/openssl.h"
-#include "vm/thread/pace.h"
 
 #include <openssl/core_names.h>
 
@@ -63,15 +62,11 @@ static value hmac_initialize_copy(value self, int argc, const value *argv)
     return adopt(hmac, EVP_MAC_CTX_dup(context_of(argv[0])));
 }
 
-static void absorb(void *self, const char *bytes, long length)
-{
-    openssl_check(EVP_MAC_update(context_of((value)self), (const unsigned char *)bytes, length), hmac_error,
-                  "EVP_MAC_update");
-}
-
 static value hmac_update(value self, int argc, const value *argv)
 {
-    pace_feed(convert_to_string(argv[0]), absorb, (void *)self);
+    value text = convert_to_string(argv[0]);
+    openssl_check(EVP_MAC_update(context_of(self), (const unsigned char *)string_bytes(text), string_length(text)),
+                  hmac_error, "EVP_MAC_update");
     return self;
 }
 

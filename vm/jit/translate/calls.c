@@ -13,6 +13,12 @@ struct method *call_find_method(uint32_t kind, value name)
     return method;
 }
 
+static struct method *find_for_site(uint32_t kind, const struct site *site)
+{
+    ir_depend(DEPENDS_ON_METHOD, site->name, kind);
+    return method_find_for_site(builder.frame->layout.code->scope, kind_class(kind), site);
+}
+
 static bool has_block(const struct invocation *call)
 {
     return !ir_is_constant(call->block) || call->block->immediate != NO_BLOCK;
@@ -173,7 +179,7 @@ static void translate_case(uint32_t kind, const void *data)
 {
     struct invocation call = *(const struct invocation *)data;
     call.kind = kind;
-    struct method *method = kind ? call_find_method(kind, call.site->name) : NULL;
+    struct method *method = kind ? find_for_site(kind, call.site) : NULL;
     if (kind ? !method || !is_callable(method, call.site) || !invoke(&call, method) : !megamorphic_call(&call))
         translate_by_step();
 }
@@ -247,7 +253,7 @@ static void dispatch_call_site(struct invocation *call)
     /* A module's own class never changes, and only its fields depend on the rest of its shape. */
     if (slot_is_constant(call->base, &receiver) && is_module(receiver) &&
         module_has(dispatch_class_of(receiver), MODULE_SINGLETON)) {
-        const struct method *method = call_find_method(shape_of(receiver), call->site->name);
+        const struct method *method = find_for_site(shape_of(receiver), call->site);
         if (method && method->kind != METHOD_FIELD_READER && method->kind != METHOD_FIELD_WRITER) {
             translate_case(shape_of(receiver), call);
             return;

@@ -24,7 +24,7 @@ argument_files = Class.new do
     @file
   end
 
-  def to_io = file.to_io
+  def to_io = dynamic(file).to_io
 
   def filename
     advance
@@ -32,7 +32,7 @@ argument_files = Class.new do
   end
   alias_method :path, :filename
 
-  def fileno = current("no stream").fileno
+  def fileno = dynamic(current("no stream")).fileno
   alias_method :to_i, :fileno
 
   def lineno=(number)
@@ -45,7 +45,7 @@ argument_files = Class.new do
 
   def binmode
     @binary = true
-    @file.binmode if @is_current
+    dynamic(@file).binmode if @is_current
     self
   end
 
@@ -62,14 +62,14 @@ argument_files = Class.new do
   def internal_encoding = @encodings ? @encodings.last : Encoding.default_internal
 
   def gets(...)
-    line = from_any_file { |stream| stream.gets(...) }
+    line = from_any_file { |stream| dynamic(stream).gets(...) }
     $. = @lineno += 1 if line
     line
   end
 
-  def getc = from_any_file(&:getc)
+  def getc = from_any_file { dynamic(it).getc }
 
-  def getbyte = from_any_file(&:getbyte)
+  def getbyte = from_any_file { dynamic(it).getbyte }
 
   def readline(...) = gets(...) || raise(EOFError, "end of file reached")
 
@@ -123,7 +123,7 @@ argument_files = Class.new do
   def read(length = nil, buffer = nil)
     result = buffer && Primitive.io_convert_string(buffer).clear
     while advance
-      part = @file.read(length)
+      part = dynamic(@file).read(length)
       result = result ? result << part : part if part
       length -= part.bytesize if length && part
       break if length == 0 || !finish_file
@@ -132,33 +132,33 @@ argument_files = Class.new do
   end
 
   def readpartial(length, buffer = nil)
-    read_once(buffer, true) { |stream| stream.readpartial(length, buffer) }
+    read_once(buffer, true) { |stream| dynamic(stream).readpartial(length, buffer) }
   end
 
   def read_nonblock(length, buffer = nil, exception: true)
-    read_once(buffer, exception) { |stream| stream.read_nonblock(length, buffer, exception:) }
+    read_once(buffer, exception) { |stream| dynamic(stream).read_nonblock(length, buffer, exception:) }
   end
 
   def eof?
     raise IOError, "closed stream" unless advance
 
-    @file.eof?
+    dynamic(@file).eof?
   end
   alias_method :eof, :eof?
 
-  def pos = current("no stream to tell").pos
+  def pos = dynamic(current("no stream to tell")).pos
   alias_method :tell, :pos
 
   def pos=(position)
     current("no stream to set position").pos = position
   end
 
-  def seek(...) = current("no stream to seek").seek(...)
+  def seek(...) = dynamic(current("no stream to seek")).seek(...)
 
   def rewind
     stream = current("no stream to rewind")
-    @lineno -= stream.lineno
-    stream.rewind
+    @lineno -= dynamic(stream).lineno
+    dynamic(stream).rewind
   end
 
   def skip
@@ -172,19 +172,19 @@ argument_files = Class.new do
     self
   end
 
-  def closed? = file.closed?
+  def closed? = dynamic(file).closed?
 
   def to_write_io = @output || raise(IOError, "not opened for writing")
 
-  def write(...) = to_write_io.write(...)
+  def write(...) = dynamic(to_write_io).write(...)
 
-  def print(...) = to_write_io.print(...)
+  def print(...) = dynamic(to_write_io).print(...)
 
-  def puts(...) = to_write_io.puts(...)
+  def puts(...) = dynamic(to_write_io).puts(...)
 
-  def putc(...) = to_write_io.putc(...)
+  def putc(...) = dynamic(to_write_io).putc(...)
 
-  def printf(...) = to_write_io.printf(...)
+  def printf(...) = dynamic(to_write_io).printf(...)
 
   def <<(object)
     write(object)
@@ -210,7 +210,7 @@ argument_files = Class.new do
   def open_file(name)
     @name = name
     @file = name == "-" ? $stdin : File.new(name)
-    @file.binmode if @binary
+    dynamic(@file).binmode if @binary
     @file.set_encoding(*@encodings) if @encodings
     replace_file if @inplace_mode && name != "-"
   end
@@ -224,7 +224,7 @@ argument_files = Class.new do
   def finish_file
     return false unless @has_names
 
-    @file.close unless @name == "-"
+    dynamic(@file).close unless @name == "-"
     @is_current = false
     $stdout = STDOUT if @output && $stdout.equal?(@output)
     @output&.close

@@ -34,7 +34,7 @@ class Enumerator::ArithmeticSequence < Enumerator
     remaining = size
     while remaining > 0
       yield number
-      number += @step
+      number = Integer === number || Float === number ? number + @step : dynamic(number) + @step
       remaining -= 1
     end
     self
@@ -53,7 +53,7 @@ class Enumerator::ArithmeticSequence < Enumerator
 
   def inspect
     receiver, name, arguments, keywords = @origin
-    shown = arguments.map(&:inspect) + keywords.to_h.map { |key, argument| "#{key}: #{argument.inspect}" }
+    shown = arguments.map { dynamic(it).inspect } + keywords.to_h.map { |key, argument| "#{key}: #{dynamic(argument).inspect}" }
     subject = Range === receiver ? "(#{receiver})" : receiver
     "(#{subject}.#{name}#{"(#{shown.join(", ")})" unless shown.empty?})"
   end

@@ -1,3 +1,4 @@
+# atomic: true
 # The iterators that are hot enough to need a cheap yield. Each reads the length afresh, as its block may change it.
 class Array
   def initialize(size = (no_size = true), item = (no_item = true))
@@ -107,7 +108,7 @@ class Array
 
       index += 1
     end
-    if_none&.call
+    dynamic(if_none)&.call
   end
   alias detect find
 

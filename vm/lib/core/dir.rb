@@ -11,9 +11,9 @@ class Dir
       end
     end
 
-    def entries(path, encoding: nil) = Dir.open(path, encoding:, &:to_a)
+    def entries(path, encoding: nil) = Dir.open(path, encoding:) { it.__names }
 
-    def children(path, encoding: nil) = Dir.open(path, encoding:, &:children)
+    def children(path, encoding: nil) = Dir.open(path, encoding:) { it.children }
 
     def foreach(path, **options, &block)
       return to_enum(:foreach, path, **options) unless block
@@ -30,7 +30,10 @@ class Dir
     end
 
     def empty?(path)
-      File.stat(path).directory? && Dir.open(path) { |directory| directory.all? { |name| name == "." || name == ".." } }
+      File.stat(path).directory? && Dir.open(path) do |directory|
+        directory.each_child { return false }
+        true
+      end
     end
 
     def chdir(path = ENV["HOME"] || ENV["LOGDIR"] || raise(ArgumentError, "HOME/LOGDIR not set"))
@@ -85,4 +88,10 @@ class Dir
   def chdir(&) = Dir.fchdir(fileno, &)
 
   def inspect = "#<#{self.class}:#{path}>"
+
+  private def __names
+    names = []
+    each { |name| names << name }
+    names
+  end
 end

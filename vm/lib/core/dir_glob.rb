@@ -62,7 +62,8 @@ class Dir::Glob
   def parse(names)
     step = nil
     separator = +"/"
-    names.each_with_index.reverse_each do |name, index|
+    (names.size - 1).downto(0) do |index|
+      name = names[index]
       next separator << "/" if name.empty? && step && index > 0
 
       kind = kind_of_name(name, step)
@@ -117,7 +118,7 @@ class Dir::Glob
     names << "." if lists_dot && (recursive.empty? || @shows_hidden)
     names.sort! if @sort
     names.each do |name|
-      descends = children[name] && (@shows_hidden || !name.start_with?("."))
+      descends = children.fetch(name, false) && (@shows_hidden || !name.start_with?("."))
       enter(prefix, name, leaves, descends ? recursive : nil)
     end
     leaves.each { |step| follow(prefix + step.text, step, false) if dots?(step, names) }

@@ -4,7 +4,7 @@
 module Enumerable
   def to_a(*arguments, **keywords)
     result = []
-    each(*arguments, **keywords) do |packed|
+    dynamic(self).each(*arguments, **keywords) do |packed|
       result << packed
       next # A generator sees what the block answers.
     end
@@ -18,13 +18,13 @@ module Enumerable
     result = []
     if Hash === self && Primitive.enumerable_block_arity > 1
       # Even a lambda gets the key and the value apart.
-      each { |key, content| result << yield(key, content) }
+      dynamic(self).each { |key, content| result << yield(key, content) }
     elsif Primitive.enumerable_may_pack
-      each { |packed| result << yield(packed) }
+      dynamic(self).each { |packed| result << yield(packed) }
     elsif Primitive.enumerable_block_takes_first
-      each { |first| result << yield(first) }
+      dynamic(self).each { |first| result << yield(first) }
     else
-      each { |*values| result << (values.length == 1 ? yield(values[0]) : yield(*values)) }
+      dynamic(self).each { |*values| result << (values.length == 1 ? yield(values[0]) : yield(*values)) }
     end
     result
   end
@@ -35,9 +35,9 @@ module Enumerable
 
     result = []
     if Primitive.enumerable_may_pack
-      each { |packed| Primitive.enumerable_append_flat(result, yield(packed)) }
+      dynamic(self).each { |packed| Primitive.enumerable_append_flat(result, yield(packed)) }
     else
-      each { |*values| Primitive.enumerable_append_flat(result, yield(*values)) }
+      dynamic(self).each { |*values| Primitive.enumerable_append_flat(result, yield(*values)) }
     end
     result
   end
@@ -47,7 +47,7 @@ module Enumerable
     return Primitive.enumerable_enumerator unless block_given?
 
     result = []
-    each { |packed| result << packed if yield packed }
+    dynamic(self).each { |packed| result << packed if yield packed }
     result
   end
   alias filter select
@@ -64,7 +64,7 @@ module Enumerable
         result << mapped if mapped
       end
     else
-      each { |packed| (mapped = yield packed) && result << mapped }
+      dynamic(self).each { |packed| (mapped = yield packed) && result << mapped }
     end
     result
   end
@@ -73,20 +73,20 @@ module Enumerable
     return Primitive.enumerable_enumerator unless block_given?
 
     result = []
-    each { |packed| result << packed unless yield packed }
+    dynamic(self).each { |packed| result << packed unless yield packed }
     result
   end
 
   def compact = reject { |item| nil.equal?(item) }
 
-  def grep(pattern, &block) = Enumerable.__send__(:matching, self, pattern, true, block)
-  def grep_v(pattern, &block) = Enumerable.__send__(:matching, self, pattern, false, block)
+  def grep(pattern, &block) = Enumerable.matching(self, pattern, true, block)
+  def grep_v(pattern, &block) = Enumerable.matching(self, pattern, false, block)
 
   def self.matching(items, pattern, wanted, block)
     result = []
-    quietly = !block && Regexp === pattern && pattern.instance_of?(Regexp)
-    items.__send__(:each) do |packed|
-      matches = quietly ? pattern.match?(Symbol === packed ? packed : String.try_convert(packed)) : pattern === packed
+    quietly = !block && Primitive.enumerable_is_plain_regexp(pattern)
+    dynamic(items).each do |packed|
+      matches = quietly ? pattern.match?(Symbol === packed ? packed : String.try_convert(packed)) : dynamic(pattern) === packed
       result << (block ? block.yield(packed) : packed) if matches ? wanted : !wanted
     end
     result
@@ -96,8 +96,8 @@ module Enumerable
   def find(if_none = nil)
     return to_enum(:find, *(nil.equal?(if_none) ? [] : [if_none])) unless block_given?
 
-    each { |packed| return packed if yield packed }
-    if_none&.call
+    dynamic(self).each { |packed| return packed if yield packed }
+    dynamic(if_none)&.call
   end
   alias detect find
 
@@ -107,17 +107,17 @@ module Enumerable
     warn("given block not used", uplevel: 0) if !no_item && block_given?
     index = -1
     if no_item && Primitive.enumerable_may_pack
-      each { |packed| return index if (index += 1) && yield(packed) }
+      dynamic(self).each { |packed| return index if (index += 1) && yield(packed) }
     elsif no_item
-      each { |*values| return index if (index += 1) && yield(*values) }
+      dynamic(self).each { |*values| return index if (index += 1) && yield(*values) }
     else
-      each { |packed| return index if (index += 1) && Primitive.enumerable_equal(packed, item) }
+      dynamic(self).each { |packed| return index if (index += 1) && Primitive.enumerable_equal(packed, item) }
     end
     nil
   end
 
   def include?(item)
-    each { |packed| return true if Primitive.enumerable_equal(packed, item) }
+    dynamic(self).each { |packed| return true if Primitive.enumerable_equal(packed, item) }
     false
   end
   alias member? include?
@@ -126,77 +126,77 @@ module Enumerable
     warn("given block not used", uplevel: 0) if !no_item && block_given?
     count = 0
     if !no_item
-      each { |packed| count += 1 if Primitive.enumerable_equal(packed, item) }
+      dynamic(self).each { |packed| count += 1 if Primitive.enumerable_equal(packed, item) }
     elsif !block_given?
-      each { count += 1 }
+      dynamic(self).each { count += 1 }
     elsif Primitive.enumerable_may_pack
-      each { |packed| count += 1 if yield packed }
+      dynamic(self).each { |packed| count += 1 if yield packed }
     else
-      each { |*values| count += 1 if yield(*values) }
+      dynamic(self).each { |*values| count += 1 if yield(*values) }
     end
     count
   end
 
   def all?(pattern = (no_pattern = true), &block)
     if no_pattern && block_given? && Primitive.enumerable_may_pack
-      each { |packed| return false unless yield packed }
+      dynamic(self).each { |packed| return false unless yield packed }
     else
-      Enumerable.__send__(:test_each, self, no_pattern, pattern, block) { |passed| return false unless passed }
+      Enumerable.test_each(self, no_pattern, pattern, block) { |passed| return false unless passed }
     end
     true
   end
 
   def any?(pattern = (no_pattern = true), &block)
     if no_pattern && block_given? && Primitive.enumerable_may_pack
-      each { |packed| return true if yield packed }
+      dynamic(self).each { |packed| return true if yield packed }
     else
-      Enumerable.__send__(:test_each, self, no_pattern, pattern, block) { |passed| return true if passed }
+      Enumerable.test_each(self, no_pattern, pattern, block) { |passed| return true if passed }
     end
     false
   end
 
   def none?(pattern = (no_pattern = true), &block)
     if no_pattern && block_given? && Primitive.enumerable_may_pack
-      each { |packed| return false if yield packed }
+      dynamic(self).each { |packed| return false if yield packed }
     else
-      Enumerable.__send__(:test_each, self, no_pattern, pattern, block) { |passed| return false if passed }
+      Enumerable.test_each(self, no_pattern, pattern, block) { |passed| return false if passed }
     end
     true
   end
 
   def one?(pattern = (no_pattern = true), &block)
     count = 0
-    Enumerable.__send__(:test_each, self, no_pattern, pattern, block) { |passed| return false if passed && (count += 1) > 1 }
+    Enumerable.test_each(self, no_pattern, pattern, block) { |passed| return false if passed && (count += 1) > 1 }
     count == 1
   end
 
   def self.test_each(items, no_pattern, pattern, block)
     if !no_pattern
       warn("given block not used", uplevel: 0) if block
-      items.__send__(:each) { |packed| yield pattern === packed }
+      dynamic(items).each { |packed| yield dynamic(pattern) === packed }
     elsif block
-      items.__send__(:each) { |*values| yield values.length == 1 ? block.yield(values[0]) : block.yield(*values) }
+      dynamic(items).each { |*values| yield values.length == 1 ? block.yield(values[0]) : block.yield(*values) }
     else
-      items.__send__(:each) { |packed| yield packed }
+      dynamic(items).each { |packed| yield packed }
     end
   end
   private_class_method :test_each
 
   def first(count = (no_count = true))
-    return Enumerable.__send__(:leading, self, count) unless no_count
+    return Enumerable.leading(self, count) unless no_count
 
-    each { |packed| return packed }
+    dynamic(self).each { |packed| return packed }
     nil
   end
 
-  def take(count) = Enumerable.__send__(:leading, self, count)
+  def take(count) = Enumerable.leading(self, count)
 
   def self.leading(items, count)
     count = Primitive.enumerable_long(count)
     raise ArgumentError, "attempt to take negative size" if count < 0
 
     result = []
-    items.__send__(:each) { |packed| break if (result << packed).length >= count } if count > 0
+    dynamic(items).each { |packed| break if (result << packed).length >= count } if count > 0
     result
   end
   private_class_method :leading
@@ -205,7 +205,7 @@ module Enumerable
     return to_enum(:take_while) unless block_given?
 
     result = []
-    each do |*values|
+    dynamic(self).each do |*values|
       break unless yield(*values)
 
       result << (values.length > 1 ? values : values[0])
@@ -218,7 +218,7 @@ module Enumerable
     raise ArgumentError, "attempt to drop negative size" if count < 0
 
     result = []
-    each { |packed| count > 0 ? count -= 1 : result << packed }
+    dynamic(self).each { |packed| count > 0 ? count -= 1 : result << packed }
     result
   end
 
@@ -226,7 +226,7 @@ module Enumerable
     return to_enum(:drop_while) unless block_given?
 
     result = []
-    each { |packed| result << packed unless result.empty? && yield(packed) }
+    dynamic(self).each { |packed| result << packed unless result.empty? && yield(packed) }
     result
   end
 
@@ -238,7 +238,7 @@ module Enumerable
     if arguments.empty? && Primitive.enumerable_is_plain_array
       yield Primitive.array_at(index), index while (index += 1) < Primitive.array_length
     else
-      each(*arguments) { |packed| yield packed, index += 1 }
+      dynamic(self).each(*arguments) { |packed| yield packed, index += 1 }
     end
     self
   end
@@ -250,7 +250,7 @@ module Enumerable
       index = -1
       yield Primitive.array_at(index), memo while (index += 1) < Primitive.array_length
     else
-      each { |packed| yield packed, memo }
+      dynamic(self).each { |packed| yield packed, memo }
     end
     memo
   end
@@ -258,7 +258,7 @@ module Enumerable
   def each_entry(*arguments)
     return to_enum(:each_entry, *arguments) { Primitive.enumerable_size } unless block_given?
 
-    each(*arguments) { |packed| yield packed }
+    dynamic(self).each(*arguments) { |packed| yield packed }
     self
   end
 
@@ -266,7 +266,7 @@ module Enumerable
     return to_enum(:reverse_each, *arguments) { Primitive.enumerable_size } unless block
 
     items = []
-    each(*arguments) { |packed| items << packed }
+    dynamic(self).each(*arguments) { |packed| items << packed }
     items.reverse_each(&block)
     self
   end
@@ -278,11 +278,11 @@ module Enumerable
     unless block_given?
       return to_enum(:each_slice, length) do
         size = Primitive.enumerable_size
-        size && (size == Float::INFINITY ? size : (size + length - 1).div(length))
+        size && (size == Float::INFINITY ? size : dynamic(dynamic(size) + (length - 1)).div(length))
       end
     end
     slice = []
-    each do |packed|
+    dynamic(self).each do |packed|
       next if (slice << packed).length < length
 
       full = slice
@@ -296,10 +296,10 @@ module Enumerable
   def each_cons(length)
     length = Primitive.enumerable_long(length)
     raise ArgumentError, "invalid size" if length <= 0
-    return to_enum(:each_cons, length) { (size = Primitive.enumerable_size) && [size - length + 1, 0].max } unless block_given?
+    return to_enum(:each_cons, length) { (size = Primitive.enumerable_size) && [dynamic(size) + (1 - length), 0].max } unless block_given?
 
     window = []
-    each do |packed|
+    dynamic(self).each do |packed|
       window.shift if window.length == length
       yield window.dup if (window << packed).length == length
     end
@@ -312,14 +312,14 @@ module Enumerable
         size = Primitive.enumerable_size
         next size if size.nil? || size == 0
 
-        count.nil? ? Float::INFINITY : size * [Primitive.enumerable_long(count), 0].max
+        count.nil? ? Float::INFINITY : dynamic(size) * [Primitive.enumerable_long(count), 0].max
       end
     end
     count = Primitive.enumerable_long(count) unless count.nil?
     return if count && count <= 0
 
     items = []
-    each do |packed|
+    dynamic(self).each do |packed|
       items << packed
       yield packed
     end
@@ -343,11 +343,11 @@ module Enumerable
       result = Primitive.array_at(index) if no_first
       while (index += 1) < Primitive.array_length
         item = Primitive.array_at(index)
-        result = by_block ? yield(result, item) : :+ == operator ? result + item : result.__send__(operator, item)
+        result = by_block ? yield(result, item) : :+ == operator ? dynamic(result) + item : result.__send__(operator, item)
       end
       return result
     end
-    each do |packed|
+    dynamic(self).each do |packed|
       if no_first
         no_first = false
         result = packed
@@ -361,7 +361,7 @@ module Enumerable
 
   def sum(initial = 0)
     terms = nil
-    each do |packed|
+    dynamic(self).each do |packed|
       term = block_given? ? yield(packed) : packed
       # Integers add up exactly. Anything else waits for Array#sum, which compensates for rounding.
       if !terms && Integer === term && Integer === initial
@@ -378,7 +378,7 @@ module Enumerable
 
     chosen = []
     others = []
-    each { |packed| (yield(packed) ? chosen : others) << packed }
+    dynamic(self).each { |packed| (yield(packed) ? chosen : others) << packed }
     [chosen, others]
   end
 
@@ -386,21 +386,21 @@ module Enumerable
     return Primitive.enumerable_enumerator unless block_given?
 
     groups = {}
-    each { |packed| (groups[yield(packed)] ||= []) << packed }
+    dynamic(self).each { |packed| (groups[yield(packed)] ||= []) << packed }
     groups
   end
 
   def tally(counts = {})
     counts = Hash.try_convert(counts) || raise(TypeError, "no implicit conversion of #{counts.class} into Hash")
-    raise FrozenError.new("can't modify frozen Hash: #{counts.inspect}", receiver: counts) if counts.frozen?
+    raise FrozenError.new("can't modify frozen Hash: #{dynamic(counts).inspect}", receiver: counts) if counts.frozen?
 
-    each { |packed| Primitive.hash_count(counts, packed) }
+    dynamic(self).each { |packed| Primitive.hash_count(counts, packed) }
     counts
   end
 
   def uniq
     seen = {}
-    each do |*values|
+    dynamic(self).each do |*values|
       item = values.length > 1 ? values : values[0]
       key = block_given? ? yield(*values) : item
       seen[key] = item unless seen.key?(key)
@@ -410,7 +410,7 @@ module Enumerable
 
   def to_h(*arguments)
     result = {}
-    each(*arguments) do |*values|
+    dynamic(self).each(*arguments) do |*values|
       item = block_given? ? yield(*values) : (values.length > 1 ? values : values[0])
       Primitive.hash_add_pair(result, item)
       next # A generator sees what the block answers.
@@ -421,15 +421,15 @@ module Enumerable
   def zip(*others)
     arrays = others.map { |other| Array.try_convert(other) || break }
     sources = arrays || others.map do |other|
-      other.respond_to?(:each) or raise TypeError, "wrong argument type #{other.class} (must respond to :each)"
-      other.to_enum(:each)
+      dynamic(other).respond_to?(:each) or raise TypeError, "wrong argument type #{other.class} (must respond to :each)"
+      dynamic(other).to_enum(:each)
     end
     result = [] unless block_given?
     index = -1
-    each do |packed|
+    dynamic(self).each do |packed|
       index += 1
       row = sources.map do |source|
-        arrays ? source[index] : source.next
+        arrays ? source[index] : dynamic(source).next
       rescue StopIteration
         nil
       end
@@ -438,11 +438,14 @@ module Enumerable
     result
   end
 
-  def sort(&)
+  def sort(&) = Enumerable.items_of(self).sort!(&)
+
+  def self.items_of(source)
     items = []
-    each { |packed| items << packed }
-    items.sort!(&)
+    dynamic(source).each { |packed| items << packed }
+    items
   end
+  private_class_method :items_of
 
   def sort_by
     return Primitive.enumerable_enumerator unless block_given?
@@ -458,7 +461,7 @@ module Enumerable
     else
       items = []
       keys = []
-      each do |packed|
+      dynamic(self).each do |packed|
         keys << yield(packed)
         items << packed
       end
@@ -466,15 +469,15 @@ module Enumerable
     Primitive.enumerable_sort_by_keys(items, keys)
   end
 
-  def min(count = nil, &block) = Enumerable.__send__(:extreme, self, count, -1, block)
-  def max(count = nil, &block) = Enumerable.__send__(:extreme, self, count, 1, block)
+  def min(count = nil, &block) = Enumerable.extreme(self, count, -1, block)
+  def max(count = nil, &block) = Enumerable.extreme(self, count, 1, block)
 
   def self.extreme(items, count, direction, block)
-    return outermost(count, direction) { instance_method(:sort).bind_call(items, &block) } unless count.nil?
+    return outermost(count, direction) { items_of(items).sort!(&block) } unless count.nil?
 
     best = nil
     empty = true
-    items.__send__(:each) do |packed|
+    dynamic(items).each do |packed|
       best = packed if empty || direction == (
         block ? Primitive.enumerable_compare(packed, best, block.call(packed, best)) : Primitive.enumerable_compare(packed, best)
       )
@@ -491,11 +494,11 @@ module Enumerable
   end
 
   def self.extreme_by(items, count, direction, &)
-    return outermost(count, direction) { instance_method(:sort_by).bind_call(items, &) } unless count.nil?
+    return outermost(count, direction) { items_of(items).sort_by!(&) } unless count.nil?
 
     best = best_key = nil
     empty = true
-    items.__send__(:each) do |packed|
+    dynamic(items).each do |packed|
       key = yield packed
       if empty || Primitive.enumerable_compare(key, best_key) == direction
         best = packed
@@ -510,27 +513,30 @@ module Enumerable
   def min_by(count = nil, &)
     return count ? Primitive.enumerable_enumerator(count) : Primitive.enumerable_enumerator unless block_given?
 
-    Enumerable.__send__(:extreme_by, self, count, -1, &)
+    Enumerable.extreme_by(self, count, -1, &)
   end
 
   def max_by(count = nil, &)
     return count ? Primitive.enumerable_enumerator(count) : Primitive.enumerable_enumerator unless block_given?
 
-    Enumerable.__send__(:extreme_by, self, count, 1, &)
+    Enumerable.extreme_by(self, count, 1, &)
   end
 
   def minmax(&)
-    items = []
-    each { |packed| items << packed }
+    items = Enumerable.items_of(self)
     [items.min(&), items.max(&)]
   end
 
   def minmax_by
     return Primitive.enumerable_enumerator unless block_given?
 
-    pairs = []
-    each { |packed| pairs << [yield(packed), packed] }
-    [pairs.min_by(&:first)&.last, pairs.max_by(&:first)&.last]
+    least = greatest = nil
+    dynamic(self).each do |packed|
+      key = yield packed
+      least = [key, packed] if !least || Primitive.enumerable_compare(key, least[0]) < 0
+      greatest = [key, packed] if !greatest || Primitive.enumerable_compare(key, greatest[0]) > 0
+    end
+    [least&.last, greatest&.last]
   end
 
   def chunk(&block) = block ? Enumerator::Slicing.chunk(self, block) : Primitive.enumerable_enumerator
@@ -550,5 +556,5 @@ module Enumerable
   def slice_before(*pattern, &block) = Enumerator::Slicing.before(self, pattern, block)
   def slice_after(*pattern, &block) = Enumerator::Slicing.after(self, pattern, block)
   def chain(*others) = Enumerator::Chain.new(self, *others)
-  def lazy = Enumerator::Lazy.allocate.__send__(:__attach, self, :each, [], nil, proc { Primitive.enumerable_size })
+  def lazy = Enumerator::Lazy.allocate.__attach(self, :each, [], nil, proc { Primitive.enumerable_size })
 end

@@ -36,7 +36,7 @@ class Enumerator
     raise ArgumentError, "no block given" unless block
     raise ArgumentError, "wrong number of arguments (given #{initial.length}, expected 0..1)" if initial.length > 1
 
-    allocate.__send__(:__attach, Producer.new(initial, block), :each, [], nil, proc { size.respond_to?(:call) ? size.call : size })
+    allocate.__attach(Producer.new(initial, block), :each, [], nil, proc { dynamic(size).respond_to?(:call) ? dynamic(size).call : size })
   end
 
   def self.product(*factors, **keywords, &block)
@@ -51,8 +51,8 @@ class Enumerator
     raise ArgumentError, "no block given" unless block
 
     fixed = size.nil? || size == Float::INFINITY
-    size = Primitive.enumerable_integer(size) unless fixed || size.respond_to?(:call)
-    __attach(Generator.new(&block), :each, [], nil, size.respond_to?(:call) ? proc { size.call } : size)
+    size = Primitive.enumerable_integer(size) unless fixed || dynamic(size).respond_to?(:call)
+    __attach(Generator.new(&block), :each, [], nil, dynamic(size).respond_to?(:call) ? proc { dynamic(size).call } : size)
   end
 
   def initialize_copy(source)
@@ -63,7 +63,7 @@ class Enumerator
 
   def each(*more, &block)
     raise ArgumentError, "uninitialized enumerator" unless @method
-    return more.empty? ? self : dup.__send__(:__attach, @receiver, @method, @arguments + more, @keywords, nil) unless block_given?
+    return more.empty? ? self : dup.__attach(@receiver, @method, @arguments + more, @keywords, nil) unless block_given?
 
     arguments = more.empty? ? @arguments : @arguments + more
     @keywords ? @receiver.__send__(@method, *arguments, **@keywords, &block) : @receiver.__send__(@method, *arguments, &block)
@@ -72,16 +72,16 @@ class Enumerator
   def size = Proc === @size ? @size.call(*@arguments, **@keywords) : @size
 
   def with_index(offset = 0)
-    return to_enum(:with_index, offset) { size } unless block_given?
+    return to_enum(:with_index, offset) { dynamic(self).size } unless block_given?
 
     index = (offset.nil? ? 0 : Primitive.enumerable_integer(offset)) - 1
     each { |packed| yield packed, index += 1 }
   end
 
-  def each_with_index(&block) = block ? with_index(0, &block) : to_enum(:each_with_index) { size }
+  def each_with_index(&block) = block ? with_index(0, &block) : to_enum(:each_with_index) { dynamic(self).size }
 
   def with_object(memo)
-    return to_enum(:with_object, memo) { size } unless block_given?
+    return to_enum(:with_object, memo) { dynamic(self).size } unless block_given?
 
     each { |packed| yield packed, memo }
     memo
@@ -108,7 +108,7 @@ class Enumerator
   end
 
   def rewind
-    @receiver.rewind if @receiver.respond_to?(:rewind)
+    dynamic(@receiver).rewind if dynamic(@receiver).respond_to?(:rewind)
     @fiber = @peeked = @feed = @stop = nil
     self
   end
@@ -129,11 +129,11 @@ class Enumerator
   def __inspect_source
     return "#<#{self.class}: uninitialized>" unless @method
 
-    "#<#{self.class}: #{@receiver.inspect}:#{__describe_call(@method, @arguments, @keywords)}>"
+    "#<#{self.class}: #{dynamic(@receiver).inspect}:#{__describe_call(@method, @arguments, @keywords)}>"
   end
 
   def __describe_call(name, arguments, keywords)
-    parts = arguments.map(&:inspect)
+    parts = arguments.map { dynamic(it).inspect }
     parts << keywords.inspect[1..-2] if keywords && !keywords.empty?
     parts.empty? ? name.to_s : "#{name}(#{parts.join(", ")})"
   end
@@ -143,7 +143,7 @@ class Enumerator
 
     @fiber = nil unless @fiber&.alive?
     @fiber ||= Fiber.new(blocking: true) do
-      result = each do |*values|
+      result = dynamic(self).each do |*values|
         Fiber.yield(values)
         fed = @feed
         @feed = nil

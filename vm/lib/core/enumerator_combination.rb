@@ -31,20 +31,20 @@ class Enumerator
 
       @parts.each_with_index do |part, index|
         @started = index + 1
-        part.each(*arguments, &block)
+        dynamic(part).each(*arguments, &block)
       end
       self
     end
 
     def size
       @parts.sum do |part|
-        size = part.size
+        size = dynamic(part).size
         Integer === size ? size : (return size)
       end
     end
 
     def rewind
-      @parts.first(@started).reverse_each { |part| part.rewind if part.respond_to?(:rewind) }
+      @parts.first(@started).reverse_each { |part| dynamic(part).rewind if dynamic(part).respond_to?(:rewind) }
       @started = 0
       super
     end
@@ -72,14 +72,14 @@ class Enumerator
     end
 
     def size
-      sizes = @factors.map { |factor| factor.size if factor.respond_to?(:size) }
+      sizes = @factors.map { |factor| dynamic(factor).size if dynamic(factor).respond_to?(:size) }
       return 0 if sizes.include?(0)
 
       sizes.inject(1, :*) if sizes.all? { |size| Integer === size || Float === size }
     end
 
     def rewind
-      @factors.each { |factor| factor.rewind if factor.respond_to?(:rewind) }
+      @factors.each { |factor| dynamic(factor).rewind if dynamic(factor).respond_to?(:rewind) }
       super
     end
 
@@ -88,7 +88,7 @@ class Enumerator
     def __combine(chosen, block)
       return block.call(chosen) if chosen.length == @factors.length
 
-      @factors[chosen.length].each_entry { |item| __combine([*chosen, item], block) }
+      dynamic(@factors[chosen.length]).each_entry { |item| __combine([*chosen, item], block) }
     end
 
     def __inspect_source = "#<#{self.class}: #{@factors ? @factors.inspect : "uninitialized"}>"

@@ -5,9 +5,9 @@ module Enumerator::Slicing
     def chunk(items, classify)
       Enumerator.new do |yielder|
         current = nil
-        items.each do |packed|
+        dynamic(items).each do |packed|
           key = classify.call(packed)
-          next current[1] << packed if current && key != :_alone && current[0] == key
+          next current[1] << packed if current && key != :_alone && Primitive.enumerable_equal(current[0], key)
 
           yielder << current if current
           current = key.nil? || key == :_separator ? nil : [checked_key(key), [packed]]
@@ -28,7 +28,7 @@ module Enumerator::Slicing
       test = predicate(pattern, block)
       Enumerator.new do |yielder|
         run = []
-        items.each do |packed|
+        dynamic(items).each do |packed|
           run << packed
           next unless test.call(packed)
 
@@ -52,13 +52,13 @@ module Enumerator::Slicing
       raise ArgumentError, "both pattern and block are given" if block && !pattern.empty?
       raise ArgumentError, "wrong number of arguments (given #{pattern.length}, expected 1)" unless block || pattern.length == 1
 
-      block || proc { |item| pattern[0] === item }
+      block || proc { |item| dynamic(pattern[0]) === item }
     end
 
     def runs(items, &starts)
       Enumerator.new do |yielder|
         run = nil
-        items.each do |packed|
+        dynamic(items).each do |packed|
           if starts.call(run, packed) && run
             yielder << run
             run = nil

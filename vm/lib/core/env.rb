@@ -1,3 +1,4 @@
+# atomic: true
 class << ENV
   def fetch(name, default = (no_default = true))
     name = Primitive.io_convert_string(name)

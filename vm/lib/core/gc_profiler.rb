@@ -25,7 +25,7 @@ module GC
       end
 
       def report(output = $stdout)
-        output << result
+        dynamic(output) << result
         nil
       end
     end

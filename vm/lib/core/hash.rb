@@ -1,3 +1,4 @@
+# atomic: true
 # The iterators that are hot enough to need a cheap yield. Between hash_begin and hash_end, new keys are refused.
 # Each loop finds and reads an entry with no jump backwards in between, which is where threads switch.
 class Hash
@@ -124,6 +125,6 @@ end
 # Here rather than with Set, which is loaded only once it is named.
 module Enumerable
   def to_set(klass = Set, *arguments, &)
-    klass.new(self, *arguments, &)
+    dynamic(klass).new(self, *arguments, &)
   end
 end

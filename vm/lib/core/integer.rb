@@ -40,23 +40,30 @@ class Numeric
     raise TypeError, "step must be numeric" if step.nil? && block_given?
 
     unit = by.nil? ? 1 : by
-    raise ArgumentError, "step can't be 0" if unit == 0
+    raise ArgumentError, "step can't be 0" if Primitive.enumerable_equal(unit, 0)
 
     unless block_given?
       arguments = [*([limit] unless no_limit), *([step] unless no_step)]
       keywords = { **({ by: } unless no_by), **({ to: } unless no_to) }
-      return enum_for(:step, *arguments, **keywords) { unit > 0 } unless Numeric === unit
+      return enum_for(:step, *arguments, **keywords) { dynamic(unit) > 0 } unless Numeric === unit
 
       return Primitive.range_arithmetic_sequence([self, to, unit, false], [self, :step, arguments, keywords])
     end
 
-    ascending = unit > 0
+    ascending = Integer === unit || Float === unit ? unit > 0 : dynamic(unit) > 0
     return self if Primitive.range_step_floats(self, to, unit, false)
 
     number = self
-    until to && (ascending ? number > to : number < to)
-      yield number
-      number += unit
+    if Integer === self && Integer === unit && (to.nil? || Integer === to)
+      until to && (ascending ? number > to : number < to)
+        yield number
+        number += unit
+      end
+    else
+      until to && (ascending ? dynamic(number) > to : dynamic(number) < to)
+        yield number
+        number = dynamic(number) + unit
+      end
     end
     self
   end

@@ -10,10 +10,10 @@ class IO
       reading, writing = Primitive.io_make_pipe
       reader = allocate
       writer = allocate
-      reader.__send__(:initialize, reading, RDONLY)
-      writer.__send__(:initialize, writing, WRONLY)
+      dynamic(reader).initialize(reading, RDONLY)
+      dynamic(writer).initialize(writing, WRONLY)
       writer.sync = true
-      [reader, writer].each(&:binmode) if options[:binmode]
+      [reader, writer].each { it.binmode } if options[:binmode]
       reader.set_encoding(external, internal, **options) if external || (options.any? && !options[:binmode])
       return [reader, writer] unless block_given?
 
@@ -56,11 +56,11 @@ end
 module Kernel
   module_function
 
-  def gets(...) = ARGF.gets(...)
+  def gets(...) = dynamic(ARGF).gets(...)
 
-  def readline(...) = ARGF.readline(...)
+  def readline(...) = dynamic(ARGF).readline(...)
 
-  def readlines(...) = ARGF.readlines(...)
+  def readlines(...) = dynamic(ARGF).readlines(...)
 
   def test(command, *paths) = FileTest::Command.run(command, paths)
 
@@ -69,8 +69,8 @@ module Kernel
 
   # The library replaces this method.
   def pp(*objects)
-    require "pp"
-    pp(*objects)
+    dynamic(self).require "pp"
+    dynamic(self).pp(*objects)
   end
 end
 

@@ -1,4 +1,5 @@
 # autoload: IO::Buffer
+# atomic: true
 # A window onto memory that is the buffer's own, a String's, a file's, or another buffer's.
 class IO::Buffer
   include Comparable

@@ -19,14 +19,14 @@ class IO::StreamCopy
     Primitive.io_write_raw(destination, "") if IO === destination
     copy(source, destination)
   ensure
-    @opened.each(&:close)
+    @opened.each { it.close }
   end
 
   private
 
   def endpoint(object, mode, *methods)
     return object if IO === object
-    return object if !object.respond_to?(:to_path) && methods.any? { |name| object.respond_to?(name) }
+    return object if !dynamic(object).respond_to?(:to_path) && methods.any? { |name| dynamic(object).respond_to?(name) }
 
     IO.try_convert(object) || File.new(File.path(object), mode).tap { |file| @opened << file }
   end
@@ -39,7 +39,7 @@ class IO::StreamCopy
       break unless read(source, size, copied, buffer)
 
       copied += buffer.bytesize
-      IO === destination ? Primitive.io_write_raw(destination, buffer) : destination.write(buffer)
+      IO === destination ? Primitive.io_write_raw(destination, buffer) : dynamic(destination).write(buffer)
     end
     copied
   end
@@ -47,7 +47,9 @@ class IO::StreamCopy
   def read(source, size, copied, buffer)
     return source.pread(size, @offset + copied, buffer) if @offset
 
-    source.respond_to?(:readpartial) ? source.readpartial(size, buffer) : source.read(size, buffer)
+    return source.readpartial(size, buffer) if IO === source
+
+    dynamic(source).respond_to?(:readpartial) ? dynamic(source).readpartial(size, buffer) : dynamic(source).read(size, buffer)
   rescue EOFError
     nil
   end

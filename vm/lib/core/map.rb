@@ -1,4 +1,5 @@
 # autoload: Prong::Map
+# atomic: true
 module Prong
   class Map
     Primitive.map_define
@@ -10,7 +11,7 @@ module Prong
 
     def update(*others)
       others.each do |other|
-        other.each { |key, value| store(key, block_given? && key?(key) ? yield(key, self[key], value) : value) }
+        dynamic(other).each { |key, value| store(key, block_given? && key?(key) ? yield(key, self[key], value) : value) }
       end
       self
     end
@@ -30,7 +31,7 @@ module Prong
     def fetch_values(*keys, &) = keys.map { |key| fetch(key, &) }
     def slice(*keys) = keys.each_with_object(self.class.new) { |key, map| map[key] = self[key] if key?(key) }
     def except(*keys) = keys.each_with_object(dup) { |key, map| map.delete(key) }
-    def key(wanted) = find { |_, value| value == wanted }&.first
+    def key(wanted) = find { |_, value| dynamic(value) == wanted }&.first
     def value?(wanted) = each_value.include?(wanted)
     alias has_value? value?
     def to_proc = method(:[]).to_proc
@@ -39,15 +40,15 @@ module Prong
     def dig(key, *rest)
       value = self[key]
       return value if rest.empty? || value.nil?
-      raise TypeError, "#{value.class} does not have #dig method" unless value.respond_to?(:dig)
+      raise TypeError, "#{value.class} does not have #dig method" unless dynamic(value).respond_to?(:dig)
 
-      value.dig(*rest)
+      dynamic(value).dig(*rest)
     end
 
     def ==(other)
       return true if equal?(other)
 
-      Map === other && size == other.size && all? { |key, value| other.key?(key) && other[key] == value }
+      Map === other && size == other.size && all? { |key, value| other.key?(key) && dynamic(other[key]) == value }
     end
 
     def inspect = "#<#{self.class} #{to_h.inspect}>"

@@ -5,7 +5,7 @@
 class Pathname
   # The library's own, for Rubies that lack this one, raises for a name that is not valid in its encoding.
   def <=>(other)
-    @path.b.tr("/", "\0") <=> other.to_s.b.tr("/", "\0") if Pathname === other
+    @path.b.tr("/", "\0") <=> dynamic(other).to_s.b.tr("/", "\0") if Pathname === other
   end
 end
 

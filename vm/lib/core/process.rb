@@ -23,5 +23,5 @@ module Kernel
 
   def system(*arguments) = Process::Command.new(arguments, allows_exception: true).system
 
-  def `(command) = Process::Pipe.open(IO, [Primitive.io_convert_string(command)], {}, &:read)
+  def `(command) = Process::Pipe.open(IO, [Primitive.io_convert_string(command)], {}) { it.read }
 end

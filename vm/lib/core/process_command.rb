@@ -155,7 +155,7 @@ class Process::Command
     @plan[:environment] = environment
     yield @plan
   ensure
-    files.each_value(&:close)
+    files.each_value { it.close }
   end
 
   def resolve(source, files, seen)

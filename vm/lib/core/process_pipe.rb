@@ -42,8 +42,8 @@ class Process::Pipe
     own.each { |stream| Primitive.io_set_mode(stream, @mode, @stream_options).sync = true }
     Primitive.io_adopt_child(own[0], pid, own[1])
   ensure
-    childs&.each_value(&:close)
-    own&.each(&:close) unless pid
+    childs&.each_value { it.close }
+    own&.each { it.close } unless pid
   end
 
   private
@@ -62,13 +62,13 @@ class Process::Pipe
     pid = Process.fork
     return pid if pid
 
-    own.each(&:close)
+    own.each { it.close }
     childs.each_pair { |target, stream| [STDIN, STDOUT][target].reopen(stream) }
     STDOUT.sync = true
     return unless block_given?
 
     yield nil
-    [$stdout, $stderr].each(&:flush)
+    [$stdout, $stderr].each { dynamic(it).flush }
     exit!(0)
   end
 end

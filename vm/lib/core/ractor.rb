@@ -1,4 +1,5 @@
 # autoload: Ractor
+# atomic: true
 # Prong has only the main Ractor. This is what gems call on it to prepare for others.
 class Ractor
   class Error < StandardError; end
@@ -31,13 +32,13 @@ class Ractor
     end
 
     def shareable?(object)
-      each_reachable(object) { |part| return false unless frozen_object?(part) }
+      each_reachable(object) { |part| return false unless part.frozen? }
       true
     end
 
     def make_shareable(object, copy: false)
       object = Marshal.load(Marshal.dump(object)) if copy && !shareable?(object)
-      each_reachable(object) { |part| Kernel.instance_method(:freeze).bind_call(part.freeze) unless frozen_object?(part) }
+      each_reachable(object) { |part| dynamic(part).freeze.freeze unless part.frozen? }
       object
     end
 

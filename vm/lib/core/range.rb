@@ -60,7 +60,7 @@ class Range
     numeric = Numeric === item || (item.nil? && Numeric === last)
     textual = String === item || Symbol === item
     raise ArgumentError, "step is required for non-numeric ranges" if implied && !numeric && !textual
-    raise ArgumentError, "step can't be 0" if (numeric || textual) && 0.equal?(unit) || (Numeric === item && unit == 0)
+    raise ArgumentError, "step can't be 0" if (numeric || textual) && 0.equal?(unit) || (Numeric === item && Primitive.enumerable_equal(unit, 0))
 
     numeric &&= Numeric === unit && (last.nil? || Numeric === last)
     unless block_given?
@@ -81,12 +81,13 @@ class Range
     return Primitive.range_step_objects(unit) unless numeric
     return self if Primitive.range_step_floats(item, last, unit, exclusive)
 
-    ascending = unit > 0
-    while last.nil? || (ascending ? item < last : item > last)
+    are_integers = Integer === item && Integer === unit
+    ascending = are_integers ? unit > 0 : dynamic(unit) > 0
+    while last.nil? || (are_integers ? (ascending ? item < last : item > last) : (ascending ? dynamic(item) < last : dynamic(item) > last))
       yield item
-      item += unit
+      item = are_integers ? item + unit : dynamic(item) + unit
     end
-    yield item if !exclusive && item == last
+    yield item if !exclusive && Primitive.enumerable_equal(item, last)
     self
   end
 

@@ -1,17 +1,28 @@
 # autoload: Set
+# atomic: true
 # The members are the keys of @hash, which is also where Marshal, YAML and older subclasses look for them.
 class Set
   include Enumerable
 
-  def self.[](*members) = new(members)
+  # A subclass of this one keeps the methods below, which do not call each other.
+  class CoreSet < Set
+  end
+
+  def self.[](*members) = allocate.__fill(members)
+
+  # Subclasses count on their own `add`, `delete`, `include?` and `each` being used by the other methods.
+  private_class_method def self.inherited(subclass)
+    return unless equal?(Set)
+
+    dynamic(self).require "set/subclass_compatible"
+    subclass.include(SubclassCompatible).extend(SubclassCompatible::ClassMethods)
+  end
 
   def initialize(source = nil)
     @hash = {} unless defined?(@hash) # A subclass may have supplied its own.
-    if block_given? && !source.nil?
-      __each_of(source) { |item| add(yield(item)) }
-    elsif !source.nil?
-      instance_of?(Set) ? __add_all(source) : merge(source)
-    end
+    return if source.nil?
+
+    block_given? ? __each_of(source) { |item| add(yield(item)) } : __add_all(source)
   end
 
   def initialize_copy(source)
@@ -48,7 +59,7 @@ class Set
   def to_set(klass = Set, *arguments, &block)
     return self if instance_of?(Set) && klass == Set && arguments.empty? && !block
 
-    klass.new(self, *arguments, &block)
+    dynamic(klass).new(self, *arguments, &block)
   end
 
   def each(&)
@@ -109,7 +120,7 @@ class Set
 
   def subtract(source)
     __check_frozen
-    __each_of(source) { |item| @hash.delete(item) }
+    Set === source ? source.to_a.each { |item| @hash.delete(item) } : __each_of(source) { |item| @hash.delete(item) }
     self
   end
 
@@ -144,16 +155,16 @@ class Set
     return enum_for(:collect!) { size } unless block_given?
 
     __check_frozen
-    mapped = self.class.new
+    mapped = self.class.allocate.__fill([])
     each { |item| mapped << yield(item) }
     replace(mapped)
   end
   alias map! collect!
 
-  def flatten = self.class.new.__add_flattened(self, {}.compare_by_identity)
+  def flatten = self.class.allocate.__fill([]).__add_flattened(self, {}.compare_by_identity)
 
   def flatten!
-    replace(flatten) if any?(Set)
+    replace(flatten) if to_a.any? { Set === it }
   end
 
   def |(other) = dup.merge(other)
@@ -164,12 +175,12 @@ class Set
 
   def &(other)
     common = []
-    if other.is_a?(Set) && other.size >= size
-      common = Primitive.hash_common_keys(@hash, other.__table)
+    if other.is_a?(Set)
+      common = other.size >= size ? Primitive.hash_common_keys(@hash, other.__table) : Primitive.hash_common_keys(other.__table, @hash)
     else
       __each_of(other) { |item| common << item if @hash.key?(item) }
     end
-    self.class.new(common)
+    self.class.allocate.__fill(common)
   end
   alias intersection &
 
@@ -202,9 +213,11 @@ class Set
 
   def intersect?(other)
     raise ArgumentError, "value must be enumerable" unless other.is_a?(Enumerable)
-    return any? { |item| other.include?(item) } if other.is_a?(Set) && other.size > size
+    return dynamic(other).any?(self) unless other.is_a?(Set)
 
-    other.any? { |item| include?(item) }
+    smaller, larger = other.size > size ? [self, other] : [other, self]
+    smaller.each { |item| return true if larger.include?(item) }
+    false
   end
 
   def disjoint?(other) = !intersect?(other)
@@ -213,7 +226,10 @@ class Set
     return enum_for(:classify) { size } unless block_given?
 
     classes = {}
-    each { |item| (classes[yield(item)] ||= self.class.new) << item }
+    each do |item|
+      key = yield item
+      classes.fetch(key) { classes[key] = self.class.allocate.__fill([]) } << item
+    end
     classes
   end
 
@@ -223,19 +239,15 @@ class Set
     Set.new(block.arity == 2 ? __connected_groups(&block).map { |group| self.class.new(group) } : classify(&block).values)
   end
 
-  def inspect
-    name = self.class.name || self.class.inspect
-    members = Primitive.hash_inspect_keys(@hash)
-    instance_of?(Set) ? "#{name}[#{members}]" : "#<#{name}: {#{members}}>"
-  end
+  def inspect = "#{self.class.name || self.class.inspect}[#{Primitive.hash_inspect_keys(@hash)}]"
   alias to_s inspect
 
-  protected
+  private
 
   def __table = @hash
 
   def __add_flattened(source, open_sets)
-    raise ArgumentError, "tried to flatten recursive Set" if open_sets[source]
+    raise ArgumentError, "tried to flatten recursive Set" if open_sets.key?(source)
 
     open_sets[source] = true
     source.each { |item| item.is_a?(Set) ? __add_flattened(item, open_sets) : add(item) }
@@ -243,17 +255,19 @@ class Set
     self
   end
 
-  private
-
   def __check_frozen = Primitive.array_check_frozen
   def __empty_copy = compare_by_identity? ? Set.new.compare_by_identity : Set.new
   def __require_set(object) = object.is_a?(Set) ? object : raise(ArgumentError, "value must be a set")
 
-  # A subclass sees each item go through its `add`.
+  def __fill(members)
+    @hash = {}
+    Primitive.hash_add_all_for_set(@hash, members)
+  end
+
   def __add_all(source)
-    if source.instance_of?(Array) && instance_of?(Set)
+    if Array === source
       Primitive.hash_add_all_for_set(@hash, source)
-    elsif source.instance_of?(self.class)
+    elsif Set === source
       @hash.update(source.__table)
     else
       __each_of(source) { |item| add(item) }
@@ -261,10 +275,12 @@ class Set
   end
 
   def __each_of(source, &)
-    if source.instance_of?(Array) || (!source.respond_to?(:each_entry) && source.respond_to?(:each))
+    if Array === source
       source.each(&)
-    elsif source.respond_to?(:each_entry)
-      source.each_entry(&)
+    elsif dynamic(source).respond_to?(:each_entry)
+      dynamic(source).each_entry(&)
+    elsif dynamic(source).respond_to?(:each)
+      dynamic(source).each(&)
     else
       raise ArgumentError, "value must be enumerable"
     end

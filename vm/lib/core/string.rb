@@ -1,3 +1,4 @@
+# atomic: true
 # The iterators that do so little for each item that the yield is most of their cost.
 class String
   def each_byte

@@ -1,3 +1,4 @@
+# atomic: true
 class Struct
   def each
     return Primitive.enumerable_enumerator unless block_given?
@@ -18,11 +19,11 @@ class Struct
 
   def values_at(*selectors)
     values = Primitive.struct_values
-    selectors.flat_map do |selector|
+    selectors.map do |selector|
       next [Primitive.struct_get(Primitive.enumerable_long(selector))] unless Range === selector
       raise RangeError, "#{selector.inspect} out of range" if (selector.begin || 0) < -values.length
 
       values.values_at(selector)
-    end
+    end.flatten(1)
   end
 end

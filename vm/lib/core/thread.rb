@@ -1,3 +1,4 @@
+# atomic: true
 # The parts of Thread, Mutex and Fiber that need no C.
 class Thread
   def self.exit = current.kill
@@ -20,7 +21,7 @@ class Thread
     warn("block supersedes default value argument", uplevel: 0) if block_given? && !no_default
     return self[key] if key?(key)
     return yield(key) if block_given?
-    Kernel.raise KeyError.new("key not found: #{key.inspect}", receiver: self, key: key) if no_default
+    Kernel.raise KeyError.new("key not found: #{dynamic(key).inspect}", receiver: self, key: key) if no_default
 
     default
   end

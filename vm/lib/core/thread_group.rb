@@ -1,4 +1,5 @@
 # autoload: ThreadGroup
+# atomic: true
 class ThreadGroup
   def list = Thread.list.select { |thread| equal?(thread.group) }
   def enclosed? = @enclosed == true

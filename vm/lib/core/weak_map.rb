@@ -1,4 +1,5 @@
 # autoload: ObjectSpace::WeakMap, ObjectSpace::WeakKeyMap
+# atomic: true
 module ObjectSpace
   class WeakMap
     include Enumerable
@@ -17,7 +18,7 @@ module ObjectSpace
       address = Kernel.instance_method(:to_s)
       items = Primitive.weak_map_entries.map do |item|
         case item
-        when Integer, Float, Symbol, true, false, nil then item.inspect
+        when Integer, Float, Symbol, true, false, nil then dynamic(item).inspect
         else address.bind_call(item)
         end
       end
