@@ -8,8 +8,6 @@
 /* Until it is set no hook is called, and every method counts as builtin. */
 extern bool vm_booted;
 
-/* Addresses that cost no memory until they are touched, so that a table can grow without moving. */
-void *memory_reserve(size_t size);
 void digest_choose_secrets(void);
 
 /* Symbols */
