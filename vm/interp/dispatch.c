@@ -56,7 +56,7 @@ static enum call_action choose_for_native(const struct method *method, value rec
 
 static enum call_action choose_for_field(value receiver, value name, bool writes, uintptr_t *target)
 {
-    if (!is_heap(receiver) || !has_object_prefix(receiver))
+    if (!is_heap(receiver) || !has_object_prefix(receiver) || !shape_settles_field(shape_of(receiver), name))
         return ACTION_general;
     int32_t place = field_place(shape_of(receiver), name);
     *target = place == PLACE_ABSENT ? VALUE_NIL : (uintptr_t)place;

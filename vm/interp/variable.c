@@ -12,7 +12,7 @@ int32_t field_place(uint32_t shape, value name)
 
 static void remember_field(struct field_cache *cache, value self, uint32_t shape, value name)
 {
-    if (!is_heap(self) || !has_object_prefix(self))
+    if (!is_heap(self) || !has_object_prefix(self) || !shape_settles_field(shape_of(self), name))
         return;
     cache->shape = shape;
     cache->next_shape = shape_of(self);

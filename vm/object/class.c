@@ -99,7 +99,7 @@ static struct module *attach_singleton(value object, struct module *superclass)
     struct module *singleton = module_allocate(shape, MODULE_CLASS | MODULE_SINGLETON | frozen);
     singleton->attached = object;
     class_link_superclass(singleton, superclass);
-    uint32_t new_shape = shape_rebuild(header_of(object)->shape, singleton, 0);
+    uint32_t new_shape = shape_rebuild(header_of(object)->shape, singleton);
     gc_barrier((void *)object);
     header_of(object)->shape = new_shape;
     return singleton;

@@ -31,10 +31,28 @@ static void store_at(value object, uint32_t index, value content)
     STORE(holder, *slot, content);
 }
 
+static bool has_table(value object)
+{
+    return shapes[shape_of(object)].has_table;
+}
+
+/* A Hash by identity, from names to contents. */
+static value table_of(value object)
+{
+    return field_at(object, shapes[shape_of(object)].field_count - 1);
+}
+
+static uint32_t placed_count(value object)
+{
+    return shapes[shape_of(object)].field_count - has_table(object);
+}
+
 value field_find(value object, value name)
 {
     int32_t index = is_heap(object) ? shape_find_field(header_of(object)->shape, name) : FIELD_ABSENT;
-    return index == FIELD_ABSENT ? VALUE_UNDEFINED : field_at(object, (uint32_t)index);
+    if (index != FIELD_ABSENT)
+        return field_at(object, (uint32_t)index);
+    return UNLIKELY(has_table(object)) ? hash_find(table_of(object), name) : VALUE_UNDEFINED;
 }
 
 value field_get(value object, value name)
@@ -66,20 +84,35 @@ static void reserve_overflow(value object, size_t count)
     STORE(object, *overflow, larger);
 }
 
+/* `shape` has one more field than the object. */
+static inline void append(value object, uint32_t shape, value content)
+{
+    uint32_t count = shapes[shape].field_count;
+    if (count > shapes[shape].inline_capacity) {
+        learn_capacity(object, count);
+        reserve_overflow(object, count - shapes[shape].inline_capacity);
+    }
+    header_of(object)->shape = shape;
+    store_at(object, count - 1, content);
+}
+
+static void set_in_table(value object, value name, value content)
+{
+    if (!has_table(object))
+        append(object, shape_with_table(shape_of(object)), hash_new_by_identity());
+    hash_set(table_of(object), name, content);
+}
+
 void field_set_unchecked(value object, value name, value content)
 {
     uint32_t shape = header_of(object)->shape;
     int32_t index = shape_find_field(shape, name);
-    if (index == FIELD_ABSENT) {
-        uint32_t count = shapes[shape].field_count + 1;
-        if (count > shapes[shape].inline_capacity) {
-            learn_capacity(object, count);
-            reserve_overflow(object, count - shapes[shape].inline_capacity);
-        }
-        header_of(object)->shape = shape_transition(shape, name);
-        index = (int32_t)count - 1;
-    }
-    store_at(object, (uint32_t)index, content);
+    if (index != FIELD_ABSENT)
+        store_at(object, (uint32_t)index, content);
+    else if (LIKELY(shape = shape_transition(shape, name)))
+        append(object, shape, content);
+    else
+        set_in_table(object, name, content);
 }
 
 void field_set(value object, value name, value content)
@@ -90,14 +123,33 @@ void field_set(value object, value name, value content)
     field_set_unchecked(object, name, content);
 }
 
+static void move_all_to_table(value object)
+{
+    const struct shape *shape = &shapes[shape_of(object)];
+    const value *names = shape_field_names(shape_of(object));
+    value table = hash_new_by_identity();
+    for (uint32_t i = 0; i < placed_count(object); i++)
+        hash_set(table, names[i], field_at(object, i));
+    if (has_table(object))
+        hash_update(table, table_of(object));
+    uint32_t emptied = shape_with_table(shape_root(shape->klass, shape->inline_capacity));
+    for (uint32_t i = 0; i < shape->field_count; i++)
+        store_at(object, i, i == 0 ? table : VALUE_FALSE);
+    header_of(object)->shape = emptied;
+}
+
 value field_remove(value object, value name)
 {
     object_check_frozen(object);
     uint32_t shape = header_of(object)->shape;
     int32_t index = shape_find_field(shape, name);
     if (index == FIELD_ABSENT)
-        return VALUE_UNDEFINED;
-    uint32_t smaller = shape_rebuild(shape, shapes[shape].klass, name);
+        return has_table(object) ? hash_delete(table_of(object), name) : VALUE_UNDEFINED;
+    uint32_t smaller = shape_without(shape, name);
+    if (!smaller) {
+        move_all_to_table(object);
+        return hash_delete(table_of(object), name);
+    }
     value content = field_at(object, (uint32_t)index);
     uint32_t last = shapes[smaller].field_count;
     for (uint32_t i = (uint32_t)index; i < last; i++)
@@ -107,6 +159,12 @@ value field_remove(value object, value name)
     return content;
 }
 
+static void list_name(value names, value name, bool include_hidden)
+{
+    if (include_hidden || symbol_text(name)[0] == '@')
+        array_push(names, name);
+}
+
 value field_names(value object, bool include_hidden)
 {
     uint32_t count = shapes[shape_of(object)].field_count;
@@ -114,10 +172,12 @@ value field_names(value object, bool include_hidden)
     if (count == 0)
         return visible;
     const value *names = shape_field_names(shape_of(object));
-    for (uint32_t i = 0; i < count; i++) {
-        if (include_hidden || symbol_text(names[i])[0] == '@')
-            array_push(visible, names[i]);
-    }
+    for (uint32_t i = 0; i < placed_count(object); i++)
+        list_name(visible, names[i], include_hidden);
+    value name;
+    value content;
+    for (long cursor = 0; has_table(object) && hash_next(table_of(object), &cursor, &name, &content);)
+        list_name(visible, name, include_hidden);
     return visible;
 }
 
@@ -129,13 +189,17 @@ void field_copy_all(value target, value source)
         return;
     const struct shape *empty = &shapes[header_of(target)->shape];
     if (empty->field_count == 0 && empty->klass == shapes[shape].klass && count <= empty->inline_capacity &&
-        empty->inline_capacity == shapes[shape].inline_capacity) {
+        empty->inline_capacity == shapes[shape].inline_capacity && !shapes[shape].has_table) {
         gc_barrier((void *)target);
         memcpy(((struct plain_object *)target)->fields, ((struct plain_object *)source)->fields, count * sizeof(value));
         header_of(target)->shape = shape;
         return;
     }
     const value *names = shape_field_names(shape);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < placed_count(source); i++)
         field_set_unchecked(target, names[i], field_at(source, i));
+    value name;
+    value content;
+    for (long cursor = 0; has_table(source) && hash_next(table_of(source), &cursor, &name, &content);)
+        field_set_unchecked(target, name, content);
 }

@@ -59,12 +59,18 @@ void shapes_initialize(void);
 /* The class's empty shape with room for that many fields in the cell. */
 uint32_t shape_root(struct module *klass, uint32_t inline_capacity);
 void shape_set_fixed_root(struct module *klass, enum fixed_shape shape);
+/* The shape with one more field; or 0 if the field belongs in the object's table. */
 uint32_t shape_transition(uint32_t shape, value name);
+uint32_t shape_with_table(uint32_t shape);
 /* In order, in scratch memory. */
 const value *shape_field_names(uint32_t shape);
 int32_t shape_find_field(uint32_t shape, value name);
-/* The same fields in the same places, without `omitted` unless that is 0, for another class. */
-uint32_t shape_rebuild(uint32_t shape, struct module *klass, value omitted);
+/* Whether the shape tells if an object has this field, and where. */
+bool shape_settles_field(uint32_t shape, value name);
+/* The same fields in the same places, for another class. */
+uint32_t shape_rebuild(uint32_t shape, struct module *klass);
+/* The same fields but one; or 0 if the class may have no more shapes. */
+uint32_t shape_without(uint32_t shape, value omitted);
 void shapes_release(struct module *klass);
 value field_at(value object, uint32_t index);
 

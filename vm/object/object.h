@@ -6,7 +6,8 @@
 
 struct module;
 
-/* A shape is a class and an ordered list of instance variables. Shapes die with their class. */
+/* A shape is a class and an ordered list of instance variables. Shapes die with their class, so a class may have
+ * only so many. An object that needs another keeps its further fields in a table, which is its shape's last field. */
 struct shape {
     struct module *klass;
     value name; /* Of the last field; 0 in a root. */
@@ -16,6 +17,8 @@ struct shape {
     uint32_t next_sibling;
     uint32_t field_count;
     uint32_t inline_capacity; /* Fields past this many are in the overflow vector. */
+    uint16_t shapes_made;     /* For the whole class, in its `root_shape`. */
+    bool has_table;
 };
 
 extern struct shape *shapes;

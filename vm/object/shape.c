@@ -11,6 +11,11 @@ enum {
     /* Past this many fields a shape gets a table, rather than a walk up its parents. */
     LONGEST_WALK = 16,
     MOST_KNOWN_FIELDS = 1 << 15,
+    /* Names that come from data, in any order, would make shapes without end. These three are far above what a class
+     * needs for names that are written in its code. They also bound every walk of the tree. */
+    MOST_SHAPES_OF_A_CLASS = 16384,
+    MOST_CHILDREN = 128,
+    MOST_FIELDS = 512,
 };
 
 struct shape *shapes;
@@ -91,13 +96,22 @@ uint32_t shape_for_class(value klass)
     return LIKELY(module_of(klass)->root_shape) ? module_of(klass)->root_shape : shape_root(module_of(klass), 0);
 }
 
-uint32_t shape_transition(uint32_t id, value name)
+static value table_name(void)
+{
+    return SYM("field table");
+}
+
+static uint32_t find_child(uint32_t id, value name, int *siblings)
+{
+    uint32_t child = shapes[id].first_child;
+    for (*siblings = 0; child && shapes[child].name != name; ++*siblings)
+        child = shapes[child].next_sibling;
+    return child;
+}
+
+static uint32_t add_child(uint32_t id, value name)
 {
     struct shape *parent = &shapes[id];
-    for (uint32_t child = parent->first_child; child; child = shapes[child].next_sibling) {
-        if (shapes[child].name == name)
-            return child;
-    }
     symbol_make_permanent(name);
     uint32_t child = shape_new((struct shape){
         .klass = parent->klass,
@@ -106,6 +120,7 @@ uint32_t shape_transition(uint32_t id, value name)
         .next_sibling = parent->first_child,
         .field_count = parent->field_count + 1,
         .inline_capacity = parent->inline_capacity,
+        .has_table = name == table_name(),
     });
     parent->first_child = child;
     /* The table moves down with a growing object, so that adding n fields takes time and memory in n. */
@@ -114,6 +129,31 @@ uint32_t shape_transition(uint32_t id, value name)
     if (shapes[child].index)
         symbol_table_set(shapes[child].index, name, shapes[child].field_count);
     return child;
+}
+
+static uint32_t child_past_limits(uint32_t id, value name)
+{
+    uint32_t child = find_child(id, name, &(int){0});
+    return child ? child : add_child(id, name);
+}
+
+uint32_t shape_transition(uint32_t id, value name)
+{
+    int siblings;
+    uint32_t child = find_child(id, name, &siblings);
+    if (LIKELY(child))
+        return child;
+    struct shape *root = &shapes[shapes[id].klass->root_shape];
+    if (shapes[id].has_table || shapes[id].field_count >= MOST_FIELDS || siblings >= MOST_CHILDREN ||
+        root->shapes_made == MOST_SHAPES_OF_A_CLASS)
+        return 0;
+    root->shapes_made++;
+    return add_child(id, name);
+}
+
+uint32_t shape_with_table(uint32_t id)
+{
+    return child_past_limits(id, table_name());
 }
 
 static int32_t search_field(uint32_t id, value name)
@@ -143,6 +183,11 @@ int32_t shape_find_field(uint32_t id, value name)
     return known->index;
 }
 
+bool shape_settles_field(uint32_t id, value name)
+{
+    return !shapes[id].has_table || shape_find_field(id, name) != FIELD_ABSENT;
+}
+
 const value *shape_field_names(uint32_t id)
 {
     value *names = scratch_bytes(shapes[id].field_count * sizeof *names);
@@ -151,18 +196,26 @@ const value *shape_field_names(uint32_t id)
     return names;
 }
 
-uint32_t shape_rebuild(uint32_t id, struct module *klass, value omitted)
+uint32_t shape_rebuild(uint32_t id, struct module *klass)
 {
     uint32_t count = shapes[id].field_count;
     uint32_t rebuilt = shape_root(klass, shapes[id].inline_capacity);
     if (count == 0)
         return rebuilt;
     const value *names = shape_field_names(id);
-    for (uint32_t i = 0; i < count; i++) {
-        if (names[i] != omitted)
-            rebuilt = shape_transition(rebuilt, names[i]);
-    }
+    for (uint32_t i = 0; i < count; i++)
+        rebuilt = child_past_limits(rebuilt, names[i]);
     return rebuilt;
+}
+
+uint32_t shape_without(uint32_t id, value omitted)
+{
+    if (shapes[id].name == omitted)
+        return shapes[id].parent;
+    uint32_t smaller = shape_without(shapes[id].parent, omitted);
+    if (!smaller)
+        return 0;
+    return shapes[id].has_table ? shape_with_table(smaller) : shape_transition(smaller, shapes[id].name);
 }
 
 void shapes_release(struct module *klass)

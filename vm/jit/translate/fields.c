@@ -50,7 +50,7 @@ static void read_at(struct node *object, int32_t place, struct node *holder, siz
 
 void field_read(unsigned object, uint32_t kind, value name)
 {
-    if (!has_own_fields(kind)) {
+    if (!has_own_fields(kind) || !shape_settles_field(kind, name)) {
         call_helper(field_get, 2, (struct node *[]){slot_tagged(object), ir_word((intptr_t)name)},
                     slot_of(NULL, MAY_ANYTHING));
         return;
@@ -76,6 +76,8 @@ bool field_write(unsigned object, uint32_t kind, value name, unsigned content)
     if (adds && shapes[kind].field_count >= shapes[kind].inline_capacity)
         return false;
     uint32_t shape = adds ? shape_transition(kind, name) : kind;
+    if (!shape)
+        return false;
     require_unfrozen(object);
     slot_tagged(content);
     struct node *target = slot_tagged(object);
@@ -131,7 +133,7 @@ static void translate_case(uint32_t kind, const void *unused)
         translate_write(kind);
     else if (opcode == OP_get_field)
         field_read(builder.frame->layout.base, kind, current_site()->name);
-    else if (kind)
+    else if (kind && shape_settles_field(kind & ~(uint32_t)KIND_BIG, current_site()->name))
         produce(slot_constant(boolean(field_place(kind & ~(uint32_t)KIND_BIG, current_site()->name) != PLACE_ABSENT)));
     else
         translate_by_step();
