@@ -1,6 +1,7 @@
 require_relative "../support/check"
 require_relative "random_patterns"
 require "strscan"
+require "timeout"
 
 $VERBOSE = nil
 PRONG = defined?(Prong)
@@ -50,6 +51,18 @@ test "a match is found wherever it is in a long subject" do
     assert_equal [index] * 3, [subject =~ /ne+dle/, subject.index(/(?<!e)n/), subject.rindex(/N[ae]/i)]
     assert_nil subject.index(/\Gneedle/, index + 1)
   end
+end
+
+test "a search backwards finds its match behind many starts that fail" do
+  [["a", "UTF-8"], ["ж", "UTF-8"], ["ж", "KOI8-R"], ["ж", "EUC-JP"]].each do |letter, encoding|
+    subject = "#{letter * 3}B#{letter * 600}".encode(encoding)
+    found = ["+B", "+(?i:b)", "+b", "+(?=B)", "*(?<=B)"].map { subject.rindex(Regexp.new("#{letter}#{it}".encode(encoding))) }
+    assert_equal [2, 2, nil, 2, 4], found, "in #{encoding}"
+  end
+end
+
+test "Timeout ends a long search backwards" do
+  assert_raises(Timeout::Error) { Timeout.timeout(0.005) { "b#{'a' * 3_000_000}".rindex(/a+[bc]/) } }
 end
 
 test "a pattern may be larger than PCRE2 can hold" do

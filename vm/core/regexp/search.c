@@ -314,28 +314,55 @@ const long *regexp_find(value pattern, value string, long start)
                               : regexp_execute(regexp_get(pattern), string, 0, start, false);
 }
 
+/* The program that knows which bytes a match in the string can have, or NULL. */
+static const struct program *program_for_skipping(struct regexp *regexp, value string)
+{
+    bool is_ascii = string_code_range(string) == CODE_RANGE_ASCII;
+    if (is_ascii ? !regexp->is_ascii : encoding_form(string_encoding(string)) != FORM_UTF_8)
+        return NULL;
+    return program_for(regexp, PROGRAM_ANCHORED | (is_ascii ? 0 : PROGRAM_UNICODE));
+}
+
 /* The start of the last character before `position` at which a match might begin, or -1. */
 static long previous_start(struct regexp *regexp, value string, long position)
 {
     const char *bytes = string_bytes(string);
     int encoding = string_encoding(string);
-    bool is_ascii = string_code_range(string) == CODE_RANGE_ASCII;
-    position--;
-    if (is_ascii ? regexp->is_ascii : encoding_form(encoding) == FORM_UTF_8) {
-        struct program *program = program_for(regexp, PROGRAM_ANCHORED | (is_ascii ? 0 : PROGRAM_UNICODE));
-        position = program_previous_start(program, bytes, position);
-    }
-    if (position < 0 || is_ascii)
+    const struct program *program = program_for_skipping(regexp, string);
+    const struct charset *charset = program ? NULL : regexp_charset(encoding);
+    if (charset_is_multibyte(charset) && position > 0)
+        return (const char *)charset->previous(encoding, (const uint8_t *)bytes, (const uint8_t *)bytes + position) -
+               bytes;
+    position = program ? program_previous_start(program, bytes, position - 1) : position - 1;
+    if (position < 0 || string_code_range(string) == CODE_RANGE_ASCII)
         return position;
     return encoding_character_start(encoding, bytes, bytes + position, bytes + string_length(string)) - bytes;
 }
 
-static const long *find_backwards(struct regexp *regexp, value string, long origin)
+/* Each attempt may read to the end, so a search that fails for long skips what lacks a byte that every match needs. */
+static long skip_hopeless_starts(struct regexp *regexp, value string, long position)
 {
+    const struct program *program = program_for_skipping(regexp, string);
+    long last = program ? program_last_start(program, string_bytes(string), string_length(string)) : position;
+    return last < position ? last + 1 : position;
+}
+
+static const long *find_backwards(struct regexp *regexp, value string, long origin, bool is_atomic)
+{
+    const long attempts_before_skipping = 256;
+    struct pausing_search pausing = {.string = string};
+    long attempts = 0;
     for (long start = origin; start >= 0; start = previous_start(regexp, string, start)) {
-        const long *offsets = execute(regexp, PROGRAM_ANCHORED, string, (struct place){0, start, origin, false});
+        const long *offsets = execute(regexp, PROGRAM_ANCHORED, string, (struct place){0, start, origin, is_atomic});
         if (offsets)
             return offsets;
+        if (++attempts == attempts_before_skipping)
+            start = skip_hopeless_starts(regexp, string, start);
+        bool is_asked_to_pause = !is_atomic && atomic_load_explicit(&thread_poll_word, memory_order_relaxed);
+        if (attempts > attempts_before_skipping && is_asked_to_pause && !pause_search(&pausing.search)) {
+            abandon_search(&pausing);
+            return find_backwards(regexp, string, origin, true);
+        }
     }
     return NULL;
 }
@@ -348,7 +375,8 @@ value regexp_search(value object, value string, long offset, bool backwards)
         string_encoding(string) != ENCODING_BINARY && string_code_range(string) == CODE_RANGE_VALID)
         warn_always("historical binary regexp match /.../n against %s string", encoding_name(string_encoding(string)));
     if (offset >= 0 && offset <= string_length(string))
-        offsets = backwards ? find_backwards(regexp, string, offset) : regexp_execute(regexp, string, 0, offset, false);
+        offsets = backwards ? find_backwards(regexp, string, offset, false)
+                            : regexp_execute(regexp, string, 0, offset, false);
     value match = offsets ? match_new(object, string, offsets) : VALUE_NIL;
     frame_set_last_match(match);
     return match;

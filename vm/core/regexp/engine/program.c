@@ -400,3 +400,15 @@ long program_previous_start(const struct program *program, const char *subject, 
         position--;
     return position;
 }
+
+long program_last_start(const struct program *program, const char *subject, long length)
+{
+    uint32_t has_required = 0;
+    uint32_t required = 0;
+    pcre2_pattern_info(program->code, PCRE2_INFO_LASTCODETYPE, &has_required);
+    pcre2_pattern_info(program->code, PCRE2_INFO_LASTCODEUNIT, &required);
+    /* As for a first byte, PCRE2 does not tell whether it is caseless. */
+    while (has_required && required < 0x80 && length > 0 && ((uint8_t)subject[length - 1] | 0x20U) != (required | 0x20))
+        length--;
+    return length - 1;
+}

@@ -59,6 +59,8 @@ enum program_result program_glance(const struct program *program, const char *su
                                    long length, long **offsets);
 /* The last position up to `position`, which is inside the subject, whose byte might begin a match; or -1. */
 long program_previous_start(const struct program *program, const char *subject, long position);
+/* The last position before `length` at which a match might begin, judged by a byte that all matches contain. */
+long program_last_start(const struct program *program, const char *subject, long length);
 /* The memory that it holds. */
 size_t program_size(const struct program *program);
 
