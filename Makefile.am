@@ -53,6 +53,7 @@ include vm/ext/sources.am
 include vm/command/sources.am
 include vm/core/kernel/sources.am
 include vm/core/load/sources.am
+include vm/core/unicode/sources.am
 include vm/core/string/sources.am
 include vm/core/regexp/sources.am
 include vm/core/pack/sources.am

@@ -1,7 +1,6 @@
 /* Which names are valid for variables and constants. */
 #include "vm/core/kernel/kernel.h"
-
-#include <unictype.h>
+#include "vm/core/unicode/unicode.h"
 
 /* Prime, because all symbols have the same low bits. */
 enum {
@@ -43,7 +42,7 @@ static bool starts_in_upper_case(const char *bytes, const char *end, int encodin
     if (encoding != ENCODING_UTF_8)
         first = string_transcode(first, ENCODING_UTF_8);
     uint32_t codepoint = encoding_decode(ENCODING_UTF_8, string_bytes(first), (int)string_length(first));
-    return uc_is_property_uppercase(codepoint) || uc_is_general_category(codepoint, UC_TITLECASE_LETTER);
+    return unicode_is_capital(codepoint);
 }
 
 enum name_kind name_classify_bytes(const char *bytes, long length, int encoding)

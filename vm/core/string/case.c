@@ -1,5 +1,6 @@
 /* Case mapping and comparing without case. ASCII goes a word at a time; the rest goes through Unicode. */
 #include "vm/core/string/internal.h"
+#include "vm/core/unicode/unicode.h"
 #include "vm/thread/pace.h"
 
 #include <unicase.h>
@@ -124,14 +125,14 @@ static size_t swap_title_case(uint32_t codepoint, uint32_t *output)
                            : u32_toupper(&codepoint, 1, NULL, NULL, parts, &count) != parts)
         vm_panic("U+%04X has more parts than Unicode allows", codepoint);
     for (size_t i = 0; i < count; i++)
-        output[i] = i == 0 ? uc_tolower(parts[i]) : uc_toupper(parts[i]);
+        output[i] = i == 0 ? unicode_to_lower(parts[i]) : unicode_to_upper(parts[i]);
     return count;
 }
 
 static size_t map_codepoint(uint32_t codepoint, enum mapping mapping, bool turkic, uint32_t *output)
 {
     if (mapping == MAP_SWAP) {
-        bool has_lower = uc_tolower(codepoint) != codepoint;
+        bool has_lower = unicode_to_lower(codepoint) != codepoint;
         if (has_lower && uc_is_general_category_withtable(codepoint, UC_CATEGORY_MASK_Lt))
             return swap_title_case(codepoint, output);
         mapping = has_lower ? MAP_LOWER : MAP_UPPER;
@@ -144,9 +145,9 @@ static size_t map_codepoint(uint32_t codepoint, enum mapping mapping, bool turki
     else if (has_special_casing(codepoint))
         return map_special(codepoint, mapping, output);
     else
-        *output = lowering               ? uc_tolower(codepoint)
-                  : mapping == MAP_UPPER ? uc_toupper(codepoint)
-                                         : uc_totitle(codepoint);
+        *output = lowering               ? unicode_to_lower(codepoint)
+                  : mapping == MAP_UPPER ? unicode_to_upper(codepoint)
+                                         : unicode_to_title(codepoint);
     return 1;
 }
 
@@ -157,7 +158,9 @@ static int map_character(int encoding, const char *bytes, int length, struct cas
     if (!encoding_to_unicode(encoding, bytes, length, &codepoint) || (options.ascii_only && codepoint >= 0x80))
         return 0;
     uint32_t mapped[MAPPED_MAXIMUM];
-    size_t count = map_codepoint(codepoint, options.mapping, options.turkic, mapped);
+    /* Only Unicode has the dot that would follow the small letter. */
+    bool is_plain_i = codepoint == CAPITAL_DOTTED_I && !encoding_is_unicode(encoding);
+    size_t count = map_codepoint(codepoint, options.mapping, options.turkic || is_plain_i, mapped);
     int total = 0;
     for (size_t i = 0; i < count; i++) {
         int written = encoding_from_unicode(encoding, mapped[i], output + total);
@@ -201,7 +204,7 @@ static bool has_cased_letters(int encoding)
 {
     const char *name = encoding_name(encoding);
     return encoding_is_unicode(encoding) || strncmp(name, "ISO-8859-", strlen("ISO-8859-")) == 0 ||
-           strncmp(name, "Windows-125", strlen("Windows-125")) == 0;
+           (strncmp(name, "Windows-125", strlen("Windows-125")) == 0 && strcmp(name, "Windows-1256") != 0);
 }
 
 static bool maps_bytewise(value string, struct case_options *options)

@@ -1,9 +1,10 @@
 /* Strings as literals: inspect and dump. */
+#include "vm/core/regexp/regexp.h"
 #include "vm/core/string/internal.h"
+#include "vm/core/unicode/unicode.h"
 #include "vm/thread/pace.h"
 
 #include <stdio.h>
-#include <unictype.h>
 
 int encoding_for_inspect(void)
 {
@@ -16,9 +17,13 @@ bool encoding_is_printable(int encoding, uint32_t codepoint)
     if (codepoint < 0x80)
         return is_ascii_printable(codepoint);
     if (encoding_is_unicode(encoding))
-        return !uc_is_general_category_withtable(codepoint, UC_CATEGORY_MASK_Cc | UC_CATEGORY_MASK_Cn |
-                                                                UC_CATEGORY_MASK_Zl | UC_CATEGORY_MASK_Zp);
-    return encoding != ENCODING_BINARY && codepoint >= 0xa0;
+        return unicode_is_printable(codepoint);
+    if (!encoding_is_single_byte(encoding))
+        return codepoint >= 0xa0;
+    const struct charset *charset = regexp_charset(encoding);
+    /* CRuby takes this byte for Unicode's "next line" in every encoding. */
+    const uint32_t next_line = 0x85;
+    return charset && codepoint != next_line && charset_includes(charset->classes->print, (int32_t)codepoint);
 }
 
 /* The letter that follows a backslash for this character, or 0. */

@@ -1,7 +1,7 @@
 /* String#succ and #upto. */
+#include "vm/core/regexp/regexp.h"
 #include "vm/core/string/internal.h"
-
-#include <unictype.h>
+#include "vm/core/unicode/unicode.h"
 
 enum character_class {
     CLASS_OTHER,
@@ -19,11 +19,12 @@ struct step {
 
 static enum character_class class_of_code(int encoding, uint32_t code)
 {
-    if (code < 0x80 || !encoding_is_unicode(encoding))
+    if (code < 0x80)
         return is_ascii_digit(code) ? CLASS_DIGIT : is_ascii_letter(code) ? CLASS_LETTER : CLASS_OTHER;
-    if (uc_is_property_decimal_digit(code))
-        return CLASS_DIGIT;
-    return uc_is_property_alphabetic(code) ? CLASS_LETTER : CLASS_OTHER;
+    if (encoding_is_unicode(encoding))
+        return unicode_is_alphabetic(code) ? CLASS_LETTER : unicode_is_digit(code) ? CLASS_DIGIT : CLASS_OTHER;
+    const struct charset *charset = regexp_charset(encoding);
+    return charset && charset_includes(charset->classes->alpha, (int32_t)code) ? CLASS_LETTER : CLASS_OTHER;
 }
 
 static bool has_length(int encoding, uint32_t code, int length)

@@ -124,7 +124,7 @@ static struct reading read_tabled(struct transcoder *transcoder, int encoding, u
 static struct reading read_jis(struct transcoder *transcoder, const char *cursor, const char *end)
 {
     int source = transcoder->source;
-    if (source == ENCODING_SHIFT_JIS && !skips_unicode(transcoder))
+    if ((source == ENCODING_SHIFT_JIS || source == ENCODING_EUC_JP) && !skips_unicode(transcoder))
         return read_plain(source, cursor, end);
     uint32_t code = 0;
     int length = jis_read(source, &transcoder->source_shift, cursor, end, &code);

@@ -1,50 +1,32 @@
-/* Grapheme clusters and normalisation, by libunistring. */
+/* Grapheme clusters and normalisation. */
+#include "vm/core/unicode/unicode.h"
 #include "vm/core/string/internal.h"
 
-#include <unigbrk.h>
-#include <uninorm.h>
-
-/* Steps over valid characters, and returns where they end. `*breaks` gets a flag for each: does a cluster start here?
- */
-static const char *find_breaks(int encoding, const char *cursor, const char *end, uint32_t *codepoints, char *breaks)
+/* An invalid unit is a cluster of its own. */
+static const char *cluster_end(int encoding, const char *start, const char *end)
 {
-    size_t count = 0;
-    for (int length; (length = encoding_character_length(encoding, cursor, end)) > 0; cursor += length)
-        codepoints[count++] = encoding_decode(encoding, cursor, length);
-    u32_grapheme_breaks(codepoints, count, breaks);
-    return cursor;
+    struct unicode_cluster cluster = {0};
+    const char *cursor = start;
+    for (int length; (length = encoding_character_length(encoding, cursor, end)) > 0; cursor += length) {
+        if (!unicode_cluster_add(&cluster, encoding_decode(encoding, cursor, length)))
+            break;
+    }
+    return cursor > start ? cursor : start + encoding_step(encoding, start, end);
 }
 
-/* An invalid unit is a cluster of its own. */
-static void each_cluster(value string, value clusters)
+static long cluster_after(value string, long offset)
 {
-    int encoding = string_encoding(string);
-    uint32_t *codepoints = scratch_bytes(string_length(string) * sizeof *codepoints);
-    char *breaks = scratch_bytes(string_length(string));
+    if (!encoding_is_unicode(string_encoding(string)))
+        return string_advance(string, offset, 1);
     const char *bytes = string_bytes(string);
-    const char *end = string_end(string);
-    for (const char *cursor = bytes; cursor < end;) {
-        const char *valid_end = find_breaks(encoding, cursor, end, codepoints, breaks);
-        size_t index = 0;
-        do {
-            const char *start = cursor;
-            do
-                cursor += encoding_step(encoding, cursor, end);
-            while (cursor < valid_end && !breaks[++index]);
-            collect_or_yield(clusters, string_byte_slice(string, start - bytes, cursor - start));
-        } while (cursor < valid_end);
-    }
+    return cluster_end(string_encoding(string), bytes + offset, string_end(string)) - bytes;
 }
 
 static value clusters_of(value string, value clusters)
 {
     string = string_frozen(string);
-    if (encoding_is_unicode(string_encoding(string))) {
-        each_cluster(string, clusters);
-        return clusters;
-    }
     for (long offset = 0, next; offset < string_length(string); offset = next) {
-        next = string_advance(string, offset, 1);
+        next = cluster_after(string, offset);
         collect_or_yield(clusters, string_byte_slice(string, offset, next - offset));
     }
     return clusters;
@@ -70,17 +52,55 @@ static value method_each_grapheme_cluster(value self, int argc, const value *arg
 
 /* Normalisation */
 
-static uninorm_t form_argument(int argc, const value *argv)
+struct form {
+    bool composes;
+    bool is_compatible;
+};
+
+static struct form form_argument(int argc, const value *argv)
 {
-    if (argc == 0 || argv[0] == SYM("nfc"))
-        return UNINORM_NFC;
-    if (argv[0] == SYM("nfd"))
-        return UNINORM_NFD;
-    if (argv[0] == SYM("nfkc"))
-        return UNINORM_NFKC;
-    if (argv[0] == SYM("nfkd"))
-        return UNINORM_NFKD;
-    error_raise(error_argument, "Invalid normalization form %V.", argv[0]);
+    value name = argc == 0 ? SYM("nfc") : argv[0];
+    if (name != SYM("nfc") && name != SYM("nfd") && name != SYM("nfkc") && name != SYM("nfkd"))
+        error_raise(error_argument, "Invalid normalization form %V.", name);
+    return (struct form){name == SYM("nfc") || name == SYM("nfkc"), name == SYM("nfkc") || name == SYM("nfkd")};
+}
+
+static void append_normalized(value result, uint64_t *items, size_t count, struct form form)
+{
+    unicode_order_marks(items, count);
+    count = form.composes ? unicode_compose(items, count) : count;
+    string_reserve(result, (long)count * CHARACTER_MAXIMUM_LENGTH);
+    char *output = string_end(result);
+    for (size_t i = 0; i < count; i++)
+        output += encoding_encode(ENCODING_UTF_8, items[i], output);
+    string_set_length(result, output - string_bytes(result));
+}
+
+/* Nothing before an ASCII character affects it or what follows, so the text is normalised in pieces that start so. */
+static value normalized(value text, struct form form)
+{
+    enum {
+        PIECE_LENGTH = 256
+    };
+    value result = string_with_capacity(string_length(text), ENCODING_UTF_8);
+    uint64_t piece[2 * PIECE_LENGTH];
+    uint64_t *items = piece;
+    size_t capacity = COUNT_OF(piece);
+    size_t count = 0;
+    for (const char *cursor = string_bytes(text); cursor < string_end(text);) {
+        uint32_t codepoint = encoding_next_codepoint(ENCODING_UTF_8, &cursor, string_end(text));
+        if (codepoint < 0x80 && count >= PIECE_LENGTH) {
+            append_normalized(result, items, count, form);
+            count = 0;
+        }
+        if (count + UNICODE_LONGEST_DECOMPOSITION > capacity) {
+            capacity *= 2;
+            items = memcpy(scratch_bytes(capacity * sizeof *items), items, count * sizeof *items);
+        }
+        count += unicode_decompose(codepoint, form.is_compatible, items + count);
+    }
+    append_normalized(result, items, count, form);
+    return result;
 }
 
 static value method_unicode_normalize(value self, int argc, const value *argv)
@@ -91,18 +111,12 @@ static value method_unicode_normalize(value self, int argc, const value *argv)
     if (!encoding_is_unicode(encoding) && encoding_form(encoding) != FORM_GB18030)
         error_raise(error_encoding_compatibility, "Unicode Normalization not appropriate for %s",
                     encoding_name(encoding));
-    uninorm_t form = form_argument(argc, argv);
+    struct form form = form_argument(argc, argv);
     if (string_is_ascii(self))
         return string_copy(self);
     value text = string_transcode(self, ENCODING_UTF_8);
     string_require_valid(text);
-    size_t length;
-    uint8_t *normalized = u8_normalize(form, (uint8_t *)string_bytes(text), string_length(text), NULL, &length);
-    if (!normalized)
-        error_raise(error_no_memory, "failed to allocate memory");
-    text = string_new((char *)normalized, (long)length, ENCODING_UTF_8);
-    free(normalized);
-    return string_transcode(text, encoding);
+    return string_transcode(normalized(text, form), encoding);
 }
 
 static value method_unicode_normalize_bang(value self, int argc, const value *argv)

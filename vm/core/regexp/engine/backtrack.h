@@ -68,9 +68,8 @@ struct subroutine {
 struct backtracker {
     struct step *steps;
     struct backtrack_set *sets;
-    struct subroutine *subroutines; /* By group. */
-    const struct charset *charset;  /* Or NULL. */
-    pcre2_code *grapheme;
+    struct subroutine *subroutines;    /* By group. */
+    const struct charset *charset;     /* Or NULL. */
     struct pattern_bitmap first_bytes; /* A match that starts before the end starts with one of these. */
     int32_t step_count;
     int32_t set_count;

@@ -66,7 +66,7 @@ static pcre2_code *compile_fragment(struct builder *builder, const struct patter
     pcre2_code *code = NULL;
     int error;
     PCRE2_SIZE offset;
-    if (translation_create(&translation, builder->pattern, node, true))
+    if (translation_create_for_set(&translation, node))
         code = pcre2_compile((PCRE2_SPTR)translation.text, translation.length,
                              PCRE2_UTF | PCRE2_DOTALL | PCRE2_ANCHORED, &error, &offset, NULL);
     translation_release(&translation);
@@ -245,8 +245,6 @@ static void compile_leaf(struct builder *builder, struct pattern_node *node)
         emit(builder, STEP_LINE_BREAK, 0, 0);
         break;
     case PATTERN_GRAPHEME:
-        if (out->is_unicode && !out->grapheme)
-            out->grapheme = compile_fragment(builder, node);
         emit(builder, STEP_GRAPHEME, 0, 0);
         break;
     case PATTERN_KEEP:
@@ -381,7 +379,6 @@ void backtracker_free(struct backtracker *backtracker)
         return;
     for (int32_t i = 0; i < backtracker->set_count; i++)
         pcre2_code_free(backtracker->sets[i].wide);
-    pcre2_code_free(backtracker->grapheme);
     free(backtracker->sets);
     free(backtracker->subroutines);
     free(backtracker->steps);

@@ -6,6 +6,7 @@
 #include <unistr.h>
 
 #include "vm/core/regexp/engine/backtrack.h"
+#include "vm/core/unicode/unicode.h"
 
 enum {
     INITIAL_STACK = 256,
@@ -16,7 +17,6 @@ enum {
     STEPS_BETWEEN_PAUSES = 1 << 13,    /* About 0.1 ms. */
     LONGEST_UTF_8 = 4,
     REPLACEMENT_CHARACTER = 0xfffd, /* A scanner can be put inside a character. */
-    FIRST_WINDOW = 4,               /* Characters. Most graphemes have fewer. */
     UNSET = -1,
     FAILED = -1,
 };
@@ -55,7 +55,6 @@ struct run {
     long failure_count;
     uint64_t deadline;
     pcre2_match_data *fragment_data; /* Made when first needed. */
-    uint8_t *window;                 /* A part of the subject, as UTF-8. */
     jmp_buf abandon;
 };
 
@@ -186,30 +185,17 @@ static inline bool match_character(struct run *run, const struct step *step)
     }
 }
 
-/* Copies more and more of the subject as UTF-8, until the grapheme ends inside the copy. */
 static long match_grapheme(struct run *run)
 {
-    for (long count = FIRST_WINDOW;; count *= 2) {
-        free(run->window);
-        if (!(run->window = malloc(count * LONGEST_UTF_8)))
-            _longjmp(run->abandon, 1);
-        long length = 0;
-        long end = run->position;
-        int32_t character;
-        for (long i = 0; i < count && end < run->length; i++) {
-            end += decode(run, end, &character);
-            length += u8_uctomb(run->window + length, character, LONGEST_UTF_8);
-        }
-        long matched = match_fragment(run, run->program->grapheme, run->window, length);
-        if (matched == FAILED)
-            return FAILED;
-        if (matched == length && end < run->length)
-            continue;
-        end = run->position;
-        for (size_t left = u8_mbsnlen(run->window, matched); left > 0; left--)
-            end += decode(run, end, &character);
-        return end;
+    struct unicode_cluster cluster = {0};
+    long end = run->position;
+    for (int32_t character; end < run->length;) {
+        long length = decode(run, end, &character);
+        if (!unicode_cluster_add(&cluster, character))
+            break;
+        end += length;
     }
+    return end > run->position ? end : FAILED;
 }
 
 /* \R and \X. */
@@ -557,7 +543,6 @@ enum program_result backtracker_match(const struct backtracker *backtracker, con
     if (result == PROGRAM_MATCH)
         memcpy(*offsets, run.slots, 2 * sizeof **offsets * (backtracker->group_count + 1));
     pcre2_match_data_free(run.fragment_data);
-    free(run.window);
     free(run.failures);
     free(run.stack);
     free(run.slots);

@@ -65,11 +65,18 @@ static struct {
     int32_t capacity;
 } shared;
 
+/* A translation calls out at a character that PCRE2 may misjudge. As at a limit, the backtracker takes over. */
+static int give_up(pcre2_callout_block *block, void *data)
+{
+    return PCRE2_ERROR_MATCHLIMIT;
+}
+
 static pcre2_match_context *context_new(pcre2_jit_stack *stack, uint32_t step_limit)
 {
     pcre2_match_context *context = pcre2_match_context_create(NULL);
     if (context) {
         pcre2_jit_stack_assign(context, NULL, stack);
+        pcre2_set_callout(context, give_up, NULL);
         pcre2_set_match_limit(context, step_limit);
         pcre2_set_heap_limit(context, INTERPRETER_HEAP_KIB);
     }
@@ -105,7 +112,7 @@ static void compile_for_pcre2(struct program *program, const struct pattern *pat
                      (program->is_anchored ? PCRE2_ANCHORED : PCRE2_USE_OFFSET_LIMIT);
     int error;
     PCRE2_SIZE offset;
-    bool is_exact = translation_create(&translation, pattern, pattern->root, program->mode & PROGRAM_UNICODE);
+    bool is_exact = translation_create(&translation, pattern, program->mode & PROGRAM_UNICODE);
     /* PCRE2 10.42 wrongly makes the first repeat of /b*(?>(?:ac)?)b/ possessive, and its JIT skips starting
      * positions at which /(?>[^a]+?)\Sb/ would match. */
     flags |= translation.has_atomic_group ? PCRE2_NO_AUTO_POSSESS | PCRE2_NO_START_OPTIMIZE : 0;

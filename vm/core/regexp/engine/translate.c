@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "vm/core/unicode/unicode.h"
+
 enum {
     /* PCRE2's code is at most 64 KiB, which a longer text would not fit. This also stops calls that multiply. */
     LONGEST_TEXT = 1 << 18,
@@ -14,9 +16,6 @@ enum {
 #define NO_CHARACTER "[^\\s\\S]"
 /* From a plain (?=a), PCRE2 10.42 concludes that /(?=a)b?a/ needs two "a". A branch that never matches stops that. */
 #define LOOK_AHEAD "(?=(?!)|"
-/* Its \X also joins emoji that merely stand side by side. */
-#define GRAPHEME \
-    "(?>\\p{ExtPict}(?:[\\p{GrExt}\\p{EMod}]*\\x{200d}\\p{ExtPict})*[\\p{GrExt}\\p{EMod}\\p{Mc}\\x{200d}]*|\\X)"
 
 struct writer {
     struct translation *out;
@@ -27,6 +26,7 @@ struct writer {
     int look_arounds; /* Open at the end of the text. */
     int loops;        /* Likewise. */
     bool utf8;
+    bool lists_changes;
     bool caseless; /* PCRE2's option at the end of the text. */
     bool failed;
 };
@@ -115,6 +115,89 @@ static const char *property_items(const struct pattern_node *node, bool negated)
     return negated ? node->property->complement : node->property->items;
 }
 
+/* Takes the next of a property's sources that has changed. NULL at the end. */
+static const struct unicode_change *next_change(const char **sources)
+{
+    const struct unicode_change *change = NULL;
+    while (!change && *sources && **sources) {
+        size_t length = strcspn(*sources, " ");
+        change = unicode_change_of(*sources, length);
+        *sources += length + strspn(*sources + length, " ");
+    }
+    return change;
+}
+
+enum set_changes {
+    SET_GAINED = 1,
+    SET_LOST = 2,
+};
+
+static unsigned changes_of(const struct pattern_node *set, bool negated)
+{
+    unsigned changes = 0;
+    const char *sources = set->kind == PATTERN_PROPERTY ? set->property->sources : NULL;
+    for (const struct unicode_change *change; (change = next_change(&sources));) {
+        changes |= (negated ? change->removed : change->added) ? SET_GAINED : 0;
+        changes |= (negated ? change->added : change->removed) ? SET_LOST : 0;
+    }
+    for (const struct pattern_node *child = set->child; child; child = child->next)
+        changes |= changes_of(child, negated != child->negated);
+    return changes;
+}
+
+static void write_ranges(struct writer *writer, const struct unicode_range *range)
+{
+    for (; range && range->last; range++)
+        write_range(writer, (int32_t)range->first, (int32_t)range->last);
+}
+
+/* The characters of Unicode 14 whose membership has changed. The newer ones are all unassigned to PCRE2. */
+static void write_revised_items(struct writer *writer, const struct pattern_node *set)
+{
+    const char *sources = set->kind == PATTERN_PROPERTY ? set->property->sources : NULL;
+    for (const struct unicode_change *change; (change = next_change(&sources));)
+        write_ranges(writer, change->revised);
+    for (const struct pattern_node *child = set->child; child; child = child->next)
+        write_revised_items(writer, child);
+}
+
+static void write_doubtful_items(struct writer *writer, const struct pattern_node *set)
+{
+    write_text(writer, "\\p{Cn}");
+    write_revised_items(writer, set);
+}
+
+/* Calls out if the next character, or with "(?<!" the last, is one that PCRE2 may misjudge. */
+static void write_guard(struct writer *writer, const char *opener, const struct pattern_node *set)
+{
+    if (!writer->utf8 || writer->lists_changes || !changes_of(set, false))
+        return;
+    write_text(writer, opener);
+    write_text(writer, "[");
+    write_doubtful_items(writer, set);
+    write_text(writer, "](?C))");
+}
+
+static void write_changed_property(struct writer *writer, const struct pattern_node *node, bool negated)
+{
+    const struct pattern_property *property = node->property;
+    write_text(writer, negated ? "(?:(?!" : "(?:(?=");
+    const char *sources = property->sources;
+    for (const struct unicode_change *change; (change = next_change(&sources));) {
+        write_text(writer, change->removed ? "(?![" : "");
+        write_ranges(writer, change->removed);
+        write_text(writer, change->removed ? "])" : "");
+    }
+    write_text(writer, property->items ? "(?:[" : "(?:[^");
+    write_text(writer, property->items ? property->items : property->complement);
+    sources = property->sources;
+    for (const struct unicode_change *change; (change = next_change(&sources));) {
+        write_text(writer, change->added ? "]|[" : "");
+        write_ranges(writer, change->added);
+    }
+    write_text(writer, "])).)");
+}
+
 /* Whether the set, negated or not, can be written as items of one class. */
 static bool is_flat(const struct pattern_node *set, bool negated)
 {
@@ -141,8 +224,13 @@ static void write_items(struct writer *writer, const struct pattern_node *set, b
 
 static void write_unicode_set(struct writer *writer, const struct pattern_node *set, bool negated)
 {
+    bool lists_changes = writer->lists_changes && changes_of(set, false);
+    if (lists_changes && set->kind == PATTERN_PROPERTY) {
+        write_changed_property(writer, set, negated);
+        return;
+    }
     bool is_positive = is_flat(set, negated);
-    if (is_positive || is_flat(set, !negated)) {
+    if (!lists_changes && (is_positive || is_flat(set, !negated))) {
         write_text(writer, is_positive ? "[" : "[^");
         write_items(writer, set, is_positive ? negated : !negated);
         write_text(writer, "]");
@@ -167,6 +255,25 @@ static void write_set(struct writer *writer, const struct pattern_node *set)
         write_byte_set(writer, set);
 }
 
+/* Writes a class that stops at every character that it might wrongly take, if there is such a class. */
+static bool write_cautious_set(struct writer *writer, const struct pattern_node *set)
+{
+    bool negated = set->negated;
+    while (set->kind == PATTERN_UNION && set->child && !set->child->next) {
+        set = set->child;
+        negated ^= set->negated;
+    }
+    bool is_positive = is_flat(set, negated) && !(changes_of(set, negated) & SET_LOST);
+    if (!is_positive && !is_flat(set, !negated))
+        return false;
+    write_text(writer, is_positive ? "[" : "[^");
+    write_items(writer, set, is_positive ? negated : !negated);
+    if (!is_positive)
+        write_doubtful_items(writer, set);
+    write_text(writer, "]");
+    return true;
+}
+
 /* PCRE2's own \b knows only ASCII words. */
 static void write_word_boundary(struct writer *writer, const struct pattern_node *node)
 {
@@ -174,6 +281,8 @@ static void write_word_boundary(struct writer *writer, const struct pattern_node
         write_text(writer, node->negated ? "\\B" : "\\b");
         return;
     }
+    write_guard(writer, "(?!", node->child);
+    write_guard(writer, "(?<!", node->child);
     write_text(writer, "(?:(?<=");
     write_set(writer, node->child);
     write_text(writer, node->negated ? ")(?=" : ")(?!");
@@ -247,14 +356,29 @@ static bool loops_as_in_cruby(const struct writer *writer, const struct pattern_
            repeat->high == PATTERN_UNBOUNDED && !writer->pattern->has_backreference && !writer->pattern->has_call;
 }
 
-static void write_repeat(struct writer *writer, const struct pattern_node *node)
+/* A greedy loop over a set that has changed is guarded only at its ends, where it can be. Returns whether it is. */
+static bool write_loop_body(struct writer *writer, const struct pattern_node *repeat)
+{
+    const struct pattern_node *body = repeat->child;
+    bool has_changed = writer->utf8 && body->kind >= PATTERN_UNION && changes_of(body, false);
+    if (has_changed && !repeat->lazy && repeat->low <= 1) {
+        write_case(writer, body->caseless);
+        write_guard(writer, "(?!", body);
+        if (write_cautious_set(writer, body))
+            return true;
+    }
+    if ((pattern_is_one_character(body) && !has_changed) || body->kind == PATTERN_GROUP)
+        write_node(writer, body);
+    else
+        write_enclosed(writer, "(?:", body);
+    return false;
+}
+
+static void write_repeat(struct writer *writer, const struct pattern_node *node, bool is_possessive)
 {
     writer->failed |= !loops_as_in_cruby(writer, node);
     writer->loops += node->high > 1;
-    if (pattern_is_one_character(node->child) || node->child->kind == PATTERN_GROUP)
-        write_node(writer, node->child);
-    else
-        write_enclosed(writer, "(?:", node->child);
+    bool needs_guard = write_loop_body(writer, node);
     writer->loops -= node->high > 1;
     if (node->high == PATTERN_UNBOUNDED && node->low <= 1) {
         write_text(writer, node->low ? "+" : "*");
@@ -264,7 +388,9 @@ static void write_repeat(struct writer *writer, const struct pattern_node *node)
         write_number(writer, "{%ld,", node->low);
         write_number(writer, node->high == PATTERN_UNBOUNDED ? "}" : "%ld}", node->high);
     }
-    write_text(writer, node->lazy ? "?" : "");
+    write_text(writer, node->lazy ? "?" : is_possessive ? "+" : "");
+    if (needs_guard)
+        write_guard(writer, "(?!", node->child);
 }
 
 static void write_atomic(struct writer *writer, const struct pattern_node *body)
@@ -274,8 +400,7 @@ static void write_atomic(struct writer *writer, const struct pattern_node *body)
         write_enclosed(writer, "(?>", body);
         return;
     }
-    write_repeat(writer, body);
-    write_text(writer, "+");
+    write_repeat(writer, body, true);
 }
 
 /* With no calls, PCRE2's groups are Ruby's. Of groups that share a name, the first to match the text counts. */
@@ -286,7 +411,8 @@ static void write_backreference(struct writer *writer, const struct pattern_node
     for (const int32_t *number = node->references; *number; number++)
         write_number(writer, number[1] ? "\\g{%ld}|" : "\\g{%ld}", *number);
     write_text(writer, node->references[1] ? ")" : "");
-    writer->failed |= node->has_level || (node->caseless && writer->pattern->charset);
+    /* PCRE2 knows neither the cases of a legacy encoding nor Unicode's newest. */
+    writer->failed |= node->has_level || (node->caseless && (writer->pattern->charset || writer->utf8));
 }
 
 static void write_condition(struct writer *writer, const struct pattern_node *node)
@@ -327,7 +453,7 @@ static void write_node(struct writer *writer, const struct pattern_node *node)
         write_character(writer, node->low);
         break;
     case PATTERN_REPEAT:
-        write_repeat(writer, node);
+        write_repeat(writer, node, false);
         break;
     case PATTERN_GROUP:
         write_capture(writer, node);
@@ -358,7 +484,9 @@ static void write_node(struct writer *writer, const struct pattern_node *node)
         write_text(writer, writer->utf8 ? "\\R" : "(?>\\r\\n|[\\n-\\r])");
         break;
     case PATTERN_GRAPHEME:
-        write_text(writer, writer->utf8 ? GRAPHEME : "(?>\\r\\n|.)");
+        /* PCRE2's own \X follows older rules. */
+        writer->failed |= writer->utf8;
+        write_text(writer, "(?>\\r\\n|.)");
         break;
     case PATTERN_WORD_BOUNDARY:
         write_word_boundary(writer, node);
@@ -366,6 +494,7 @@ static void write_node(struct writer *writer, const struct pattern_node *node)
     case PATTERN_UNION:
     case PATTERN_INTERSECTION:
         write_case(writer, node->caseless);
+        write_guard(writer, "(?!", node);
         write_set(writer, node);
         break;
     default:
@@ -374,15 +503,24 @@ static void write_node(struct writer *writer, const struct pattern_node *node)
     writer->depth--;
 }
 
-bool translation_create(struct translation *translation, const struct pattern *pattern, const struct pattern_node *node,
-                        bool utf8)
+static bool write_whole(struct writer *writer, const struct pattern_node *node)
 {
-    *translation = (struct translation){.text = malloc(INITIAL_CAPACITY)};
-    if (!translation->text)
+    *writer->out = (struct translation){.text = malloc(INITIAL_CAPACITY)};
+    if (!writer->out->text)
         return false;
-    struct writer writer = {.out = translation, .pattern = pattern, .capacity = INITIAL_CAPACITY, .utf8 = utf8};
-    write_alternatives(&writer, node);
-    return !writer.failed;
+    writer->capacity = INITIAL_CAPACITY;
+    write_alternatives(writer, node);
+    return !writer->failed;
+}
+
+bool translation_create(struct translation *translation, const struct pattern *pattern, bool utf8)
+{
+    return write_whole(&(struct writer){.out = translation, .pattern = pattern, .utf8 = utf8}, pattern->root);
+}
+
+bool translation_create_for_set(struct translation *translation, const struct pattern_node *set)
+{
+    return write_whole(&(struct writer){.out = translation, .utf8 = true, .lists_changes = true}, set);
 }
 
 void translation_release(struct translation *translation)

@@ -14,9 +14,12 @@ struct translation {
     bool has_atomic_group;
 };
 
-/* For subjects in UTF-8 or of single bytes. False if PCRE2 could not match it exactly. Release it either way. */
-bool translation_create(struct translation *translation, const struct pattern *pattern, const struct pattern_node *node,
-                        bool utf8);
+/* For subjects in UTF-8 or of single bytes. False if PCRE2 could not match it exactly. Release it either way. Where a
+ * property meets a character that has changed since Unicode 14, the translation has a callout, which must end the
+ * match. Listing those characters instead would slow every other one down. */
+bool translation_create(struct translation *translation, const struct pattern *pattern, bool utf8);
+/* One set, for UTF-8, with those characters listed. */
+bool translation_create_for_set(struct translation *translation, const struct pattern_node *set);
 void translation_release(struct translation *translation);
 
 #endif

@@ -15,6 +15,15 @@ bool charset_next_range(const char **list, struct charset_range *range)
     return true;
 }
 
+bool charset_includes(const char *list, int32_t character)
+{
+    for (struct charset_range range; charset_next_range(&list, &range);) {
+        if (character >= range.low && character <= range.high)
+            return true;
+    }
+    return false;
+}
+
 static const char *members_named(const struct charset_classes *classes, const char *name)
 {
     const char *const sets[][2] = {

@@ -44,5 +44,6 @@ struct charset_range {
 
 /* Reads the next item of such a list, and moves past it. False at its end. */
 bool charset_next_range(const char **list, struct charset_range *range);
+bool charset_includes(const char *list, int32_t character);
 
 #endif

@@ -3,6 +3,7 @@
 #include <unicase.h>
 
 #include "vm/core/regexp/syntax/parser.h"
+#include "vm/core/unicode/unicode.h"
 
 enum {
     LONGEST_FOLDING = 3,
@@ -31,7 +32,7 @@ int32_t pattern_fold(const struct charset *charset, bool is_unicode, int32_t cha
     if (character < 0x80)
         return character >= 'A' && character <= 'Z' ? character | 0x20 : character;
     if (is_unicode && character != dotted_capital_i && character != dotless_small_i)
-        return (int32_t)uc_tolower(uc_toupper(character));
+        return (int32_t)unicode_to_lower(unicode_to_upper(character));
     const char *cases = charset && charset->classes ? charset->classes->cases : NULL;
     for (struct charset_range capitals; charset_next_range(&cases, &capitals);) {
         if (character >= capitals.low && character <= capitals.high)
@@ -276,13 +277,41 @@ static void add_other_cases(struct folder *folder, struct pattern_node *node)
     }
 }
 
-static void expand_cases(struct folder *folder, struct pattern_node *parent)
+static void expand_cases(struct folder *folder, struct pattern_node *parent,
+                         void (*add)(struct folder *, struct pattern_node *))
 {
     for (struct pattern_node *node = parent->child; node; node = node->next) {
         if (node->caseless && (node->kind >= PATTERN_UNION || (node->kind == PATTERN_CHARACTER && node->low >= 0x80)))
-            add_other_cases(folder, node);
+            add(folder, node);
         else if (node->kind < PATTERN_WORD_BOUNDARY)
-            expand_cases(folder, node);
+            expand_cases(folder, node, add);
+    }
+}
+
+/* The pairs of cases that are newer than Unicode 14 */
+
+static void add_recent_cases(struct folder *folder, struct pattern_node *node)
+{
+    struct pattern_node written = *node;
+    written.negated = false;
+    written.high = node->kind == PATTERN_CHARACTER ? node->low : node->high;
+    written.kind = node->kind == PATTERN_CHARACTER ? PATTERN_RANGE : node->kind;
+    bool is_wrapped = false;
+    for (const struct unicode_case *run = unicode_recent_cases; run->last; run++) {
+        for (int32_t capital = (int32_t)run->first, small = (int32_t)run->small; capital <= (int32_t)run->last;
+             capital++, small++) {
+            bool has_capital = lists(&written, capital);
+            if (has_capital == lists(&written, small))
+                continue;
+            if (!is_wrapped) {
+                bool negated = node->negated;
+                *node = written;
+                wrap(folder, node, PATTERN_UNION);
+                node->negated = negated;
+            }
+            is_wrapped = true;
+            parser_add_range(&folder->parser, node, has_capital ? small : capital, has_capital ? small : capital);
+        }
     }
 }
 
@@ -300,7 +329,9 @@ static void expand(struct folder *folder)
     if (folder->folding_count > 0 && !calls_from_behind(whole, false))
         expand_foldings(folder, whole);
     if (classes && classes->cases)
-        expand_cases(folder, whole);
+        expand_cases(folder, whole, add_other_cases);
+    if (folder->is_unicode)
+        expand_cases(folder, whole, add_recent_cases);
 }
 
 bool pattern_expand_case(struct pattern *pattern, bool is_unicode)

@@ -64,6 +64,8 @@ struct pattern_property {
     const char *items;
     const char *complement;
     uint64_t ascii[2];
+    /* The names, separated by spaces, of the properties whose changes since Unicode 14 apply to it; or NULL. */
+    const char *sources;
 };
 
 struct pattern_node {

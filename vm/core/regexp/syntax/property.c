@@ -4,6 +4,7 @@
 #include <unictype.h>
 
 #include "vm/core/regexp/syntax/parser.h"
+#include "vm/core/unicode/unicode.h"
 
 /* Longer than any name in Unicode. */
 enum {
@@ -15,26 +16,31 @@ struct posix_class {
     uint64_t ascii[2];
     const char *unicode; /* With no complement either, it has only ASCII members. */
     const char *complement;
+    const char *sources; /* As in struct pattern_property. */
 };
 
 #define LETTERS 0x07fffffe07fffffe
 #define DIGITS 0x03ff000000000000
 
 static const struct posix_class posix_classes[] = {
-    {"digit", {DIGITS, 0}, "\\p{Nd}", "\\P{Nd}"},
-    {"word", {DIGITS, 0x07fffffe87fffffe}, "\\p{Alphabetic}\\p{M}\\p{Nd}\\p{Pc}\\p{Join_Control}", NULL},
-    {"space", {0x100003e00, 0}, "\\p{White_Space}", "\\P{White_Space}"},
-    {"xdigit", {DIGITS, 0x7e0000007e}, NULL, NULL},
-    {"alpha", {0, LETTERS}, "\\p{Alphabetic}", "\\P{Alphabetic}"},
-    {"alnum", {DIGITS, LETTERS}, "\\p{Alphabetic}\\p{Nd}", NULL},
-    {"upper", {0, 0x07fffffe}, "\\p{Uppercase}", "\\P{Uppercase}"},
-    {"lower", {0, 0x07fffffe00000000}, "\\p{Lowercase}", "\\P{Lowercase}"},
-    {"blank", {0x100000200, 0}, "\\t\\p{Zs}", NULL},
-    {"cntrl", {0xffffffff, 0x8000000000000000}, "\\p{Cc}", "\\P{Cc}"},
-    {"punct", {0xfc00fffe00000000, 0x78000001f8000001}, "\\p{P}$+<=>\\^`|~", NULL},
-    {"graph", {0xfffffffe00000000, 0x7fffffffffffffff}, NULL, "\\p{White_Space}\\p{Cc}\\p{Cn}"},
-    {"print", {0xffffffff00000000, 0x7fffffffffffffff}, NULL, "\\p{Cc}\\p{Cn}\\p{Zl}\\p{Zp}"},
-    {"ascii", {UINT64_MAX, UINT64_MAX}, NULL, NULL},
+    {"digit", {DIGITS, 0}, "\\p{Nd}", "\\P{Nd}", "nd"},
+    {"word",
+     {DIGITS, 0x07fffffe87fffffe},
+     "\\p{Alphabetic}\\p{M}\\p{Nd}\\p{Pc}\\p{Join_Control}",
+     NULL,
+     "alphabetic m nd pc"},
+    {"space", {0x100003e00, 0}, "\\p{White_Space}", "\\P{White_Space}", NULL},
+    {"xdigit", {DIGITS, 0x7e0000007e}, NULL, NULL, NULL},
+    {"alpha", {0, LETTERS}, "\\p{Alphabetic}", "\\P{Alphabetic}", "alphabetic"},
+    {"alnum", {DIGITS, LETTERS}, "\\p{Alphabetic}\\p{Nd}", NULL, "alphabetic nd"},
+    {"upper", {0, 0x07fffffe}, "\\p{Uppercase}", "\\P{Uppercase}", "uppercase"},
+    {"lower", {0, 0x07fffffe00000000}, "\\p{Lowercase}", "\\P{Lowercase}", "lowercase"},
+    {"blank", {0x100000200, 0}, "\\t\\p{Zs}", NULL, NULL},
+    {"cntrl", {0xffffffff, 0x8000000000000000}, "\\p{Cc}", "\\P{Cc}", NULL},
+    {"punct", {0xfc00fffe00000000, 0x78000001f8000001}, "\\p{P}$+<=>\\^`|~", NULL, "p"},
+    {"graph", {0xfffffffe00000000, 0x7fffffffffffffff}, NULL, "\\p{White_Space}\\p{Cc}\\p{Cn}", "assigned"},
+    {"print", {0xffffffff00000000, 0x7fffffffffffffff}, NULL, "\\p{Cc}\\p{Cn}\\p{Zl}\\p{Zp}", "assigned"},
+    {"ascii", {UINT64_MAX, UINT64_MAX}, NULL, NULL, NULL},
 };
 
 static struct pattern_node *property_node(struct parser *parser, struct pattern_property property)
@@ -59,7 +65,8 @@ static bool can_be_ascii_in_legacy_encoding(const char *name)
 
 static struct pattern_node *posix_node(struct parser *parser, const struct posix_class *row, bool ascii)
 {
-    struct pattern_property property = {row->unicode, row->complement, {row->ascii[0], row->ascii[1]}};
+    struct pattern_property property = {
+        row->unicode, row->complement, {row->ascii[0], row->ascii[1]}, ascii ? NULL : row->sources};
     if (parser->pattern->charset) {
         struct pattern_node *node = property_node(parser, property);
         return ascii && can_be_ascii_in_legacy_encoding(row->name) ? node : parser_legacy_set(parser, row->name, node);
@@ -69,7 +76,7 @@ static struct pattern_node *posix_node(struct parser *parser, const struct posix
         property.items = enclose(parser, "[:", row->name, ":]");
         property.complement = enclose(parser, "[:^", row->name, ":]");
     } else if ((parser->options & PATTERN_IGNORE_CASE) && is_one_case) {
-        property = (struct pattern_property){"\\p{Cased}", "\\P{Cased}", {0, LETTERS}};
+        property = (struct pattern_property){"\\p{Cased}", "\\P{Cased}", {0, LETTERS}, "cased"};
     }
     return property_node(parser, property);
 }
@@ -111,9 +118,11 @@ static bool normalize(const char *name, size_t length, char result[NAME_SIZE])
 }
 
 /* PCRE2 says whether it knows the name, and which ASCII characters have the property. */
-static struct pattern_node *library_property(struct parser *parser, const char *name)
+static struct pattern_node *library_property(struct parser *parser, const char *prefix, const char *bare_name)
 {
-    struct pattern_property property = {enclose(parser, "\\p{", name, "}"), enclose(parser, "\\P{", name, "}"), {0}};
+    const char *name = enclose(parser, prefix, bare_name, "");
+    struct pattern_property property = {
+        enclose(parser, "\\p{", name, "}"), enclose(parser, "\\P{", name, "}"), {0}, name + strlen(prefix)};
     int error;
     PCRE2_SIZE offset;
     pcre2_code *code = pcre2_compile((PCRE2_SPTR)property.items, PCRE2_ZERO_TERMINATED, 0, &error, &offset, NULL);
@@ -127,6 +136,18 @@ static struct pattern_node *library_property(struct parser *parser, const char *
     pcre2_match_data_free(data);
     pcre2_code_free(code);
     return property_node(parser, property);
+}
+
+/* A script, block or other property that Unicode 14 lacks. */
+static struct pattern_node *recent_property(struct parser *parser, const char *name)
+{
+    const struct unicode_change *change = unicode_change_of(name, strlen(name));
+    if (!change || change->is_old)
+        return NULL;
+    struct pattern_node *set = parser_node(parser, PATTERN_UNION, NULL);
+    for (const struct unicode_range *range = change->added; range->last; range++)
+        parser_add_range(parser, set, (int32_t)range->first, (int32_t)range->last);
+    return set;
 }
 
 static struct pattern_node *block_range(struct parser *parser, const char *name)
@@ -210,16 +231,19 @@ struct pattern_node *parser_property(struct parser *parser, const char *written,
     }
     const char *name = strcmp(normalized, "xposixpunct") == 0 ? "punct" : category_abbreviation(normalized);
     if (strcmp(name, "assigned") == 0)
-        return property_node(parser, (struct pattern_property){"\\P{Cn}", "\\p{Cn}", {UINT64_MAX, UINT64_MAX}});
+        return property_node(parser,
+                             (struct pattern_property){"\\P{Cn}", "\\p{Cn}", {UINT64_MAX, UINT64_MAX}, "assigned"});
     if ((parser->options & PATTERN_IGNORE_CASE) && (strcmp(name, "lu") == 0 || strcmp(name, "ll") == 0))
         name = "lc";
     struct pattern_node *node = parser_posix_class(parser, name, strlen(name), false);
+    if (!node)
+        node = recent_property(parser, name);
     /* Without the prefix, PCRE2 would also take the characters that the script shares with others. */
     if (!node)
-        node = library_property(parser, enclose(parser, "sc:", name, ""));
+        node = library_property(parser, "sc:", name);
     /* Xan, Xwd and the like are PCRE2's own. */
     if (!node && (name[0] != 'x' || strlen(name) != strlen("xan")))
-        node = library_property(parser, name);
+        node = library_property(parser, "", name);
     if (!node && strncmp(name, "in", 2) == 0)
         node = block_range(parser, name + 2);
     return node;
