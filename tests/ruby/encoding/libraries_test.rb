@@ -12,7 +12,7 @@ require_relative "transcript"
   "json" => "616491942cd14979",
   "psych" => "83d16630e773a8e4",
   "digest" => "f21ee6c8903888a4",
-  "openssl" => "3a10581af2e6052f",
+  "openssl" => "2474d1f62a53880a",
   "escape" => "f3dbf3abc2c6dd20",
   "date" => "75501d2a60cdcc8d",
   "bigdecimal" => "5ee8c84e408eb03e",

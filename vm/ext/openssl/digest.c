@@ -113,7 +113,7 @@ static value digest_name(value self, int argc, const value *argv)
 {
     const EVP_MD *algorithm = digest_of(self)->algorithm;
     int type = EVP_MD_get_type(algorithm);
-    return string_from_text(type == NID_undef ? EVP_MD_get0_name(algorithm) : OBJ_nid2sn(type));
+    return openssl_text(type == NID_undef ? EVP_MD_get0_name(algorithm) : OBJ_nid2sn(type));
 }
 
 static const struct builtin methods[] = {

@@ -90,7 +90,9 @@ static value hmac_digest(value self, int argc, const value *argv)
 
 static value hmac_hexdigest(value self, int argc, const value *argv)
 {
-    return CALL(hmac_digest(self, argc, argv), "unpack1", string_from_text("H*"));
+    value text = CALL(hmac_digest(self, argc, argv), "unpack1", string_from_text("H*"));
+    string_set_encoding(text, ENCODING_BINARY);
+    return text;
 }
 
 static const struct builtin methods[] = {

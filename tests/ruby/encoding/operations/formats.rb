@@ -48,8 +48,8 @@ EncodingTranscript.library "digest", {
 }
 
 EncodingTranscript.library "openssl", {
-  digest: ->(a) { OpenSSL::Digest.new("SHA256", a).then { [it.digest, it.hexdigest, it.base64digest] } },
-  hmac: ->(a, b) { [OpenSSL::HMAC.digest("SHA1", a, b)] },
+  digest: ->(a) { OpenSSL::Digest.new("SHA256", a).then { [it.digest, it.hexdigest, it.base64digest, it.name] } },
+  hmac: ->(a, b) { [OpenSSL::HMAC.digest("SHA1", a, b), OpenSSL::HMAC.hexdigest("SHA1", a, b), OpenSSL::HMAC.new(a, "SHA1").update(b).to_s] },
   cipher: lambda { |a, b|
     cipher = OpenSSL::Cipher.new("aes-128-gcm").encrypt
     cipher.key = "k" * 16
