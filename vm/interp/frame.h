@@ -31,6 +31,7 @@ struct extras {
     struct header header;
     value last_match;
     value last_line;
+    value writers[2];               /* Of those two, once the method has ended: the fiber. Only ever compared. */
     value definee;                  /* Where `def` defines, or undefined. */
     bool defines_singleton_methods; /* On `definee`'s singleton class, which is made when first needed. */
     enum visibility visibility;

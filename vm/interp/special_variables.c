@@ -1,17 +1,46 @@
 /* `$~` and `$_`. */
 #include "vm/interp/internal.h"
 
-/* `$~` and `$_` belong to the method. A block that runs after its method has ended, or in another fiber, keeps its
- * own, so that threads that call one Proc do not share them. */
-static struct environment *special_variable_holder(struct environment *environment)
+/* `$~` and `$_` belong to the method, and its blocks share them, also after it has ended. A fiber that was started
+ * with one of those blocks has its own. So far this is CRuby's rule. Beyond it, a block whose method is not running in
+ * this fiber keeps a copy of what it sets, so that another thread in the same Proc cannot change that under it. */
+struct holders {
+    struct environment *own;
+    struct environment *method; /* NULL if `own` is all that there is. */
+};
+
+static struct environment *outermost(struct environment *environment)
 {
-    struct environment *holder = environment;
+    while (environment->outer)
+        environment = environment->outer;
+    return environment;
+}
+
+/* The frame of the block that this fiber was started with, or NULL. */
+static struct environment *root_of_fiber(void)
+{
+    for (struct frame *frame = frames_end - 1; running.root_code && frame >= current_frame; frame--) {
+        if (frame->environment.code)
+            return frame->environment.code == running.root_code ? &frame->environment : NULL;
+    }
+    return NULL;
+}
+
+static struct holders find_holders(struct environment *environment)
+{
+    struct environment *method = outermost(environment);
+    if (LIKELY(environment_frame(method)))
+        return (struct holders){method, NULL};
+    struct environment *root = root_of_fiber();
+    if (root && outermost(root) == method)
+        return (struct holders){root, NULL};
+    struct environment *own = environment;
     for (environment = environment->outer; environment; environment = environment->outer) {
         /* An eval shares those of its binding. */
-        if (environment_frame(environment) || holder->code->kind == CODE_EVAL)
-            holder = environment;
+        if (environment_frame(environment) || own->code->kind == CODE_EVAL)
+            own = environment;
     }
-    return holder;
+    return (struct holders){own, own == method ? NULL : method};
 }
 
 static value *special_variable(struct extras *extras, bool last_line)
@@ -22,8 +51,13 @@ static value *special_variable(struct extras *extras, bool last_line)
 static value get_special_variable(bool last_line)
 {
     struct frame *frame = frame_find_caller();
-    struct environment *holder = frame ? special_variable_holder(&frame->environment) : NULL;
-    for (; holder; holder = holder->code == running.root_code ? NULL : holder->outer) {
+    if (!frame)
+        return VALUE_NIL;
+    struct holders holders = find_holders(&frame->environment);
+    struct extras *shared = holders.method ? environment_find_extras(holders.method) : NULL;
+    if (shared && shared->writers[last_line] == running.fiber)
+        return *special_variable(shared, last_line);
+    for (struct environment *holder = holders.own; holder; holder = holders.method ? holder->outer : NULL) {
         struct extras *extras = environment_find_extras(holder);
         if (extras && !is_undefined(*special_variable(extras, last_line)))
             return *special_variable(extras, last_line);
@@ -33,11 +67,16 @@ static value get_special_variable(bool last_line)
 
 static void set_special_variable(struct environment *environment, bool last_line, value content)
 {
-    struct environment *holder = special_variable_holder(environment);
-    if (is_nil(content) && !holder->outer && !environment_find_extras(holder))
+    struct holders holders = find_holders(environment);
+    if (is_nil(content) && !holders.method && !environment_find_extras(holders.own))
         return;
-    struct extras *extras = environment_extras(holder);
+    struct extras *extras = environment_extras(holders.own);
     STORE(extras, *special_variable(extras, last_line), content);
+    if (holders.method && !((struct heap_environment *)holders.method)->frame) {
+        extras = environment_extras(holders.method);
+        STORE(extras, *special_variable(extras, last_line), content);
+        extras->writers[last_line] = running.fiber;
+    }
 }
 
 value frame_last_match(void)
