@@ -25,6 +25,8 @@ struct dumper {
     value encoding_names; /* So that a repeat is a link. */
     value named_class;    /* The latest class whose path was checked, and that path's Symbol. */
     value class_symbol;
+    value formed_class; /* The latest class whose form was looked up, and that form. */
+    const struct marshal_form *form;
 };
 
 static void write_object(struct dumper *dumper, value object);
@@ -376,7 +378,7 @@ static void write_builtin_body(struct dumper *dumper, value object)
         write_class_of(dumper, TAG_DUMPED_DATA, object);
         write_object(dumper, data);
     } else if (is_kind_of(object, class_io) || is_kind_of(object, class_match_data)) {
-        error_raise(error_type, is_kind_of(object, class_io) ? "instance of IO needed" : "can't dump MatchData");
+        error_raise(error_type, is_kind_of(object, class_io) ? "can't dump IO" : "can't dump MatchData");
     } else {
         error_raise(error_type, "no _dump_data is defined for class %T", object);
     }
@@ -396,36 +398,75 @@ static void write_builtin(struct dumper *dumper, value object)
     write_announced_fields(dumper, &fields);
 }
 
-static void add_exception_fields(struct fields *fields, value exception)
+/* `inner` stands for the object's state. Its own instance variables follow the object, as a builtin's do. */
+static void write_wrapped(struct dumper *dumper, value object, const struct fields *inner, const struct fields *own)
 {
-    add_field(fields, SYM("mesg"), field_get(exception, SYM("message")));
-    add_field(fields, SYM("bt"),
-              call_resolved(method_find(module_of(class_exception), SYM("backtrace")), exception, ARGUMENTS()));
-    value names = field_names(exception, true);
+    announce_fields(dumper, own);
+    write_extensions(dumper, object);
+    write_class_of(dumper, TAG_OBJECT, object);
+    write_fields(dumper, inner);
+    write_announced_fields(dumper, own);
+}
+
+static void add_range_fields(struct fields *fields, value range)
+{
+    add_field(fields, SYM("excl"), range_of(range)->exclusive);
+    add_field(fields, SYM("begin"), range_of(range)->begin);
+    add_field(fields, SYM("end"), range_of(range)->end);
+}
+
+static void add_set_fields(struct fields *inner, struct fields *own, value set)
+{
+    value names = field_names(set, false);
     for (long i = 0; i < array_length(names); i++) {
-        value name = array_at(names, i);
-        /* The receiver of a failed call can be anything, and CRuby leaves it out. */
-        bool is_dropped = name == SYM("receiver") && is_kind_of(exception, error_name);
-        if (symbol_text(name)[0] == '@' || (marshal_keeps_exception_field(name) && !is_dropped))
-            add_field(fields, name, field_get(exception, name));
+        value content = field_get(set, array_at(names, i));
+        bool is_table = array_at(names, i) == SYM("@hash");
+        if (is_table && is_hash(content)) {
+            content = hash_copy(content);
+            hash_of(content)->fallback = VALUE_FALSE;
+            hash_set_flag(content, HASH_DEFAULT_PROC, false);
+        }
+        add_field(is_table ? inner : own, array_at(names, i), content);
+    }
+}
+
+static void add_bare_fields(struct fields *fields, const struct marshal_form *form, value object)
+{
+    for (size_t i = 0; i < COUNT_OF(form->variables) && form->variables[i]; i++) {
+        value content = field_find(object, symbol_intern(form->variables[i]));
+        if (!is_undefined(content))
+            add_field(fields, symbol_intern(form->variables[i] + 1), content);
+    }
+    value names = field_names(object, false);
+    for (long i = 0; i < array_length(names); i++) {
+        if (is_nil(marshal_form_variable(form, symbol_intern(symbol_text(array_at(names, i)) + 1))))
+            add_field(fields, array_at(names, i), field_get(object, array_at(names, i)));
     }
 }
 
 static void write_plain(struct dumper *dumper, value object)
 {
-    struct fields fields = {NO_ENCODING, VALUE_NIL};
-    if (is_range(object)) {
-        add_field(&fields, SYM("excl"), range_of(object)->exclusive);
-        add_field(&fields, SYM("begin"), range_of(object)->begin);
-        add_field(&fields, SYM("end"), range_of(object)->end);
+    struct fields inner = {NO_ENCODING, VALUE_NIL};
+    struct fields own = {NO_ENCODING, VALUE_NIL};
+    if (class_of(object) != dumper->formed_class) {
+        dumper->formed_class = class_of(object);
+        dumper->form = marshal_form_of(dumper->formed_class);
     }
-    if (is_kind_of(object, class_exception))
-        add_exception_fields(&fields, object);
-    else
-        add_own_fields(&fields, object, false);
-    write_extensions(dumper, object);
-    write_class_of(dumper, TAG_OBJECT, object);
-    write_fields(dumper, &fields);
+    if (is_range(object)) {
+        add_range_fields(&inner, object);
+        add_own_fields(&own, object, false);
+    } else if (is_kind_of(object, class_exception)) {
+        inner.pairs = marshal_exception_fields(object);
+    } else if (dumper->form->kind == FORM_PLAIN) {
+        add_own_fields(&inner, object, false);
+    } else if (dumper->form->kind == FORM_SET) {
+        add_set_fields(&inner, &own, object);
+    } else if (dumper->form->kind == FORM_BARE_FIELDS) {
+        add_bare_fields(&inner, dumper->form, object);
+    } else {
+        error_raise(error_type, "no _dump_data is defined for class %T", object);
+    }
+    write_wrapped(dumper, object, &inner, &own);
 }
 
 /* Objects that dump themselves */

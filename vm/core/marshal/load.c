@@ -140,14 +140,11 @@ static int encoding_from_field(value name, value content)
     return encoding;
 }
 
-static void set_exception_field(value exception, value name, value content)
+static void set_bare_field(value object, value name, value content)
 {
-    if (name == SYM("mesg"))
-        field_set(exception, SYM("message"), content);
-    else if (name == SYM("bt") && !is_nil(content))
-        call_resolved(method_find(module_of(class_exception), SYM("set_backtrace")), exception, ARGUMENTS(content));
-    else if (marshal_keeps_exception_field(name))
-        field_set(exception, name, content);
+    value variable = marshal_form_variable(marshal_form_of(class_of(object)), name);
+    if (!is_nil(variable))
+        field_set(object, variable, content);
 }
 
 static void set_range_field(struct range *range, value name, value content)
@@ -170,12 +167,14 @@ static void set_field(value object, value name, value content, bool allows_hidde
         string_set_encoding(object, encoding);
     else if (name == SYM("K") && is_hash(object))
         hash_set_flag(object, HASH_RUBY2_KEYWORDS, true);
+    else if (has_type(object, TYPE_OBJECT) && is_kind_of(object, class_exception))
+        marshal_set_exception_field(object, name, content);
     else if (symbol_text(name)[0] == '@' || allows_hidden)
         field_set(object, name, content);
     else if (is_range(object))
         set_range_field(range_of(object), name, content);
-    else if (is_kind_of(object, class_exception))
-        set_exception_field(object, name, content);
+    else
+        set_bare_field(object, name, content);
 }
 
 static void read_fields(struct loader *loader, value object, bool allows_hidden)
@@ -376,12 +375,14 @@ static value read_plain(struct loader *loader, struct wrapping *wrapping)
 
 static value read_dumped_bytes(struct loader *loader, struct wrapping *wrapping)
 {
-    value klass = read_class_name(loader);
-    if (!responds_to(klass, SYM("_load"), true))
+    value path = read_symbol(loader);
+    /* CRuby words a NameError's message only when asked, and dumps it in a class that Prong has no need of. */
+    value klass = path == SYM("NameError::message") ? VALUE_NIL : module_of_kind(symbol_name(path), TAG_CLASS);
+    if (!is_nil(klass) && !responds_to(klass, SYM("_load"), true))
         error_raise(error_type, "class %V needs to have method '_load'", klass);
     value bytes = read_bytes(loader);
     read_fields_early(loader, wrapping, bytes, true);
-    return enter(loader, wrapping, CALL(klass, "_load", bytes));
+    return enter(loader, wrapping, is_nil(klass) ? bytes : CALL(klass, "_load", bytes));
 }
 
 static value read_dumped_object(struct loader *loader, struct wrapping *wrapping, value method)

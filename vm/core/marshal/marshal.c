@@ -33,19 +33,6 @@ value marshal_struct_members(value object)
     return convert_to_array(call_resolved(members, object, ARGUMENTS()));
 }
 
-bool marshal_keeps_exception_field(value name)
-{
-    const value names[] = {
-        SYM("args"),     SYM("cause"),  SYM("errno"), SYM("key"),    SYM("matchee"), SYM("name"),
-        SYM("receiver"), SYM("result"), SYM("signo"), SYM("status"), SYM("tag"),     SYM("value"),
-    };
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (names[i] == name)
-            return true;
-    }
-    return false;
-}
-
 void marshal_define_module(void)
 {
     value module = module_define(class_object, "Marshal");

@@ -51,7 +51,28 @@ value marshal_load(value self, int argc, const value *argv);
 value marshal_module_at_path(value path);
 /* The Array of the member names of a Struct or Data, whatever its class overrides. */
 value marshal_struct_members(value object);
-/* Whether a hidden field of an exception is plain data, which may be written and read under its own name. */
-bool marshal_keeps_exception_field(value name);
+
+/* exception.c */
+
+/* An Array of names and contents in turn. */
+value marshal_exception_fields(value exception);
+void marshal_set_exception_field(value exception, value name, value content);
+
+/* form.c */
+
+struct marshal_form {
+    const char *class_name;
+    enum {
+        FORM_PLAIN,
+        FORM_SET,         /* Its @hash alone, with a default of false. Other instance variables follow the object. */
+        FORM_BARE_FIELDS, /* Its `variables` come first, and without their @. */
+        FORM_REFUSED,
+    } kind;
+    const char *variables[4];
+};
+
+const struct marshal_form *marshal_form_of(value klass);
+/* The instance variable that is dumped under that name, or nil. */
+value marshal_form_variable(const struct marshal_form *form, value bare_name);
 
 #endif

@@ -106,11 +106,11 @@ class Addrinfo
     "#<#{self.class}: #{parts.compact.join(" ")}>".b
   end
 
+  # The names are interned, as CRuby's are, so that a repeat is dumped as a link.
   def marshal_dump
-    protocol_name = protocol == 0 ? 0 : Socket::Names.in_full(protocol, "IPPROTO_")
-    [Socket::Names.in_full(afamily, "AF_"), unix? ? unix_path : Socket::Resolver.describe(@address),
-     Socket::Names.in_full(pfamily, "PF_"), socktype == 0 ? 0 : Socket::Names.in_full(socktype, "SOCK_"),
-     protocol_name, canonname, @query]
+    name = ->(number, prefix) { -Socket::Names.in_full(number, prefix) }
+    [name.call(afamily, "AF_"), unix? ? unix_path : Socket::Resolver.describe(@address).map(&:b), name.call(pfamily, "PF_"),
+     socktype == 0 ? 0 : name.call(socktype, "SOCK_"), protocol == 0 ? 0 : name.call(protocol, "IPPROTO_"), canonname, @query]
   end
 
   def marshal_load(parts)

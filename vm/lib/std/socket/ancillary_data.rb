@@ -39,7 +39,6 @@ class Socket::AncillaryData
     @level = Socket::Names.level(@family, level)
     @type = Socket::Names.control(@family, @level, type)
     @data = Socket::Native.string(data)
-    @unix_rights = nil
   end
 
   def cmsg_is?(level, type)

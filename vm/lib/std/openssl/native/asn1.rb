@@ -78,8 +78,8 @@ module OpenSSL
         raise ASN1Error, "must specify tag number" if tag.nil?
         raise ASN1Error, "invalid tagging method" unless tagging.nil? || Symbol === tagging
 
+        @tag, @value, @tagging = tag, value, tagging # In the order in which CRuby dumps them.
         super(value, tag, tag_class || (tagging ? :CONTEXT_SPECIFIC : :UNIVERSAL))
-        @tagging = tagging
       end
 
       private
