@@ -45,6 +45,9 @@ end
   "Windows-31J" => "01de9ec5aa2b4abb",
   "eucJP-ms" => "fea7eb613ea1378d"
 }.each do |name, digest|
+  # Under GC stress, which makes this take minutes, one of each kind stands for the rest.
+  next if ENV["PRONG_GC_STRESS"] && !%w[CP50220 UTF-16 UTF8-MAC].include?(name)
+
   test "#{name} converts as on CRuby" do
     assert_equal digest, digest_of([name], name.match?(/HKSCS|2004|18030/) ? MANY : MANY.first(2))
   end
