@@ -7,8 +7,10 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(PRISM_CPPFLAGS) \
 	$(PG_CFLAGS)
 
 # All of our code ends up in an executable, so a thread-local variable is one instruction away. Library calls are
-# bound at start-up: they skip the PLT, and forked workers never write to the table of addresses.
-CODE_FLAGS = -std=gnu11 -pthread -fno-strict-aliasing -fno-math-errno -ftls-model=local-exec -fno-plt
+# bound at start-up: they skip the PLT, and forked workers never write to the table of addresses. No symbol is
+# visible to the libraries that a program loads.
+CODE_FLAGS = -std=gnu11 -pthread -fno-strict-aliasing -fno-math-errno -ftls-model=local-exec -fno-plt \
+	-fvisibility=hidden
 AM_CFLAGS = $(CODE_FLAGS) -Wall -Wextra -Wno-unused-parameter $(WERROR_FLAGS) $(SANITIZER_FLAGS)
 AM_LDFLAGS = -Wl,--as-needed,-z,relro,-z,now,-z,noexecstack
 
@@ -23,7 +25,7 @@ bin_PROGRAMS = prong prong-ruby
 prong_SOURCES = server/main.c
 prong_LDADD = $(SERVER_LINK)
 EXTRA_prong_DEPENDENCIES = prong-library/rack
-prong_ruby_SOURCES = vm/main.c
+prong_ruby_SOURCES = vm/command/main.c
 prong_ruby_LDADD = $(VM_LINK)
 EXTRA_prong_ruby_DEPENDENCIES = prong-library/rack
 
@@ -31,7 +33,7 @@ noinst_LIBRARIES = libprism.a libgc.a libconf.a libvm.a libserver.a
 libgc_a_SOURCES =
 libconf_a_SOURCES =
 libserver_a_SOURCES =
-libvm_a_SOURCES = vm/embedded.h vm/library_path.c vm/library_path.h
+libvm_a_SOURCES = vm/vm.h
 nodist_libvm_a_SOURCES = embedded_files.c
 check_PROGRAMS =
 EXTRA_DIST =
@@ -43,32 +45,36 @@ include server/sources.am
 include server/log/sources.am
 include server/tls/sources.am
 include server/admin/sources.am
-include vm/sources.am
-include vm/compile/sources.am
+include vm/base/sources.am
+include vm/data/sources.am
 include vm/interp/sources.am
-include vm/jit/sources.am
-include vm/object/sources.am
 include vm/thread/sources.am
-include vm/ext/sources.am
-include vm/command/sources.am
+include vm/compile/sources.am
+include vm/core/sources.am
+include vm/core/array/sources.am
+include vm/core/encoding/sources.am
+include vm/core/enumerable/sources.am
+include vm/core/file/sources.am
+include vm/core/hash/sources.am
+include vm/core/io/sources.am
 include vm/core/kernel/sources.am
 include vm/core/load/sources.am
-include vm/core/unicode/sources.am
-include vm/core/string/sources.am
-include vm/core/regexp/sources.am
-include vm/core/pack/sources.am
-include vm/core/marshal/sources.am
-include vm/core/array/sources.am
-include vm/core/time/sources.am
-include vm/core/enumerable/sources.am
-include vm/core/structure/sources.am
-include vm/core/object_space/sources.am
 include vm/core/map/sources.am
+include vm/core/marshal/sources.am
 include vm/core/numeric/sources.am
-include vm/core/range/sources.am
-include vm/core/io/sources.am
-include vm/core/file/sources.am
+include vm/core/object_space/sources.am
+include vm/core/pack/sources.am
 include vm/core/process/sources.am
+include vm/core/range/sources.am
+include vm/core/regexp/sources.am
+include vm/core/string/sources.am
+include vm/core/structure/sources.am
+include vm/core/time/sources.am
+include vm/core/unicode/sources.am
+include vm/host/sources.am
+include vm/jit/sources.am
+include vm/ext/sources.am
+include vm/command/sources.am
 include tests/gc/sources.am
 include tests/server/sources.am
 include tests/vm/sources.am
@@ -88,7 +94,7 @@ nodist_libprism_a_SOURCES = \
 embedded_files.c: $(srcdir)/scripts/embed $(wildcard $(srcdir)/vm/lib/core $(srcdir)/vm/lib/core/*.rb)
 	$(AM_V_GEN)$(srcdir)/scripts/embed $(srcdir)/vm/lib/core >$@.new && mv $@.new $@
 
-# The Ruby files. Uninstalled programs find them through the links in prong-library; see vm/library_path.c.
+# The Ruby files. Uninstalled programs find them through the links in prong-library; see vm/base/library_path.c.
 VENDOR_LIBRARY = stdlib exe specifications licenses rack
 
 prong-library/rack:

@@ -1,5 +1,5 @@
 AC_INIT([Prong], [0.1.0], [], [prong])
-AC_CONFIG_SRCDIR([vm/embedded.h])
+AC_CONFIG_SRCDIR([vm/vm.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-pax -Wall -Wno-portability])

@@ -1,4 +1,4 @@
-/* The order of a collection's parts. Each function here is one pause; pace.c decides when. */
+/* The order of a collection's parts. Each function here is one pause; pacer.c decides when. */
 #include "gc/heap.h"
 
 enum {

@@ -332,7 +332,7 @@ void collect_everything(enum gc_reason reason, enum thoroughness thoroughness);
 /* Marks or sweeps for at most that much work and time, and returns the work done. */
 size_t collect_slice(enum gc_reason reason, size_t work, uint64_t length_ns);
 
-/* pace.c */
+/* pacer.c */
 /* `filled_bytes` is the size of a large buffer that the program is about to fill, or 0. */
 void pace_before_allocating(size_t filled_bytes);
 /* For one with cards. Returns how it is best zeroed. */

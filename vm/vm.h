@@ -1,14 +1,15 @@
 /* Embedding the VM: the one header that a host includes. A process has at most one VM.
  *
  * Everything that takes or returns a value needs the GVL, and may raise unless it says otherwise, so a host calls it
- * under error_protect. vm/runtime.h has the value API, and vm/thread/thread.h the ways to give up the GVL. */
+ * under error_protect. vm/core/runtime.h has the value API, and vm/thread/thread.h the ways to give up the GVL. */
 #ifndef PRONG_VM_VM_H
 #define PRONG_VM_VM_H
 
+#include "vm/thread/lifetime.h"
 #include <stdio.h>
 
-#include "vm/runtime.h"
-#include "vm/statistics.h"
+#include "vm/base/statistics.h"
+#include "vm/core/runtime.h"
 
 /* A zero means the default. */
 struct vm_settings {
@@ -47,7 +48,7 @@ void vm_bequeath_finalizers(void);
 
 /* If the host sets it, it runs in the child of every fork that Ruby makes: with signals blocked, and before the code of
  * any library that overrides Process._fork. It may not raise or run Ruby code. These two are for it. */
-extern void (*vm_after_fork)(void);
+void vm_set_after_fork(void (*hook)(void));
 /* Drops what streams have read ahead from the chosen descriptors. It walks the heap. */
 void vm_drop_input(bool (*is_chosen)(int descriptor));
 /* Gives a signal that the host has been handling its usual effect on a Ruby program. */
@@ -80,7 +81,7 @@ void vm_each_thread(void (*visit)(value thread, const struct thread_statistics *
 void vm_yield_gvl(void);
 /* If the host sets it, a thread calls it each time it has given up the GVL in order to wait: for I/O, a sleep, a lock
  * or a queue, but not because it was preempted. It runs without the GVL and with none of the VM's locks. */
-extern void (*vm_before_blocking)(void);
+void vm_set_before_blocking(void (*hook)(void));
 /* Whether any thread waits for the GVL. It needs no GVL. */
 bool vm_gvl_is_contended(void);
 

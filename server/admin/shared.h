@@ -9,7 +9,7 @@
 #include "server/admin/histogram.h"
 #include "server/admin/procfs.h"
 #include "server/admin/timings.h"
-#include "vm/statistics.h"
+#include "vm/base/statistics.h"
 
 #include <stdalign.h>
 

@@ -3,7 +3,7 @@
 #define SERVER_ADMIN_TEXT_H
 
 #include "server/http/slice.h"
-#include "vm/statistics.h"
+#include "vm/base/statistics.h"
 
 #include <jansson.h>
 

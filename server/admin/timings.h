@@ -2,7 +2,7 @@
 #ifndef SERVER_ADMIN_TIMINGS_H
 #define SERVER_ADMIN_TIMINGS_H
 
-#include "vm/statistics.h"
+#include "vm/base/statistics.h"
 
 enum timing {
     TIMING_QUEUE, /* From when the request was whole until a thread took it. */

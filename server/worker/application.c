@@ -1,4 +1,5 @@
 #include "server/worker/application.h"
+#include "vm/core/load/load.h"
 
 #include "server/descriptors.h"
 #include "server/log.h"

@@ -80,7 +80,7 @@ static void in_ruby_child(void)
         open_files_unshare();
     } else if (!has_left_server) {
         has_left_server = true;
-        vm_before_blocking = NULL;
+        vm_set_before_blocking(NULL);
         signals_leave_server();
         detach(shared_board, sizeof *shared_board);
         detach(shared_figures, sizeof *shared_figures);
@@ -94,7 +94,7 @@ void forks_start(const struct listeners *listeners, struct shared_board *board)
     }
     shared_board = board;
     pthread_atfork(NULL, in_any_parent, in_any_child);
-    vm_after_fork = in_ruby_child;
+    vm_set_after_fork(in_ruby_child);
 }
 
 static value call_fork(void *unused)

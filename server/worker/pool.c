@@ -488,7 +488,7 @@ void pool_start(const struct pool_context *context)
     rack_forget_requests();
     pool.ticker_timer = loop_timer(context->port->base, on_ticker_timer, NULL);
     publish_load();
-    vm_before_blocking = before_blocking;
+    vm_set_before_blocking(before_blocking);
     for (uint64_t i = 0; i < pool.settings->threads; i++) {
         if (!add_thread()) {
             log_fatal("cannot start the request threads");

@@ -2,7 +2,7 @@
 #include "config.h"
 #include "server/worker/application.h"
 #include "server/worker/exchange.h"
-#include "vm/core/hash/internal.h"
+#include "vm/data/hash_layout.h"
 
 #define WORDS(X) \
     X(REQUEST_METHOD, "REQUEST_METHOD") \

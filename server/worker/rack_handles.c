@@ -3,6 +3,7 @@
 #include "server/worker/application.h"
 #include "server/worker/exchange.h"
 #include "server/worker/forks.h"
+#include "vm/core/load/load.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,6 @@
 /* The GVL with real threads. It is built with ThreadSanitizer, which sees any access that the lock does not order. */
+#include "vm/base/clock.h"
+#include "vm/interp/upcalls.h"
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 #include "vm/compile/arena.h"
-
-#include "vm/runtime.h"
+#include "vm/data/core_classes.h"
+#include "vm/data/upcalls.h"
 
 enum {
     /* Chunks double between these: a short eval stays cheap, and malloc never maps one by itself. */

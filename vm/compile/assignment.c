@@ -1,6 +1,8 @@
 /* `=`, `||=`, `&&=`, `+=` and its kin, and multiple assignment. */
-#include "vm/compile/support.h"
 #include "vm/compile/targets.h"
+#include "vm/data/array.h"
+#include "vm/interp/call.h"
+#include "vm/interp/support.h"
 
 /* The parser has a node type for each pair of a target and an operation. This is any of them. */
 struct assignment {

@@ -1,6 +1,8 @@
 /* Array and hash literals, and the lists of arguments that are built like them. */
 #include "vm/compile/compiler.h"
-#include "vm/compile/support.h"
+#include "vm/data/array.h"
+#include "vm/data/hash.h"
+#include "vm/interp/support.h"
 
 enum {
     /* From this many constant elements on, copying a prebuilt collection beats loading each. */

@@ -3,6 +3,7 @@
 #define PRONG_VM_COMPILE_COMPILE_H
 
 #include "vm/interp/code.h"
+#include "vm/interp/frame.h"
 
 struct environment;
 
@@ -37,7 +38,17 @@ extern int compile_frozen_string_literal;
 /* Linked code, bound to no scope yet. Raises SyntaxError with the file and line. */
 struct code *compile_source(const struct compile_request *request);
 
-/* What the `support` instruction calls, with the frame's self, in the caller's frame. */
-extern const native_function compile_support_functions[];
+struct evaluation {
+    value source; /* A String. */
+    value path;   /* A String, or nil for "(eval at FILE:LINE)". */
+    int line;
+};
+
+/* Runs a string inside the heap environment `*environment`. If it declares variables, `*environment` becomes the
+ * environment that has them. The slot is in a cell or on the C stack. */
+value eval_in_environment(struct evaluation evaluation, struct environment **environment);
+/* instance_eval and class_eval of a string, inside the caller's environment. */
+value eval_in_instance(struct evaluation evaluation, value self);
+value eval_in_module(struct evaluation evaluation, value module);
 
 #endif

@@ -14,7 +14,6 @@
 
 #include "vm/compile/compile.h"
 #include "vm/interp/instructions.h"
-#include "vm/runtime.h"
 
 enum {
     SELF_REGISTER = 0,

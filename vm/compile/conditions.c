@@ -1,5 +1,6 @@
 /* `if`, `&&`, `||`, flip-flops and `case ... when`. */
 #include "vm/compile/compiler.h"
+#include "vm/data/hash.h"
 
 enum {
     /* With fewer tests than this, trying each is as quick as a lookup. */

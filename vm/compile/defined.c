@@ -1,5 +1,6 @@
 /* `defined?`. It evaluates receivers and nothing else, each once, and an exception in one means "not defined". */
 #include "vm/compile/compiler.h"
+#include "vm/data/string.h"
 
 static const char *check(struct builder *builder, const pm_node_t *node, struct label *undefined);
 

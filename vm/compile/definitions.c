@@ -1,6 +1,8 @@
 /* Whatever has a code of its own: programs, methods, class bodies and blocks. Also `alias` and `undef`. */
 #include "vm/compile/compiler.h"
-#include "vm/compile/support.h"
+#include "vm/data/message.h"
+#include "vm/data/string.h"
+#include "vm/interp/support.h"
 
 static void builder_start(struct builder *builder, struct compiler *compiler, enum code_kind kind, value name,
                           const uint8_t *position)

@@ -1,6 +1,11 @@
 /* Syntax errors and the parser's warnings. */
 #include "vm/compile/compiler.h"
 #include "vm/compile/excerpt.h"
+#include "vm/data/core_classes.h"
+#include "vm/data/message.h"
+#include "vm/data/string.h"
+#include "vm/interp/error.h"
+#include "vm/interp/warning.h"
 
 static const pm_diagnostic_t *first_diagnostic(const pm_list_t *list)
 {

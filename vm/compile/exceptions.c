@@ -2,6 +2,7 @@
  * for unwinding and once for each way of leaving normally; those copies are cut out of the ranges that they leave.
  * A range is added when it closes, which lists inner ones first. */
 #include "vm/compile/compiler.h"
+#include "vm/data/core_classes.h"
 
 static void end_range(struct builder *builder, struct region *region)
 {

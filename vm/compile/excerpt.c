@@ -1,4 +1,5 @@
 #include "vm/compile/excerpt.h"
+#include "vm/data/string.h"
 
 #include <stdio.h>
 #include <unistr.h>

@@ -1,6 +1,6 @@
 /* Sends each node to the function that compiles it, with a destination that this function can cope with. */
 #include "vm/compile/compiler.h"
-#include "vm/compile/support.h"
+#include "vm/interp/support.h"
 
 const pm_node_t *node_unwrap(const pm_node_t *node)
 {

@@ -1,6 +1,12 @@
 /* Numbers, strings, symbols, regexps and ranges. */
 #include "vm/compile/compiler.h"
-#include "vm/compile/support.h"
+#include "vm/data/core_classes.h"
+#include "vm/data/encoding.h"
+#include "vm/data/number.h"
+#include "vm/interp/call.h"
+#include "vm/interp/error.h"
+#include "vm/interp/range.h"
+#include "vm/interp/support.h"
 
 static value integer_constant(const pm_integer_t *integer)
 {
@@ -140,7 +146,7 @@ struct interpolation {
     int first;
     int count;
     int encoding;
-    bool is_regexp;
+    bool of_regexp;
     value text; /* Literal text that is not in a register yet, or nil. */
 };
 
@@ -170,7 +176,7 @@ static void flush_text(struct builder *builder, struct interpolation *parts)
 static void add_text(struct builder *builder, struct interpolation *parts, const pm_node_t *node)
 {
     const pm_string_t *text = &AS(string, node)->unescaped;
-    int encoding = parts->is_regexp ? parts->encoding : text_encoding(builder, node);
+    int encoding = parts->of_regexp ? parts->encoding : text_encoding(builder, node);
     value piece = string_new(bytes_of(text), (long)text->length, encoding);
     if (!is_nil(parts->text) && encoding_compatible(parts->text, piece) >= 0) {
         string_append(parts->text, piece);
@@ -255,7 +261,7 @@ static void compile_dynamic_regexp(struct builder *builder, const pm_node_t *nod
     if (once)
         emit(builder, OP_once_get, cache, &done, destination);
     struct interpolation parts = begin_interpolation(builder, regexp_encoding(builder, node), destination);
-    parts.is_regexp = true;
+    parts.of_regexp = true;
     add_parts(builder, &parts, nodes);
     flush_text(builder, &parts);
     emit(builder, OP_new_regexp, parts.first, parts.count, regexp_options(node), destination);

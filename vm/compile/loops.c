@@ -1,5 +1,7 @@
 /* `while`, `until` and `for`, and the jumps: `break`, `next`, `redo`, `retry` and `return`. */
 #include "vm/compile/compiler.h"
+#include "vm/data/message.h"
+#include "vm/interp/warning.h"
 
 void compile_loop(struct builder *builder, const pm_node_t *node, int destination)
 {

@@ -1,5 +1,8 @@
 /* Runs the parser, and owns what lasts for one compilation. */
 #include "vm/compile/compiler.h"
+#include "vm/data/core_classes.h"
+#include "vm/data/encoding.h"
+#include "vm/interp/error.h"
 
 int compile_frozen_string_literal;
 

@@ -1,6 +1,7 @@
 /* Pattern matching. A pattern falls through when it matches, and otherwise jumps. */
 #include "vm/compile/compiler.h"
-#include "vm/compile/support.h"
+#include "vm/data/array.h"
+#include "vm/interp/support.h"
 
 enum {
     NO_REGISTER = -1

@@ -1,6 +1,11 @@
 /* The parser's tree and tokens as the bytes that the prism gem's Ruby half reads. Template engines and test libraries
  * parse Ruby through it. */
 #include "vm/compile/compiler.h"
+#include "vm/data/array.h"
+#include "vm/data/core_classes.h"
+#include "vm/data/string.h"
+#include "vm/interp/error.h"
+#include "vm/interp/method_table.h"
 
 /* More than a frame of the serializer takes. */
 enum {

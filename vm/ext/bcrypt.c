@@ -1,5 +1,5 @@
 /* The native half of the bcrypt gem, over libxcrypt. */
-#include "vm/runtime.h"
+#include "vm/core/runtime.h"
 
 #include <crypt.h>
 

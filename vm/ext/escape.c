@@ -1,5 +1,6 @@
 /* The native halves of cgi/escape and erb/escape. Text that is not ASCII-compatible is left to the Ruby halves. */
-#include "vm/core/string/internal.h"
+#include "vm/core/load/load.h"
+#include "vm/core/runtime.h"
 
 /* What an entity adds to the length of its character. */
 static const uint8_t html_growth[256] = {['\''] = 4, ['&'] = 4, ['"'] = 5, ['<'] = 3, ['>'] = 3};

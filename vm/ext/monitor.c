@@ -1,5 +1,5 @@
 /* The native half of monitor: a mutex that its owner may lock again. */
-#include "vm/thread/internal.h"
+#include "vm/core/runtime.h"
 
 struct monitor {
     struct native native;

@@ -1,4 +1,5 @@
 /* The native half of objspace. */
+#include "vm/core/runtime.h"
 #include <errno.h>
 #include <unistd.h>
 
@@ -209,9 +210,9 @@ static int write_report(FILE *output, struct report report)
     if (report.kind == SYM("heap"))
         written = dump_heap(output, report.options);
     else if (report.kind == SYM("retainers"))
-        written = vm_write_retainers(output, report.class_name);
+        written = retainers_write(output, report.class_name);
     else if (report.kind == SYM("counts"))
-        written = vm_write_object_counts(output);
+        written = object_counts_write(output);
     else
         written = dump_object(output, report.object);
     int error = written ? 0 : errno;

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "vm/runtime.h"
+#include "vm/core/runtime.h"
 
 void shared_library_bind(const char *file, const char *names, void *members)
 {

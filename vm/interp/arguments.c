@@ -1,4 +1,11 @@
 /* From a call's arguments to a code's parameters. */
+#include "vm/data/array.h"
+#include "vm/data/core_classes.h"
+#include "vm/data/hash.h"
+#include "vm/data/message.h"
+#include "vm/interp/call.h"
+#include "vm/interp/convert.h"
+#include "vm/interp/execution.h"
 #include "vm/interp/internal.h"
 
 /* The keywords of a call, taken off its arguments. */
@@ -94,7 +101,7 @@ static _Noreturn void raise_arity(const struct code *code, int given, bool keywo
     value names =
         array_from_values(parameters->required_keywords, code->local_names + first_keyword_register(parameters));
     error_raise(error_argument, "wrong number of arguments (given %d, expected %d%V; required keyword%s: %V)", given,
-                minimum, range, array_length(names) > 1 ? "s" : "", array_join(names, string_from_text(", ")));
+                minimum, range, array_length(names) > 1 ? "s" : "", message_list(names, ", "));
 }
 
 static void bind_positionals(struct call *call, const struct parameters *parameters)

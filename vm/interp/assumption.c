@@ -1,7 +1,7 @@
 #include "vm/interp/assumption.h"
+#include "vm/data/array.h"
 
 #include "vm/interp/internal.h"
-#include "vm/jit/jit.h"
 
 #define OF(shape) (1U << SHAPE_##shape)
 

@@ -3,7 +3,7 @@
 #ifndef PRONG_VM_INTERP_ASSUMPTION_H
 #define PRONG_VM_INTERP_ASSUMPTION_H
 
-#include "vm/object/class.h"
+#include "vm/data/class.h"
 
 enum assumption {
     ASSUME_ADD,
@@ -38,8 +38,6 @@ static inline bool assumption_holds(enum assumption assumption)
     return LIKELY(!(assumptions_broken & (uint32_t)1 << assumption));
 }
 
-/* Call after a method of that name has changed in `module`, or come into its ancestors. */
-void assumptions_check_method(struct module *module, value name);
 void assumptions_initialize(void);
 
 #endif

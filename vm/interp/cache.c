@@ -1,9 +1,9 @@
 /* The arenas of inline caches, and clearing them. */
 #include "vm/interp/cache.h"
+#include "vm/base/statistics.h"
+#include "vm/interp/upcalls.h"
 
 #include "gc/range.h"
-#include "vm/jit/jit.h"
-#include "vm/object/internal.h"
 
 enum {
     ARENA_SIZE = 256 << 20, /* Of addresses, for each kind: five million calls. */
@@ -137,8 +137,9 @@ uint32_t cache_new_shared_key(void)
     return ++last_key;
 }
 
-void caches_forget_method(value name)
+void caches_forget_method(struct module *module, value name)
 {
+    jit_note_method(module, name);
     uint32_t *watchers = &symbol_entry_of(name)->method_watchers;
     while (*watchers) {
         struct call_cache *cache = cache_at(*watchers);

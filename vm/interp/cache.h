@@ -6,8 +6,8 @@
 #ifndef PRONG_VM_INTERP_CACHE_H
 #define PRONG_VM_INTERP_CACHE_H
 
+#include "vm/base/cache_size.h"
 #include "vm/interp/code.h"
-#include "vm/object/cache_size.h"
 
 enum cache_kind {
     CACHE_CALL,
@@ -130,9 +130,6 @@ void cache_release(enum cache_kind kind, uint32_t offset, uint32_t *watchers);
 void cache_watch(struct watched_cache *cache, uint32_t *watchers);
 void cache_share(struct call_cache *cache);
 uint32_t cache_new_shared_key(void);
-void caches_forget_method(value name);
-void caches_forget_constant(value name);
 void caches_forget_constants(void);
-void caches_forget_dead_shapes(void);
 
 #endif

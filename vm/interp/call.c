@@ -1,4 +1,7 @@
 /* Calling Ruby from C. */
+#include "vm/interp/call.h"
+#include "vm/data/hash.h"
+#include "vm/interp/execution.h"
 #include "vm/interp/internal.h"
 
 static inline struct call begin(value receiver, struct arguments arguments)
@@ -92,4 +95,11 @@ value yield_values(int argc, const value *argv)
 value yield_value(value argument)
 {
     return yield_values(1, &argument);
+}
+
+value object_new(value klass, int argc, const value *argv)
+{
+    value object = object_allocate(klass);
+    call_method(object, SYM("initialize"), (struct arguments){.count = argc, .values = argv});
+    return object;
 }

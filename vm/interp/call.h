@@ -76,27 +76,23 @@ void arguments_check_count(int argc, int minimum, int maximum);
 
 /* Evaluating source */
 
-struct evaluation {
-    value source; /* A String. */
-    value path;   /* A String, or nil for "(eval at FILE:LINE)". */
-    int line;
-};
-
-/* Runs a string inside the heap environment `*environment`. If it declares variables, `*environment` becomes the
- * environment that has them. The slot is in a cell or on the C stack. */
-value eval_in_environment(struct evaluation evaluation, struct environment **environment);
-/* instance_eval and class_eval of a string, inside the caller's environment. */
-value eval_in_instance(struct evaluation evaluation, value self);
-value eval_in_module(struct evaluation evaluation, value module);
 /* Runs a CODE_TOP, or a CODE_EVAL compiled inside `*environment` as eval_in_environment does. `wrapper` is the module
  * of `load(path, true)`, or nil. */
 value eval_top_code(struct code *code, value wrapper);
 value eval_code_in_environment(struct code *code, struct environment **environment);
+/* Runs a CODE_EVAL with another self, on which `def` defines: singleton methods if `singleton`. */
+value eval_code_under(struct code *code, struct environment *outer, value self, bool singleton);
 /* A new empty top-level environment, for TOPLEVEL_BINDING. */
 struct environment *eval_top_environment(void);
 
 /* Module#refine's block, run with `refinements` (an Array) in effect, and `using` for the rest of the caller. */
 value refinement_run_block(value block, value refinement, value refinements);
 void refinement_activate(value refinements);
+
+/* Module#const_missing. */
+_Noreturn void constant_raise_missing(value module, value name);
+
+/* Allocates and calls `initialize` with positional arguments. */
+value object_new(value klass, int argc, const value *argv);
 
 #endif

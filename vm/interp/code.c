@@ -1,6 +1,7 @@
 /* The life of a code: linking it to its caches, binding it to a scope, and freeing it. */
+#include "vm/data/core_classes.h"
+#include "vm/interp/execution.h"
 #include "vm/interp/internal.h"
-#include "vm/jit/jit.h"
 
 #define FORMAT_ROW(name, operands) {#name, operands},
 const struct instruction_format instruction_formats[OPCODE_COUNT] = {INSTRUCTIONS(FORMAT_ROW)};

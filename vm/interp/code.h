@@ -9,7 +9,8 @@
 #ifndef PRONG_VM_INTERP_CODE_H
 #define PRONG_VM_INTERP_CODE_H
 
-#include "vm/object/class.h"
+#include "vm/data/class.h"
+#include "vm/interp/instructions.h"
 
 enum code_kind {
     CODE_TOP,
@@ -139,8 +140,6 @@ struct code {
 struct code *code_new(enum code_kind kind);
 /* Gives the sites their caches and rewrites the SITE operands. The children must have been linked. */
 void code_link(struct code *code);
-/* Adds the instance variables that it assigns to the table. Returns whether it has a `super`. */
-bool code_list_assigned_fields(const struct code *code, struct symbol_table *names);
 int code_line_at(const struct code *code, uint32_t offset);
 /* A listing of the code and its children, as a String. */
 value code_disassemble(const struct code *code);
@@ -151,5 +150,29 @@ static inline unsigned parameters_register_count(const struct parameters *parame
            parameters->required_keywords + parameters->optional_keywords + parameters->has_keyword_rest +
            parameters->has_block;
 }
+
+/* How a code is run. These are kept apart from the codes, so that counting unshares few pages. */
+struct heat {
+    const void *entry; /* For calls from compiled code. */
+    int32_t countdown; /* Until the code is warm. */
+    bool is_compiled;
+    bool is_exposed; /* A Binding can reach its locals. */
+    union {
+        struct jit_record *record;
+        struct heat *next_free;
+    };
+};
+
+void code_trace(struct code *code, struct gc_visitor *visitor);
+void code_cleanup(struct code *code);
+/* The code, or a copy of it, that belongs to that scope. */
+struct code *code_bind(struct code *code, struct scope *scope);
+struct scope *scope_new(struct module *module, struct scope *parent, value refinements);
+
+enum {
+    JIT_CALL_WEIGHT = 16, /* What a call takes off a countdown. A turn of a loop takes 1. */
+    /* The bytes at a compiled entry that fill in the frame, which the interpreter's calls skip. */
+    JIT_FRAME_SETUP_LENGTH = 40,
+};
 
 #endif

@@ -1,5 +1,7 @@
 /* Anything may be broken by now, so nothing here allocates or locks, and a second fault simply ends the process. */
 #include "vm/interp/crash.h"
+#include "vm/data/string.h"
+#include "vm/interp/execution.h"
 
 #include <execinfo.h>
 #include <signal.h>

@@ -1,19 +1,20 @@
 /* Where `def` defines, and with what visibility. */
+#include "vm/interp/execution.h"
 #include "vm/interp/internal.h"
 
 void frame_set_definee(struct frame *frame, value definee, bool singleton)
 {
-    struct extras *extras = environment_extras(&frame->environment);
-    STORE(extras, extras->definee, definee);
-    extras->defines_singleton_methods = singleton;
+    struct implicit_variables *implicit = environment_implicit(&frame->environment);
+    STORE(implicit, implicit->definition.definee, definee);
+    implicit->definition.defines_singleton_methods = singleton;
 }
 
 /* The nearest instance_eval or class_eval, else the body that the code is lexically in. */
 static struct environment *definition_holder(struct environment *environment)
 {
     for (; environment->outer; environment = environment->outer) {
-        const struct extras *extras = environment_find_extras(environment);
-        if (extras && !is_undefined(extras->definee))
+        const struct implicit_variables *implicit = environment_find_implicit(environment);
+        if (implicit && !is_undefined(implicit->definition.definee))
             break;
     }
     return environment;
@@ -22,9 +23,10 @@ static struct environment *definition_holder(struct environment *environment)
 value environment_definee(struct environment *environment)
 {
     struct environment *holder = definition_holder(environment);
-    const struct extras *extras = environment_find_extras(holder);
-    if (extras && !is_undefined(extras->definee))
-        return extras->defines_singleton_methods ? singleton_class_of(extras->definee) : extras->definee;
+    const struct implicit_variables *implicit = environment_find_implicit(holder);
+    if (implicit && !is_undefined(implicit->definition.definee))
+        return implicit->definition.defines_singleton_methods ? singleton_class_of(implicit->definition.definee)
+                                                              : implicit->definition.definee;
     if (holder->method && holder->method->definee)
         return (value)holder->method->definee;
     return (value)holder->code->scope->module;
@@ -33,8 +35,8 @@ value environment_definee(struct environment *environment)
 enum visibility environment_visibility(struct environment *environment)
 {
     struct environment *holder = definition_holder(environment);
-    const struct extras *extras = environment_find_extras(holder);
-    return extras ? extras->visibility : environment_initial_visibility(holder);
+    const struct implicit_variables *implicit = environment_find_implicit(holder);
+    return implicit ? implicit->definition.visibility : environment_initial_visibility(holder);
 }
 
 /* Unlike `$~`, visibility is something that a builtin written in Ruby sets for itself. */
@@ -69,5 +71,5 @@ void frame_set_default_visibility(enum visibility visibility)
         frame_set_definee((struct frame *)environment, environment_definee(environment), false);
         holder = environment;
     }
-    environment_extras(holder)->visibility = visibility;
+    environment_implicit(holder)->definition.visibility = visibility;
 }

@@ -1,5 +1,10 @@
 /* `def`, `class` and `module`. */
+#include "vm/data/core_classes.h"
+#include "vm/data/lookup.h"
+#include "vm/data/message.h"
+#include "vm/data/string.h"
 #include "vm/interp/internal.h"
+#include "vm/interp/method_table.h"
 
 static struct method *method_from_code(struct frame *frame, struct code *code, value definee)
 {

@@ -1,4 +1,7 @@
 /* Listings of bytecode. */
+#include "vm/data/message.h"
+#include "vm/data/string.h"
+#include "vm/interp/execution.h"
 #include "vm/interp/internal.h"
 
 static value describe_operand(const struct code *code, char kind, const uint16_t *operand, const uint16_t *next)

@@ -1,6 +1,11 @@
 /* What a call instruction does when its inline cache cannot answer, or its arguments are not plain. */
+#include "vm/data/core_classes.h"
+#include "vm/data/shape.h"
+#include "vm/data/string.h"
 #include "vm/interp/assumption.h"
+#include "vm/interp/call.h"
 #include "vm/interp/internal.h"
+#include "vm/interp/interpreter.h"
 
 bool method_is_callable_from(const struct method *method, value self)
 {

@@ -1,4 +1,8 @@
-/* Making and raising the VM's own exceptions, and warnings. */
+/* Making and raising the VM's own exceptions. */
+#include "vm/data/core_classes.h"
+#include "vm/data/message.h"
+#include "vm/data/string.h"
+#include "vm/interp/execution.h"
 #include "vm/interp/internal.h"
 
 /* Made in advance, since there will be no memory to make it with. */
@@ -46,12 +50,6 @@ _Noreturn void error_raise_exception(value exception)
     }
     error_rethrow(exception);
 }
-
-#define FORMAT_MESSAGE(message, format) \
-    va_list arguments; \
-    va_start(arguments, format); \
-    value message = message_format_list(format, arguments); \
-    va_end(arguments)
 
 _Noreturn void error_raise(value klass, const char *format, ...)
 {
@@ -103,36 +101,27 @@ void stack_check(void)
         error_raise_stack_overflow();
 }
 
-static void warn(value message, value category)
+static value inspect_unless_recursive(value object, value other, void *data, bool recursive)
 {
-    value path;
-    int line;
-    if (frame_caller_location(&path, &line))
-        warning_emit(message_format("%V:%d: warning: %V\n", path, line, message), category);
-    else
-        warning_emit(message_format("warning: %V\n", message), category);
+    return recursive ? string_from_text("...") : value_inspect(object);
 }
 
-void warn_always(const char *format, ...)
+_Noreturn void error_raise_frozen(value object)
 {
-    if (is_nil(warning_verbose))
-        return;
-    FORMAT_MESSAGE(message, format);
-    warn(message, VALUE_NIL);
+    value description = recursion_guard(SYM("frozen"), object, VALUE_UNDEFINED, inspect_unless_recursive, NULL);
+    struct module *klass = dispatch_class_of(object);
+    value shown = klass->attached == object ? (value)klass : class_of(object);
+    value exception = error_new(error_frozen, message_format("can't modify frozen %V: %V", shown, description));
+    field_set(exception, SYM("receiver"), object);
+    error_raise_exception(exception);
 }
 
-void warn_verbose(const char *format, ...)
+void module_check_frozen(value module)
 {
-    if (!is_truthy(warning_verbose))
+    if (LIKELY(!is_frozen(module)))
         return;
-    FORMAT_MESSAGE(message, format);
-    warn(message, VALUE_NIL);
-}
-
-void warn_deprecated(const char *format, ...)
-{
-    if (is_nil(warning_verbose) || !warning_deprecated_enabled)
-        return;
-    FORMAT_MESSAGE(message, format);
-    warn(message, SYM("deprecated"));
+    value subject = is_singleton_class(module) ? module_of(module)->attached : module;
+    value exception = error_new(error_frozen, message_format("can't modify frozen %T: %I", subject, subject));
+    field_set(exception, SYM("receiver"), subject);
+    error_raise_exception(exception);
 }

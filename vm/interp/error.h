@@ -5,31 +5,20 @@
 
 #include <stdarg.h>
 
-#include "vm/object/value.h"
-
-/* A new UTF-8 String. The format has printf's conversions, and for a value:
- *   %V  its to_s      %I  its inspect      %T  its class's name      %K  "nil", "true", "false" or its class's name */
-value message_format(const char *format, ...);
-value message_format_list(const char *format, va_list arguments);
+#include "vm/data/value.h"
 
 /* An exception keeps its state in hidden fields: `message`, `backtrace` (as set from Ruby), `captured` (what
  * backtrace_capture gave at its first raise), `cause`, and for some classes `name`, `receiver`, `key` and so on. */
 
 /* Allocates one with that message, without calling `initialize`. */
 value error_new(value klass, value message);
-_Noreturn void error_raise(value klass, const char *format, ...);
 /* Sets the backtrace and the cause unless the exception has them. */
 _Noreturn void error_raise_exception(value exception);
-/* `klass` is NameError or a subclass. */
-_Noreturn void error_raise_name(value klass, value receiver, value name, const char *format, ...);
 _Noreturn void error_raise_arity(int given, int minimum, int maximum);
 /* `$!`, or nil. */
 value error_current(void);
 
-/* Through Warning.warn, after the caller's "file:line: warning: ". */
-void warn_always(const char *format, ...);  /* Unless $VERBOSE is nil. */
 void warn_verbose(const char *format, ...); /* When $VERBOSE is true. */
-void warn_deprecated(const char *format, ...);
 
 typedef value (*protected_function)(void *data);
 
@@ -48,10 +37,6 @@ value error_with_current(value exception, protected_function body, void *data);
 value error_catch(value tag, protected_function body, void *data);
 _Noreturn void error_throw(value tag, value result);
 
-/* Raises SystemStackError when the C stack is nearly full. C code that recurses on data calls it at each level;
- * calls into Ruby do so themselves. */
-void stack_check(void);
-
 /* Calls `body` with `recursive` true if this fiber is already inside a call with the same name and objects, as
  * inspect, hash and == need on cyclic data. `other` is undefined unless a pair is being compared. */
 typedef value (*recursive_function)(value object, value other, void *data, bool recursive);
@@ -59,8 +44,6 @@ value recursion_guard(value name, value object, value other, recursive_function 
 
 /* Backtraces are captured as program counters, in an opaque value, and formatted on demand. */
 value backtrace_capture(void);
-value backtrace_capture_thread(value thread); /* nil for a dead one. */
-value backtrace_capture_fiber(value fiber);
 long backtrace_length(value captured);
 
 struct backtrace_location {
@@ -77,5 +60,25 @@ struct backtrace_location backtrace_location_at(value captured, long index);
 value backtrace_line_at(value captured, long index);
 /* An Array of at most `count` such lines from `start` on; all of them for a negative count. */
 value backtrace_lines(value captured, long start, long count);
+
+/* Above every error number of Linux on the common processors. */
+#define ERRNO_LIMIT 160
+/* A second name for a number becomes an alias of the first class. */
+void errno_define_class(int number, const char *name);
+/* SystemCallError itself for a number that has no class. */
+value errno_class(long number);
+/* The message. Each part may be nil. */
+value errno_describe(value number, value detail, value function);
+
+/* Kernel#raise's arguments as an exception. */
+value exception_from_arguments(int argc, const value *argv, bool keywords);
+
+/* The Errno class's exception; `detail` is a String or nil. */
+value errno_exception(int number, value detail);
+/* `format` is as for message_format, or NULL. */
+_Noreturn void error_raise_errno(int number, const char *format, ...);
+
+void errors_initialize(void);
+_Noreturn void error_raise_stack_overflow(void);
 
 #endif

@@ -1,7 +1,8 @@
-/* Running files and strings. An eval is a block of the environment that it is given. */
-#include "vm/compile/compile.h"
+/* Running the code of a file or of an eval. An eval is a block of the environment that it is given. */
+#include "vm/data/core_classes.h"
+#include "vm/data/string.h"
+#include "vm/interp/call.h"
 #include "vm/interp/internal.h"
-#include "vm/jit/jit.h"
 
 static value run(struct frame *frame)
 {
@@ -79,52 +80,9 @@ value eval_code_in_environment(struct code *code, struct environment **environme
     return run(frame);
 }
 
-static struct code *compile(struct evaluation evaluation, const struct environment *outer)
+value eval_code_under(struct code *code, struct environment *outer, value self, bool singleton)
 {
-    value path = evaluation.path;
-    if (is_nil(path)) {
-        value caller_path;
-        int line;
-        path = frame_caller_location(&caller_path, &line) ? message_format("(eval at %V:%d)", caller_path, line)
-                                                          : string_from_text("(eval)");
-    }
-    value source = string_frozen(evaluation.source);
-    return compile_source(&(struct compile_request){
-        .source = string_bytes(source),
-        .length = (size_t)string_length(source),
-        .encoding = string_encoding(source),
-        .path = string_frozen(path),
-        .real_path = VALUE_NIL,
-        .line = evaluation.line,
-        .outer = outer,
-    });
-}
-
-value eval_in_environment(struct evaluation evaluation, struct environment **environment)
-{
-    return eval_code_in_environment(compile(evaluation, *environment), environment);
-}
-
-static value eval_under(struct evaluation evaluation, value self, value module, bool singleton)
-{
-    struct frame *caller = frame_find_caller();
-    struct environment *outer = caller ? frame_escape(caller) : eval_top_environment();
-    jit_note_binding(outer);
-    struct scope *scope = scope_new(module_of(module), outer->code->scope, outer->code->scope->refinements);
-    scope->is_instance_eval = singleton && is_singleton_class(module);
-    struct frame *frame = frame_push_body(code_bind(compile(evaluation, outer), scope), self, outer);
+    struct frame *frame = frame_push_body(code, self, outer);
     frame_set_definee(frame, self, singleton);
     return run(frame);
-}
-
-value eval_in_instance(struct evaluation evaluation, value self)
-{
-    bool can_have_singleton = is_heap(self) && !is_frozen(self);
-    return eval_under(evaluation, self, can_have_singleton ? singleton_class_of(self) : (value)dispatch_class_of(self),
-                      true);
-}
-
-value eval_in_module(struct evaluation evaluation, value module)
-{
-    return eval_under(evaluation, module, module, false);
 }

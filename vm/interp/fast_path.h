@@ -3,6 +3,11 @@
 #ifndef PRONG_VM_INTERP_FAST_PATH_H
 #define PRONG_VM_INTERP_FAST_PATH_H
 
+#include "vm/data/array.h"
+#include "vm/data/hash.h"
+#include "vm/data/number.h"
+#include "vm/data/string.h"
+#include "vm/interp/execution.h"
 #include "vm/interp/internal.h"
 
 #define FAST_PATH static inline __attribute__((always_inline))

@@ -1,4 +1,5 @@
 /* Environments that outlive their frames, and walking and tracing the stack. */
+#include "vm/interp/execution.h"
 #include "vm/interp/internal.h"
 
 struct frame *current_frame;
@@ -47,7 +48,7 @@ struct environment *frame_escape(struct frame *frame)
     twin->environment.locals = own->locals;
     twin->environment.method = own->method;
     twin->environment.block = block;
-    twin->environment.extras = frame_has(frame, FRAME_HAS_EXTRAS) ? own->extras : NULL;
+    twin->environment.implicit = frame_has(frame, FRAME_HAS_IMPLICIT) ? own->implicit : NULL;
     twin->frame = frame;
     twin->fiber = running.fiber;
     frame->twin = twin;
@@ -86,7 +87,7 @@ void environment_trace(struct heap_environment *heap, struct gc_visitor *visitor
     gc_visit(visitor, &environment->outer);
     gc_visit(visitor, &environment->method);
     gc_visit(visitor, &environment->block);
-    gc_visit(visitor, &environment->extras);
+    gc_visit(visitor, &environment->implicit);
     gc_visit(visitor, &heap->fiber);
 }
 
@@ -107,8 +108,8 @@ void frames_trace(const struct frame *innermost, const struct frame *end, struct
         if (!environment->code)
             continue;
         gc_visit_conservatively(visitor, &environment->code, &environment->outer + 1);
-        if (frame_has(frame, FRAME_HAS_EXTRAS))
-            gc_visit_conservatively(visitor, &environment->extras, &environment->extras + 1);
+        if (frame_has(frame, FRAME_HAS_IMPLICIT))
+            gc_visit_conservatively(visitor, &environment->implicit, &environment->implicit + 1);
         if (frame_has(frame, FRAME_ESCAPED))
             gc_visit_conservatively(visitor, &frame->block_proc, &frame->twin + 1);
     }
@@ -120,10 +121,10 @@ static struct environment *authority(struct environment *environment)
     return has_twin ? &((struct frame *)environment)->twin->environment : environment;
 }
 
-struct extras *environment_find_extras(struct environment *environment)
+struct implicit_variables *environment_find_implicit(struct environment *environment)
 {
     environment = authority(environment);
-    return environment->header.extra & FRAME_HAS_EXTRAS ? environment->extras : NULL;
+    return environment->header.extra & FRAME_HAS_IMPLICIT ? environment->implicit : NULL;
 }
 
 enum visibility environment_initial_visibility(const struct environment *environment)
@@ -132,20 +133,20 @@ enum visibility environment_initial_visibility(const struct environment *environ
     return code->kind == CODE_TOP ? VISIBILITY_PRIVATE : VISIBILITY_PUBLIC;
 }
 
-struct extras *environment_extras(struct environment *environment)
+struct implicit_variables *environment_implicit(struct environment *environment)
 {
-    struct extras *extras = environment_find_extras(environment);
-    if (extras)
-        return extras;
-    extras = cell_new(TYPE_EXTRAS, SHAPE_NONE, sizeof *extras);
-    extras->last_match = VALUE_UNDEFINED;
-    extras->last_line = VALUE_UNDEFINED;
-    extras->definee = VALUE_UNDEFINED;
-    extras->visibility = environment_initial_visibility(environment);
+    struct implicit_variables *implicit = environment_find_implicit(environment);
+    if (implicit)
+        return implicit;
+    implicit = cell_new(TYPE_IMPLICIT_VARIABLES, SHAPE_NONE, sizeof *implicit);
+    implicit->special.last_match = VALUE_UNDEFINED;
+    implicit->special.last_line = VALUE_UNDEFINED;
+    implicit->definition.definee = VALUE_UNDEFINED;
+    implicit->definition.visibility = environment_initial_visibility(environment);
     environment = authority(environment);
-    STORE(environment, environment->extras, extras);
-    environment->header.extra |= FRAME_HAS_EXTRAS;
-    return extras;
+    STORE(environment, environment->implicit, implicit);
+    environment->header.extra |= FRAME_HAS_IMPLICIT;
+    return implicit;
 }
 
 struct frame *frame_find_caller(void)
@@ -182,3 +183,5 @@ value environment_block(struct environment *environment)
         environment = environment->outer;
     return environment->block;
 }
+
+const uintptr_t *frames_deferred;

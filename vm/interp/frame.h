@@ -3,7 +3,7 @@
  * Each fiber has one VM stack: registers grow up from its bottom, and frames down from its top. A frame starts with
  * its environment. When a Proc or a Binding needs an environment to outlive the frame, it gets a twin on the heap,
  * which points at the live registers until the frame ends and then takes a copy of them. From then on only the twin's
- * `block` and `extras` count.
+ * `block` and `implicit` count.
  *
  * A block handle is a value: NO_BLOCK, a Proc, a Symbol, or a tagged pointer to the frame whose pending call has a
  * literal block. The last is valid only until that call returns, and only in its fiber: to keep one, use block_to_proc.
@@ -12,6 +12,7 @@
 #define PRONG_VM_INTERP_FRAME_H
 
 #include "vm/interp/code.h"
+#include "vm/interp/upcalls.h"
 
 #define NO_BLOCK VALUE_FALSE
 
@@ -20,21 +21,32 @@ enum frame_flags {
     FRAME_PROFILED = 1 << 1,    /* The JIT sees each instruction that is interpreted in it. */
     FRAME_CONSTRUCTOR = 1 << 2, /* Returns self. */
     FRAME_LAMBDA = 1 << 3,
-    FRAME_KEYWORDS = 1 << 4,   /* Of a native method: its last argument is keywords. */
-    FRAME_HAS_EXTRAS = 1 << 5, /* `extras` is valid. */
-    FRAME_BINDING = 1 << 6,    /* Its arguments are still being moved into the parameters. */
-    FRAME_ATOMIC = 1 << 7,     /* Of a builtin: no other thread runs until it returns. See pace_hold. */
+    FRAME_KEYWORDS = 1 << 4,     /* Of a native method: its last argument is keywords. */
+    FRAME_HAS_IMPLICIT = 1 << 5, /* `implicit` is valid. */
+    FRAME_BINDING = 1 << 6,      /* Its arguments are still being moved into the parameters. */
+    FRAME_ATOMIC = 1 << 7,       /* Of a builtin: no other thread runs until it returns. See long_loop_hold. */
 };
 
-/* What few frames need. */
-struct extras {
-    struct header header;
+/* `$~` and `$_`. Each is undefined until it is set. */
+struct special_variables {
     value last_match;
     value last_line;
-    value writers[2];               /* Of those two, once the method has ended: the fiber. Only ever compared. */
-    value definee;                  /* Where `def` defines, or undefined. */
+    value writers[2]; /* The fiber that set each one after the method had ended. Only ever compared. */
+};
+
+/* What a `def` takes from its surroundings. */
+struct definition_defaults {
+    value definee;                  /* Where it defines, or undefined. */
     bool defines_singleton_methods; /* On `definee`'s singleton class, which is made when first needed. */
     enum visibility visibility;
+};
+
+/* The variables that every environment has without declaring them. Few set any, so the cell is made on demand. Both
+ * parts share it, because a second pointer would make every frame larger. */
+struct implicit_variables {
+    struct header header;
+    struct special_variables special;
+    struct definition_defaults definition;
 };
 
 struct environment {
@@ -45,7 +57,7 @@ struct environment {
     struct environment *outer; /* Of a block or an eval. */
     struct method *method;     /* Of a method, or a block that define_method made one. */
     value block;
-    struct extras *extras;
+    struct implicit_variables *implicit;
 };
 
 struct frame {
@@ -97,8 +109,6 @@ extern struct frame *frames_end;
 
 /* While compiled code is in a leaf call, its place on the native stack: its frames are then not all in memory. */
 extern const uintptr_t *frames_deferred;
-/* A leaf call that may still return costs its unit, which takes memory. */
-void frames_settle_deferred(bool may_return);
 
 /* Call before looking at the frames, raising, calling Ruby code or giving up the GVL. */
 static inline void frames_settle(void)
@@ -159,7 +169,5 @@ void block_set_last_match(value block, value match);
  * `module`, as attr_reader and define_method need. */
 enum visibility frame_default_visibility(value module);
 void frame_set_default_visibility(enum visibility visibility);
-/* The path and line that the caller is at; false when no Ruby code is running. */
-bool frame_caller_location(value *path, int *line);
 
 #endif

@@ -123,7 +123,7 @@
     /* Tests. The destination gets true or false. */ \
     X(defined, "nlrr") /* enum defined_kind, name, subject, destination */ \
     X(match, "nrrr")   /* enum match_flags, pattern, subject, destination */ \
-    /* index into compile_support_functions, first, count, destination: the compiler's own run-time support. */ \
+    /* index into support_functions, first, count, destination: the compiler's own run-time support. */ \
     X(support, "nrnr") \
     /* code_link puts these in place of a comparison that is followed by a jump_unless or jump_if on its result. */ \
     X(less_branch, "srrr") \

@@ -9,11 +9,18 @@
 #pragma GCC optimize("no-gcse", "no-tree-pre", "no-code-hoisting", "no-crossjumping", "no-tree-vectorize")
 #endif
 
-#include "vm/compile/compile.h"
+#include "vm/data/core_classes.h"
+#include "vm/data/hash_layout.h"
+#include "vm/data/lookup.h"
 #include "vm/interp/assumption.h"
+#include "vm/interp/call.h"
 #include "vm/interp/fast_path.h"
+#include "vm/interp/global.h"
 #include "vm/interp/internal.h"
-#include "vm/jit/jit.h"
+#include "vm/interp/interpreter.h"
+#include "vm/interp/method_table.h"
+#include "vm/interp/range.h"
+#include "vm/interp/support.h"
 
 #define LENGTH_OF(name, operands) \
     static const size_t length_##name __attribute__((unused)) = INSTRUCTION_LENGTH(operands);
@@ -713,7 +720,7 @@ op_primitive : {
     PRODUCE(primitive, primitive(registers[0], pc[4], &REGISTER(3) + 1));
 }
 op_support:
-    SAVE_AND_PRODUCE(support, compile_support_functions[pc[1]](registers[0], pc[3], &REGISTER(2)));
+    SAVE_AND_PRODUCE(support, support_functions[pc[1]](registers[0], pc[3], &REGISTER(2)));
 
     /* Operators */
     OPERATOR(add, fast_add(REGISTER(3), REGISTER(4)), call_binary);

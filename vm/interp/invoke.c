@@ -1,4 +1,8 @@
 /* Invoking every kind of method and block. Instructions and C both come here, with the arguments already in a frame. */
+#include "vm/data/core_classes.h"
+#include "vm/interp/call.h"
+#include "vm/interp/convert.h"
+#include "vm/interp/execution.h"
 #include "vm/interp/internal.h"
 
 static value *registers_of(const struct call *call)

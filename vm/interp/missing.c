@@ -1,4 +1,9 @@
 /* Methods that may not be there: respond_to?, calls that may be declined, and the errors of failed calls. */
+#include "vm/data/array.h"
+#include "vm/data/core_classes.h"
+#include "vm/data/message.h"
+#include "vm/data/string.h"
+#include "vm/interp/call.h"
 #include "vm/interp/internal.h"
 
 static enum missing_reason latest_reason;

@@ -1,5 +1,8 @@
 /* Making Procs out of blocks, symbols and C functions. */
+#include "vm/data/core_classes.h"
 #include "vm/interp/assumption.h"
+#include "vm/interp/call.h"
+#include "vm/interp/execution.h"
 #include "vm/interp/internal.h"
 
 enum {

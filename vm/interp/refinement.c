@@ -1,6 +1,9 @@
 /* Refinements. They are a property of a code's scope, so an inline cache can hold a refined method like any other. */
+#include "vm/data/array.h"
+#include "vm/data/core_classes.h"
+#include "vm/interp/call.h"
+#include "vm/interp/execution.h"
 #include "vm/interp/internal.h"
-#include "vm/jit/jit.h"
 
 static struct method *find_refined(value refinements, const struct module *module, value name)
 {

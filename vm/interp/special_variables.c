@@ -1,4 +1,5 @@
 /* `$~` and `$_`. */
+#include "vm/interp/execution.h"
 #include "vm/interp/internal.h"
 
 /* `$~` and `$_` belong to the method, and its blocks share them, also after it has ended. A fiber that was started
@@ -43,9 +44,9 @@ static struct holders find_holders(struct environment *environment)
     return (struct holders){own, own == method ? NULL : method};
 }
 
-static value *special_variable(struct extras *extras, bool last_line)
+static value *special_variable(struct implicit_variables *implicit, bool last_line)
 {
-    return last_line ? &extras->last_line : &extras->last_match;
+    return last_line ? &implicit->special.last_line : &implicit->special.last_match;
 }
 
 static value get_special_variable(bool last_line)
@@ -54,13 +55,13 @@ static value get_special_variable(bool last_line)
     if (!frame)
         return VALUE_NIL;
     struct holders holders = find_holders(&frame->environment);
-    struct extras *shared = holders.method ? environment_find_extras(holders.method) : NULL;
-    if (shared && shared->writers[last_line] == running.fiber)
+    struct implicit_variables *shared = holders.method ? environment_find_implicit(holders.method) : NULL;
+    if (shared && shared->special.writers[last_line] == running.fiber)
         return *special_variable(shared, last_line);
     for (struct environment *holder = holders.own; holder; holder = holders.method ? holder->outer : NULL) {
-        struct extras *extras = environment_find_extras(holder);
-        if (extras && !is_undefined(*special_variable(extras, last_line)))
-            return *special_variable(extras, last_line);
+        struct implicit_variables *implicit = environment_find_implicit(holder);
+        if (implicit && !is_undefined(*special_variable(implicit, last_line)))
+            return *special_variable(implicit, last_line);
     }
     return VALUE_NIL;
 }
@@ -68,14 +69,14 @@ static value get_special_variable(bool last_line)
 static void set_special_variable(struct environment *environment, bool last_line, value content)
 {
     struct holders holders = find_holders(environment);
-    if (is_nil(content) && !holders.method && !environment_find_extras(holders.own))
+    if (is_nil(content) && !holders.method && !environment_find_implicit(holders.own))
         return;
-    struct extras *extras = environment_extras(holders.own);
-    STORE(extras, *special_variable(extras, last_line), content);
+    struct implicit_variables *implicit = environment_implicit(holders.own);
+    STORE(implicit, *special_variable(implicit, last_line), content);
     if (holders.method && !((struct heap_environment *)holders.method)->frame) {
-        extras = environment_extras(holders.method);
-        STORE(extras, *special_variable(extras, last_line), content);
-        extras->writers[last_line] = running.fiber;
+        implicit = environment_implicit(holders.method);
+        STORE(implicit, *special_variable(implicit, last_line), content);
+        implicit->special.writers[last_line] = running.fiber;
     }
 }
 

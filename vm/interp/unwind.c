@@ -1,6 +1,10 @@
 /* Unwinding. Whatever is thrown jumps to the innermost jump point. A run of the interpreter then looks through its own
  * frames' handler tables, and passes on what none of them takes. */
+#include "vm/data/core_classes.h"
+#include "vm/data/message.h"
+#include "vm/data/string.h"
 #include "vm/interp/internal.h"
+#include "vm/interp/interpreter.h"
 
 enum {
     HANDLER_REGISTERS = 2, /* Of a handler in C: self and the exception. */
@@ -45,7 +49,7 @@ __attribute__((noinline)) _Noreturn void error_rethrow(value thrown)
     struct jump_point *point = running.jump_point;
     if (!point)
         vm_panic("nothing is there to catch this: %s",
-                 error_is_exception(thrown) ? string_to_text(exception_report(thrown)) : "a jump");
+                 error_is_exception(thrown) ? string_to_text(module_display_name(class_of(thrown))) : "a jump");
     end_activations(point);
     running.thrown = thrown;
     __builtin_longjmp(point->buffer, 1);
@@ -209,7 +213,7 @@ value error_ensure(protected_function body, protected_function cleanup, void *da
  * that with a frame of its own, which looks like its caller's but has the exception as a second register. */
 static bool is_native_handler(const struct frame *frame)
 {
-    return !frame->environment.code && frame_has(frame, FRAME_HAS_EXTRAS);
+    return !frame->environment.code && frame_has(frame, FRAME_HAS_IMPLICIT);
 }
 
 value error_with_current(value exception, protected_function body, void *data)
@@ -218,7 +222,7 @@ value error_with_current(value exception, protected_function body, void *data)
     struct frame *frame = frame_push(frame_top(caller), HANDLER_REGISTERS, caller->environment.block);
     frame->environment.locals[0] = caller->environment.locals[0];
     frame->environment.locals[1] = exception;
-    frame->environment.header.extra = FRAME_HAS_EXTRAS;
+    frame->environment.header.extra = FRAME_HAS_IMPLICIT;
     value result = body(data);
     current_frame = frame + 1;
     return result;

@@ -1,5 +1,12 @@
 /* Filling the caches of instance variables, class variables, globals and constants, and `defined?`. */
+#include "vm/base/statistics.h"
+#include "vm/data/core_classes.h"
+#include "vm/data/lookup.h"
+#include "vm/data/shape.h"
+#include "vm/interp/call.h"
+#include "vm/interp/global.h"
 #include "vm/interp/internal.h"
+#include "vm/interp/interpreter.h"
 
 int32_t field_place(uint32_t shape, value name)
 {

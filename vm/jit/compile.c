@@ -1,4 +1,6 @@
 /* One compilation, from a code to an installed unit. */
+#include "vm/base/clock.h"
+#include "vm/interp/error.h"
 #include <stdio.h>
 
 #include "vm/jit/x86/emit.h"

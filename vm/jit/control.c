@@ -1,4 +1,5 @@
 /* When to profile, when to compile, and when to give a unit up. */
+#include "vm/interp/interpreter.h"
 #include "vm/jit/x86/assembler.h"
 
 enum {

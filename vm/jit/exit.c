@@ -1,8 +1,8 @@
 /* From compiled code back to the interpreter's state: at an exit, at a poll, in a leaf call that needs its frames,
  * and on returning to a unit that has been invalidated. */
+#include "vm/data/number.h"
+#include "vm/interp/execution.h"
 #include "vm/jit/x86/assembler.h"
-
-const uintptr_t *frames_deferred;
 
 /* A unit, stopped at a point. */
 struct stop {

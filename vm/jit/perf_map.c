@@ -1,4 +1,6 @@
 /* Naming compiled code for perf, which reads lines of "start size name" from /tmp/perf-PID.map. */
+#include "vm/data/string.h"
+#include "vm/thread/upcalls.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,4 +1,9 @@
 /* Recording what the instructions of a warm code are given. */
+#include "vm/data/array.h"
+#include "vm/data/hash.h"
+#include "vm/data/number.h"
+#include "vm/interp/cache.h"
+#include "vm/interp/execution.h"
 #include "vm/jit/unit.h"
 
 enum {

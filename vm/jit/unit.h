@@ -6,7 +6,7 @@
 #ifndef PRONG_VM_JIT_UNIT_H
 #define PRONG_VM_JIT_UNIT_H
 
-#include "vm/interp/internal.h"
+#include "vm/base/statistics.h"
 #include "vm/jit/jit.h"
 
 /* Sets of what a value may be. */

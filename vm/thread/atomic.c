@@ -6,7 +6,7 @@
  * it refuses stays pending, so that the first poll after the builtin takes it. That slows the rest of the builtin, but
  * a request that came back later instead would nearly always land in the next call of a loop of them. */
 #include "vm/thread/internal.h"
-#include "vm/thread/pace.h"
+#include "vm/thread/long_loop.h"
 
 /* A builtin's block does the work of the method that it is written in, so it leads to that method's own block. */
 static bool leads_to_program(value block)
@@ -66,17 +66,17 @@ void thread_handle_poll_unless_atomic(void)
     }
 }
 
-void pace_hold(void)
+void long_loop_hold(void)
 {
     frames_settle();
     current_frame->environment.header.extra |= FRAME_ATOMIC;
 }
 
-value pace_snapshot_items(value array)
+value long_loop_copy_items(value array)
 {
     for (long i = 0; i < array_length(array); i++) {
         if (!is_frozen(array_items(array)[i])) {
-            pace_hold();
+            long_loop_hold();
             return array;
         }
     }

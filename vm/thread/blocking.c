@@ -1,4 +1,7 @@
 /* Giving up the GVL: for a system call, to sleep, or to wait in a queue. */
+#include "vm/base/clock.h"
+#include "vm/data/core_classes.h"
+#include "vm/data/string.h"
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
@@ -21,7 +24,7 @@ enum {
 };
 
 bool deadlock_is_ignored;
-void (*vm_before_blocking)(void);
+void (*thread_before_blocking)(void);
 
 static void ignore_signal(int number)
 {
@@ -107,8 +110,8 @@ void thread_wake(struct thread *thread)
 
 static void tell_host(void)
 {
-    if (vm_before_blocking)
-        vm_before_blocking();
+    if (thread_before_blocking)
+        thread_before_blocking();
 }
 
 enum call_kind {
@@ -163,7 +166,7 @@ void thread_without_gvl_uninterrupted(void (*function)(void *data), void *data)
     call_outside(function, data, UNINTERRUPTED);
 }
 
-void vm_await_job(void (*function)(void *data), void *data)
+void thread_await_job(void (*function)(void *data), void *data)
 {
     call_outside(function, data, BETWEEN_JOBS);
 }
@@ -344,7 +347,7 @@ size_t wait_queue_length(struct wait_queue *queue)
     return length;
 }
 
-void vm_with_gvl(void (*function)(void *data), void *data)
+void thread_with_gvl(void (*function)(void *data), void *data)
 {
     struct gvl_client client = {.claim.is_urgent = true};
     gvl_acquire(&client);

@@ -1,4 +1,11 @@
 /* Fibers. A suspended one is an ordinary heap object, whose stacks are its edges. */
+#include "vm/data/array.h"
+#include "vm/data/core_classes.h"
+#include "vm/data/hash.h"
+#include "vm/data/message.h"
+#include "vm/interp/call.h"
+#include "vm/interp/convert.h"
+#include "vm/interp/method_table.h"
 #include "vm/thread/internal.h"
 
 /* A fiber cannot free the stack that it is running on, so the next one does. */

@@ -1,4 +1,5 @@
-/* The clock, and sleeping on a word. */
+/* Sleeping on a word. */
+#include "vm/base/clock.h"
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -6,13 +7,6 @@
 
 #include "vm/thread/gvl.h"
 #include "vm/thread/thread.h"
-
-uint64_t clock_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
 
 void futex_wait(atomic_uint *word, unsigned expected, uint64_t deadline)
 {

@@ -1,4 +1,6 @@
 #include "vm/thread/gvl.h"
+#include "vm/base/clock.h"
+#include "vm/interp/upcalls.h"
 
 #include <pthread.h>
 #include <sched.h>

@@ -3,10 +3,8 @@
 #ifndef PRONG_VM_THREAD_GVL_H
 #define PRONG_VM_THREAD_GVL_H
 
-#include "vm/statistics.h"
+#include "vm/base/statistics.h"
 #include "vm/thread/policy.h"
-
-#define NANOSECONDS_PER_SECOND 1000000000
 
 enum poll_bits {
     POLL_PREEMPT = 1 << 0,
@@ -35,8 +33,5 @@ void gvl_reset_after_fork(struct gvl_client *holder);
 /* futex.c. Waiting returns early for a signal, or for no reason. */
 void futex_wait(atomic_uint *word, unsigned expected, uint64_t deadline);
 void futex_wake(atomic_uint *word);
-
-/* timeline.c */
-void timeline_enter(struct thread_statistics *row, enum thread_state state, uint64_t now);
 
 #endif

@@ -1,8 +1,14 @@
 /* The poll point, and what arrives there: preemption, signals, finalizers, Thread#raise and #kill. */
+#include "vm/base/clock.h"
+#include "vm/data/array.h"
+#include "vm/data/core_classes.h"
+#include "vm/data/hash.h"
+#include "vm/interp/call.h"
+#include "vm/interp/convert.h"
+#include "vm/interp/method_table.h"
+#include "vm/thread/finalizer.h"
 #include <errno.h>
 
-#include "vm/core/map/map.h"
-#include "vm/core/object_space/weak_table.h"
 #include "vm/thread/internal.h"
 
 static atomic_bool signal_is_pending;
@@ -119,14 +125,9 @@ static void yield_gvl(struct thread *thread, void *preempted)
     gvl_yield(&thread->gvl, *(bool *)preempted);
 }
 
-bool vm_gvl_is_contended(void)
+void thread_yield_gvl(void)
 {
-    return gvl_is_contended();
-}
-
-void vm_yield_gvl(void)
-{
-    if (vm_gvl_is_contended())
+    if (gvl_is_contended())
         thread_leave_vm(yield_gvl, &(bool){false});
 }
 
@@ -135,10 +136,9 @@ void thread_help_collector(void)
     static uint64_t served_pauses;
     gc_poll();
     /* One slice for each pause, and not for each poll, leaves the program its turn in between. */
-    if (served_pauses != vm_statistics->gc.pause_count && (map_has_garbage() || weak_tables_need_pruning())) {
+    if (served_pauses != vm_statistics->gc.pause_count && leftovers_exist()) {
         served_pauses = vm_statistics->gc.pause_count;
-        map_free_slice();
-        weak_tables_prune_slice();
+        leftovers_free_slice();
         gc_note_stall();
     }
     if (fiber_stacks_trim())
@@ -168,7 +168,7 @@ void thread_check_interrupts(void)
     thread_deliver_interrupts(true);
 }
 
-bool vm_defer_interrupts(bool deferred)
+bool thread_defer_interrupts(bool deferred)
 {
     bool before = running_thread->interrupts_deferred;
     running_thread->interrupts_deferred = deferred;
@@ -177,7 +177,7 @@ bool vm_defer_interrupts(bool deferred)
     return before;
 }
 
-void vm_discard_interrupts(void)
+void thread_discard_interrupts(void)
 {
     if (array_length(running_thread->interrupts) > 0)
         array_clear(running_thread->interrupts);
@@ -203,7 +203,7 @@ static value thread_raise(value self, int argc, const value *argv)
         return VALUE_NIL;
     thread_interrupt(thread, exception);
     if (thread != running_thread)
-        vm_yield_gvl();
+        thread_yield_gvl();
     thread_deliver_interrupts(false);
     return VALUE_NIL;
 }

@@ -1,4 +1,10 @@
 /* Thread::Mutex and Thread::ConditionVariable. A mutex belongs to a fiber. */
+#include "vm/thread/mutex.h"
+#include "vm/base/clock.h"
+#include "vm/data/array.h"
+#include "vm/data/core_classes.h"
+#include "vm/interp/call.h"
+#include "vm/interp/method_table.h"
 #include "vm/thread/internal.h"
 
 struct mutex {
@@ -119,7 +125,7 @@ static value take_nap(void *data)
     unsigned trap_count = thread->trap_count;
     thread->woken = false;
     if (nap->deadline != NO_DEADLINE && clock_now() >= nap->deadline)
-        vm_yield_gvl();
+        thread_yield_gvl();
     /* A thread is not in the queue while it runs a trap, and may have missed its wake-up. So a trap ends the nap. */
     while (!thread->woken && wait_queue_sleep(nap->queue, nap->deadline))
         thread->woken |= thread->trap_count != trap_count;

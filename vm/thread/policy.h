@@ -11,7 +11,7 @@
 
 #include <stdint.h>
 
-#include "vm/object/list.h"
+#include "vm/base/list.h"
 
 /* One thread's standing. All zero is a new thread's. */
 struct claim {

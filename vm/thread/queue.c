@@ -1,4 +1,11 @@
 /* Thread::Queue and Thread::SizedQueue. */
+#include "vm/base/clock.h"
+#include "vm/data/array.h"
+#include "vm/data/core_classes.h"
+#include "vm/data/number.h"
+#include "vm/interp/call.h"
+#include "vm/interp/convert.h"
+#include "vm/interp/method_table.h"
 #include "vm/thread/internal.h"
 
 struct queue {

@@ -1,9 +1,14 @@
 /* The life of a thread: starting, ending, forking, and being a root. */
+#include "vm/base/clock.h"
+#include "vm/data/array.h"
+#include "vm/data/core_classes.h"
+#include "vm/data/message.h"
+#include "vm/data/string.h"
+#include "vm/interp/warning.h"
 #include <errno.h>
 #include <pthread.h>
 #include <unistd.h>
 
-#include "vm/jit/jit.h"
 #include "vm/thread/internal.h"
 
 enum {
@@ -168,7 +173,7 @@ static void *run_native_thread(void *data)
     STORE(thread, thread->result, error_protect(run_body, thread, &thrown));
     /* It became the main thread by forking. */
     if (thread == main_thread)
-        exit(vm_finish(thrown));
+        exit(program_finish(thrown));
     thread->interrupts_deferred = true;
     if (error_is_exception(thrown))
         record_failure(thread, thrown);
@@ -211,7 +216,7 @@ void thread_start(struct thread *thread, value proc, struct arguments arguments)
     launch(thread);
 }
 
-value vm_start_thread(const char *name, void (*function)(void *data), void *data)
+value thread_start_for_host(const char *name, void (*function)(void *data), void *data)
 {
     struct thread *thread = (struct thread *)thread_allocate(class_thread);
     STORE(thread, thread->name, object_freeze(string_from_text(name)));
@@ -221,7 +226,7 @@ value vm_start_thread(const char *name, void (*function)(void *data), void *data
     return (value)thread;
 }
 
-void vm_interrupt_thread(value thread, value exception)
+void thread_interrupt_for_host(value thread, value exception)
 {
     thread_interrupt((struct thread *)thread, exception ? exception : INTERRUPT_KILL);
 }

@@ -5,37 +5,14 @@
 #include <poll.h>
 #include <stdatomic.h>
 
-#include "vm/object/value.h"
+#include "vm/data/value.h"
 
-#define NO_DEADLINE UINT64_MAX
-
-uint64_t clock_now(void);
 /* The deadline that is `interval` seconds away, where that is a Numeric; NO_DEADLINE for nil. */
 uint64_t deadline_from_interval(value interval);
 
 value thread_current(void);
 value thread_main(void);
 value fiber_current(void);
-
-/* Non-zero when the thread that holds the GVL should call thread_handle_poll. */
-extern atomic_uint thread_poll_word;
-void thread_handle_poll(void);
-
-/* Lets other threads, signal handlers and finalizers run, and may raise. Long loops in C call it now and then. */
-static inline void thread_poll(void)
-{
-    if (UNLIKELY(atomic_load_explicit(&thread_poll_word, memory_order_relaxed)))
-        thread_handle_poll();
-}
-
-/* The same two, but they put everything off while a builtin is running that must appear atomic: see atomic.c. */
-void thread_handle_poll_unless_atomic(void);
-
-static inline void thread_poll_unless_atomic(void)
-{
-    if (UNLIKELY(atomic_load_explicit(&thread_poll_word, memory_order_relaxed)))
-        thread_handle_poll_unless_atomic();
-}
 
 /* Delivers whatever waits for the next blocking operation. May raise. */
 void thread_check_interrupts(void);
@@ -44,8 +21,6 @@ void thread_check_interrupts(void);
  * points to. An interrupt makes its system call fail with EINTR; the caller then calls thread_check_interrupts and
  * tries again. Neither of these raises, and both keep errno. */
 void thread_without_gvl(void (*function)(void *data), void *data);
-/* The same, but interrupts wait and no signal is sent. */
-void thread_without_gvl_uninterrupted(void (*function)(void *data), void *data);
 
 /* poll(2) without the GVL. Handles interrupts, so it may raise. Returns the number ready; 0 at the deadline. */
 int thread_poll_descriptors(struct pollfd *descriptors, size_t count, uint64_t deadline);
@@ -57,12 +32,6 @@ void thread_descriptor_closing(int descriptor);
 /* Sleeps until the deadline or Thread#wakeup. May raise. */
 void thread_sleep(uint64_t deadline);
 
-/* A lock for builtins: a Thread::Mutex. */
-value mutex_new(void);
-void mutex_lock(value mutex);
-void mutex_unlock(value mutex);
-bool mutex_is_owned(value mutex);
-
 /* For signal handlers, from any thread: has the main thread call signal_run_pending at its next poll. */
 void thread_post_signal(void);
 /* The VM interrupts system calls with this signal, so Ruby code cannot trap it. */
@@ -73,5 +42,20 @@ int thread_fork(void);
 /* A slot of the current thread, for `$?`. */
 value thread_last_status(void);
 void thread_set_last_status(value status);
+
+/* If the host sets it, a thread calls it each time it has given up the GVL in order to wait. */
+extern void (*thread_before_blocking)(void);
+
+void thread_yield_gvl(void);
+bool thread_defer_interrupts(bool deferred);
+void thread_discard_interrupts(void);
+void thread_request_gc_poll(void);
+/* Raises ThreadError in a signal handler, which would wait for ever for a lock that the code beneath it holds. */
+void thread_refuse_trap(void);
+
+void thread_await_job(void (*function)(void *data), void *data);
+void thread_with_gvl(void (*function)(void *data), void *data);
+
+value backtrace_capture_fiber(value fiber);
 
 #endif

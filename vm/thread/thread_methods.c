@@ -1,7 +1,16 @@
 /* The class Thread, and Kernel#sleep. The rest is in vm/lib/core/thread.rb. */
+#include "vm/base/clock.h"
+#include "vm/data/array.h"
+#include "vm/data/core_classes.h"
+#include "vm/data/encoding.h"
+#include "vm/data/hash.h"
+#include "vm/data/message.h"
+#include "vm/data/number.h"
+#include "vm/interp/call.h"
+#include "vm/interp/convert.h"
+#include "vm/interp/method_table.h"
 #include <sched.h>
 
-#include "vm/boot.h"
 #include "vm/thread/internal.h"
 
 enum {
@@ -70,9 +79,9 @@ static value thread_class_list(value self, int argc, const value *argv)
 static value thread_class_pass(value self, int argc, const value *argv)
 {
     /* With nobody waiting yet, the thread that the caller is waiting for may need this processor to get there. */
-    if (!vm_gvl_is_contended() && living_threads.next->next != &living_threads)
+    if (!gvl_is_contended() && living_threads.next->next != &living_threads)
         sched_yield();
-    vm_yield_gvl();
+    thread_yield_gvl();
     thread_poll();
     return VALUE_NIL;
 }
@@ -96,7 +105,7 @@ static value thread_join(value self, int argc, const value *argv)
     uint64_t deadline = !is_nil(limit) && convert_to_double(limit) < 0 ? 0 : deadline_from_interval(limit);
     while (thread->status != THREAD_DEAD) {
         if (!wait_queue_sleep(&thread->joiners, deadline)) {
-            vm_yield_gvl();
+            thread_yield_gvl();
             return VALUE_NIL;
         }
     }

@@ -1,4 +1,6 @@
 /* Per-thread timings, and the place where all the figures are kept. */
+#include "vm/base/clock.h"
+#include "vm/data/string.h"
 #include <stdio.h>
 
 #include "vm/thread/internal.h"
@@ -49,7 +51,7 @@ void thread_note_gc_pause(uint64_t nanoseconds)
         running_thread->gvl.timings->gc_ns += nanoseconds;
 }
 
-void vm_move_statistics(struct vm_statistics *place)
+void timings_move(struct vm_statistics *place)
 {
     if (place == vm_statistics)
         return;
@@ -65,15 +67,15 @@ void vm_move_statistics(struct vm_statistics *place)
 
 void timings_make_private(void)
 {
-    vm_move_statistics(&vm_private_statistics);
+    timings_move(&vm_private_statistics);
 }
 
-const struct thread_statistics *vm_own_timings(void)
+const struct thread_statistics *timings_of_current_thread(void)
 {
     return running_thread->gvl.timings;
 }
 
-void vm_each_thread(void (*visit)(value thread, const struct thread_statistics *row, void *data), void *data)
+void timings_each_thread(void (*visit)(value thread, const struct thread_statistics *row, void *data), void *data)
 {
     EACH_THREAD (thread)
         visit((value)thread, thread->gvl.timings, data);

@@ -1,4 +1,5 @@
 /* Reading items and slices by position. */
+#include "vm/core/array/array.h"
 #include "vm/core/array/internal.h"
 
 static value element(value array, long index)

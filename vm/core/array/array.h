@@ -1,77 +1,16 @@
-/* Arrays. The items are inside the array's own cell when they fit, and otherwise somewhere inside a vector, which
- * slices and copies may share. `holder` is the cell that contains them, and so the one that takes the barrier. A
- * vector is traced whole: clear a slot that falls out of use. `items` and `length` are stale after any call into Ruby.
- */
+/* What Array's methods offer the other classes. */
 #ifndef PRONG_VM_CORE_ARRAY_ARRAY_H
 #define PRONG_VM_CORE_ARRAY_ARRAY_H
 
-#include "vm/object/object.h"
+#include "vm/data/value.h"
 
-enum array_flags {
-    ARRAY_SHARED = 1 << 2, /* Copy the items before writing. */
-};
+void array_initialize(void);
 
-enum {
-    /* An array that starts empty is about to be filled, and most stay this short. */
-    ARRAY_EMPTY_CAPACITY = 4
-};
-
-struct array {
-    struct header header;
-    value *items;
-    long length;
-    struct header *holder;
-    value embedded[]; /* The first `length` are traced while the array is its own holder. */
-};
-
-static inline bool is_array(value v)
-{
-    return has_type(v, TYPE_ARRAY);
-}
-
-static inline struct array *array_of(value v)
-{
-    return (struct array *)v;
-}
-
-static inline long array_length(value array)
-{
-    return array_of(array)->length;
-}
-
-static inline const value *array_items(value array)
-{
-    return array_of(array)->items;
-}
-
-/* nil outside 0 ... length. */
-static inline value array_at(value array, long index)
-{
-    return (unsigned long)index < (unsigned long)array_length(array) ? array_items(array)[index] : VALUE_NIL;
-}
-
-/* ARRAY(a, b) */
-#define ARRAY(...) array_from_values(sizeof((value[]){__VA_ARGS__}) / sizeof(value), (value[]){__VA_ARGS__})
-
-value array_new(long capacity);
-value array_from_values(long count, const value *values);
-value array_copy(value array);
-/* The range must be inside the array. */
-value array_slice(value array, long start, long count);
-/* These check that the array may be changed. */
-void array_push(value array, value item);
-void array_append_values(value array, long count, const value *values);
-void array_unshift(value array, value item);
-void array_store(value array, long index, value item); /* As Array#[]=. */
-value array_pop(value array);
-value array_shift(value array);
-value array_delete_at(value array, long index);
-void array_clear(value array);
-/* By ==. */
-bool array_includes(value array, value item);
 value array_join(value array, value separator);
+
 /* The rest of a `dig`, once its first key has given `object`. */
 value array_dig_into(value object, int argc, const value *argv);
+
 /* A new Array of the items, in the order of their keys by <=>. Both Arrays are the caller's own, and equally long. */
 value array_sorted_by_keys(value items, value keys);
 

@@ -2,8 +2,9 @@
  *
  * The sort is a stable merge of words in scratch memory: fixnums themselves, or else positions in a private array of
  * keys. No answer of a comparison can take it out of bounds, and one that raises leaves nothing half done. */
+#include "vm/core/array/array.h"
 #include "vm/core/array/internal.h"
-#include "vm/thread/pace.h"
+#include "vm/thread/long_loop.h"
 
 /* Up to this many words, insertion beats merging. */
 enum {
@@ -59,7 +60,7 @@ static inline __attribute__((always_inline)) void merge(const struct ordering *o
     long left = 0;
     long right = half;
     while (left < half && right < count) {
-        pace_poll(count);
+        long_loop_poll(count);
         bool takes_right = is_after(ordering, spare[left], words[right]);
         words[left + right - half] = takes_right ? words[right] : spare[left];
         right += takes_right;
@@ -79,7 +80,7 @@ static void merge_sort(const struct ordering *ordering, long *words, long count,
     long half = count / 2;
     merge_sort(ordering, words, half, spare);
     merge_sort(ordering, words + half, count - half, spare);
-    pace_poll(count);
+    long_loop_poll(count);
     if (!is_after(ordering, words[half - 1], words[half]))
         return;
     memcpy(spare, words, (size_t)half * sizeof *words);
@@ -92,7 +93,7 @@ static void merge_sort(const struct ordering *ordering, long *words, long count,
 
 static bool all_have_shape(value array, uint32_t shape)
 {
-    for (long i = 0; i < array_length(array); pace_poll(++i)) {
+    for (long i = 0; i < array_length(array); long_loop_poll(++i)) {
         value item = array_items(array)[i];
         if (shape == SHAPE_INTEGER ? !is_fixnum(item) : shape_of(item) != shape)
             return false;
@@ -103,7 +104,7 @@ static bool all_have_shape(value array, uint32_t shape)
 /* Puts a small Integer key above its position in each word, so that the words compare as the keys do. */
 static bool pack_small_keys(value keys, long *words)
 {
-    for (long i = 0; i < array_length(keys); pace_poll(++i)) {
+    for (long i = 0; i < array_length(keys); long_loop_poll(++i)) {
         long key = fixnum_value(array_items(keys)[i]);
         if (key != (int32_t)key)
             return false;
@@ -124,7 +125,7 @@ static value sort_by_keys(value items, value keys, value block)
         .block = block,
         .all_strings = block == NO_BLOCK && all_have_shape(keys, SHAPE_STRING),
     };
-    for (long i = 0; i < count && !is_packed; pace_poll(++i))
+    for (long i = 0; i < count && !is_packed; long_loop_poll(++i))
         words[i] = by_themselves ? (long)array_items(keys)[i] : i;
     merge_sort(&ordering, words, count, words + count);
     value result = array_new(count);
@@ -141,7 +142,7 @@ value array_sorted_by_keys(value items, value keys)
 
 value array_sorted(value array, value block)
 {
-    array = pace_steady_items(array);
+    array = long_loop_snapshot_items(array);
     value items = array_from_values(array_length(array), array_items(array));
     long count = array_length(items);
     if (count < 2)

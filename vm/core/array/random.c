@@ -1,6 +1,7 @@
 /* Array#shuffle and #sample. They draw numbers in CRuby's order, so that a seed gives the same result on both. */
 #include "vm/core/array/internal.h"
-#include "vm/thread/pace.h"
+#include "vm/core/numeric/numeric.h"
+#include "vm/thread/long_loop.h"
 
 /* Up to this many, a sample is drawn as ranks among the items not yet taken; beyond, by a partial shuffle. */
 enum {
@@ -34,7 +35,7 @@ static value shuffle(value self, int argc, const value *argv, bool is_private)
         value item = array_items(self)[chosen];
         array_store(self, chosen, array_items(self)[last]);
         array_store(self, last, item);
-        pace_poll(is_private ? length : 0);
+        long_loop_poll(is_private ? length : 0);
     }
     return self;
 }

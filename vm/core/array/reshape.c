@@ -1,4 +1,5 @@
 /* The same items in another arrangement: joined, repeated, reversed, rotated, flattened and zipped. */
+#include "vm/core/array/array.h"
 #include "vm/core/array/internal.h"
 
 /* Flattening looks for cycles only below this depth, which real data seldom reaches and any cycle does. */

@@ -1,20 +1,6 @@
 /* Finding and counting items. */
 #include "vm/core/array/internal.h"
 
-static long index_of(value array, value wanted)
-{
-    for (long i = 0; i < array_length(array); i++) {
-        if (array_items_equal(array_items(array)[i], wanted))
-            return i;
-    }
-    return -1;
-}
-
-bool array_includes(value array, value item)
-{
-    return index_of(array, item) >= 0;
-}
-
 static value array_include(value self, int argc, const value *argv)
 {
     return boolean(array_includes(self, argv[0]));
@@ -35,7 +21,7 @@ static bool is_wanted(value item, int argc, const value *argv)
 static value primitive_index_of(value self, int argc, const value *argv)
 {
     warn_of_unused_block(argc);
-    long index = index_of(self, argv[0]);
+    long index = array_index_of(self, argv[0]);
     return index < 0 ? VALUE_NIL : fixnum(index);
 }
 

@@ -1,6 +1,6 @@
 /* Arrays as sets, whose members are told apart by eql?. */
 #include "vm/core/array/internal.h"
-#include "vm/thread/pace.h"
+#include "vm/thread/long_loop.h"
 
 /* Up to this length, searching an array beats building a Hash of it. */
 enum {
@@ -25,7 +25,7 @@ static value members_of(value array, long questions)
     if (array_length(array) <= LONGEST_SEARCHED || questions <= LONGEST_SEARCHED / 4)
         return array;
     value members = hash_new(array_length(array));
-    for (long i = 0; i < array_length(array); pace_poll(++i))
+    for (long i = 0; i < array_length(array); long_loop_poll(++i))
         hash_add_member(members, array_items(array)[i]);
     return members;
 }
@@ -39,7 +39,7 @@ static value select_by_membership(value array, value other, bool wanted)
 {
     value members = members_of(other, array_length(array));
     value result = array_new(0);
-    for (long i = 0; i < array_length(array); pace_poll(++i)) {
+    for (long i = 0; i < array_length(array); long_loop_poll(++i)) {
         value item = array_items(array)[i];
         if (is_member(members, item) == wanted)
             array_push(result, item);
@@ -51,7 +51,7 @@ static value distinct(value array, value block, bool by_hashing)
 {
     value result = array_new(0);
     value seen = by_hashing ? hash_new(smaller_of(array_length(array), LARGEST_FIRST_TABLE)) : VALUE_NIL;
-    for (long i = 0; i < array_length(array); pace_poll(++i)) {
+    for (long i = 0; i < array_length(array); long_loop_poll(++i)) {
         value item = array_items(array)[i];
         value key = block == NO_BLOCK ? item : yield_value(item);
         if (by_hashing ? hash_add_member(seen, key) : !includes_eql(result, key))
@@ -67,9 +67,9 @@ static value without_duplicates(value array)
 
 static void steady_both(value *array, value *other)
 {
-    if (array_length(*array) > PACE_SHORT || array_length(*other) > PACE_SHORT) {
-        *array = pace_snapshot_items(*array);
-        *other = pace_snapshot_items(*other);
+    if (array_length(*array) > LONG_LOOP_THRESHOLD || array_length(*other) > LONG_LOOP_THRESHOLD) {
+        *array = long_loop_copy_items(*array);
+        *other = long_loop_copy_items(*other);
     }
 }
 
@@ -78,7 +78,7 @@ static void steady_both(value *array, value *other)
 static value combine(value self, int argc, const value *argv, value (*step)(value array, value other))
 {
     if (argc > 1)
-        pace_hold();
+        long_loop_hold();
     value result = argc == 0 ? array_copy(self) : self;
     for (int i = 0; i < argc; i++) {
         value other = convert_to_array(argv[i]);
@@ -105,7 +105,7 @@ static value intersect(value array, value other)
     if (is_array(members))
         return without_duplicates(select_by_membership(array, other, true));
     value result = array_new(0);
-    for (long i = 0; i < array_length(array); pace_poll(++i)) {
+    for (long i = 0; i < array_length(array); long_loop_poll(++i)) {
         value item = array_items(array)[i];
         if (!is_undefined(hash_delete(members, item)))
             array_push(result, item);
@@ -123,7 +123,7 @@ static value array_union(value self, int argc, const value *argv)
     value all = array_copy(self);
     for (int i = 0; i < argc; i++)
         array_append_array(all, convert_to_array(argv[i]));
-    return without_duplicates(pace_steady_items(all));
+    return without_duplicates(long_loop_snapshot_items(all));
 }
 
 static value array_intersects(value self, int argc, const value *argv)
@@ -133,7 +133,7 @@ static value array_intersects(value self, int argc, const value *argv)
     bool swaps = array_length(other) > LONGEST_SEARCHED && array_length(other) > array_length(self);
     value asked = swaps ? other : self;
     value members = members_of(swaps ? self : other, array_length(asked));
-    for (long i = 0; i < array_length(asked); pace_poll(++i)) {
+    for (long i = 0; i < array_length(asked); long_loop_poll(++i)) {
         if (is_member(members, array_items(asked)[i]))
             return VALUE_TRUE;
     }
@@ -144,7 +144,7 @@ static value array_uniq(value self, int argc, const value *argv)
 {
     if (array_length(self) < 2)
         return array_copy(self);
-    return distinct(block_given() ? self : pace_steady_items(self), current_block(), true);
+    return distinct(block_given() ? self : long_loop_snapshot_items(self), current_block(), true);
 }
 
 static value array_uniq_in_place(value self, int argc, const value *argv)

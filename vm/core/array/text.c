@@ -1,7 +1,7 @@
 /* Array#join and #inspect. */
+#include "vm/core/array/array.h"
 #include "vm/core/array/internal.h"
-#include "vm/core/io/io.h"
-#include "vm/thread/pace.h"
+#include "vm/thread/long_loop.h"
 
 /* What an item that is not yet a String is assumed to add. */
 enum {
@@ -95,8 +95,8 @@ static value inspect_items(value array, value other, void *data, bool recursive)
     if (recursive)
         return string_new("[...]", 5, ENCODING_US_ASCII);
     value result = string_new("[", 1, ENCODING_US_ASCII);
-    array = pace_steady_items(array);
-    for (long i = 0; i < array_length(array); pace_poll(++i)) {
+    array = long_loop_snapshot_items(array);
+    for (long i = 0; i < array_length(array); long_loop_poll(++i)) {
         value text = value_inspect(array_items(array)[i]);
         if (i > 0)
             string_append_text(result, ", ");

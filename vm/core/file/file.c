@@ -1,21 +1,11 @@
 /* File's constants, and the methods of an open file. */
 #include "vm/core/file/file.h"
+#include "vm/core/encoding/encoding.h"
+#include "vm/core/file/internal.h"
 
 #include <sys/file.h>
 
 #include "vm/core/io/io.h"
-
-void file_raise(const char *operation, value path)
-{
-    int number = errno;
-    value exception = errno_exception(number, VALUE_NIL);
-    value message = message_format("%s @ %s - ", strerror(number), operation);
-    string_append_bytes(message, string_bytes(path), string_length(path));
-    if (string_code_range(path) != CODE_RANGE_ASCII)
-        string_set_encoding(message, string_encoding(path));
-    field_set(exception, SYM("message"), message);
-    error_raise_exception(exception);
-}
 
 static value transcode_to_internal(void *string)
 {

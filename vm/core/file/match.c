@@ -1,6 +1,7 @@
 /* File.fnmatch, and the expansion of braces. Only the latest star is ever retried, so matching takes at worst the
  * product of the two lengths. */
-#include "vm/core/file/file.h"
+#include "vm/core/file/internal.h"
+#include "vm/core/io/io.h"
 
 struct matcher {
     const char *pattern_end;

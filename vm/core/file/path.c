@@ -1,30 +1,6 @@
 /* Taking paths apart and joining them, as text. */
-#include "vm/core/file/file.h"
-
-static void check_path_encoding(value path)
-{
-    if (encoding_is_ascii_compatible(string_encoding(path)))
-        return;
-    error_raise(constant_get(class_encoding, SYM("CompatibilityError"), CONSTANT_OWN),
-                "incompatible character encoding: %s", encoding_name(string_encoding(path)));
-}
-
-static bool has_null(value string)
-{
-    return memchr(string_bytes(string), 0, string_length(string));
-}
-
-value convert_to_path(value object)
-{
-    if (!is_string(object)) {
-        value converted = call_if_responds(object, SYM("to_path"), ARGUMENTS());
-        object = convert_to_string(is_undefined(converted) ? object : converted);
-    }
-    check_path_encoding(object);
-    if (has_null(object))
-        error_raise(error_argument, "path name contains null byte");
-    return object;
-}
+#include "vm/core/file/internal.h"
+#include "vm/core/io/io.h"
 
 static value part(value path, long start, long end)
 {
@@ -67,8 +43,8 @@ static value file_basename(value self, int argc, const value *argv)
 {
     value suffix = argc > 1 ? convert_to_string(argv[1]) : VALUE_NIL;
     if (argc > 1)
-        check_path_encoding(suffix);
-    if (argc > 1 && has_null(suffix))
+        path_check_encoding(suffix);
+    if (argc > 1 && path_has_null(suffix))
         error_raise(error_argument, "string contains null byte");
     value path = convert_to_path(argv[0]);
     const char *bytes = string_bytes(path);
@@ -140,8 +116,8 @@ static value joinable(value object)
         return recursion_guard(SYM("join"), object, VALUE_UNDEFINED, join_array, NULL);
     if (!is_string(object))
         return convert_to_path(object);
-    check_path_encoding(object);
-    if (has_null(object))
+    path_check_encoding(object);
+    if (path_has_null(object))
         error_raise(error_argument, "string contains null byte");
     return object;
 }

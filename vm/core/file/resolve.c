@@ -1,8 +1,9 @@
 /* Making paths absolute, and following links. */
+#include "vm/core/io/io.h"
 #include <pwd.h>
 #include <unistd.h>
 
-#include "vm/core/file/file.h"
+#include "vm/core/file/internal.h"
 
 enum {
     /* The kernel's limit on the links in one path. */

@@ -1,7 +1,7 @@
 /* File::Stat, and File's methods that report a figure from it. */
 #include <sys/sysmacros.h>
 
-#include "vm/core/file/file.h"
+#include "vm/core/file/internal.h"
 #include "vm/core/io/io.h"
 #include "vm/core/time/time.h"
 

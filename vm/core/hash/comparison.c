@@ -74,9 +74,9 @@ static uint64_t combine_entries(value hash)
     value key, content;
     for (long cursor = 0; hash_next(hash, &cursor, &key, &content);) {
         uint64_t key_code = hash_code_of(key);
-        total += digest_combine(key_code, hash_code_of(content));
+        total += keyed_hash_combine(key_code, hash_code_of(content));
     }
-    return digest_combine(total, (uint64_t)hash_size(hash));
+    return keyed_hash_combine(total, (uint64_t)hash_size(hash));
 }
 
 static value hash_hash(value self, int argc, const value *argv)

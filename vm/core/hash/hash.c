@@ -1,13 +1,6 @@
 /* The class Hash: making one, its default and its way of comparing, and adding and removing single entries. */
-#include "vm/boot.h"
+#include "vm/core/hash/hash.h"
 #include "vm/core/hash/internal.h"
-#include "vm/object/internal.h"
-
-static void set_fallback(value hash, value fallback, bool is_default_proc)
-{
-    hash_set_flag(hash, HASH_DEFAULT_PROC, is_default_proc);
-    STORE(hash, hash_of(hash)->fallback, fallback);
-}
 
 static void set_default_proc(value hash, value proc)
 {
@@ -16,7 +9,7 @@ static void set_default_proc(value hash, value proc)
         if (arity != 2 && (arity >= 0 || arity < -3))
             error_raise(error_type, "default_proc takes two arguments (2 for %d)", arity < 0 ? -arity - 1 : arity);
     }
-    set_fallback(hash, proc, true);
+    hash_set_fallback(hash, proc, true);
 }
 
 static value hash_construct(value self, int argc, const value *argv)
@@ -30,30 +23,8 @@ static value hash_construct(value self, int argc, const value *argv)
     if (block_given())
         set_default_proc(self, block_to_proc(current_block()));
     else
-        set_fallback(self, argc > 0 ? argv[0] : VALUE_NIL, false);
+        hash_set_fallback(self, argc > 0 ? argv[0] : VALUE_NIL, false);
     return self;
-}
-
-static void check_not_iterating(value hash, const char *complaint)
-{
-    object_check_frozen(hash);
-    if (hash_of(hash)->iterations > 0)
-        error_raise(error_runtime, "%s", complaint);
-}
-
-void hash_replace(value hash, value source)
-{
-    hash_copy_table(hash_of(hash), hash_of(source));
-    set_fallback(hash, hash_of(source)->fallback, hash_has(source, HASH_DEFAULT_PROC));
-}
-
-value hash_duplicate(value hash)
-{
-    if (header_of(hash)->shape == SHAPE_HASH && is_nil(hash_of(hash)->fallback))
-        return hash_copy(hash);
-    value copy = hash_allocate(class_of(hash));
-    hash_replace(copy, hash);
-    return copy;
 }
 
 static value hash_replace_method(value self, int argc, const value *argv)
@@ -62,7 +33,7 @@ static value hash_replace_method(value self, int argc, const value *argv)
     value source = convert_to_hash(argv[0]);
     if (source == self)
         return self;
-    check_not_iterating(self, "can't replace hash during iteration");
+    hash_check_not_iterating(self, "can't replace hash during iteration");
     hash_replace(self, source);
     return self;
 }
@@ -93,7 +64,7 @@ value hash_default_for(value hash, value key)
 static value hash_set_default(value self, int argc, const value *argv)
 {
     object_check_frozen(self);
-    set_fallback(self, argv[0], false);
+    hash_set_fallback(self, argv[0], false);
     return argv[0];
 }
 
@@ -118,7 +89,7 @@ static value hash_compare_by_identity(value self, int argc, const value *argv)
 {
     if (hash_has(self, HASH_BY_IDENTITY))
         return self;
-    check_not_iterating(self, "compare_by_identity during iteration");
+    hash_check_not_iterating(self, "compare_by_identity during iteration");
     hash_recode(self, true);
     return self;
 }
@@ -130,7 +101,7 @@ static value hash_compares_by_identity(value self, int argc, const value *argv)
 
 static value hash_rehash(value self, int argc, const value *argv)
 {
-    check_not_iterating(self, "rehash during iteration");
+    hash_check_not_iterating(self, "rehash during iteration");
     hash_recode(self, hash_has(self, HASH_BY_IDENTITY));
     return self;
 }

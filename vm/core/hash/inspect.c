@@ -1,8 +1,10 @@
 /* Hash#inspect. */
+#include "vm/core/encoding/encoding.h"
+#include "vm/core/string/string.h"
 #include <ctype.h>
 
 #include "vm/core/hash/internal.h"
-#include "vm/thread/pace.h"
+#include "vm/thread/long_loop.h"
 
 /* What goes before the colon: the bare name where that reads back as the same key, and otherwise a quoted one. */
 static value symbol_label(value symbol)
@@ -31,7 +33,7 @@ static bool inspect_entry(value hash, struct hash_entry entry, long position, vo
 /* For a copy: other threads could add no key to the original meanwhile. */
 static bool inspect_entry_and_poll(value copy, struct hash_entry entry, long position, void *data)
 {
-    pace_poll(position);
+    long_loop_poll(position);
     return inspect_entry(copy, entry, position, data);
 }
 
@@ -40,7 +42,7 @@ static value inspect_entries(value hash, value other, void *data, bool recursive
     value result = string_new("{", 1, ENCODING_US_ASCII);
     if (recursive)
         string_append_text(result, "...");
-    else if (hash_size(hash) > PACE_SHORT)
+    else if (hash_size(hash) > LONG_LOOP_THRESHOLD)
         hash_iterate(hash_copy(hash), inspect_entry_and_poll, &result);
     else
         hash_iterate(hash, inspect_entry, &result);

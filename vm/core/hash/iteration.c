@@ -1,18 +1,6 @@
 /* Stepping through a Hash, from C and from the iterators that are written in Ruby. */
 #include "vm/core/hash/internal.h"
 
-bool hash_next(value self, long *cursor, value *key, value *content)
-{
-    const struct hash *hash = hash_of(self);
-    long position = hash_seek(hash, *cursor);
-    if (position < 0)
-        return false;
-    *key = hash_entries(hash)[position].key;
-    *content = hash_entries(hash)[position].content;
-    *cursor = position + 1;
-    return true;
-}
-
 bool hash_still_holds(value self, long position, struct hash_entry entry)
 {
     const struct hash *hash = hash_of(self);

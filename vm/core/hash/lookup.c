@@ -1,4 +1,5 @@
 /* Reading keys and values. */
+#include "vm/core/array/array.h"
 #include "vm/core/hash/internal.h"
 
 /* A KeyError's message shows at most this many characters of the key. */
@@ -111,33 +112,14 @@ static value hash_assoc(value self, int argc, const value *argv)
     return VALUE_NIL;
 }
 
-static value column(value self, bool of_keys)
-{
-    const struct hash *hash = hash_of(self);
-    struct array *result = array_of(array_new(hash->size));
-    value *output = result->items;
-    for (uint32_t position = hash->first, end = hash->used; position < end; position++) {
-        const struct hash_entry *entry = &hash_entries(hash)[position];
-        if (entry->code)
-            *output++ = of_keys ? entry->key : entry->content;
-    }
-    result->length = hash->size;
-    return (value)result;
-}
-
-value hash_keys(value hash)
-{
-    return column(hash, true);
-}
-
 static value hash_keys_method(value self, int argc, const value *argv)
 {
-    return column(self, true);
+    return hash_column(self, true);
 }
 
 static value hash_values(value self, int argc, const value *argv)
 {
-    return column(self, false);
+    return hash_column(self, false);
 }
 
 static value hash_to_a(value self, int argc, const value *argv)

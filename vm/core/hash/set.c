@@ -1,4 +1,5 @@
 /* What Set and Enumerable#tally, which are written in Ruby over a Hash, need done in C. */
+#include "vm/core/array/array.h"
 #include "vm/core/hash/internal.h"
 
 enum {

@@ -1,4 +1,5 @@
 /* A stream's encodings, and the conversions that they ask for. */
+#include "vm/core/encoding/encoding.h"
 #include <strings.h>
 
 #include "vm/core/io/io.h"

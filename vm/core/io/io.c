@@ -4,10 +4,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "vm/boot.h"
-#include "vm/core/file/file.h"
-#include "vm/core/process/process.h"
-
 static void trace(void *native, struct gc_visitor *visitor)
 {
     struct io *io = native;
@@ -299,6 +295,4 @@ void io_initialize(void)
     io_define_reopen();
     io_define_select();
     io_define_write();
-    file_initialize();
-    process_initialize();
 }

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "vm/runtime.h"
+#include "vm/core/runtime.h"
 
 enum {
     NO_ENCODING = -1,
@@ -158,8 +158,6 @@ _Noreturn void io_raise_end(void);
 
 /* lines.c */
 
-extern value io_field_separator; /* `$,` */
-extern value io_input_separator;
 extern long io_last_line_number;
 
 /* write.c */
@@ -203,5 +201,43 @@ void io_define_read(void);
 void io_define_reopen(void);
 void io_define_select(void);
 void io_define_write(void);
+
+/* path.c */
+void path_check_encoding(value path);
+bool path_has_null(value path);
+
+/* child.c */
+
+struct child_wait {
+    int pid;
+    int flags;
+    int status;
+    int result;
+};
+
+/* waitpid(2), without the GVL if it has to wait. May raise. */
+struct child_wait child_wait(int pid, int flags);
+/* A Process::Status. */
+value child_status_new(int pid, int status);
+
+/* Raises for errno. `operation` is CRuby's name for the call, because people search for the message. */
+_Noreturn void file_raise(const char *operation, value path);
+/* By to_path or to_str; no NUL inside. */
+value convert_to_path(value object);
+
+/* waitpid(2), which also sets `$?`. Returns -1 with errno set, or 0 if WNOHANG found nothing. */
+int process_wait(int pid, int flags);
+
+/* Flushes every IO that has buffered output: before a fork or an exec, and at exit. It does not raise. */
+void io_flush_all(void);
+
+/* Kernel#puts, #print and #printf on anything with `write`. */
+void io_puts(value output, int argc, const value *argv);
+value io_print(value output, int argc, const value *argv);
+value io_printf(value output, int argc, const value *argv);
+
+void io_drop_input(bool (*is_chosen)(int descriptor));
+
+void io_initialize(void);
 
 #endif

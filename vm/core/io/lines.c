@@ -1,13 +1,13 @@
 /* Reading lines. A line stays in the input buffer until it is whole, so an interrupted read loses nothing. */
+#include "vm/core/encoding/encoding.h"
 #include "vm/core/io/io.h"
-#include "vm/core/string/internal.h"
+#include "vm/core/string/string.h"
 
 enum {
     /* How far past its limit a line may run to complete a character. CRuby's figure. */
     LIMIT_GRACE = 16,
 };
 
-value io_input_separator;
 long io_last_line_number;
 
 struct line_format {

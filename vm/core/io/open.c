@@ -1,5 +1,4 @@
 /* Making streams from descriptors, paths and pipes, and reading or writing a whole file. */
-#include "vm/core/file/file.h"
 #include "vm/core/io/io.h"
 
 struct opening {

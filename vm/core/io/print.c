@@ -1,11 +1,11 @@
 /* puts, print and their kin, the standard streams, and the globals that steer them. */
 #include "vm/core/io/io.h"
-#include "vm/core/string/internal.h"
+#include "vm/core/numeric/numeric.h"
+#include "vm/core/string/string.h"
 
 static value standard_input;
 static value standard_output;
 static value standard_error;
-value io_field_separator = VALUE_NIL;
 static value output_separator = VALUE_NIL;
 static value newline;
 

@@ -1,7 +1,7 @@
 /* Reading bytes and characters. */
+#include "vm/core/encoding/encoding.h"
 #include "vm/core/io/io.h"
-#include "vm/core/string/encoding.h"
-#include "vm/vm.h"
+#include "vm/data/encoding.h"
 
 enum {
     /* A request for more than this is met in growing steps, so that a huge length costs only what there is to read. */
@@ -57,7 +57,7 @@ static void drop_input_if_chosen(void *cell, void *data)
         io_skip(io, io->input.length);
 }
 
-void vm_drop_input(bool (*is_chosen)(int descriptor))
+void io_drop_input(bool (*is_chosen)(int descriptor))
 {
     gc_each_cell(drop_input_if_chosen, &(struct choice){is_chosen});
 }

@@ -1,6 +1,6 @@
 /* Duplicating a stream, and pointing one at another file. */
 #include "vm/core/io/io.h"
-#include "vm/object/internal.h"
+#include "vm/data/shape.h"
 
 static void settle(struct io *io)
 {

@@ -1,7 +1,7 @@
 /* Binding, eval, and the functions that look at their caller's frame. */
-#include "vm/core/kernel/kernel.h"
-
+#include "vm/core/kernel/internal.h"
 #include "vm/core/load/load.h"
+
 #include "vm/jit/jit.h"
 
 struct binding {

@@ -1,4 +1,4 @@
-#include "vm/core/kernel/kernel.h"
+#include "vm/core/kernel/internal.h"
 
 static bool is_uninitialized(value klass)
 {

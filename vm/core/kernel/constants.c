@@ -1,5 +1,7 @@
 /* Reflection on constants, and autoload. */
-#include "vm/core/kernel/kernel.h"
+#include "vm/core/io/io.h"
+#include "vm/core/kernel/internal.h"
+#include "vm/core/load/load.h"
 
 /* The last step of "A::B::C": the earlier ones have been looked up. */
 struct constant_reference {

@@ -1,5 +1,5 @@
 /* Defining, aliasing and removing methods, and their visibility. */
-#include "vm/core/kernel/kernel.h"
+#include "vm/core/kernel/internal.h"
 
 void definition_raise_undefined(value module, value name)
 {

@@ -1,48 +1,7 @@
 /* SystemCallError and the Errno classes. */
-#include "vm/core/kernel/kernel.h"
+#include "vm/core/kernel/internal.h"
 
 #include <errno.h>
-
-/* Above every error number of Linux on the common processors. */
-#define ERRNO_LIMIT 160
-
-static value classes[ERRNO_LIMIT];
-
-static value class_for(long number)
-{
-    return number >= 0 && number < ERRNO_LIMIT && classes[number] ? classes[number] : error_system_call;
-}
-
-static value describe(value number, value detail, value function)
-{
-    value message = string_from_text(is_nil(number) ? "unknown error" : strerror(convert_to_int(number)));
-    if (is_nil(detail))
-        return message;
-    if (!is_nil(function))
-        string_append(message, message_format(" @ %V", function));
-    string_append_text(message, " - ");
-    string_append(message, convert_to_string(detail));
-    return message;
-}
-
-value errno_exception(int number, value detail)
-{
-    value exception = error_new(class_for(number), describe(fixnum(number), detail, VALUE_NIL));
-    field_set(exception, SYM("errno"), fixnum(number));
-    return exception;
-}
-
-void error_raise_errno(int number, const char *format, ...)
-{
-    value detail = VALUE_NIL;
-    if (format) {
-        va_list arguments;
-        va_start(arguments, format);
-        detail = message_format_list(format, arguments);
-        va_end(arguments);
-    }
-    error_raise_exception(errno_exception(number, detail));
-}
 
 static value argument_or_nil(int argc, const value *argv, int index)
 {
@@ -51,7 +10,7 @@ static value argument_or_nil(int argc, const value *argv, int index)
 
 static value finish(value self, value number, value detail, value function)
 {
-    call_super(ARGUMENTS(describe(number, detail, function)));
+    call_super(ARGUMENTS(errno_describe(number, detail, function)));
     field_set(self, SYM("errno"), number);
     return self;
 }
@@ -73,7 +32,7 @@ static value system_call_error_initialize(value self, int argc, const value *arg
 static value system_call_error_new(value klass, int argc, const value *argv)
 {
     value number = argc == 1 && is_fixnum(argv[0]) ? argv[0] : argument_or_nil(argc, argv, 1);
-    value subclass = klass != error_system_call || is_nil(number) ? klass : class_for(convert_to_long(number));
+    value subclass = klass != error_system_call || is_nil(number) ? klass : errno_class(convert_to_long(number));
     if (subclass == klass)
         return call_super(forwarded_arguments(argc, argv));
     arguments_check_count(argc, 1, 3);
@@ -104,16 +63,6 @@ static const struct builtin singleton_methods[] = {
     {0},
 };
 
-static void define_errno(int number, const char *name)
-{
-    if (classes[number]) {
-        constant_define(module_errno, name, classes[number]);
-        return;
-    }
-    classes[number] = class_define(module_errno, name, error_system_call);
-    constant_define(classes[number], "Errno", fixnum(number));
-}
-
 void kernel_define_errno_classes(void)
 {
     /* Portable code names these; Ruby makes them NOERROR where the system has no such error. */
@@ -125,14 +74,14 @@ void kernel_define_errno_classes(void)
     define_methods(error_system_call, instance_methods);
     define_singleton_methods(error_system_call, singleton_methods);
     kernel_define_reader(error_system_call, "errno");
-    define_errno(0, "NOERROR");
-    define_errno(ENOTSUP, "ENOTSUP");
+    errno_define_class(0, "NOERROR");
+    errno_define_class(ENOTSUP, "ENOTSUP");
     for (int number = 1; number < ERRNO_LIMIT; number++) {
         if (strerrorname_np(number))
-            define_errno(number, strerrorname_np(number));
+            errno_define_class(number, strerrorname_np(number));
     }
-    define_errno(EWOULDBLOCK, "EWOULDBLOCK");
-    define_errno(EDEADLOCK, "EDEADLOCK");
+    errno_define_class(EWOULDBLOCK, "EWOULDBLOCK");
+    errno_define_class(EDEADLOCK, "EDEADLOCK");
     for (size_t i = 0; i < COUNT_OF(foreign); i++)
-        define_errno(0, foreign[i]);
+        errno_define_class(0, foreign[i]);
 }

@@ -1,5 +1,5 @@
 /* Exception itself. vm/interp/error.h names the hidden fields. */
-#include "vm/core/kernel/kernel.h"
+#include "vm/core/kernel/internal.h"
 
 static value exception_initialize(value self, int argc, const value *argv)
 {

@@ -1,7 +1,8 @@
 /* The subclasses of Exception that carry more than a message. */
-#include "vm/core/kernel/kernel.h"
-
+#include "vm/core/kernel/internal.h"
+#include "vm/core/numeric/numeric.h"
 #include "vm/core/process/process.h"
+#include <signal.h>
 
 static void initialize_super(int argc, const value *argv)
 {

@@ -1,6 +1,4 @@
-#include "vm/core/kernel/kernel.h"
-
-#include "vm/boot.h"
+#include "vm/core/kernel/internal.h"
 
 value kernel_do_nothing(value self, int argc, const value *argv)
 {
@@ -48,4 +46,5 @@ void kernel_initialize(void)
 #define DEFINE_KERNEL_TOPIC(name) kernel_define_##name();
     KERNEL_TOPICS(DEFINE_KERNEL_TOPIC)
 #undef DEFINE_KERNEL_TOPIC
+    copy_define_methods();
 }

@@ -1,102 +1,9 @@
-/* What the files of this folder share. The rest of the VM goes through vm/core/protocol.h. */
+/* What Kernel, Module, Proc, Binding and Exception offer the rest of the VM. */
 #ifndef PRONG_VM_CORE_KERNEL_KERNEL_H
 #define PRONG_VM_CORE_KERNEL_KERNEL_H
 
-#include "vm/interp/reflection.h"
-#include "vm/runtime.h"
-
-#define KERNEL_TOPICS(X) \
-    X(object_methods) \
-    X(copy) \
-    X(variables) \
-    X(method_lists) \
-    X(singletons) \
-    X(module_methods) \
-    X(definition) \
-    X(constants) \
-    X(class_methods) \
-    X(refinement_methods) \
-    X(proc_methods) \
-    X(method_object) \
-    X(binding_methods) \
-    X(control) \
-    X(exception_methods) \
-    X(exception_classes) \
-    X(errno_classes) \
-    X(report) \
-    X(location) \
-    X(warning) \
-    X(program)
-
-#define DECLARE_KERNEL_TOPIC(name) void kernel_define_##name(void);
-KERNEL_TOPICS(DECLARE_KERNEL_TOPIC)
-#undef DECLARE_KERNEL_TOPIC
-
-/* For hooks that do nothing until they are overridden. */
-value kernel_do_nothing(value self, int argc, const value *argv);
-value kernel_itself(value self, int argc, const value *argv);
-value kernel_identical(value self, int argc, const value *argv);
-/* A public method that the interpreter runs by its kind alone. */
-void kernel_define_special(value module, const char *name, enum method_kind kind);
-/* A reader of the hidden field that has the same name. */
-void kernel_define_reader(value module, const char *name);
-/* Anything but a class or module is a TypeError. */
-value kernel_require_module(value object);
-/* The lexical scope that the caller runs in, or NULL. */
-struct scope *kernel_caller_scope(void);
-
-/* The argument that says whether to look at ancestors. */
-static inline bool kernel_inherits(int argc, const value *argv, int index)
-{
-    return argc <= index || is_truthy(argv[index]);
-}
-
-/* name.c */
-
-enum name_kind {
-    NAME_OTHER,
-    NAME_LOCAL,
-    NAME_CONSTANT,
-    NAME_FIELD,
-    NAME_CLASS_VARIABLE,
-};
-
-enum name_kind name_classify_bytes(const char *bytes, long length, int encoding);
-enum name_kind name_classify(value symbol);
-/* The argument as a Symbol of that kind, or a NameError on `receiver`. */
-value name_require(value receiver, value name, enum name_kind kind);
-
-/* copy.c */
-
-/* Finishes a `dup` or `clone` that the class has allocated and filled in by itself. */
-value copy_finish_dup(value copy, value source);
-value copy_finish_clone(value copy, value source, value freeze);
-
-/* definition.c */
-
-/* `body` is a Proc, a Method or an UnboundMethod; without one it is the current block. */
-value definition_add(value module, int argc, const value *argv, enum visibility visibility);
-_Noreturn void definition_raise_undefined(value module, value name);
-/* As method_find, but a module also sees Object's methods. Raises NameError. */
-struct method *definition_find(value module, value name);
-
-/* parameters.c */
-
-value parameters_of_code(const struct code *code, bool strict);
-value parameters_of_counts(int minimum, int maximum);
-value parameters_of_proc(value proc, bool strict);
-value parameters_of_method(const struct method *method);
-/* "(a, b=..., *c)" */
-value parameters_signature(value parameters);
-int parameters_arity_of_proc(value proc, bool strict);
-int parameters_arity_of_method(const struct method *method);
-/* Sets the ruby2_keywords flag, or says why the parameters do not allow it. */
-bool parameters_mark_ruby2_keywords(struct code *code);
-
-/* proc.c and method.c */
-
-value proc_source_location(value proc);
-value method_source_location(const struct method *method);
+#include "vm/data/value.h"
+#include "vm/interp/frame.h"
 
 /* A Method, or with an undefined receiver an UnboundMethod. */
 struct method_object {
@@ -109,29 +16,25 @@ struct method_object {
 
 extern const struct native_type method_object_type;
 
-/* The Method that Method#to_proc made the Proc from, or NULL. */
-struct method_object *method_object_of_proc(value proc);
-void method_object_check_bindable(const struct method_object *object, value klass);
-
-/* binding.c */
-
-value binding_new_at(struct environment *environment, value path, int line);
-/* The names of the local variables that code in the environment sees. */
-value binding_local_names(const struct environment *environment);
-/* From the (source, path, line) that instance_eval and class_eval take. */
-struct evaluation binding_evaluation(value source, int argc, const value *path_and_line);
-
-/* exception.c, location.c and report.c */
-
 value exception_backtrace(value exception);
-value exception_new_exit(int status, value message);
-bool location_is_instance(value object);
+
 /* --backtrace-limit, or -1. */
 extern long report_backtrace_limit;
 
-/* program.c and line_loop.c */
-
 void program_set_name(value name);
+
 void line_loop_define_functions(void);
+
+/* Thread::Backtrace::Location objects for a captured backtrace, like backtrace_lines. */
+value backtrace_locations(value captured, long start, long count);
+
+value binding_new(struct environment *environment);
+/* The slot that holds a Binding's environment. */
+struct environment **binding_environment(value binding);
+
+/* Runs the at_exit blocks with `$!` set to `exception` (or nil), and returns the exception that ends the process. */
+value at_exit_run(value exception);
+
+void kernel_initialize(void);
 
 #endif

@@ -1,5 +1,5 @@
 /* The functions that edit `$_`, which exist only under -n and -p. */
-#include "vm/core/kernel/kernel.h"
+#include "vm/core/kernel/internal.h"
 
 /* Calls String's method of the same name. */
 static value edit_last_line(value self, int argc, const value *argv)

@@ -1,5 +1,6 @@
 /* caller, caller_locations and Thread::Backtrace::Location. */
-#include "vm/core/kernel/kernel.h"
+#include "vm/core/encoding/encoding.h"
+#include "vm/core/kernel/internal.h"
 
 struct location {
     struct native native;

@@ -1,5 +1,5 @@
 /* Method and UnboundMethod. */
-#include "vm/core/kernel/kernel.h"
+#include "vm/core/kernel/internal.h"
 
 static value class_method;
 static value class_unbound_method;
@@ -243,8 +243,8 @@ static value method_hash(value self, int argc, const value *argv)
     const struct method *method = unwrap(self)->method;
     value receiver = unwrap(self)->receiver;
     uint64_t body =
-        method->kind == METHOD_PROC ? object_identity_hash(method->body.proc) : digest_word(method->body.identity);
-    return hash_code_to_integer(digest_combine(body, is_undefined(receiver) ? 0 : object_identity_hash(receiver)));
+        method->kind == METHOD_PROC ? object_identity_hash(method->body.proc) : keyed_hash_word(method->body.identity);
+    return hash_code_to_integer(keyed_hash_combine(body, is_undefined(receiver) ? 0 : object_identity_hash(receiver)));
 }
 
 /* "Class(Owner)#" or "object." */

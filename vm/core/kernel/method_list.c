@@ -1,5 +1,5 @@
 /* Which methods an object or a module has. */
-#include "vm/core/kernel/kernel.h"
+#include "vm/core/kernel/internal.h"
 
 enum selection {
     SELECT_PUBLIC = 1 << VISIBILITY_PUBLIC,

@@ -1,5 +1,5 @@
 /* Module: identity, ancestors, mixing in, and evaluation. */
-#include "vm/core/kernel/kernel.h"
+#include "vm/core/kernel/internal.h"
 
 static value module_initialize(value self, int argc, const value *argv)
 {

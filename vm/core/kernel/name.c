@@ -1,16 +1,12 @@
 /* Which names are valid for variables and constants. */
-#include "vm/core/kernel/kernel.h"
+#include "vm/core/encoding/encoding.h"
+#include "vm/core/kernel/internal.h"
 #include "vm/core/unicode/unicode.h"
 
 /* Prime, because all symbols have the same low bits. */
 enum {
     REMEMBERED_NAMES = 251
 };
-
-static bool is_ascii_digit(unsigned char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
 
 static bool is_identifier_byte(unsigned char byte)
 {

@@ -1,5 +1,5 @@
 /* BasicObject, and Kernel's methods on any object. */
-#include "vm/core/kernel/kernel.h"
+#include "vm/core/kernel/internal.h"
 
 static value object_not(value self, int argc, const value *argv)
 {

@@ -1,5 +1,6 @@
 /* Describing the parameters of methods and Procs. */
-#include "vm/core/kernel/kernel.h"
+#include "vm/core/array/array.h"
+#include "vm/core/kernel/internal.h"
 
 struct description {
     const struct code *code;

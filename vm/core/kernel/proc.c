@@ -1,4 +1,4 @@
-#include "vm/core/kernel/kernel.h"
+#include "vm/core/kernel/internal.h"
 
 static bool is_lambda(value proc)
 {
@@ -95,9 +95,9 @@ static value proc_equal(value self, int argc, const value *argv)
 static value proc_hash(value self, int argc, const value *argv)
 {
     const struct proc *proc = proc_of(self);
-    uint64_t body = digest_word(proc->code ? (uintptr_t)proc->code : (uintptr_t)proc->function);
+    uint64_t body = keyed_hash_word(proc->code ? (uintptr_t)proc->code : (uintptr_t)proc->function);
     uint64_t context = object_identity_hash(proc->code ? (value)proc->environment : proc->self);
-    return hash_code_to_integer(digest_combine(body, context));
+    return hash_code_to_integer(keyed_hash_combine(body, context));
 }
 
 static value proc_inspect(value self, int argc, const value *argv)

@@ -1,5 +1,5 @@
 /* What is running: the RUBY_ constants, $0 and ARGV. */
-#include "vm/core/kernel/kernel.h"
+#include "vm/core/kernel/internal.h"
 #include "vm/core/process/process.h"
 
 #include "config.h"

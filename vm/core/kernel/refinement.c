@@ -1,6 +1,6 @@
 /* refine and using. A module keeps its refinements in the hidden field `refinements`, and each of those knows the
  * module as its `refiner`. */
-#include "vm/core/kernel/kernel.h"
+#include "vm/core/kernel/internal.h"
 
 static value own_refinements(value module)
 {

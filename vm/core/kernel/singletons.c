@@ -1,5 +1,5 @@
 /* nil, true, false and the main object. */
-#include "vm/core/kernel/kernel.h"
+#include "vm/core/kernel/internal.h"
 
 static value nil_text;
 static value true_text;

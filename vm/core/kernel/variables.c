@@ -1,5 +1,5 @@
 /* Reflection on instance, class and global variables. */
-#include "vm/core/kernel/kernel.h"
+#include "vm/core/kernel/internal.h"
 
 static value instance_variable_get(value self, int argc, const value *argv)
 {

@@ -1,9 +1,5 @@
 /* Warning, Kernel#warn, $VERBOSE and $DEBUG. */
-#include "vm/core/kernel/kernel.h"
-
-value warning_verbose = VALUE_FALSE;
-value warning_debug = VALUE_FALSE;
-bool warning_deprecated_enabled;
+#include "vm/core/kernel/internal.h"
 
 static bool experimental_enabled = true;
 static bool performance_enabled;
@@ -63,18 +59,6 @@ static value warning_warn(value self, int argc, const value *argv)
     if (is_undefined(category) || is_nil(category) || *switch_of(category))
         io_write_error(argv[0]);
     return VALUE_NIL;
-}
-
-void warning_emit(value message, value category)
-{
-    struct method *method = method_find(dispatch_class_of(module_warning), SYM("warn"));
-    if (method && parameters_arity_of_method(method) == 1) {
-        CALL(module_warning, "warn", message);
-        return;
-    }
-    struct arguments arguments = ARGUMENTS(message, hash_from_pairs(2, (value[]){SYM("category"), category}));
-    arguments.keywords = true;
-    call_method(module_warning, SYM("warn"), arguments);
 }
 
 static value prefix_for_level(value uplevel)

@@ -1,4 +1,5 @@
 /* $LOADED_FEATURES, indexed so that a `require` does not look at every feature. */
+#include "vm/core/load/internal.h"
 #include "vm/core/load/load.h"
 
 static value features;

@@ -1,4 +1,5 @@
 /* RubyGems takes longer to load than most programs take to start, so it waits until something needs it. */
+#include "vm/core/load/internal.h"
 #include "vm/core/load/load.h"
 
 /* Whether an installed gem may yet take the place of a library that ships with Prong. */

@@ -1,11 +1,13 @@
 /* $LOAD_PATH, and finding files in it. */
+#include "vm/core/io/io.h"
+#include "vm/core/load/internal.h"
 #include "vm/core/load/load.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "vm/library_path.h"
+#include "vm/base/library_path.h"
 
 static value load_path;
 /* The entries, as frozen Strings, from which the next two were made. */

@@ -1,9 +1,16 @@
 /* require, require_relative and load. */
+#include "vm/core/io/io.h"
+#include "vm/core/load/internal.h"
 #include "vm/core/load/load.h"
 
-#include "vm/boot.h"
-#include "vm/ext/extension.h"
-#include "vm/library_path.h"
+#include "vm/base/library_path.h"
+
+static const struct extension *native_libraries;
+
+void load_set_extensions(const struct extension *list)
+{
+    native_libraries = list;
+}
 
 /* What a name given to `require` stands for. */
 struct resolution {
@@ -39,7 +46,7 @@ static value normalized(value name)
 /* A gem's Ruby half may name its native half by a path below a folder of $LOAD_PATH. */
 static const struct extension *find_extension(value library)
 {
-    for (const struct extension *extension = extensions; extension->name; extension++) {
+    for (const struct extension *extension = native_libraries; extension->name; extension++) {
         if (features_match(library, message_format("%s.so", extension->name)))
             return extension;
     }

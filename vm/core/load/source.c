@@ -1,4 +1,5 @@
 /* Reading a Ruby file and running it. */
+#include "vm/core/load/internal.h"
 #include "vm/core/load/load.h"
 
 #include <errno.h>

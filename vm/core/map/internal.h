@@ -7,7 +7,7 @@
 #define PRONG_VM_CORE_MAP_INTERNAL_H
 
 #include "vm/core/map/map.h"
-#include "vm/runtime.h"
+#include "vm/core/runtime.h"
 
 typedef uintptr_t item;
 
@@ -102,7 +102,6 @@ void slab_free(void *block, size_t size);
 
 /* part.c. New parts have a count of one, and new slots are zero. */
 struct blob *blob_new(enum part_kind kind, const void *bytes, size_t length, int encoding);
-struct node *node_new(enum part_kind kind, uint32_t slot_count);
 /* These two may move the node. */
 struct node *node_insert_slot(struct node *node, uint32_t index);
 struct node *node_remove_slot(struct node *node, uint32_t index);
@@ -135,5 +134,7 @@ uint64_t trie_code(const struct trie *trie);
 
 /* map_class.c: a frozen map that shares the trie. */
 value map_new_snapshot(const struct trie *trie);
+
+struct node *node_new(enum part_kind kind, uint32_t slot_count);
 
 #endif

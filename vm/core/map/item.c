@@ -1,7 +1,7 @@
 /* Copying keys and values into a map and out of it. A symbol made at run time is kept as its text, since the collector
  * cannot see into a map. */
 #include "vm/core/map/internal.h"
-#include "vm/core/numeric/internal.h"
+#include "vm/core/numeric/numeric.h"
 
 enum {
     BIGNUM_BASE = 32 /* A power of two converts in linear time. */
@@ -148,12 +148,12 @@ static uint64_t code_of_float(double number)
 {
     uint64_t bits;
     memcpy(&bits, &number, sizeof bits);
-    return digest_combine(number == 0 || isnan(number) ? 0 : bits, PART_FLOAT);
+    return keyed_hash_combine(number == 0 || isnan(number) ? 0 : bits, PART_FLOAT);
 }
 
 static uint64_t code_of_symbol(const char *text, size_t length)
 {
-    return ~digest_bytes(text, length);
+    return ~keyed_hash_bytes(text, length);
 }
 
 uint64_t item_code_of_value(value object)
@@ -163,17 +163,17 @@ uint64_t item_code_of_value(value object)
     if (is_float(object))
         return code_of_float(float_value(object));
     if (!is_heap(object))
-        return digest_word(object);
+        return keyed_hash_word(object);
     if (is_string(object))
-        return digest_bytes(string_bytes(object), (size_t)string_length(object));
+        return keyed_hash_bytes(string_bytes(object), (size_t)string_length(object));
     if (is_bignum(object))
         return bignum_hash(object);
     if (is_rational(object))
-        return digest_combine(item_code_of_value(rational_of(object)->numerator),
-                              item_code_of_value(rational_of(object)->denominator));
+        return keyed_hash_combine(item_code_of_value(rational_of(object)->numerator),
+                                  item_code_of_value(rational_of(object)->denominator));
     if (is_complex(object))
-        return digest_combine(item_code_of_value(complex_of(object)->real),
-                              item_code_of_value(complex_of(object)->imaginary));
+        return keyed_hash_combine(item_code_of_value(complex_of(object)->real),
+                                  item_code_of_value(complex_of(object)->imaginary));
     return trie_code(&((struct map *)object)->trie);
 }
 
@@ -181,7 +181,7 @@ uint64_t item_code(item word)
 {
     const struct blob *blob = (struct blob *)word;
     if (item_is_part(word) && blob->part.kind == PART_STRING)
-        return digest_bytes(blob->bytes, blob->length);
+        return keyed_hash_bytes(blob->bytes, blob->length);
     if (item_is_part(word) && blob->part.kind == PART_SYMBOL)
         return code_of_symbol(blob->bytes, blob->length);
     return item_code_of_value(item_to_value(word));

@@ -10,4 +10,6 @@ bool map_has_garbage(void);
 void map_free_slice(void);
 void map_free_all_garbage(void);
 
+void map_initialize(void);
+
 #endif

@@ -1,5 +1,4 @@
 /* The class Prong::Map. The readers that are built on `each` are in vm/lib/core/map.rb. */
-#include "vm/boot.h"
 #include "vm/core/map/internal.h"
 
 static value class_map;

@@ -1,6 +1,6 @@
 /* The memory of maps: allocating parts, counting their bytes, and freeing dead ones a slice at a time. */
+#include "vm/base/statistics.h"
 #include "vm/core/map/internal.h"
-#include "vm/object/internal.h"
 
 enum {
     /* Bytes just freed pay for as many new ones, so a cache that only turns over brings on no collection. The limit
@@ -101,7 +101,7 @@ static void *allocate(size_t size)
         free_step();
     void *memory = slab_allocate(size);
     if (!memory)
-        vm_embedder.out_of_memory();
+        error_raise_no_memory();
     count_allocated(size);
     return memory;
 }
@@ -127,7 +127,7 @@ struct node *node_insert_slot(struct node *node, uint32_t index)
 {
     struct node *larger = slab_resize(node, node_size(node->part.slot_count), node_size(node->part.slot_count + 1));
     if (!larger)
-        vm_embedder.out_of_memory();
+        error_raise_no_memory();
     count_allocated(sizeof(struct slot));
     memmove(&larger->slots[index + 1], &larger->slots[index],
             (larger->part.slot_count++ - index) * sizeof(struct slot));

@@ -1,7 +1,7 @@
 /* The trie. Each level takes five bits of a key's code, and a branch has slots only for the places in use. Below the
  * last bit, a branch is a plain list of keys with equal codes. */
+#include "vm/base/statistics.h"
 #include "vm/core/map/internal.h"
-#include "vm/statistics.h"
 
 enum {
     LEVEL_BITS = 5,
@@ -207,7 +207,7 @@ bool trie_equal(const struct trie *left, const struct trie *right)
 
 static bool add_code(const struct slot *slot, void *sum)
 {
-    *(uint64_t *)sum += digest_combine(item_code(slot->key), item_code(slot->content));
+    *(uint64_t *)sum += keyed_hash_combine(item_code(slot->key), item_code(slot->content));
     return true;
 }
 
@@ -215,5 +215,5 @@ uint64_t trie_code(const struct trie *trie)
 {
     uint64_t sum = 0;
     trie_each(trie, add_code, &sum);
-    return digest_combine(sum, trie->size);
+    return keyed_hash_combine(sum, trie->size);
 }

@@ -1,12 +1,11 @@
 /* Marshal.dump. */
+#include "vm/data/hash_layout.h"
 #include <math.h>
 #include <stdio.h>
 
-#include "vm/core/hash/internal.h"
 #include "vm/core/marshal/marshal.h"
-#include "vm/core/numeric/internal.h"
 #include "vm/core/regexp/regexp.h"
-#include "vm/core/string/encoding.h"
+#include "vm/data/encoding.h"
 
 enum {
     FIXNUM_BITS = 31,   /* As on the 32-bit machines for which the format was made. */

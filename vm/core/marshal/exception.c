@@ -1,7 +1,8 @@
 /* An exception's hidden fields, under the names and in the order that CRuby gives them. */
+#include "vm/core/encoding/encoding.h"
 #include "vm/core/kernel/kernel.h"
 #include "vm/core/marshal/marshal.h"
-#include "vm/core/string/encoding.h"
+#include "vm/data/encoding.h"
 
 /* Those that are plain data. Builtins trust their hidden fields, so the data may set no other. */
 static const struct kept_field {

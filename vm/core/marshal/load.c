@@ -1,10 +1,11 @@
 /* Marshal.load. A count in the data is never trusted with an allocation before its items have been read. */
+#include "vm/core/numeric/numeric.h"
+#include "vm/data/hash_layout.h"
 #include <math.h>
 
-#include "vm/core/hash/internal.h"
 #include "vm/core/marshal/marshal.h"
 #include "vm/core/regexp/regexp.h"
-#include "vm/thread/pace.h"
+#include "vm/thread/long_loop.h"
 
 enum {
     LARGEST_RESERVATION = 1024, /* Items. */
@@ -491,7 +492,7 @@ static value read_link(struct loader *loader)
 
 static value read_object(struct loader *loader)
 {
-    pace_poll(loader->at - loader->start);
+    long_loop_poll(loader->at - loader->start);
     int tag = read_byte(loader);
     if (tag == TAG_LINK || tag == TAG_SYMBOL_LINK)
         return tag == TAG_LINK ? read_link(loader) : read_symbol_link(loader);

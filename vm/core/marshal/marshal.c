@@ -33,7 +33,7 @@ value marshal_struct_members(value object)
     return convert_to_array(call_resolved(members, object, ARGUMENTS()));
 }
 
-void marshal_define_module(void)
+void marshal_initialize(void)
 {
     value module = module_define(class_object, "Marshal");
     constant_define(module, "MAJOR_VERSION", fixnum(MARSHAL_MAJOR_VERSION));

@@ -3,7 +3,7 @@
 #ifndef PRONG_VM_CORE_MARSHAL_MARSHAL_H
 #define PRONG_VM_CORE_MARSHAL_MARSHAL_H
 
-#include "vm/runtime.h"
+#include "vm/core/runtime.h"
 
 enum {
     MARSHAL_MAJOR_VERSION = 4,
@@ -43,7 +43,7 @@ enum marshal_tag {
     TAG_SUBCLASS = 'C',
 };
 
-void marshal_define_module(void);
+void marshal_initialize(void);
 value marshal_dump(value self, int argc, const value *argv);
 value marshal_load(value self, int argc, const value *argv);
 

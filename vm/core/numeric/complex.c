@@ -1,35 +1,6 @@
 /* Complex's arithmetic. The parts are any real Numerics, so each step is a method call. */
 #include "vm/core/numeric/internal.h"
-
-static void trace(void *native, struct gc_visitor *visitor)
-{
-    struct complex_number *number = native;
-    gc_visit(visitor, &number->real);
-    gc_visit(visitor, &number->imaginary);
-}
-
-const struct native_type complex_type = {.name = "Complex", .dump_type = "COMPLEX", .trace = trace};
-
-static value allocate(value klass)
-{
-    struct complex_number *number = native_new(klass, &complex_type, sizeof *number);
-    number->real = fixnum(0);
-    number->imaginary = fixnum(0);
-    return (value)number;
-}
-
-static value fill(value self, value real, value imaginary)
-{
-    STORE(self, complex_of(self)->real, real);
-    STORE(self, complex_of(self)->imaginary, imaginary);
-    header_of(self)->flags |= FLAG_FROZEN;
-    return self;
-}
-
-value complex_new(value real, value imaginary)
-{
-    return fill(allocate(class_complex), real, imaginary);
-}
+#include "vm/core/numeric/numeric.h"
 
 static value real_of(value number)
 {
@@ -254,7 +225,7 @@ static value complex_compare(value self, int argc, const value *argv)
 
 static value complex_hash(value self, int argc, const value *argv)
 {
-    return hash_code_to_integer(digest_combine(hash_code_of(real_of(self)), ~hash_code_of(imaginary_of(self))));
+    return hash_code_to_integer(keyed_hash_combine(hash_code_of(real_of(self)), ~hash_code_of(imaginary_of(self))));
 }
 
 static value complex_coerce(value self, int argc, const value *argv)
@@ -325,7 +296,7 @@ static value complex_marshal_load(value self, int argc, const value *argv)
     if (array_length(pair) != 2)
         error_raise(error_argument, "marshaled complex must have an array whose length is 2 but %ld",
                     array_length(pair));
-    return fill(self, array_at(pair, 0), array_at(pair, 1));
+    return complex_fill(self, array_at(pair, 0), array_at(pair, 1));
 }
 
 static const struct builtin methods[] = {
@@ -372,7 +343,7 @@ void complex_initialize(void)
     static const char *const only_for_reals[] = {
         "%", "div",       "divmod", "floor",     "ceil", "modulo",   "remainder", "round", "step", "truncate",
         "i", "positive?", "<",      "negative?", "<=",   "between?", ">",         ">=",    "clamp"};
-    class_set_allocator(class_complex, allocate);
+    class_set_allocator(class_complex, complex_allocate);
     numeric_hide_method(singleton_class_of(class_complex), "new");
     numeric_hide_method(singleton_class_of(class_complex), "allocate");
     for (size_t index = 0; index < COUNT_OF(only_for_reals); index++)

@@ -1,5 +1,6 @@
 /* Complex numbers to and from text and real numbers, and Kernel#Complex. */
 #include "vm/core/numeric/internal.h"
+#include "vm/core/numeric/numeric.h"
 
 static value append_parts(value text, value number, value (*show)(value))
 {

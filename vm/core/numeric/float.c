@@ -1,13 +1,8 @@
 /* Float's arithmetic and conversions. */
+#include "vm/core/numeric/numeric.h"
 #include <float.h>
 
 #include "vm/core/numeric/internal.h"
-
-void float_check_finite(double number)
-{
-    if (!isfinite(number))
-        error_raise(error_float_domain, "%V", float_to_string(number));
-}
 
 double float_modulo(double left, double right)
 {

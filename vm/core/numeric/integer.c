@@ -1,5 +1,6 @@
 /* Integer's arithmetic and conversions. */
 #include "vm/core/numeric/internal.h"
+#include "vm/core/numeric/numeric.h"
 
 static value integer_plus(value self, int argc, const value *argv)
 {

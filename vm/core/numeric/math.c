@@ -1,4 +1,5 @@
 /* Math. */
+#include "vm/core/numeric/numeric.h"
 #include <float.h>
 
 #include "vm/core/numeric/internal.h"

@@ -1,4 +1,5 @@
 /* Integers and floats from text. */
+#include "vm/core/numeric/numeric.h"
 #include <float.h>
 
 #include "vm/core/numeric/internal.h"

@@ -6,46 +6,6 @@ struct fraction {
     value denominator;
 };
 
-static void trace(void *native, struct gc_visitor *visitor)
-{
-    struct rational *rational = native;
-    gc_visit(visitor, &rational->numerator);
-    gc_visit(visitor, &rational->denominator);
-}
-
-const struct native_type rational_type = {.name = "Rational", .dump_type = "RATIONAL", .trace = trace};
-
-static value allocate(value klass)
-{
-    struct rational *rational = native_new(klass, &rational_type, sizeof *rational);
-    rational->numerator = fixnum(0);
-    rational->denominator = fixnum(1);
-    return (value)rational;
-}
-
-static value fill(value self, value numerator, value denominator)
-{
-    STORE(self, rational_of(self)->numerator, numerator);
-    STORE(self, rational_of(self)->denominator, denominator);
-    header_of(self)->flags |= FLAG_FROZEN;
-    return self;
-}
-
-value rational_new_reduced(value numerator, value denominator)
-{
-    return fill(allocate(class_rational), numerator, denominator);
-}
-
-value rational_new(value numerator, value denominator)
-{
-    if (denominator == fixnum(0))
-        numeric_raise_zero_division();
-    value divisor = integer_gcd(numerator, denominator);
-    if (integer_sign(denominator) < 0)
-        divisor = integer_negate(divisor);
-    return rational_new_reduced(integer_divide(numerator, divisor), integer_divide(denominator, divisor));
-}
-
 double rational_to_double(value rational)
 {
     return integer_ratio_to_double(rational_of(rational)->numerator, rational_of(rational)->denominator);
@@ -239,7 +199,8 @@ static value rational_inspect(value self, int argc, const value *argv)
 static value rational_hash(value self, int argc, const value *argv)
 {
     struct fraction fraction = fraction_of(self);
-    return hash_code_to_integer(digest_combine(hash_code_of(fraction.numerator), hash_code_of(fraction.denominator)));
+    return hash_code_to_integer(
+        keyed_hash_combine(hash_code_of(fraction.numerator), hash_code_of(fraction.denominator)));
 }
 
 static value rational_marshal_dump(value self, int argc, const value *argv)
@@ -257,7 +218,7 @@ static value rational_marshal_load(value self, int argc, const value *argv)
     if (!is_integer(array_at(pair, 0)) || !is_integer(array_at(pair, 1)))
         error_raise(error_type, "not an integer");
     struct fraction reduced = fraction_of(rational_new(array_at(pair, 0), array_at(pair, 1)));
-    return fill(self, reduced.numerator, reduced.denominator);
+    return rational_fill(self, reduced.numerator, reduced.denominator);
 }
 
 static const struct builtin methods[] = {
@@ -289,7 +250,7 @@ static const struct builtin methods[] = {
 
 void rational_initialize(void)
 {
-    class_set_allocator(class_rational, allocate);
+    class_set_allocator(class_rational, rational_allocate);
     numeric_hide_method(singleton_class_of(class_rational), "new");
     numeric_hide_method(singleton_class_of(class_rational), "allocate");
     define_methods(class_rational, methods);

@@ -1,4 +1,5 @@
 /* Making Rationals out of floats, text and other objects: to_r, rationalize and Kernel#Rational. */
+#include "vm/core/numeric/numeric.h"
 #include <float.h>
 
 #include "vm/core/numeric/internal.h"

@@ -1,4 +1,5 @@
 /* round, floor, ceil and truncate, for every kind of real number. */
+#include "vm/core/numeric/numeric.h"
 #include <float.h>
 #include <strings.h>
 

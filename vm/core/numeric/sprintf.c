@@ -1,6 +1,7 @@
 /* Kernel#sprintf and String#%: reading the format, choosing arguments, and the conversions to text. */
 #include "vm/core/numeric/sprintf.h"
-#include "vm/core/string/encoding.h"
+#include "vm/core/numeric/numeric.h"
+#include "vm/data/encoding.h"
 
 /* A format picks all its arguments in one of these ways. */
 enum selection {

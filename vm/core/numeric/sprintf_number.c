@@ -1,4 +1,5 @@
 /* The numeric conversions of Kernel#sprintf. */
+#include "vm/core/numeric/numeric.h"
 #include <ctype.h>
 #include <fenv.h>
 #include <float.h>

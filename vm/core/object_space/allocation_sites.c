@@ -1,14 +1,15 @@
 /* Allocation tracing. While it is on, the collector reports each new cell from its slow path, so that the inline path
  * has nothing to test. A record is in a side table, follows its cell when that moves, and goes when it dies. Sites
  * are copies of text, so tracing keeps no code or class alive. */
+#include "vm/core/runtime.h"
+#include "vm/interp/execution.h"
 #include <search.h>
 #include <unistd.h>
 
+#include "vm/base/statistics.h"
 #include "vm/core/object_space/events.h"
 #include "vm/core/object_space/object_space.h"
-#include "vm/interp/internal.h"
 #include "vm/jit/jit.h"
-#include "vm/statistics.h"
 
 struct site_entry {
     struct allocation_site site;
@@ -36,7 +37,7 @@ static int compare_sites(const void *left, const void *right)
 
 static uint64_t digest_text(value string)
 {
-    return is_string(string) ? digest_bytes(string_bytes(string), (size_t)string_length(string)) : 0;
+    return is_string(string) ? keyed_hash_bytes(string_bytes(string), (size_t)string_length(string)) : 0;
 }
 
 static char *copy_text(value string)
@@ -91,8 +92,9 @@ static uint32_t number_of_current_site(void)
     struct site_entry wanted = {.site.method = method ? method->original_name : VALUE_NIL};
     if (caller)
         wanted.site.line = code_line_at(code, frame_offset(caller) ? frame_offset(caller) - 1 : 0);
-    wanted.digest = digest_combine(digest_combine(code ? digest_text(code->path) : 0, (uint64_t)wanted.site.line),
-                                   digest_combine(digest_text(class_path), wanted.site.method));
+    wanted.digest =
+        keyed_hash_combine(keyed_hash_combine(code ? digest_text(code->path) : 0, (uint64_t)wanted.site.line),
+                           keyed_hash_combine(digest_text(class_path), wanted.site.method));
     struct site_entry **found = tfind(&wanted, &site_tree, compare_sites);
     return found ? (*found)->number : add_site(wanted, code, class_path);
 }
@@ -166,7 +168,7 @@ void allocation_sites_clear(void)
         free_site(((struct site_entry **)sites.items)[--sites.count]);
 }
 
-void vm_trace_allocations(bool enabled)
+void allocation_sites_trace(bool enabled)
 {
     if (enabled && !host_is_tracing && nesting == 0)
         allocation_sites_clear();

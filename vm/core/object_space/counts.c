@@ -133,7 +133,7 @@ static bool write_census(FILE *output, struct census *census)
     return writer_finish(&writer);
 }
 
-bool vm_write_object_counts(FILE *output)
+bool object_counts_write(FILE *output)
 {
     struct census census = {.roots.visit = reach_root, .edges = {.edge = reach_edge, .pinned = reach_cell}};
     holds_of_vm(&census.roots);

@@ -1,8 +1,8 @@
 /* The heap dump: one JSON object a line, with CRuby's spacing and order of fields, which tools match with regexps. */
+#include "vm/core/runtime.h"
 #include <unistr.h>
 
 #include "vm/core/object_space/object_space.h"
-#include "vm/object/internal.h"
 
 struct walk {
     struct gc_visitor visitor;
@@ -232,7 +232,7 @@ bool dump_heap(FILE *output, struct dump_options options)
     return writer_finish(&dump.writer);
 }
 
-bool vm_dump_heap(FILE *output, bool with_values)
+bool heap_dump_write(FILE *output, bool with_values)
 {
     return dump_heap(output, (struct dump_options){.with_values = with_values});
 }

@@ -1,8 +1,10 @@
 /* A cell's references in the program's terms. Each kind of cell names those that it can; the collector's own trace
  * then supplies the rest, so that none is missed. */
 #include "vm/core/object_space/object_space.h"
-#include "vm/object/internal.h"
-#include "vm/thread/internal.h"
+#include "vm/core/runtime.h"
+#include "vm/data/shape.h"
+#include "vm/thread/lifetime.h"
+#include "vm/thread/state.h"
 
 static void visit_cell(struct gc_visitor *visitor, void *cell)
 {

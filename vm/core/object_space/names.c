@@ -1,6 +1,6 @@
 /* What the reports on the heap call types and modules. */
 #include "vm/core/object_space/object_space.h"
-#include "vm/object/internal.h"
+#include "vm/data/string.h"
 
 #define NAME_DUMP_TYPE(name) #name,
 const char *const dump_type_names[] = {DUMP_TYPES(NAME_DUMP_TYPE)};
@@ -33,9 +33,11 @@ enum dump_type dump_type_of(const void *cell)
 const char *cell_kind_name(const void *cell)
 {
     static const char *const names[] = {
-        [TYPE_PROC] = "proc",  [TYPE_VECTOR] = "vector", [TYPE_BYTES] = "bytes",
-        [TYPE_CODE] = "iseq",  [TYPE_METHOD] = "ment",   [TYPE_ENVIRONMENT] = "env",
-        [TYPE_SCOPE] = "cref", [TYPE_EXTRAS] = "svar",   [TYPE_JUMP] = "throw_data",
+        [TYPE_PROC] = "proc",       [TYPE_VECTOR] = "vector",
+        [TYPE_BYTES] = "bytes",     [TYPE_CODE] = "iseq",
+        [TYPE_METHOD] = "ment",     [TYPE_ENVIRONMENT] = "env",
+        [TYPE_SCOPE] = "cref",      [TYPE_IMPLICIT_VARIABLES] = "svar",
+        [TYPE_JUMP] = "throw_data",
     };
     const struct native *native = cell;
     return has_type((value)cell, TYPE_NATIVE) ? native->type->name : names[header_of((value)cell)->type];

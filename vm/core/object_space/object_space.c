@@ -1,10 +1,10 @@
 /* The module ObjectSpace: walking the heap, and finalizers. */
 #include "vm/core/object_space/object_space.h"
-
-#include "vm/boot.h"
+#include "vm/base/statistics.h"
 #include "vm/core/kernel/kernel.h"
+#include "vm/core/runtime.h"
+
 #include "vm/core/object_space/weak_table.h"
-#include "vm/object/internal.h"
 
 struct search {
     value module;

@@ -9,7 +9,7 @@
 #define PRONG_VM_CORE_OBJECT_SPACE_OBJECT_SPACE_H
 
 #include "vm/core/object_space/json_writer.h"
-#include "vm/vm.h"
+#include "vm/data/class.h"
 
 void gc_module_define(void);
 void collection_records_define(void);
@@ -174,5 +174,15 @@ void allocation_sites_stop(void);
 void allocation_sites_clear(void);
 /* NULL for a cell that was not traced. Valid until the next allocation. `*generation` gets GC.count as it was. */
 const struct allocation_site *allocation_site_of(const void *cell, uint64_t *generation);
+
+void allocation_sites_trace(bool enabled);
+
+bool retainers_write(FILE *output, const char *class_name);
+
+bool object_counts_write(FILE *output);
+
+bool heap_dump_write(FILE *output, bool with_values);
+
+void object_space_initialize(void);
 
 #endif

@@ -1,8 +1,9 @@
 /* Weak tables: dense rows, chained from buckets that split one at a time (linear hashing). */
 #include "vm/core/object_space/weak_table.h"
+#include "vm/core/runtime.h"
+#include "vm/data/annex.h"
 
-#include "vm/object/internal.h"
-#include "vm/statistics.h"
+#include "vm/base/statistics.h"
 
 enum {
     WEAK_TAG = 0x1c,
@@ -251,14 +252,14 @@ void weak_tables_prune_slice(void)
 static value code_of_reference(value reference)
 {
     if ((uint8_t)reference != WEAK_TAG)
-        return fixnum((long)digest_word(reference));
+        return fixnum((long)keyed_hash_word(reference));
     uint64_t id = reference >> WEAK_TAG_BITS;
-    return fixnum((long)((id >> ID_UNUSED_BITS) + digest_word(id >> NEIGHBOURING_ID_BITS)));
+    return fixnum((long)((id >> ID_UNUSED_BITS) + keyed_hash_word(id >> NEIGHBOURING_ID_BITS)));
 }
 
 static value code_of_key(value key)
 {
-    return fixnum((long)digest_word(hash_code_of(key)));
+    return fixnum((long)keyed_hash_word(hash_code_of(key)));
 }
 
 static long first_row(const struct weak_table *table, value code)

@@ -8,8 +8,8 @@
 #ifndef PRONG_VM_CORE_OBJECT_SPACE_WEAK_TABLE_H
 #define PRONG_VM_CORE_OBJECT_SPACE_WEAK_TABLE_H
 
-#include "vm/object/list.h"
-#include "vm/object/object.h"
+#include "vm/base/list.h"
+#include "vm/data/object.h"
 
 struct weak_table {
     struct native native;

@@ -3,9 +3,9 @@
 #ifndef PRONG_VM_CORE_PACK_PACK_H
 #define PRONG_VM_CORE_PACK_PACK_H
 
-#include "vm/runtime.h"
+#include "vm/core/runtime.h"
 
-void pack_define_methods(void);
+void pack_initialize(void);
 
 /* template.c */
 

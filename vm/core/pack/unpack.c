@@ -1,6 +1,6 @@
 /* String#unpack and #unpack1. */
 #include "vm/core/pack/pack.h"
-#include "vm/thread/pace.h"
+#include "vm/thread/long_loop.h"
 
 enum delivery {
     TO_ARRAY,
@@ -32,7 +32,7 @@ static void deliver(struct unpacker *unpacker, value item)
 {
     if (unpacker->delivery == TO_ARRAY) {
         array_push(unpacker->result, item);
-        if (UNLIKELY(array_length(unpacker->result) % PACE_SHORT == 0))
+        if (UNLIKELY(array_length(unpacker->result) % LONG_LOOP_THRESHOLD == 0))
             let_others_run(unpacker);
     } else if (unpacker->delivery == TO_BLOCK) {
         yield_value(item);

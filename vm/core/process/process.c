@@ -1,11 +1,12 @@
 /* Forking, waiting for children, and ending. */
 #include "vm/core/process/process.h"
+#include "vm/core/numeric/numeric.h"
+#include "vm/core/process/internal.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>
 
 #include "vm/core/io/io.h"
-#include "vm/vm.h"
 
 void process_define_constants(value module, const struct named_number *rows)
 {
@@ -18,48 +19,6 @@ long process_check(long result)
     if (result < 0)
         error_raise_errno(errno, NULL);
     return result;
-}
-
-struct waiting {
-    int pid;
-    int flags;
-    int status;
-    int result;
-};
-
-static void run_wait(void *data)
-{
-    struct waiting *call = data;
-    call->result = waitpid(call->pid, &call->status, call->flags);
-}
-
-static struct waiting wait_for(int pid, int flags)
-{
-    struct waiting call = {pid, flags, 0, 0};
-    call.result = waitpid(pid, &call.status, flags | WNOHANG);
-    if (call.result != 0 || flags & WNOHANG)
-        return call;
-    do {
-        thread_check_interrupts();
-        thread_without_gvl(run_wait, &call);
-    } while (call.result < 0 && errno == EINTR);
-    return call;
-}
-
-static value status_new(int pid, int status)
-{
-    value object = object_allocate_plain(constant_get(module_process, SYM("Status"), CONSTANT_OWN));
-    field_set(object, SYM("@pid"), fixnum(pid));
-    field_set(object, SYM("@status"), fixnum(status));
-    return object_freeze(object);
-}
-
-int process_wait(int pid, int flags)
-{
-    struct waiting call = wait_for(pid, flags);
-    if (call.result >= 0)
-        thread_set_last_status(call.result > 0 ? status_new(call.result, call.status) : VALUE_NIL);
-    return call.result;
 }
 
 static int integer_argument(int argc, const value *argv, int index, int fallback)
@@ -92,8 +51,8 @@ static value process_wait_all(value self, int argc, const value *argv)
 static value process_status_wait(value self, int argc, const value *argv)
 {
     int pid = convert_to_int(argv[0]);
-    struct waiting call = wait_for(pid, integer_argument(argc, argv, 1, 0));
-    return call.result == 0 ? VALUE_NIL : status_new(call.result, call.status);
+    struct child_wait call = child_wait(pid, integer_argument(argc, argv, 1, 0));
+    return call.result == 0 ? VALUE_NIL : child_status_new(call.result, call.status);
 }
 
 static value process_last_status(value self, int argc, const value *argv)
@@ -106,7 +65,7 @@ static value process_pid(value self, int argc, const value *argv)
     return fixnum(getpid());
 }
 
-void (*vm_after_fork)(void);
+void (*process_after_fork)(void);
 
 static int fork_with_threads(void)
 {
@@ -119,9 +78,9 @@ static int fork_with_threads(void)
     int error = errno;
     if (pid == 0) {
         signal_forget_pending();
-        vm_discard_interrupts();
-        if (vm_after_fork)
-            vm_after_fork();
+        thread_discard_interrupts();
+        if (process_after_fork)
+            process_after_fork();
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (pid < 0)
@@ -150,7 +109,7 @@ static value process_fork(value self, int argc, const value *argv)
         return VALUE_NIL;
     value thrown;
     error_protect(run_child, NULL, &thrown);
-    _exit(vm_finish(thrown));
+    _exit(program_finish(thrown));
 }
 
 static bool is_switched_on(value argument, const char *name)

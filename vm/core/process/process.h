@@ -1,12 +1,8 @@
-/* Processes, signals and the environment. The environment is read and changed only under the GVL. */
+/* What processes and signals offer the rest of the VM. */
 #ifndef PRONG_VM_CORE_PROCESS_PROCESS_H
 #define PRONG_VM_CORE_PROCESS_PROCESS_H
 
-#include <errno.h>
-#include <signal.h>
-#include <unistd.h>
-
-#include "vm/runtime.h"
+#include "vm/data/value.h"
 
 struct named_number {
     const char *name;
@@ -17,13 +13,15 @@ struct named_number {
 void process_define_constants(value module, const struct named_number *rows);
 /* Raises for errno if the result of a system call is negative. */
 long process_check(long result);
-/* waitpid(2), which also sets `$?`. Returns -1 with errno set, or 0 if WNOHANG found nothing. */
-int process_wait(int pid, int flags);
+void process_initialize(void);
+/* If the host sets it, it runs in the child of every fork. */
+extern void (*process_after_fork)(void);
 
 /* Moves the arguments to the heap, so that a title can take their place in `ps`. It needs no VM. */
 void process_make_room_for_title(int argc, char **argv);
 /* Sets the title, cut to the room that there is. */
 void process_set_title(value title);
+void title_set(const char *title);
 
 /* The number for a name, with or without "SIG"; -1 if there is none. */
 int signal_number(const char *name);
@@ -31,16 +29,8 @@ int signal_number(const char *name);
 const char *signal_name(int number);
 /* Calls the handler of `trap("EXIT")`, if there is one, and forgets it. May raise. */
 void signal_run_exit_trap(void);
-/* For a child of fork, to which its parent's signals were not sent. */
-void signal_forget_pending(void);
-
-void process_initialize(void);
-void process_define_clock(void);
-void process_define_environment(void);
-void process_define_identity(void);
-void process_define_resources(void);
-void process_define_signal(void);
-void process_define_spawn(void);
-void process_define_title(void);
+/* Installs Ruby's default handlers, which raise SignalException. A host that owns the signals does not call it. */
+void signal_install_defaults(void);
+void signal_restore(int number);
 
 #endif

@@ -1,7 +1,6 @@
 /* Signals. A handler only counts the arrival; the main thread acts on it at its next poll. */
+#include "vm/core/process/internal.h"
 #include "vm/core/process/process.h"
-
-#include "vm/vm.h"
 
 enum {
     EXIT_TRAP = 0
@@ -82,7 +81,7 @@ void signal_install_defaults(void)
     }
 }
 
-void vm_restore_signal(int number)
+void signal_restore(int number)
 {
     install(number, default_action(number));
 }
@@ -226,7 +225,7 @@ static value signal_trap(value self, int argc, const value *argv)
     return is_undefined(previous) ? name_of_action(number, action) : previous;
 }
 
-static value ascii_string(const char *text)
+static value ascii_text(const char *text)
 {
     return string_new(text, (long)strlen(text), ENCODING_US_ASCII);
 }
@@ -235,14 +234,14 @@ static value signal_list(value self, int argc, const value *argv)
 {
     value list = hash_new(COUNT_OF(names));
     for (const struct named_number *row = names; row->name; row++)
-        hash_set(list, ascii_string(row->name), fixnum(row->number));
+        hash_set(list, ascii_text(row->name), fixnum(row->number));
     return list;
 }
 
 static value signal_name_method(value self, int argc, const value *argv)
 {
     const char *name = signal_name(convert_to_int(argv[0]));
-    return name ? ascii_string(name) : VALUE_NIL;
+    return name ? ascii_text(name) : VALUE_NIL;
 }
 
 /* A process that signals itself sees the effect before `kill` returns, whichever thread the kernel would pick. */

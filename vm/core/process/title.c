@@ -1,10 +1,10 @@
 /* The process's title, which `ps` reads from where the kernel put the arguments and, after them, the environment. */
+#include "vm/core/process/process.h"
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "vm/core/process/process.h"
-#include "vm/vm.h"
+#include "vm/core/process/internal.h"
 
 static char *room;
 static size_t room_size;
@@ -33,7 +33,7 @@ void process_make_room_for_title(int argc, char **argv)
         move_out(environ);
 }
 
-void vm_set_title(const char *title)
+void title_set(const char *title)
 {
     if (room_size == 0)
         return;
@@ -48,7 +48,7 @@ void process_set_title(value title)
     const char *text = string_to_text(title);
     /* This is the short name, which `top` shows. */
     prctl(PR_SET_NAME, text);
-    vm_set_title(text);
+    title_set(text);
 }
 
 static value process_set_title_method(value self, int argc, const value *argv)

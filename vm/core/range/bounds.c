@@ -1,5 +1,7 @@
 /* What a Range can answer from its two ends: membership, overlap, least and greatest. */
+#include "vm/core/numeric/numeric.h"
 #include "vm/core/range/internal.h"
+#include "vm/core/runtime.h"
 
 int range_order(value left, value right)
 {

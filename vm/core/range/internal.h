@@ -2,22 +2,7 @@
 #ifndef PRONG_VM_CORE_RANGE_INTERNAL_H
 #define PRONG_VM_CORE_RANGE_INTERNAL_H
 
-#include "vm/core/numeric/internal.h"
-
-static inline value range_begin(value range)
-{
-    return range_of(range)->begin;
-}
-
-static inline value range_end(value range)
-{
-    return range_of(range)->end;
-}
-
-static inline bool range_is_exclusive(value range)
-{
-    return is_truthy(range_of(range)->exclusive);
-}
+#include "vm/data/value.h"
 
 /* -1, 0 or 1 by <=>, and UNORDERED, which is greater than those, where that gives nil. */
 int range_order(value left, value right);

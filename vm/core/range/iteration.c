@@ -1,5 +1,7 @@
 /* A Range as a sequence. vm/lib/core/range.rb has the loops over Integers. */
+#include "vm/core/numeric/numeric.h"
 #include "vm/core/range/internal.h"
+#include "vm/core/runtime.h"
 
 void range_raise_not_iterable(value start)
 {

@@ -1,32 +1,7 @@
 /* Range: making one, its identity and its text, and using it as an index. */
-#include "vm/boot.h"
+#include "vm/core/range/range.h"
 #include "vm/core/range/internal.h"
-
-static value allocate(value klass)
-{
-    struct range *range = cell_new(TYPE_RANGE, shape_for_class(klass), sizeof *range);
-    range->begin = VALUE_NIL;
-    range->end = VALUE_NIL;
-    range->exclusive = VALUE_NIL;
-    return (value)range;
-}
-
-static void check_ends(value begin, value end)
-{
-    if (!is_fixnum(begin & end) && !is_nil(begin) && !is_nil(end) && is_nil(CALL(begin, "<=>", end)))
-        error_raise(error_argument, "bad value for range");
-}
-
-value range_new(value begin, value end, bool exclusive)
-{
-    check_ends(begin, end);
-    struct range *range = cell_new(TYPE_RANGE, SHAPE_RANGE, sizeof *range);
-    range->object.header.flags = FLAG_FROZEN;
-    range->begin = begin;
-    range->end = end;
-    range->exclusive = boolean(exclusive);
-    return (value)range;
-}
+#include "vm/core/runtime.h"
 
 static value fill(value self, value begin, value end, bool exclusive)
 {
@@ -41,7 +16,7 @@ static value fill(value self, value begin, value end, bool exclusive)
 
 static value range_initialize_method(value self, int argc, const value *argv)
 {
-    check_ends(argv[0], argv[1]);
+    range_check_ends(argv[0], argv[1]);
     fill(self, argv[0], argv[1], argc > 2 && is_truthy(argv[2]));
     return class_of(self) == class_range ? object_freeze(self) : self;
 }
@@ -51,38 +26,6 @@ static value range_initialize_copy(value self, int argc, const value *argv)
     if (!is_range(argv[0]))
         error_raise(error_type, "initialize_copy should take same class object");
     return fill(self, range_begin(argv[0]), range_end(argv[0]), range_is_exclusive(argv[0]));
-}
-
-/* Gives the start and the exclusive end, with negative indexes counted from `length`. */
-static void read_indexes(value range, long length, long *start, long *end)
-{
-    *start = is_nil(range_begin(range)) ? 0 : convert_to_long(range_begin(range));
-    *end = is_nil(range_end(range)) ? length : convert_to_long(range_end(range));
-    if (*start < 0)
-        *start += length;
-    if (*end < 0)
-        *end += length;
-    if (!is_nil(range_end(range)) && !range_is_exclusive(range) && *end < LONG_MAX)
-        ++*end;
-}
-
-bool range_resolve(value range, long length, long *start, long *count)
-{
-    long end;
-    read_indexes(range, length, start, &end);
-    if (*start < 0 || *start > length)
-        return false;
-    *count = end > *start ? (end < length ? end : length) - *start : 0;
-    return true;
-}
-
-void range_resolve_unclipped(value range, long length, long *start, long *count)
-{
-    long end;
-    read_indexes(range, length, start, &end);
-    if (*start < 0)
-        error_raise(error_range, "%I out of range", range);
-    *count = end > *start ? end - *start : 0;
 }
 
 static value range_begin_method(value self, int argc, const value *argv)
@@ -131,7 +74,7 @@ static value range_eql(value self, int argc, const value *argv)
 static value range_hash(value self, int argc, const value *argv)
 {
     uint64_t begin = hash_code_of(range_begin(self)) + range_is_exclusive(self);
-    return hash_code_to_integer(digest_combine(begin, hash_code_of(range_end(self))));
+    return hash_code_to_integer(keyed_hash_combine(begin, hash_code_of(range_end(self))));
 }
 
 static value join_ends(value self, value begin, value end)
@@ -186,7 +129,7 @@ static const struct builtin primitives[] = {
 
 void range_initialize(void)
 {
-    class_set_allocator(class_range, allocate);
+    class_set_allocator(class_range, range_allocate);
     module_include(class_range, module_enumerable);
     define_methods(class_range, methods);
     define_primitives(primitives);

@@ -1,5 +1,7 @@
 /* Range#bsearch. Floats are searched through integers that have the same order, so it takes at most 64 steps. */
+#include "vm/core/numeric/numeric.h"
 #include "vm/core/range/internal.h"
+#include "vm/core/runtime.h"
 
 struct search {
     bool over_floats;

@@ -1,4 +1,6 @@
 /* Stepping, for Numeric#step, Range#step and Enumerator::ArithmeticSequence. An end of nil is never reached. */
+#include "vm/core/numeric/numeric.h"
+#include "vm/core/runtime.h"
 #include <float.h>
 
 #include "vm/core/range/internal.h"

@@ -217,8 +217,8 @@ static value match_data_equal(value self, int argc, const value *argv)
 static value match_data_hash(value self, int argc, const value *argv)
 {
     struct match *match = match_get(self);
-    uint64_t digest = digest_combine(string_hash(match_string(match)), string_hash(match_regexp(match)->source));
-    digest = digest_combine(digest, digest_bytes(match->offsets, 2 * sizeof(long) * match->group_count));
+    uint64_t digest = keyed_hash_combine(string_hash(match_string(match)), string_hash(match_regexp(match)->source));
+    digest = keyed_hash_combine(digest, keyed_hash_bytes(match->offsets, 2 * sizeof(long) * match->group_count));
     return hash_code_to_integer(digest);
 }
 

@@ -1,10 +1,6 @@
 /* The methods of Regexp. */
-#include "vm/boot.h"
-#include "vm/core/marshal/marshal.h"
-#include "vm/core/pack/pack.h"
 #include "vm/core/regexp/regexp.h"
 
-#define NANOSECONDS_PER_SECOND 1e9
 /* About 290 years, which leaves room to add it to the clock. */
 #define LONGEST_TIMEOUT_NS ((double)INT64_MAX)
 
@@ -159,7 +155,7 @@ static value regexp_equal(value self, int argc, const value *argv)
 static value regexp_hash(value self, int argc, const value *argv)
 {
     const struct regexp *regexp = regexp_get(self);
-    return hash_code_to_integer(digest_combine(string_hash(regexp->source), compared_options(regexp)));
+    return hash_code_to_integer(keyed_hash_combine(string_hash(regexp->source), compared_options(regexp)));
 }
 
 static value regexp_source(value self, int argc, const value *argv)
@@ -356,6 +352,4 @@ void regexp_initialize(void)
     match_define_methods();
     match_define_globals();
     regexp_define_string_methods();
-    pack_define_methods();
-    marshal_define_module();
 }

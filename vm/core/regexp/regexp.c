@@ -1,8 +1,9 @@
 /* The Regexp object: its source, encoding and group names. */
 #include "vm/core/regexp/regexp.h"
+#include "vm/core/encoding/encoding.h"
 
 #include "vm/core/regexp/syntax/pattern.h"
-#include "vm/core/string/encoding.h"
+#include "vm/data/encoding.h"
 
 #define SYNTAX_OPTIONS (REGEXP_IGNORE_CASE | REGEXP_EXTENDED | REGEXP_MULTILINE)
 #define NOT_FIXED (-1)
@@ -107,7 +108,7 @@ static struct summary summarize(value source, int options)
     value input = regexp_parser_input(source, options, &pattern_options);
     struct pattern pattern;
     if (!pattern_parse(&pattern, string_bytes(input), string_length(input), pattern_options,
-                       regexp_charset(string_encoding(source)))) {
+                       encoding_charset(string_encoding(source)))) {
         pattern_release(&pattern);
         raise_invalid(pattern.error, source, options);
     }

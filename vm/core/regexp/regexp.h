@@ -1,4 +1,4 @@
-/* Regexp and MatchData, for the files of this folder and for StringScanner. Others use vm/core/protocol.h.
+/* Regexp and MatchData, for the files of this folder, String, Marshal and StringScanner.
  *
  * A Regexp is only parsed when it is made; each of its programs is compiled when first needed. A search gives offsets
  * that all searches share: copy them before calling Ruby code. */
@@ -6,7 +6,7 @@
 #define PRONG_VM_CORE_REGEXP_REGEXP_H
 
 #include "vm/core/regexp/engine/program.h"
-#include "vm/runtime.h"
+#include "vm/core/runtime.h"
 
 /* A list of the programs for subjects that are neither UTF-8 nor plain bytes. */
 struct charset_programs {
@@ -70,11 +70,6 @@ int regexp_named_group(const struct regexp *regexp, value name, const long *offs
 /* An Array of Strings, without repeats. */
 value regexp_names(const struct regexp *regexp);
 
-/* charsets.c */
-
-/* NULL for UTF-8, and for an encoding of single bytes in which only ASCII has classes and case. */
-const struct charset *regexp_charset(int encoding);
-
 /* reuse.c */
 
 /* Makes an uninitialised Regexp like a recent one that was given this source and these options, if there is one. */
@@ -131,5 +126,15 @@ value regexp_match_p(value self, int argc, const value *argv);
 extern const struct builtin regexp_substitution_methods[];
 /* The first argument of those and of String#scan: a Regexp or a String. */
 value regexp_pattern_argument(value argument);
+
+bool is_regexp(value object);
+
+/* Searches from a byte offset, forwards or backwards, sets `$~`, and returns the MatchData or nil. */
+value regexp_search(value regexp, value string, long offset, bool backwards);
+
+/* The group's byte range; false if it did not take part. */
+bool match_group_range(value match, int group, long *start, long *end);
+
+void regexp_initialize(void);
 
 #endif

@@ -1,7 +1,8 @@
 /* Runs a regexp on a string: reconciles their encodings, and picks the program. */
+#include "vm/core/encoding/encoding.h"
 #include "vm/core/regexp/regexp.h"
 #include "vm/core/regexp/syntax/pattern.h"
-#include "vm/core/string/encoding.h"
+#include "vm/data/encoding.h"
 
 /* Byte offsets in the subject; see regexp_execute and struct program_search. */
 struct place {
@@ -202,7 +203,7 @@ static inline const long *execute_once(struct regexp *regexp, unsigned mode, val
     int encoding = regexp->options & REGEXP_FIXED_ENCODING ? regexp->encoding : string_encoding(string);
     if (encoding_form(encoding) == FORM_UTF_8)
         return run_in_utf8(regexp, mode, string, place);
-    const struct charset *charset = range == CODE_RANGE_ASCII && regexp->is_ascii ? NULL : regexp_charset(encoding);
+    const struct charset *charset = range == CODE_RANGE_ASCII && regexp->is_ascii ? NULL : encoding_charset(encoding);
     return charset ? run_in_charset(regexp, mode, charset, string, place) : run(regexp, mode, string, place);
 }
 
@@ -329,7 +330,7 @@ static long previous_start(struct regexp *regexp, value string, long position)
     const char *bytes = string_bytes(string);
     int encoding = string_encoding(string);
     const struct program *program = program_for_skipping(regexp, string);
-    const struct charset *charset = program ? NULL : regexp_charset(encoding);
+    const struct charset *charset = program ? NULL : encoding_charset(encoding);
     if (charset_is_multibyte(charset) && position > 0)
         return (const char *)charset->previous(encoding, (const uint8_t *)bytes, (const uint8_t *)bytes + position) -
                bytes;

@@ -1,7 +1,7 @@
 /* The methods of String and Symbol that match: =~, match, match? and scan. */
 #include "vm/core/regexp/regexp.h"
-#include "vm/core/string/encoding.h"
-#include "vm/thread/pace.h"
+#include "vm/data/encoding.h"
+#include "vm/thread/long_loop.h"
 
 value regexp_pattern_argument(value argument)
 {
@@ -64,7 +64,7 @@ static value scan_to_array(value string, value pattern)
         struct match *data = (struct match *)match;
         memcpy(data->offsets, offsets, 2 * sizeof *offsets * data->group_count);
         array_push(items, scanned_item(match));
-        pace_poll(data->offsets[1]);
+        long_loop_poll(data->offsets[1]);
         offsets = regexp_find(pattern, string, regexp_next_start(string, data->offsets));
     }
     frame_set_last_match(match);
@@ -77,7 +77,7 @@ static value string_scan(value self, int argc, const value *argv)
     if (string_code_range(self) == CODE_RANGE_BROKEN)
         encoding_raise_invalid(string_encoding(self));
     if (!block_given())
-        return scan_to_array(pace_steady(self), pattern);
+        return scan_to_array(long_loop_snapshot(self), pattern);
     value subject = string_frozen(self);
     value match = VALUE_NIL;
     for (const long *offsets = regexp_find(pattern, subject, 0); offsets;) {

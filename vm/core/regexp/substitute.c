@@ -1,6 +1,6 @@
 /* String#sub and #gsub. */
 #include "vm/core/regexp/regexp.h"
-#include "vm/thread/pace.h"
+#include "vm/thread/long_loop.h"
 
 struct substitution {
     value self;
@@ -142,7 +142,7 @@ static struct substitution prepare(value self, int argc, const value *argv)
 static value substitute(value self, int argc, const value *argv, bool repeats)
 {
     struct substitution job = prepare(self, argc, argv);
-    job.subject = repeats ? pace_steady(self) : self;
+    job.subject = repeats ? long_loop_snapshot(self) : self;
     const long *offsets = regexp_find(job.pattern, job.subject, 0);
     value match = VALUE_NIL;
     long copied = 0;
@@ -158,7 +158,7 @@ static value substitute(value self, int argc, const value *argv, bool repeats)
         append_slice(job.result, job.subject, copied, offsets[0]);
         replace_match(&job, match);
         copied = offsets[1];
-        pace_poll(repeats ? copied : 0);
+        long_loop_poll(repeats ? copied : 0);
         offsets = repeats ? regexp_find(job.pattern, job.subject, regexp_next_start(job.subject, offsets)) : NULL;
     }
     if (!is_nil(match))
@@ -176,7 +176,7 @@ static value substitute_copy(value self, int argc, const value *argv, bool repea
 static value substitute_in_place(value self, int argc, const value *argv, bool repeats)
 {
     object_check_frozen(self);
-    value before = repeats && !leaf_block_given() ? pace_steady(self) : self;
+    value before = repeats && !leaf_block_given() ? long_loop_snapshot(self) : self;
     value result = substitute(self, argc, argv, repeats);
     if (is_nil(result))
         return result;

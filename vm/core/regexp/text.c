@@ -1,9 +1,10 @@
 /* A regexp as text, and text as a regexp: Regexp#inspect, #to_s and Regexp.escape. */
+#include "vm/core/encoding/encoding.h"
 #include <stdio.h>
 
 #include "vm/core/regexp/regexp.h"
 #include "vm/core/regexp/syntax/pattern.h"
-#include "vm/core/string/encoding.h"
+#include "vm/data/encoding.h"
 
 static const struct {
     char letter;
@@ -87,7 +88,7 @@ static bool parses(value source, int options)
     value input = regexp_parser_input(source, options, &pattern_options);
     struct pattern pattern;
     bool is_valid = pattern_parse(&pattern, string_bytes(input), string_length(input), pattern_options,
-                                  regexp_charset(string_encoding(source)));
+                                  encoding_charset(string_encoding(source)));
     pattern_release(&pattern);
     return is_valid;
 }

@@ -1,7 +1,8 @@
 /* Case mapping and comparing without case. ASCII goes a word at a time; the rest goes through Unicode. */
+#include "vm/core/encoding/encoding.h"
 #include "vm/core/string/internal.h"
 #include "vm/core/unicode/unicode.h"
-#include "vm/thread/pace.h"
+#include "vm/thread/long_loop.h"
 
 #include <unicase.h>
 #include <unictype.h>
@@ -174,11 +175,11 @@ static int map_character(int encoding, const char *bytes, int length, struct cas
 static value map_characters(value string, struct case_options options)
 {
     int encoding = string_encoding(string);
-    string = pace_steady(string);
+    string = long_loop_snapshot(string);
     bool skips_ascii = encoding == ENCODING_UTF_8 && !options.turkic;
     value result = string_with_capacity(string_length(string), encoding);
     const char *end = string_end(string);
-    for (const char *cursor = string_bytes(string); cursor < end; pace_poll(string_length(string))) {
+    for (const char *cursor = string_bytes(string); cursor < end; long_loop_poll(string_length(string))) {
         long length = skips_ascii && !(*cursor & 0x80) ? encoding_skip_ascii(cursor, end) - cursor : 0;
         if (length > 0) {
             string_reserve(result, length);

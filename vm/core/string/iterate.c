@@ -1,8 +1,9 @@
 /* Going through a string's bytes, characters, code points and lines. A block sees the string as it was at the start,
  * except when it goes through the bytes. */
-#include "vm/core/io/io.h"
+#include "vm/core/encoding/encoding.h"
 #include "vm/core/string/internal.h"
-#include "vm/thread/pace.h"
+#include "vm/core/string/string.h"
+#include "vm/thread/long_loop.h"
 
 static value size_in_bytes(value self, int argc, const value *argv)
 {
@@ -21,10 +22,10 @@ static value method_bytes(value self, int argc, const value *argv)
             yield_value(fixnum((uint8_t)string_bytes(self)[i]));
         return self;
     }
-    self = pace_steady(self);
+    self = long_loop_snapshot(self);
     value bytes = array_new(string_length(self));
     for (long i = 0; i < string_length(self); array_of(bytes)->length = i) {
-        for (long stop = i + pace_piece(i, string_length(self)); i < stop; i++)
+        for (long stop = i + long_loop_piece(i, string_length(self)); i < stop; i++)
             array_of(bytes)->items[i] = fixnum((uint8_t)string_bytes(self)[i]);
     }
     return bytes;
@@ -34,11 +35,11 @@ static inline value each_character(value self, bool as_codepoints)
 {
     bool single_byte = string_is_single_byte(self);
     value collection = block_given() ? VALUE_NIL : array_new(string_character_count(self));
-    value string = block_given() ? string_frozen(self) : pace_steady(self);
+    value string = block_given() ? string_frozen(self) : long_loop_snapshot(self);
     int encoding = string_encoding(string);
     const char *start = string_bytes(string);
     const char *end = string_end(string);
-    for (const char *cursor = start; cursor < end; pace_poll(cursor - start)) {
+    for (const char *cursor = start; cursor < end; long_loop_poll(cursor - start)) {
         if (as_codepoints) {
             uint32_t codepoint = single_byte ? (uint8_t)*cursor++ : encoding_next_codepoint(encoding, &cursor, end);
             collect_or_yield(collection, fixnum(codepoint));
@@ -181,7 +182,7 @@ static void each_line(value string, value separator, bool chomp, value lines)
 {
     bool is_newline = string_ascii_before(separator, string_length(separator), '\n') == string_length(separator);
     long length = string_length(string);
-    for (long start = 0; start < length; pace_poll(start)) {
+    for (long start = 0; start < length; long_loop_poll(start)) {
         long found = find_separator(string, separator, start);
         long next = found < 0 ? length : found + string_length(separator);
         long end = chomp && found >= 0 ? found : next;
@@ -212,7 +213,7 @@ static value method_lines(value self, int argc, const value *argv)
     bool chomping = !is_undefined(chomp) && is_truthy(chomp);
     value separator = separator_for(self, argc, argv);
     value lines = block_given() ? VALUE_NIL : array_new(0);
-    value string = block_given() ? string_frozen(self) : pace_steady(self);
+    value string = block_given() ? string_frozen(self) : long_loop_snapshot(self);
     if (is_nil(separator))
         collect_or_yield(lines, string_copy(self));
     else if (string_length(separator) == 0)

@@ -1,4 +1,5 @@
 /* Finding a string or a pattern inside a string. */
+#include "vm/core/regexp/regexp.h"
 #include "vm/core/string/internal.h"
 
 static inline void check_compatible(value string, value other)

@@ -1,4 +1,5 @@
 /* Reading and replacing parts of a string, by characters and by bytes. */
+#include "vm/core/regexp/regexp.h"
 #include "vm/core/string/internal.h"
 
 struct span {

@@ -1,7 +1,7 @@
 /* String#split. */
 #include "vm/core/regexp/regexp.h"
 #include "vm/core/string/internal.h"
-#include "vm/thread/pace.h"
+#include "vm/thread/long_loop.h"
 
 struct splitter {
     value string; /* Frozen when it is long or there is a block, so that it stays as it was. */
@@ -16,7 +16,7 @@ static value field_separator = VALUE_NIL;
 static inline void deliver(struct splitter *splitter, long start, long end)
 {
     collect_or_yield(splitter->fields, string_byte_slice(splitter->string, start, end - start));
-    pace_poll(end);
+    long_loop_poll(end);
 }
 
 static inline void add_field(struct splitter *splitter, long start, long end)
@@ -161,8 +161,8 @@ static value method_split(value self, int argc, const value *argv)
     struct splitter splitter = {.limit = argc > 1 ? convert_to_int(argv[1]) : 0};
     value separator = splitter.limit == 1 ? VALUE_NIL : separator_argument(argc > 0 ? argv[0] : VALUE_NIL);
     splitter.fields = leaf_block_given() ? VALUE_NIL : array_new(0);
-    splitter.string = leaf_block_given() ? string_frozen(self) : pace_steady(self);
-    if ((leaf_block_given() || string_length(self) > PACE_SHORT) && is_string(separator))
+    splitter.string = leaf_block_given() ? string_frozen(self) : long_loop_snapshot(self);
+    if ((leaf_block_given() || string_length(self) > LONG_LOOP_THRESHOLD) && is_string(separator))
         separator = string_frozen(separator);
     long length = string_length(splitter.string);
     if (length > 0)

@@ -1,7 +1,8 @@
 /* The class String: creation, concatenation, single bytes, encodings as labels, and conversions. */
-#include "vm/boot.h"
+#include "vm/core/numeric/numeric.h"
 #include "vm/core/string/internal.h"
-#include "vm/thread/pace.h"
+#include "vm/core/string/string.h"
+#include "vm/thread/long_loop.h"
 
 #include <crypt.h>
 #include <errno.h>
@@ -120,10 +121,10 @@ static value method_times(value self, int argc, const value *argv)
     if (total > 0 && !string_is_broken(self))
         string_set_code_range(result, code_range_of(self));
     /* Doubles up to the size of a piece, and then repeats that. */
-    for (long unit = filled; filled < total; pace_poll(filled)) {
+    for (long unit = filled; filled < total; long_loop_poll(filled)) {
         memcpy(bytes + filled, bytes, smaller_of(unit, total - filled));
         filled += unit;
-        unit = unit < PACE_PIECE ? filled : unit;
+        unit = unit < LONG_LOOP_PIECE ? filled : unit;
     }
     return result;
 }

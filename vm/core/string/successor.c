@@ -1,4 +1,6 @@
 /* String#succ and #upto. */
+#include "vm/core/encoding/encoding.h"
+#include "vm/core/numeric/numeric.h"
 #include "vm/core/regexp/regexp.h"
 #include "vm/core/string/internal.h"
 #include "vm/core/unicode/unicode.h"
@@ -23,7 +25,7 @@ static enum character_class class_of_code(int encoding, uint32_t code)
         return is_ascii_digit(code) ? CLASS_DIGIT : is_ascii_letter(code) ? CLASS_LETTER : CLASS_OTHER;
     if (encoding_is_unicode(encoding))
         return unicode_is_alphabetic(code) ? CLASS_LETTER : unicode_is_digit(code) ? CLASS_DIGIT : CLASS_OTHER;
-    const struct charset *charset = regexp_charset(encoding);
+    const struct charset *charset = encoding_charset(encoding);
     return charset && charset_includes(charset->classes->alpha, (int32_t)code) ? CLASS_LETTER : CLASS_OTHER;
 }
 

@@ -1,5 +1,7 @@
 /* The class Symbol. Most of its methods are String's, applied to the name. */
+#include "vm/core/encoding/encoding.h"
 #include "vm/core/string/internal.h"
+#include "vm/core/string/string.h"
 
 static bool is_one_of(const char *text, long length, const char *const *choices, size_t count)
 {

@@ -1,6 +1,6 @@
 /* The methods that take sets of characters such as "a-z" and "^aeiou": tr, count, delete and squeeze. */
 #include "vm/core/string/internal.h"
-#include "vm/thread/pace.h"
+#include "vm/thread/long_loop.h"
 
 struct character_range {
     uint32_t first;
@@ -212,16 +212,16 @@ static value method_count(value self, int argc, const value *argv)
         return fixnum(count_byte(string_bytes(self), string_end(self), *string_bytes(argv[0])));
     struct character_set set;
     character_set_build(&set, self, argc, argv);
-    self = pace_steady(self);
+    self = long_loop_snapshot(self);
     const char *cursor = string_bytes(self);
     const char *end = string_end(self);
     long count = 0;
     for (bool bytewise = applies_to_bytes(self, set.lists); bytewise && cursor < end;) {
-        const char *stop = cursor + pace_piece(cursor - string_bytes(self), string_length(self));
+        const char *stop = cursor + long_loop_piece(cursor - string_bytes(self), string_length(self));
         for (; cursor < stop; cursor++)
             count += set.small[(uint8_t)*cursor];
     }
-    for (; cursor < end; pace_poll(string_length(self)))
+    for (; cursor < end; long_loop_poll(string_length(self)))
         count += character_set_includes(&set, next_code(string_encoding(self), false, &cursor, end));
     return fixnum(count);
 }
@@ -251,7 +251,7 @@ static char *squeeze_bytes(const char *cursor, const char *end, char *output, co
 /* A copy without the characters of the set, or without their repeats. */
 static value remove_characters(value string, const struct character_set *set, bool only_repeats)
 {
-    string = pace_steady(string);
+    string = long_loop_snapshot(string);
     int encoding = string_encoding(string);
     value result = string_new(NULL, string_length(string), encoding);
     char *output = string_bytes(result);
@@ -259,12 +259,12 @@ static value remove_characters(value string, const struct character_set *set, bo
     const char *end = string_end(string);
     for (bool bytewise = applies_to_bytes(string, set->lists); bytewise && cursor < end;) {
         long done = cursor - string_bytes(string);
-        const char *stop = cursor + pace_piece(done, string_length(string));
+        const char *stop = cursor + long_loop_piece(done, string_length(string));
         output = only_repeats ? squeeze_bytes(cursor, stop, output, set->small, done ? (uint8_t)cursor[-1] : -1)
                               : delete_bytes(cursor, stop, output, set->small);
         cursor = stop;
     }
-    for (uint32_t previous = UNTRANSLATED; cursor < end; pace_poll(string_length(string))) {
+    for (uint32_t previous = UNTRANSLATED; cursor < end; long_loop_poll(string_length(string))) {
         const char *character = cursor;
         uint32_t code = next_code(encoding, false, &cursor, end);
         if ((only_repeats && code != previous) || !character_set_includes(set, code)) {
@@ -353,7 +353,7 @@ static value translate_bytes(value string, struct translation *translation)
     char *output = string_bytes(result);
     uint32_t untranslated = UNTRANSLATED;
     for (long i = 0; i < length;) {
-        for (long stop = i + pace_piece(i, length); i < stop; i++) {
+        for (long stop = i + long_loop_piece(i, length); i < stop; i++) {
             uint32_t code = translation->small[bytes[i]];
             untranslated &= code;
             output[i] = (char)(code == UNTRANSLATED ? bytes[i] : code);
@@ -370,7 +370,7 @@ static value translate_characters(value string, struct translation *translation,
     const char *end = string_end(string);
     const char *copied = string_bytes(string);
     uint32_t previous = UNTRANSLATED;
-    for (const char *cursor = copied; cursor < end; pace_poll(string_length(string))) {
+    for (const char *cursor = copied; cursor < end; long_loop_poll(string_length(string))) {
         const char *character = cursor;
         uint32_t code = next_code(string_encoding(string), single_byte, &cursor, end);
         code = code < SMALL_CODES ? translation->small[code] : translate_large(translation, code);
@@ -409,7 +409,7 @@ static value translate(value string, const value *argv, bool squeezes)
     translation.matched = false;
     fill_translation(&translation);
     list_sort(&translation.from, string);
-    string = pace_steady(string);
+    string = long_loop_snapshot(string);
     bool bytewise = !squeezes && string_is_ascii(to) && applies_to_bytes(string, &translation.from);
     value result =
         bytewise ? translate_bytes(string, &translation) : translate_characters(string, &translation, encoding);

@@ -1,5 +1,6 @@
 /* Removing things from the ends of a string. Each method finds the part to keep; its two forms share that. */
 #include "vm/core/string/internal.h"
+#include "vm/core/string/string.h"
 
 struct kept {
     long start;

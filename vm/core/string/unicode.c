@@ -1,5 +1,6 @@
 /* Grapheme clusters and normalisation. */
 #include "vm/core/unicode/unicode.h"
+#include "vm/core/encoding/encoding.h"
 #include "vm/core/string/internal.h"
 
 /* An invalid unit is a cluster of its own. */

@@ -1,6 +1,8 @@
 /* Struct and Data. Instances keep their members in their own cells; the class keeps the names in a hidden field. */
-#include "vm/boot.h"
-#include "vm/runtime.h"
+#include "vm/core/structure/structure.h"
+#include "vm/core/array/array.h"
+#include "vm/core/runtime.h"
+#include "vm/core/string/string.h"
 
 /* More than the classes of this kind that a request makes instances of. Prime, as serials go up in steps. */
 enum {
@@ -443,7 +445,7 @@ static uint64_t combine_members(value self)
 {
     uint64_t code = object_identity_hash(class_of(self));
     for (size_t i = 0; i < struct_length(structure_of(self)); i++)
-        code = digest_combine(code, hash_code_of(structure_of(self)->members[i]));
+        code = keyed_hash_combine(code, hash_code_of(structure_of(self)->members[i]));
     return code;
 }
 

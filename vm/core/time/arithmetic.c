@@ -35,7 +35,7 @@ static value time_eql(value self, int argc, const value *argv)
 static value time_hash(value self, int argc, const value *argv)
 {
     struct instant instant = time_get(self)->instant;
-    return hash_code_to_integer(digest_combine((uint64_t)instant.seconds, (uint64_t)instant.nanoseconds));
+    return hash_code_to_integer(keyed_hash_combine((uint64_t)instant.seconds, (uint64_t)instant.nanoseconds));
 }
 
 /* `method` rounds the exact part of a second, which is never negative, to a number of digits. */

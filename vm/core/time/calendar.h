@@ -10,7 +10,6 @@ enum {
     SECONDS_PER_DAY = 86400,
     /* The calendar repeats itself, weekdays included, every 400 years. */
     DAYS_PER_ERA = 146097,
-    NANOSECONDS_PER_SECOND = 1000000000,
 };
 
 /* What a clock and a calendar on the wall show. */

@@ -1,4 +1,6 @@
 /* Time.now, .at, .new, .utc and .local. */
+#include "vm/core/numeric/numeric.h"
+#include "vm/core/regexp/regexp.h"
 #include "vm/core/time/internal.h"
 
 enum {

@@ -3,34 +3,13 @@
 #ifndef PRONG_VM_CORE_TIME_INTERNAL_H
 #define PRONG_VM_CORE_TIME_INTERNAL_H
 
+#include "vm/core/runtime.h"
 #include "vm/core/time/calendar.h"
 #include "vm/core/time/time.h"
-#include "vm/runtime.h"
 
 /* Keeps every count of seconds a fixnum, and the sum of any two a long. It allows years of eleven digits. */
 #define TIME_FARTHEST_SECOND FIXNUM_MAX
 #define TIME_FARTHEST_YEAR 99999999999L
-
-struct instant {
-    long seconds;
-    long nanoseconds; /* 0 ... 1e9 */
-    value finer;      /* A Rational part of a nanosecond, below one, or the fixnum 0. */
-};
-
-enum zone_kind {
-    ZONE_UNSET, /* Allocated, and not initialised. */
-    ZONE_LOCAL,
-    ZONE_UTC,
-    ZONE_FIXED,
-    ZONE_FRACTIONAL, /* Fixed, and not whole seconds. `name` is the exact offset, and `offset` that rounded. */
-    ZONE_OBJECT,
-};
-
-struct zone {
-    enum zone_kind kind;
-    int offset; /* Of a local zone or a timezone object, valid with the view. */
-    value name; /* A frozen String, the timezone object, or nil. */
-};
 
 struct time {
     struct native native;
@@ -41,9 +20,6 @@ struct time {
     bool is_daylight_saving;
 };
 
-#define UTC_ZONE ((struct zone){ZONE_UTC, 0, VALUE_NIL})
-#define LOCAL_ZONE ((struct zone){ZONE_LOCAL, 0, VALUE_NIL})
-
 /* time.c */
 
 /* The struct of an initialised Time, or a TypeError. */
@@ -53,14 +29,10 @@ struct time *time_view(value object);
 value time_allocate(value klass);
 /* `zone.offset` must be right unless the zone is local. */
 void time_set(value object, struct instant instant, struct zone zone);
-/* Works out the offset of a timezone object. */
-value time_new(value klass, struct instant instant, struct zone zone);
 
 /* instant.c. An exact number is an Integer or a Rational. */
 
 value instant_exact_number(value object);
-/* `number` counts units of which that many make a second, and is converted as by instant_exact_number. */
-struct instant instant_from_number(value number, long units_per_second);
 /* `sign` is 1 or -1. */
 struct instant instant_add(struct instant left, struct instant right, int sign);
 int instant_compare(struct instant left, struct instant right);
@@ -84,10 +56,6 @@ bool zone_look_up_local(struct zone *zone, long seconds);
 struct zone zone_at(struct zone zone, long seconds);
 /* What the zone's clocks show at that instant. */
 struct civil_time zone_wall_clock(struct zone zone, struct instant instant);
-/* The instant at which the zone's clocks show `wall` and the part of a second in `fraction`. Where they do twice, the
- * second unless `prefers_earlier`. */
-struct instant zone_resolve_wall_clock(struct zone *zone, struct civil_time wall, struct instant fraction,
-                                       bool prefers_earlier);
 value zone_abbreviation(value time);
 bool zone_is_daylight_saving(value time);
 

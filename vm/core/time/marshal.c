@@ -1,7 +1,6 @@
 /* A Time in Marshal's format: eight bytes of the UTC wall clock, and the rest in hidden fields of that String. */
 #include <endian.h>
 
-#include "vm/core/numeric/internal.h"
 #include "vm/core/time/internal.h"
 
 enum {

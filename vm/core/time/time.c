@@ -1,5 +1,4 @@
 /* The class Time, and the readers of its fields. */
-#include "vm/boot.h"
 #include "vm/core/time/internal.h"
 
 static void trace_time(void *native, struct gc_visitor *visitor)

@@ -1,5 +1,6 @@
 /* The BigDecimal class: making numbers, and their fields. */
 #include "vm/ext/bigdecimal/decimal.h"
+#include "vm/core/load/load.h"
 
 value decimal_class;
 uint32_t decimal_shape;
@@ -85,7 +86,7 @@ static value method_exponent(value self, int argc, const value *argv)
 static value method_hash(value self, int argc, const value *argv)
 {
     const struct decimal *decimal = decimal_of(self);
-    uint64_t code = digest_combine(hash_code_of(decimal->coefficient), hash_code_of(decimal->shift));
+    uint64_t code = keyed_hash_combine(hash_code_of(decimal->coefficient), hash_code_of(decimal->shift));
     return hash_code_to_integer(code + decimal->sign);
 }
 

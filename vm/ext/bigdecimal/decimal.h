@@ -6,7 +6,7 @@
 #ifndef PRONG_VM_EXT_BIGDECIMAL_DECIMAL_H
 #define PRONG_VM_EXT_BIGDECIMAL_DECIMAL_H
 
-#include "vm/runtime.h"
+#include "vm/core/runtime.h"
 
 struct decimal {
     struct object object;

@@ -1,4 +1,5 @@
 /* Finite BigDecimals from and to text. */
+#include "vm/core/numeric/numeric.h"
 #include "vm/ext/bigdecimal/decimal.h"
 
 #include <math.h>

@@ -1,6 +1,7 @@
 /* Date._strptime: reads text by a pattern of strftime's directives, into a Hash of fragments. */
+#include "vm/core/numeric/numeric.h"
+#include "vm/core/runtime.h"
 #include "vm/core/time/calendar.h"
-#include "vm/runtime.h"
 
 #include <strings.h>
 

@@ -1,10 +1,11 @@
 /* Reads JSON into Ruby objects. It takes comments, as the gem does, and leaves invalid UTF-8 in strings as it is. */
+#include "vm/core/encoding/encoding.h"
+#include "vm/core/numeric/numeric.h"
 #include <math.h>
 
-#include "vm/core/numeric/internal.h"
-#include "vm/core/string/encoding.h"
+#include "vm/data/encoding.h"
 #include "vm/ext/json/json.h"
-#include "vm/thread/pace.h"
+#include "vm/thread/long_loop.h"
 
 enum {
     PENDING_VALUES = 32, /* Read before their container is made, so that a small one gets exactly its size. */
@@ -353,7 +354,7 @@ static value leave(struct reader *reader, value container)
 /* After an element: whether another follows. */
 static inline bool continues(struct reader *reader, int closer, const char *complaint)
 {
-    pace_poll(reader->at - reader->start);
+    long_loop_poll(reader->at - reader->start);
     if (accept(reader, ','))
         return !(reader->options->allow_trailing_comma && accept(reader, closer));
     if (!accept(reader, closer))
@@ -472,7 +473,7 @@ value json_parse(value source, const struct json_parse_options *options)
     source = convert_to_string(source);
     if (string_encoding(source) != ENCODING_UTF_8 && string_encoding(source) != ENCODING_BINARY)
         source = string_transcode(source, ENCODING_UTF_8);
-    source = options->on_load || options->decimal_class ? string_frozen(source) : pace_steady(source);
+    source = options->on_load || options->decimal_class ? string_frozen(source) : long_loop_snapshot(source);
     const char *start = string_bytes(source);
     struct reader reader = {.start = start, .at = start, .end = start + string_length(source), .options = options};
     value result = read_value(&reader);

@@ -1,4 +1,5 @@
 /* What OpenSSL::BN cannot leave to Integer, and the table of object identifiers for OpenSSL::ASN1. */
+#include "vm/core/numeric/numeric.h"
 #include "vm/ext/openssl/key.h"
 
 static value number_class;

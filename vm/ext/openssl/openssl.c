@@ -1,4 +1,5 @@
 /* The OpenSSL module, its errors, and OpenSSL::Random. */
+#include "vm/core/load/load.h"
 #include "vm/ext/openssl/tls.h"
 
 #include <openssl/err.h>

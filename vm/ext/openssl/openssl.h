@@ -5,7 +5,7 @@
 
 #include <openssl/evp.h>
 
-#include "vm/runtime.h"
+#include "vm/core/runtime.h"
 
 extern value openssl_module;
 extern value openssl_error;

@@ -1,4 +1,5 @@
 /* OpenSSL::SSL::SSLContext. Most settings wait in instance variables until `setup`, which is in Ruby. */
+#include "vm/core/io/io.h"
 #include "vm/core/time/time.h"
 #include "vm/ext/openssl/tls.h"
 

@@ -1,4 +1,5 @@
 /* OpenSSL::X509::Store and StoreContext. */
+#include "vm/core/io/io.h"
 #include "vm/core/time/time.h"
 #include "vm/ext/openssl/x509.h"
 

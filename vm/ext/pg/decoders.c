@@ -1,8 +1,9 @@
 /* The decoders of common columns, which read a result's bytes in place. Any other gets a String. */
+#include "vm/core/numeric/numeric.h"
+#include "vm/core/time/time.h"
 #include <ctype.h>
 #include <math.h>
 
-#include "vm/core/time/internal.h"
 #include "vm/ext/pg/pg.h"
 
 /* The flags of PG::Coder. */

@@ -1,5 +1,6 @@
 /* The PG module: its constants, and the conversions that the driver's files share. */
 #include "vm/ext/pg/pg.h"
+#include "vm/core/encoding/encoding.h"
 
 #include <libpq/libpq-fs.h>
 #include <pg_config.h>

@@ -9,8 +9,8 @@
 
 #include <libpq-fe.h>
 
+#include "vm/core/runtime.h"
 #include "vm/ext/shared_library.h"
-#include "vm/runtime.h"
 
 /* clang-format off */
 #define LIBPQ_FUNCTIONS(X) \

@@ -1,4 +1,5 @@
 /* Psych::Emitter: a handler whose events libyaml writes to an IO. */
+#include "vm/core/encoding/encoding.h"
 #include "vm/ext/psych/psych.h"
 
 struct emitter {

@@ -1,5 +1,6 @@
 /* Psych::Parser: libyaml's events as calls on a handler. Each parse has its own libyaml parser, so a handler may start
  * another. */
+#include "vm/core/encoding/encoding.h"
 #include "vm/ext/psych/psych.h"
 
 struct parser {

@@ -5,8 +5,7 @@
 
 #include <yaml.h>
 
-#include "vm/core/string/internal.h"
-#include "vm/runtime.h"
+#include "vm/core/runtime.h"
 
 void psych_emitter_initialize(value psych);
 void psych_parser_initialize(value psych);

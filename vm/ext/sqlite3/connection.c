@@ -3,7 +3,6 @@
 #include <pthread.h>
 
 #include "vm/ext/sqlite3/sqlite.h"
-#include "vm/vm.h"
 
 enum {
     /* The library's instructions between poll points: some tens of microseconds. */
@@ -137,10 +136,10 @@ static int should_stop(void *connection)
     if (!call || call->is_muted)
         return false;
     if (atomic_load_explicit(&thread_poll_word, memory_order_relaxed)) {
-        bool were_deferred = vm_defer_interrupts(true);
-        vm_defer_interrupts(were_deferred || !can_stop_alone(&call->handle));
+        bool were_deferred = thread_defer_interrupts(true);
+        thread_defer_interrupts(were_deferred || !can_stop_alone(&call->handle));
         sqlite_call_pause(poll_vm, NULL);
-        vm_defer_interrupts(were_deferred);
+        thread_defer_interrupts(were_deferred);
     }
     return (call->thrown && can_stop_alone(&call->handle)) || has_timed_out(connection);
 }

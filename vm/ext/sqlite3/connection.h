@@ -10,8 +10,8 @@
 #ifndef PRONG_VM_EXT_SQLITE3_CONNECTION_H
 #define PRONG_VM_EXT_SQLITE3_CONNECTION_H
 
+#include "vm/core/runtime.h"
 #include "vm/ext/sqlite3/library.h"
-#include "vm/runtime.h"
 
 struct sqlite_connection {
     struct list_node node;

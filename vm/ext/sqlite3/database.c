@@ -1,4 +1,5 @@
 /* SQLite3::Database: opening, closing, settings and batches. */
+#include "vm/core/encoding/encoding.h"
 #include "vm/ext/sqlite3/sqlite.h"
 
 enum {

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "vm/ext/sqlite3/connection.h"
-#include "vm/vm.h"
 
 enum {
     NANOSECONDS_PER_MICROSECOND = 1000,
@@ -89,8 +88,8 @@ static void run_sync(void *data)
 /* An interrupt's signal would fail the sync on some file systems, and so the commit. */
 static void sync_outside_vm(void *sync)
 {
-    if (vm_before_blocking)
-        vm_before_blocking();
+    if (thread_before_blocking)
+        thread_before_blocking();
     run_sync(sync);
 }
 

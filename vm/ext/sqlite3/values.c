@@ -1,6 +1,7 @@
 /* Between Ruby's objects and the library's values. */
+#include "vm/core/encoding/encoding.h"
 #include "vm/ext/sqlite3/sqlite.h"
-#include "vm/interp/internal.h"
+#include "vm/interp/execution.h"
 
 enum {
     /* The library takes about 370 bytes for each of the 1,000 levels that it allows an expression. */

@@ -1,4 +1,5 @@
 /* The mode and the options that a StringIO is opened with. */
+#include "vm/core/runtime.h"
 #include "vm/ext/stringio/stringio.h"
 
 #include <fcntl.h>

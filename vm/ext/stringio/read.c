@@ -1,4 +1,6 @@
 /* Reading from a StringIO. */
+#include "vm/core/runtime.h"
+#include "vm/core/string/string.h"
 #include "vm/ext/stringio/stringio.h"
 
 #include <errno.h>

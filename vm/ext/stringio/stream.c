@@ -1,4 +1,5 @@
 /* Opening, closing and positioning a StringIO. */
+#include "vm/core/runtime.h"
 #include "vm/ext/stringio/stringio.h"
 
 #include <errno.h>

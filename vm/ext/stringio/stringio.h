@@ -3,7 +3,8 @@
 #ifndef PRONG_VM_EXT_STRINGIO_STRINGIO_H
 #define PRONG_VM_EXT_STRINGIO_STRINGIO_H
 
-#include "vm/core/string/internal.h"
+#include "vm/data/encoding.h"
+#include "vm/interp/method_table.h"
 
 enum stringio_access {
     STRINGIO_READ = 1 << 0,

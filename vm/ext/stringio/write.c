@@ -1,4 +1,6 @@
 /* Writing to a StringIO, and pushing bytes back into it. */
+#include "vm/core/encoding/encoding.h"
+#include "vm/core/io/io.h"
 #include "vm/ext/stringio/stringio.h"
 
 #include <errno.h>

@@ -5,7 +5,7 @@
 
 #include <zlib.h>
 
-#include "vm/runtime.h"
+#include "vm/core/runtime.h"
 
 /* What deflateInit uses; zlib keeps the name in a private header. */
 #define ZLIB_DEFAULT_MEMORY_LEVEL 8

@@ -1,6 +1,6 @@
 /* The Zlib module's checksums and constants. The gzip format is in vm/lib/std/zlib. */
 #include "vm/ext/zlib/stream.h"
-#include "vm/thread/pace.h"
+#include "vm/thread/long_loop.h"
 
 static uint32_t checksum_from(value number)
 {
@@ -18,9 +18,9 @@ static value checksum(uLong (*function)(uLong, const Bytef *, z_size_t), int arg
         value piece = from_io ? CALL(argv[0], "read", fixnum(piece_size)) : argv[0];
         if (is_nil(piece))
             break;
-        piece = pace_steady(convert_to_string(piece));
-        for (long done = 0; done < string_length(piece); done += PACE_PIECE)
-            sum = function(sum, (Bytef *)string_bytes(piece) + done, pace_piece(done, string_length(piece)));
+        piece = long_loop_snapshot(convert_to_string(piece));
+        for (long done = 0; done < string_length(piece); done += LONG_LOOP_PIECE)
+            sum = function(sum, (Bytef *)string_bytes(piece) + done, long_loop_piece(done, string_length(piece)));
     } while (from_io);
     return fixnum((long)sum);
 }

@@ -9,6 +9,9 @@
 #ifndef PRONG_VM_JIT_TRANSLATE_BUILDER_H
 #define PRONG_VM_JIT_TRANSLATE_BUILDER_H
 
+#include "vm/data/hash_layout.h"
+#include "vm/interp/cache.h"
+#include "vm/interp/execution.h"
 #include "vm/jit/ir.h"
 
 struct slot {

@@ -1,5 +1,8 @@
 /* Calls of methods: finding what a site will call, and calling each kind of method. */
+#include "vm/data/core_classes.h"
 #include "vm/interp/assumption.h"
+#include "vm/interp/method_table.h"
+#include "vm/interp/reflection.h"
 #include "vm/jit/translate/builder.h"
 
 enum {

@@ -1,4 +1,5 @@
 /* Jump tables: `case` over literals. */
+#include "vm/data/string.h"
 #include "vm/interp/assumption.h"
 #include "vm/jit/translate/builder.h"
 

@@ -1,5 +1,4 @@
 /* The intrinsics of plain Arrays, Hashes and Strings. */
-#include "vm/core/hash/internal.h"
 #include "vm/interp/assumption.h"
 #include "vm/interp/fast_path.h"
 #include "vm/jit/translate/builder.h"

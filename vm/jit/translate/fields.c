@@ -1,4 +1,7 @@
 /* Instance variables, and the members of Structs. */
+#include "vm/data/core_classes.h"
+#include "vm/data/shape.h"
+#include "vm/interp/interpreter.h"
 #include "vm/jit/translate/builder.h"
 
 /* Strings, Arrays and Hashes keep theirs elsewhere. */

@@ -1,4 +1,5 @@
 /* Building the frames that calls need, making the calls that leave the unit, and ending frames. */
+#include "vm/interp/interpreter.h"
 #include "vm/jit/translate/builder.h"
 
 struct node *frame_address(int depth)

@@ -1,4 +1,5 @@
 /* Calling a known code: in the unit where that pays, and otherwise through its entry. */
+#include "vm/base/keyed_hash.h"
 #include "vm/jit/translate/builder.h"
 
 enum {
@@ -76,7 +77,7 @@ static void inline_code(const struct invocation *call, struct frame_layout layou
     struct inlined *frame = builder.frame = frame_new(layout);
     frame->outer = call->outer ? frame_at(layout.outer_depth) : NULL;
     frame->block = call->block;
-    frame->path = digest_combine(digest_combine(caller->path + call->kind, caller->offset), (uintptr_t)code);
+    frame->path = keyed_hash_combine(keyed_hash_combine(caller->path + call->kind, caller->offset), (uintptr_t)code);
     slots_clear(given, slot_top(frame) + CALL_ROOM);
     for (unsigned i = given; i < call->base + code->local_count; i++)
         *slot_at(i) = slot_constant(VALUE_NIL);

@@ -1,5 +1,7 @@
 /* Builtins that have a translation of their own. Each covers only the case that is a few instructions, and requires
  * it: what a builtin means otherwise is written once, in the builtin. These are the ones that any object has. */
+#include "vm/data/core_classes.h"
+#include "vm/data/string.h"
 #include "vm/jit/translate/builder.h"
 
 uint8_t intrinsic_argument_types(const struct invocation *call)

@@ -2,6 +2,7 @@
  * that is a value. A finder returns the call's result, or undefined: having found a code that can be entered as the
  * arguments stand, or else having left the call to the interpreter. */
 #include "vm/interp/fast_path.h"
+#include "vm/interp/interpreter.h"
 #include "vm/jit/translate/builder.h"
 
 static struct {

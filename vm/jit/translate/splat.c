@@ -1,5 +1,4 @@
 /* Calls with `*array` or `**hash`, where the array has always had one length and the hash has always been empty. */
-#include "vm/core/hash/internal.h"
 #include "vm/jit/translate/builder.h"
 
 /* A Hash in last place may have been marked as keywords. */

@@ -1,4 +1,5 @@
 /* The walk over a code's instructions, and the passes that make a unit's graph. */
+#include "vm/base/clock.h"
 #include "vm/jit/translate/builder.h"
 
 enum {

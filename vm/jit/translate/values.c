@@ -1,5 +1,10 @@
 /* Loading, building and taking apart values. */
+#include "vm/data/array.h"
+#include "vm/data/core_classes.h"
+#include "vm/data/string.h"
 #include "vm/interp/assumption.h"
+#include "vm/interp/interpreter.h"
+#include "vm/interp/range.h"
 #include "vm/jit/translate/builder.h"
 
 enum {

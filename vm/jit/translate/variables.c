@@ -1,5 +1,7 @@
 /* Outer locals, blocks as parameters, constants, class variables and globals. */
+#include "vm/data/lookup.h"
 #include "vm/interp/assumption.h"
+#include "vm/interp/global.h"
 #include "vm/jit/translate/builder.h"
 
 /* An environment is either a frame of the unit, or somewhere in memory. */

@@ -1,4 +1,5 @@
 /* The three kinds of call: to a leaf, to any C function, and to Ruby code. */
+#include "vm/data/array.h"
 #include "vm/jit/x86/emit.h"
 
 static const uint8_t c_arguments[] = {RDI, RSI, RDX, RCX};

@@ -1,5 +1,6 @@
 /* Assembling a graph: its entry, its blocks, and the nodes that touch memory. */
 #include "vm/jit/x86/emit.h"
+#include "vm/interp/execution.h"
 
 struct emitter emitter;
 

@@ -1,4 +1,5 @@
 /* Arithmetic, and the boxing of floats. */
+#include "vm/data/number.h"
 #include "vm/jit/x86/emit.h"
 
 enum {

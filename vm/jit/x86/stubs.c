@@ -2,6 +2,7 @@
  *
  * A unit is called with the callee's frame and registers in FRAMES_REGISTER and SLOTS_REGISTER, the frame's header in
  * RAX, its method in RDI, its outer environment in RSI, its block in RDX and, for a block, its code in RCX. */
+#include "vm/interp/interpreter.h"
 #include "vm/jit/x86/emit.h"
 
 struct stubs stubs;

@@ -1,0 +1,13 @@
+/* The monotonic clock, in nanoseconds. */
+#ifndef PRONG_VM_BASE_CLOCK_H
+#define PRONG_VM_BASE_CLOCK_H
+
+#include <stdint.h>
+
+#define NO_DEADLINE UINT64_MAX
+
+#define NANOSECONDS_PER_SECOND 1000000000
+
+uint64_t clock_now(void);
+
+#endif

@@ -1,0 +1,34 @@
+/* Converting strings between encodings. */
+#ifndef PRONG_VM_CORE_ENCODING_ENCODING_H
+#define PRONG_VM_CORE_ENCODING_ENCODING_H
+
+#include "vm/core/regexp/syntax/charset.h"
+#include "vm/data/encoding.h"
+
+void encoding_initialize(void);
+extern value error_undefined_conversion;
+extern value error_invalid_byte_sequence;
+extern value error_converter_not_found;
+
+/* NULL for UTF-8, and for an encoding of single bytes in which only ASCII has classes and case. */
+const struct charset *encoding_charset(int encoding);
+
+/* The string in that encoding, or the string itself if it does not convert. */
+value string_transcode_if_possible(value string, int encoding);
+/* To that encoding, as String#encode with no options. */
+value string_transcode(value string, int encoding);
+
+value string_dump(value string);
+bool encoding_is_printable(int encoding, uint32_t codepoint);
+/* The encoding of what `inspect` returns. */
+int encoding_for_inspect(void);
+value string_inspect(value string);
+
+/* With each invalid run replaced by `replacement`, the block's result, or the default. Undefined if it is valid. */
+value string_scrub(value string, value replacement, value block);
+
+/* Between the code of a character and Unicode's. Both give false where there is no counterpart. */
+bool encoding_to_unicode(int encoding, const char *bytes, int length, uint32_t *codepoint);
+int encoding_from_unicode(int encoding, uint32_t codepoint, char *output);
+
+#endif

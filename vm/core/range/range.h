@@ -1,0 +1,9 @@
+/* Range's methods. */
+#ifndef PRONG_VM_CORE_RANGE_RANGE_H
+#define PRONG_VM_CORE_RANGE_RANGE_H
+
+#include "vm/data/value.h"
+
+void range_initialize(void);
+
+#endif

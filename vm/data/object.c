@@ -1,0 +1,80 @@
+/* Allocating, freezing and identifying objects. */
+#include "vm/data/core_classes.h"
+#include "vm/data/internal.h"
+#include "vm/data/shape.h"
+#include "vm/data/string.h"
+
+/* So that even a class's first instances have room for their fields, and all come to have one shape. */
+static uint32_t count_initialized_fields(const struct module *klass)
+{
+    struct symbol_table names = {0};
+    for (const struct ancestor *ancestor = klass->ancestors; ancestor; ancestor = ancestor_next(ancestor)) {
+        const struct method *method = (struct method *)symbol_table_get(&ancestor->module->methods, SYM("initialize"));
+        if (method && (method->kind != METHOD_BYTECODE || !code_list_assigned_fields(method->body.code, &names)))
+            break;
+    }
+    uint32_t count = names.used;
+    symbol_table_free(&names);
+    return count;
+}
+
+value object_allocate_plain(value klass)
+{
+    struct module *module = module_of(klass);
+    if (UNLIKELY(!module->instance_shape)) {
+        uint32_t inherited = module->superclass ? shapes[module->superclass->instance_shape].inline_capacity : 0;
+        uint32_t expected = (count_initialized_fields(module) + 1) & ~1U;
+        expected = expected < LARGEST_INLINE_CAPACITY ? expected : LARGEST_INLINE_CAPACITY;
+        module->instance_shape = shape_root(module, expected > inherited ? expected : inherited);
+    }
+    size_t size = sizeof(struct plain_object) + shapes[module->instance_shape].inline_capacity * sizeof(value);
+    return (value)cell_new(TYPE_OBJECT, module->instance_shape, size);
+}
+
+value object_allocate(value klass)
+{
+    const struct module *module = module_of(klass);
+    if (LIKELY(module->allocator && !module_has(module, MODULE_SINGLETON)))
+        return module->allocator(klass);
+    if (module_has(module, MODULE_SINGLETON))
+        error_raise(error_type, "can't create instance of singleton class");
+    if (module_has(module, MODULE_UNINITIALIZED))
+        error_raise(error_type, "can't instantiate uninitialized class");
+    error_raise(error_type, "allocator undefined for %V", module_display_name(klass));
+}
+
+value object_freeze(value object)
+{
+    if (is_frozen(object))
+        return object;
+    header_of(object)->flags |= FLAG_FROZEN;
+    if (is_string(object))
+        header_of(object)->flags &= (uint8_t)~STRING_CHILLED;
+    struct module *klass = dispatch_class_of(object);
+    if (klass && module_has(klass, MODULE_SINGLETON) && klass->attached == object)
+        klass->object.header.flags |= FLAG_FROZEN;
+    return object;
+}
+
+uint64_t object_identity_hash(value object)
+{
+    /* The address is the identity, so the object must keep it. */
+    if (is_heap(object) && !(header_of(object)->gc_bits & GC_BIT_FIXED))
+        gc_fix((void *)object);
+    return keyed_hash_word(object);
+}
+
+void *native_new(value klass, const struct native_type *type, size_t size)
+{
+    struct native *native = cell_new(TYPE_NATIVE, is_nil(klass) ? SHAPE_NONE : shape_for_class(klass), size);
+    native->object.header.gc_bits = GC_BIT_FIXED;
+    native->type = type;
+    if (type->cleanup)
+        gc_request_cleanup(native);
+    return native;
+}
+
+_Noreturn void native_raise_mismatch(value object, const struct native_type *type)
+{
+    error_raise(error_type, "wrong argument type %K (expected %s)", object, type->name);
+}

@@ -1,0 +1,3 @@
+#include "vm/ext/extension.h"
+
+void (*extension_at_exit)(void);

@@ -1,0 +1,62 @@
+/* Every native library, in order of name. */
+#include "vm/ext/extension.h"
+#include "vm/host/internal.h"
+
+#include <stddef.h>
+
+#include "config.h"
+#include "vm/ext/shared_library.h"
+
+#define EXTENSIONS(X) \
+    X("bcrypt_ext", bcrypt_initialize) \
+    X("bigdecimal", bigdecimal_initialize) \
+    X("cgi/escape", cgi_escape_initialize) \
+    X("date/formatter", date_formatter_initialize) \
+    X("date/strptime", date_strptime_initialize) \
+    X("digest", digest_initialize) \
+    X("digest/md5", digest_md5_initialize) \
+    X("digest/rmd160", digest_rmd160_initialize) \
+    X("digest/sha1", digest_sha1_initialize) \
+    X("digest/sha2", digest_sha2_initialize) \
+    X("erb/escape", erb_escape_initialize) \
+    X("etc", etc_initialize) \
+    X("fcntl", fcntl_initialize) \
+    X("io/console", console_initialize) \
+    X("json/ext/generator", json_generator_initialize) \
+    X("json/ext/parser", json_parser_initialize) \
+    X("monitor", monitor_initialize) \
+    X("objspace", objspace_initialize) \
+    X("openssl", openssl_initialize) \
+    X("pg_ext", pg_initialize) \
+    X("prism/prism", prism_initialize) \
+    X("psych", psych_initialize) \
+    X("socket", socket_initialize) \
+    X("sqlite3/4.0/sqlite3_native", sqlite_initialize) \
+    X("stringio", stringio_initialize) \
+    X("strscan", strscan_initialize) \
+    X("zlib", zlib_initialize)
+
+#define DECLARE(name, function) void function(void);
+EXTENSIONS(DECLARE)
+
+#ifndef HAVE_PG
+void pg_initialize(void)
+{
+    shared_library_raise_unconfigured("pg", "libpq-dev");
+}
+#endif
+
+#ifndef HAVE_SQLITE3
+void sqlite_initialize(void)
+{
+    shared_library_raise_unconfigured("sqlite3", "libsqlite3-dev");
+}
+#endif
+
+#define ROW(name, function) {name, function},
+static const struct extension extensions[] = {EXTENSIONS(ROW){NULL, NULL}};
+
+const struct extension *extensions_list(void)
+{
+    return extensions;
+}

@@ -1,0 +1,32 @@
+/* Making a Range, and using one as indexes. */
+#ifndef PRONG_VM_INTERP_RANGE_H
+#define PRONG_VM_INTERP_RANGE_H
+
+#include "vm/data/object.h"
+
+value range_allocate(value klass);
+/* Raises ArgumentError unless they can be compared. */
+void range_check_ends(value begin, value end);
+
+value range_new(value begin, value end, bool exclusive);
+/* Resolves a Range against a sequence of `length`, clipped to it. False if it starts outside. */
+bool range_resolve(value range, long length, long *start, long *count);
+/* For assignment: not clipped, and raises RangeError if it starts before the beginning. */
+void range_resolve_unclipped(value range, long length, long *start, long *count);
+
+static inline value range_begin(value range)
+{
+    return range_of(range)->begin;
+}
+
+static inline value range_end(value range)
+{
+    return range_of(range)->end;
+}
+
+static inline bool range_is_exclusive(value range)
+{
+    return is_truthy(range_of(range)->exclusive);
+}
+
+#endif

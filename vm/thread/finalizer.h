@@ -1,0 +1,20 @@
+/* Finalizers, which run at a poll point once their object has died. */
+#ifndef PRONG_VM_THREAD_FINALIZER_H
+#define PRONG_VM_THREAD_FINALIZER_H
+
+#include "vm/data/value.h"
+
+void finalizers_bequeath(void);
+void finalizers_initialize(void);
+/* What is left at the deadline waits for a later poll. */
+void finalizers_run_until(uint64_t deadline);
+void finalizers_mark_inherited(void);
+void finalizers_run_at_exit(void);
+/* Once the object has died, `finalizer` is called with its id at a poll point; at the latest, at exit. */
+void object_add_finalizer(value object, value finalizer);
+void object_remove_finalizers(value object);
+void object_copy_finalizers(value target, value source);
+/* Runs the finalizers of the objects that have died. */
+void object_run_finalizers(void);
+
+#endif
