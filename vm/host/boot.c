@@ -87,6 +87,15 @@ static void apply_debugging_switches(void)
                   read_choice("PRONG_GC_STRESS_MODE", modes, "mixed, minor, major, incremental or compact"));
 }
 
+static enum jit_mode choose_jit_mode(const struct vm_settings *settings)
+{
+    bool stresses = read_choice("PRONG_JIT_STRESS", (const char *[]){"0", "1", NULL}, "0 or 1");
+    bool is_deterministic = read_choice("PRONG_JIT_DETERMINISTIC", (const char *[]){"0", "1", NULL}, "0 or 1");
+    if (settings->disable_jit)
+        return JIT_OFF;
+    return stresses ? JIT_STRESS : is_deterministic ? JIT_DETERMINISTIC : JIT_ON;
+}
+
 void vm_boot(const struct vm_settings *settings)
 {
     gc_initialize(&vm_embedder);
@@ -97,8 +106,7 @@ void vm_boot(const struct vm_settings *settings)
     gc_settings.disabled = true;
     gvl_configure(settings->gvl_is_fifo, settings->gvl_quantum_ns, settings->gvl_tick_ns);
 
-    bool stresses_jit = read_choice("PRONG_JIT_STRESS", (const char *[]){"0", "1", NULL}, "0 or 1");
-    jit_configure(settings->disable_jit ? JIT_OFF : stresses_jit ? JIT_STRESS : JIT_ON, settings->writes_perf_map);
+    jit_configure(choose_jit_mode(settings), settings->writes_perf_map);
 
     keyed_hash_choose_key();
     symbols_initialize();

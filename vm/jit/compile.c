@@ -124,7 +124,7 @@ enum compilation compile_unit(const struct frame *frame, struct entry_point *ent
     /* A program's methods become hot together. It gets as long as the compiler took before that has another turn. */
     static uint64_t next_turn;
     uint64_t started = clock_now();
-    if (started < next_turn && jit_mode != JIT_STRESS)
+    if (started < next_turn && jit_mode == JIT_ON)
         return COMPILATION_POSTPONED;
     struct code *code = frame->environment.code;
     struct request request = {{.code = code, .entry = entry},

@@ -11,7 +11,9 @@
 enum jit_mode {
     JIT_ON,
     JIT_OFF,
-    JIT_STRESS, /* For tests: compiles at the first call, and exits for no reason. */
+    /* The rest are for tests. They never consult the clock, so a program is compiled the same way in every run. */
+    JIT_DETERMINISTIC, /* Compiles as soon as code is hot, however long that takes. */
+    JIT_STRESS,        /* Compiles at the first call, and takes side exits for no reason. */
 };
 
 void jit_configure(enum jit_mode mode, bool writes_perf_map);

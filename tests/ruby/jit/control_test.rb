@@ -2,14 +2,22 @@
 
 require_relative "../support/jit"
 
-# The compiler waits up to a pause target between its turns, so the sleeps are what makes sure that it has had them.
-HOT = "def hot(number) = number + 1\n10.times { 200.times { method(:hot).call(1) }; sleep 0.001 }\n"
+HOT = "def hot(number) = number + 1\n2000.times { method(:hot).call(1) }\n"
 
 if defined?(Prong) && RUBY_PLATFORM.start_with?("x86_64")
   test "hot code is compiled by default, and not with the JIT off" do
     source = "#{HOT}p RubyVM.stat.values_at(:jit_compilations, :jit_code_bytes).map(&:positive?)"
     assert_equal "[true, true]\n", run_ruby(source, env: { "PRONG_JIT" => nil }).first
     assert_equal "[false, false]\n", run_in_mode(:off, source)
+  end
+
+  test "the deterministic mode compiles a program the same way, however short the pause target" do
+    source = <<~RUBY
+      #{Array.new(30) { |index| "def sum#{index}(list) = list.sum { it * #{index} }" }.join("\n")}
+      300.times { 30.times { |index| send(:"sum\#{index}", [1, 2.5]) } }
+      p RubyVM.stat.select { |key, _| key.match?(/\\Ajit_(compilations|invalidations|exits)/) }
+    RUBY
+    assert_equal(*%w[10us 50ms].map { |target| run_in_mode(:on, source, env: { "PRONG_GC_PAUSE_TARGET" => target }) })
   end
 
   test "exits are counted by reason, and stop once the code has been compiled anew" do
@@ -30,12 +38,12 @@ if defined?(Prong) && RUBY_PLATFORM.start_with?("x86_64")
       module Role; LIMIT = 1; @@role = 1; end
       class Meter; LIMIT = 2; @@count = 0; def self.tick = @@count += LIMIT; end
       counts = Array.new(2) do
-        30.times { Object.new.extend(Role); 500.times { Meter.tick }; sleep 0.001 }
+        30.times { Object.new.extend(Role); 500.times { Meter.tick } }
         RubyVM.stat(:jit_invalidations)
       end
-      p counts[0] < 30, counts[1] - counts[0] < 3, Meter.tick
+      p counts[0] < 30, counts[1] - counts[0], Meter.tick
     RUBY
-    assert_equal "true\ntrue\n60002\n", output
+    assert_equal "true\n0\n60002\n", output
   end
 
   test "no memory is writable and executable at once" do
@@ -69,12 +77,14 @@ if defined?(Prong) && RUBY_PLATFORM.start_with?("x86_64")
   test "a child runs what its parent compiled" do
     output = run_in_mode(:on, <<~RUBY)
       #{HOT}
-      def compilations_during = RubyVM.stat(:jit_compilations).then { |before| yield; RubyVM.stat(:jit_compilations) - before }
-      def work = 50.times { hot(1) }
-      10.times { 500.times { work }; sleep 0.001 }
-      Process.wait(fork { p(compilations_during { 5.times { work } }) })
+      def figures = RubyVM.stat.values_at(:jit_compilations, :jit_exits_overflow)
+      Process.wait(fork do
+        before = figures
+        hot(2**62 - 1) # Only machine code takes a side exit.
+        p figures.zip(before).map { |now, earlier| now - earlier }
+      end)
     RUBY
-    assert_equal "0\n", output
+    assert_equal "[0, 1]\n", output
   end
 
   test "perf's map names compiled methods, in a child too" do

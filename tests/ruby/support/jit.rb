@@ -1,5 +1,10 @@
 # frozen_string_literal: true
 
+# Ordinarily the clock decides how soon hot code is compiled. These tests and their children must not depend on that.
+if defined?(Prong) && ENV["PRONG_JIT_DETERMINISTIC"] != "1"
+  exec({ "PRONG_JIT_DETERMINISTIC" => "1" }, File.readlink("/proc/self/exe"), $PROGRAM_NAME, *ARGV)
+end
+
 require_relative "check"
 
 JIT_MODES = {

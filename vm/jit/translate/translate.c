@@ -112,7 +112,7 @@ enum compilation translate_unit(struct unit *unit, const struct frame *frame, bo
     for (flow_of(unit->code); builder.needs_another_pass; unit->entry->passes++, has_worked = true) {
         if (unit->entry->passes == MOST_PASSES)
             return COMPILATION_FAILED;
-        if (has_worked && (clock_now() > deadline || jit_mode == JIT_STRESS))
+        if (has_worked && (jit_mode == JIT_ON ? clock_now() > deadline : jit_mode == JIT_STRESS))
             return COMPILATION_POSTPONED;
         ir_begin_graph();
         builder.frame = NULL;
