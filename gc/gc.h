@@ -1,13 +1,17 @@
-/* The collector: generational, incremental, and non-moving except when asked to compact. It knows cells, edges and
- * roots, and nothing of Ruby. One thread uses it at a time.
+/* The garbage collector's interface. The collector is generational and incremental, and moves cells only when asked
+ * to compact. It knows nothing of Ruby: its client, the embedder, tells it where the roots are and which references
+ * (edges) each cell holds. Only one thread may use it at a time. docs/gc.md explains the design.
  *
- * - A cell is 16-byte aligned and starts with a gc_cell. A word refers to a cell when it is non-zero and its low
- *   three bits are clear; any other word is an immediate.
- * - Any allocation may collect, and may move every cell that is neither fixed nor reached conservatively.
- * - Whoever stores a reference into a cell calls a barrier on that cell, just before or after the store and with no
- *   allocation in between. Only a cell with no allocation since its own is exempt. Removing a reference needs none.
- * - Invariant: an old cell that refers to a young one, or a marked cell that refers to an unmarked old one, is in the
- *   remembered set or the grey stack. */
+ * - A cell is one allocation. It is 16-byte aligned and starts with a gc_cell. A word refers to a cell when it is
+ *   non-zero and its low three bits are clear. Any other word is an immediate.
+ * - Any allocation may collect. That may move every cell, except those that are fixed and those that the
+ *   conservative scan of a stack reaches.
+ * - Code that stores a reference into a cell must call a barrier on that cell, just before or after the store and
+ *   with no allocation in between. A new cell is exempt until the next allocation. Removing a reference needs no
+ *   barrier.
+ * - The barriers maintain this invariant: an old cell that refers to a young one, or a marked cell that refers to an
+ *   unmarked old one, is in the remembered set or on the grey stack. That is why a minor collection can skip the
+ *   other old cells, and why the program can run between the slices of a major one. */
 #ifndef PRONG_GC_GC_H
 #define PRONG_GC_GC_H
 

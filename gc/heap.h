@@ -1,5 +1,9 @@
-/* The collector's private state. The heap is one reserved range of addresses, so a page's descriptor is a shift away
- * from any pointer. Everything that a collection writes about a cell, except its barrier bit, is in side tables. */
+/* The collector's private state, which only the files of gc/ may see.
+ *
+ * The heap is one contiguous range of addresses, so subtracting its base from a pointer and shifting gives the
+ * number of the page, and so the page's descriptor. Marks, ages and pins are bitmaps beside that descriptor. The
+ * only such state in a cell itself is the barrier's bits, so a collection seldom writes to a page that forked
+ * processes share. */
 #ifndef PRONG_GC_HEAP_H
 #define PRONG_GC_HEAP_H
 

@@ -1,4 +1,8 @@
-/* Timing and recording pauses. */
+/* Timing and recording pauses. Every piece of collector work runs between pause_begin and pause_end.
+ *
+ * A pause is timed on two clocks. Wall time is what the program waited, so the histogram and the longest pause use
+ * it. The thread's processor time is what the work cost, so the pacer uses that: otherwise a pause in which the
+ * kernel ran another process would shrink the young generation for no reason. */
 #include <time.h>
 
 #include "gc/heap.h"
@@ -15,11 +19,13 @@ uint64_t gc_now(void)
     return read_clock(CLOCK_MONOTONIC);
 }
 
+/* The processor time of all the process's threads, against which the pacer weighs the cost of major collections. */
 uint64_t gc_processor_time(void)
 {
     return read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
 
+/* No other collection can start until pause_end. */
 struct pause pause_begin(enum gc_pause_kind kind, enum gc_reason reason)
 {
     gc_heap.inhibited++;
@@ -27,6 +33,7 @@ struct pause pause_begin(enum gc_pause_kind kind, enum gc_reason reason)
                           gc_heap.statistics->sweeping_ns};
 }
 
+/* Publishes the pause in the statistics, tells the embedder, and returns the pause's processor time. */
 uint64_t pause_end(struct pause pause)
 {
     struct gc_statistics *statistics = gc_heap.statistics;
@@ -40,6 +47,7 @@ uint64_t pause_end(struct pause pause)
     while (bucket < GC_PAUSE_BUCKETS - 1 && record.wall_ns > gc_pause_bucket_limit_ns(bucket))
         bucket++;
     statistics->pause_histogram[bucket]++;
+    /* Sweeping times itself, and the rest of the pause counts as marking. */
     statistics->marking_ns += record.wall_ns - (statistics->sweeping_ns - pause.sweeping_before);
     statistics->pause_cpu_ns += record.cpu_ns;
     if (record.wall_ns > statistics->longest_pause_ns)
@@ -51,10 +59,10 @@ uint64_t pause_end(struct pause pause)
     gc_heap.inhibited--;
     if (gc_heap.embedder.paused)
         gc_heap.embedder.paused(record.wall_ns);
-    /* Time that the system took away says nothing about the work. */
     return record.cpu_ns;
 }
 
+/* These names, and those of the reasons below, are in the order of their enums in statistics.h. */
 const char *gc_pause_kind_name(uint64_t kind)
 {
     static const char *const names[] = {"minor", "major_start", "mark", "sweep", "cards", "trim", "full", "compact"};

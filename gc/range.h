@@ -1,7 +1,8 @@
-/* Ranges of addresses, for a heap or a table that grows without moving. One thread uses them at a time.
+/* Ranges of addresses, for a heap or a table that must grow without moving. Only one thread may use them at a time.
  *
- * A range is not reserved with the kernel. It lies far from where the kernel puts anything, and only the part in use is
- * mapped, so only that part counts against `ulimit -v`, `ulimit -d` or strict overcommit. */
+ * The usual way is to reserve the whole range with the kernel, but a reservation counts against `ulimit -v`. So a
+ * range is only a choice of addresses, far from where the kernel puts anything, and the part in use is mapped as it
+ * grows. Only that part counts against `ulimit -v`, `ulimit -d` or strict overcommit. */
 #ifndef PRONG_GC_RANGE_H
 #define PRONG_GC_RANGE_H
 

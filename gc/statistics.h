@@ -1,4 +1,5 @@
-/* The collector's figures: plain 64-bit words, so that another process can read them without a lock. */
+/* The collector's statistics. They are plain 64-bit words that the collector updates in place, so that they can be
+ * kept in shared memory and another process can read them without a lock. */
 #ifndef PRONG_GC_STATISTICS_H
 #define PRONG_GC_STATISTICS_H
 
