@@ -1,5 +1,8 @@
 /* The annex holds what few objects have and none has room for: an id, and the fields of a String, Array or Hash.
- * An annexed object never moves, and its entry goes when it is cleaned up. */
+ * An annexed object never moves, and its entry goes when it is cleaned up.
+ *
+ * It has a hash table of its own, in which neighbouring objects and consecutive ids share cache lines. A word_table
+ * scatters them, and made it three times as slow to give ids to many objects. */
 #include "vm/data/annex.h"
 #include "gc/range.h"
 #include "vm/data/internal.h"

@@ -1,55 +1,34 @@
-/* The weak table of interned strings: open addressing with linear probing. A dead string stays in it until its cleanup,
- * so an equal one may be there beside it. */
+/* The weak table of interned strings, from each string to its hash. A dead string stays in it until its cleanup, so an
+ * equal one may be there beside it. */
+#include "vm/base/word_table.h"
 #include "vm/data/encoding.h"
 
-enum {
-    /* Each shard grows by itself, so that no insertion rehashes a million strings. */
-    SHARD_BITS = 9,
-    /* Booting alone interns about a quarter as many. */
-    INITIAL_CAPACITY = 8,
-};
-
-struct entry {
+struct wanted_text {
+    const char *bytes;
+    long length;
+    int encoding;
     uint64_t hash;
-    value string;
 };
 
-struct shard {
-    struct entry *entries;
-    uint32_t capacity;
-    uint32_t used;
-};
+static struct word_table_shards interned;
 
-static struct shard shards[1 << SHARD_BITS];
-
-static struct shard *shard_for(uint64_t hash)
+static uint32_t hash_of_entry(const struct word_table_entry *entry)
 {
-    return &shards[(hash >> 32) % COUNT_OF(shards)];
+    return (uint32_t)entry->content;
 }
 
-static size_t next_slot(const struct shard *shard, size_t slot)
+static inline bool is_live_with_text(const struct word_table_entry *entry, const void *wanted)
 {
-    return (slot + 1) & (shard->capacity - 1);
+    const struct wanted_text *text = wanted;
+    value string = entry->key;
+    return entry->content == text->hash && string_length(string) == text->length &&
+           string_encoding(string) == text->encoding && memcmp(string_bytes(string), text->bytes, text->length) == 0 &&
+           gc_is_live((void *)string);
 }
 
-static void place(struct shard *shard, struct entry entry)
+static bool is_same_string(const struct word_table_entry *entry, const void *string)
 {
-    size_t slot = entry.hash & (shard->capacity - 1);
-    while (shard->entries[slot].string)
-        slot = next_slot(shard, slot);
-    shard->entries[slot] = entry;
-}
-
-static void grow(struct shard *shard)
-{
-    struct shard before = *shard;
-    uint32_t capacity = before.capacity ? before.capacity * 2 : INITIAL_CAPACITY;
-    *shard = (struct shard){memory_allocate_zeroed(capacity, sizeof(struct entry)), capacity, before.used};
-    for (size_t i = 0; i < before.capacity; i++) {
-        if (before.entries[i].string)
-            place(shard, before.entries[i]);
-    }
-    free(before.entries);
+    return entry->key == (value)string;
 }
 
 static value create_interned(const char *bytes, long length, int encoding, uint64_t hash)
@@ -72,39 +51,24 @@ value string_intern(const char *bytes, long length, int encoding)
     if (length == 0)
         bytes = "";
     uint64_t hash = keyed_hash_bytes(bytes, length);
-    struct shard *shard = shard_for(hash);
-    if (shard->used * 3 >= shard->capacity * 2)
-        grow(shard);
-    const struct entry *entries = shard->entries;
-    for (size_t slot = hash & (shard->capacity - 1); entries[slot].string; slot = next_slot(shard, slot)) {
-        value string = entries[slot].string;
-        if (entries[slot].hash == hash && string_length(string) == length && string_encoding(string) == encoding &&
-            memcmp(string_bytes(string), bytes, length) == 0 && gc_is_live((void *)string))
-            return string;
-    }
+    struct word_table *table = word_table_shard(&interned, (uint32_t)hash);
+    const struct word_table_entry *found =
+        word_table_find(table, (uint32_t)hash, is_live_with_text, &(struct wanted_text){bytes, length, encoding, hash});
+    if (found)
+        return found->key;
+    if (!word_table_reserve(table, hash_of_entry))
+        error_raise_no_memory();
     value string = create_interned(bytes, length, encoding, hash);
-    place(shard, (struct entry){hash, string});
-    shard->used++;
+    word_table_add(table, (uint32_t)hash, (struct word_table_entry){string, hash});
     return string;
 }
 
 void string_forget_interned(value string)
 {
-    struct shard *shard = shard_for(string_hash(string));
-    struct entry *entries = shard->entries;
-    size_t mask = shard->capacity - 1;
-    size_t hole = string_hash(string) & mask;
-    for (; entries[hole].string != string; hole = next_slot(shard, hole)) {
-        if (!entries[hole].string)
-            vm_panic("an interned string was changed");
-    }
-    /* Moves back each later entry whose probe passed over the hole. */
-    for (size_t slot = next_slot(shard, hole); entries[slot].string; slot = next_slot(shard, slot)) {
-        if (((slot - entries[slot].hash) & mask) >= ((slot - hole) & mask)) {
-            entries[hole] = entries[slot];
-            hole = slot;
-        }
-    }
-    entries[hole].string = 0;
-    shard->used--;
+    uint32_t hash = (uint32_t)string_hash(string);
+    struct word_table *table = word_table_shard(&interned, hash);
+    struct word_table_entry *entry = word_table_find(table, hash, is_same_string, (const void *)string);
+    if (!entry)
+        vm_panic("an interned string was changed");
+    word_table_remove(table, entry, hash_of_entry);
 }

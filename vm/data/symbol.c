@@ -1,5 +1,6 @@
 /* The table of all symbols. A collectable one is marked when a major collection meets its immediate. */
 #include "gc/range.h"
+#include "vm/base/word_table.h"
 #include "vm/data/array.h"
 #include "vm/data/core_classes.h"
 #include "vm/data/encoding.h"
@@ -7,9 +8,6 @@
 
 enum {
     SYMBOL_LIMIT = 1 << 25,
-    /* Each shard of the buckets grows by itself, so that no insertion rehashes a million symbols. */
-    SHARD_BITS = 9,
-    INITIAL_BUCKETS = 32, /* Enough for the core library. */
     SWEPT_AT_ONCE = 64,
 };
 
@@ -19,16 +17,11 @@ struct index_list {
     size_t capacity;
 };
 
-struct shard {
-    uint32_t *buckets;
-    uint32_t mask;
-    uint32_t used;
-};
-
 struct symbol_entry *symbol_entries;
 static struct gc_range entry_range;
 static uint32_t symbols_used = 1;
-static struct shard shards[1 << SHARD_BITS];
+/* From each symbol's index to the hash of its text. */
+static struct word_table_shards by_text;
 static struct index_list free_entries;
 static struct index_list collectable_entries;
 /* The collector has yet to sweep so many of those, from the start. */
@@ -76,48 +69,29 @@ static struct symbol_entry describe(const char *text, size_t length, int encodin
                                  .encoding = encoding};
 }
 
-static struct shard *shard_of(const struct symbol_entry *key)
+static uint32_t hash_of_slot(const struct word_table_entry *slot)
 {
-    return &shards[key->hash >> (32 - SHARD_BITS)];
+    return (uint32_t)slot->content;
 }
 
-static uint32_t *find_bucket(const struct symbol_entry *key)
+static inline bool has_same_text(const struct word_table_entry *slot, const void *wanted)
 {
-    const struct shard *shard = shard_of(key);
-    for (size_t i = key->hash;; i++) {
-        uint32_t *bucket = &shard->buckets[i & shard->mask];
-        const struct symbol_entry *entry = &symbol_entries[*bucket];
-        if (!*bucket || (entry->hash == key->hash && entry->length == key->length && entry->encoding == key->encoding &&
-                         memcmp(entry->text, key->text, key->length) == 0))
-            return bucket;
-    }
+    const struct symbol_entry *key = wanted;
+    const struct symbol_entry *entry = &symbol_entries[slot->key];
+    return slot->content == key->hash && entry->length == key->length && entry->encoding == key->encoding &&
+           memcmp(entry->text, key->text, key->length) == 0;
 }
 
-static void grow_shard(struct shard *shard)
+static inline struct word_table_entry *find_slot(const struct symbol_entry *key)
 {
-    struct shard before = *shard;
-    shard->buckets = memory_allocate_zeroed(((size_t)before.mask + 1) * 2, sizeof(uint32_t));
-    shard->mask = before.mask * 2 + 1;
-    for (size_t i = 0; i <= before.mask; i++) {
-        if (before.buckets[i])
-            *find_bucket(&symbol_entries[before.buckets[i]]) = before.buckets[i];
-    }
-    free(before.buckets);
+    return word_table_find(word_table_shard(&by_text, key->hash), key->hash, has_same_text, key);
 }
 
-static void remove_from_buckets(const struct symbol_entry *entry)
+/* 0 if there is no such symbol. */
+static uint32_t find_index(const struct symbol_entry *key)
 {
-    uint32_t *buckets = shard_of(entry)->buckets;
-    size_t mask = shard_of(entry)->mask;
-    size_t hole = (size_t)(find_bucket(entry) - buckets);
-    for (size_t i = (hole + 1) & mask; buckets[i]; i = (i + 1) & mask) {
-        if (((i - symbol_entries[buckets[i]].hash) & mask) >= ((i - hole) & mask)) {
-            buckets[hole] = buckets[i];
-            hole = i;
-        }
-    }
-    buckets[hole] = 0;
-    shard_of(entry)->used--;
+    const struct word_table_entry *slot = find_slot(key);
+    return slot ? (uint32_t)slot->key : 0;
 }
 
 static value add(struct symbol_entry entry, bool copy_text)
@@ -126,9 +100,9 @@ static value add(struct symbol_entry entry, bool copy_text)
         error_raise(error_runtime, "symbol table overflow");
     if (free_entries.count == 0 && !gc_range_extend(&entry_range, (symbols_used + 1) * sizeof *symbol_entries))
         error_raise_no_memory();
-    struct shard *shard = shard_of(&entry);
-    if (shard->used * 2 > shard->mask)
-        grow_shard(shard);
+    struct word_table *table = word_table_shard(&by_text, entry.hash);
+    if (!word_table_reserve(table, hash_of_slot))
+        error_raise_no_memory();
     if (copy_text) {
         char *text = memory_allocate((size_t)entry.length + 1);
         memcpy(text, entry.text, entry.length);
@@ -138,15 +112,14 @@ static value add(struct symbol_entry entry, bool copy_text)
     uint32_t index = free_entries.count > 0 ? free_entries.items[--free_entries.count] : symbols_used++;
     entry.method_version = symbol_entries[index].method_version + 1;
     symbol_entries[index] = entry;
-    *find_bucket(&entry) = index;
-    shard->used++;
+    word_table_add(table, entry.hash, (struct word_table_entry){index, entry.hash});
     return symbol_at(index);
 }
 
 static value intern(const char *text, size_t length, int encoding, bool copy_text)
 {
     struct symbol_entry key = describe(length ? text : "", length, encoding);
-    uint32_t index = *find_bucket(&key);
+    uint32_t index = find_index(&key);
     if (!index)
         return add(key, copy_text);
     symbol_make_permanent(symbol_at(index));
@@ -174,7 +147,7 @@ static struct symbol_entry describe_string(value string)
 value symbol_find_bytes(const char *bytes, size_t length, int encoding)
 {
     struct symbol_entry key = describe(bytes, length, encoding);
-    uint32_t index = *find_bucket(&key);
+    uint32_t index = find_index(&key);
     return index ? hand_out(index) : VALUE_UNDEFINED;
 }
 
@@ -186,7 +159,7 @@ value symbol_find(value string)
 value symbol_from_string(value string)
 {
     struct symbol_entry key = describe_string(string);
-    uint32_t index = *find_bucket(&key);
+    uint32_t index = find_index(&key);
     if (index)
         return hand_out(index);
     key.dynamic = true;
@@ -289,7 +262,7 @@ void symbol_mark(uintptr_t word)
 static void free_entry(uint32_t index)
 {
     struct symbol_entry *entry = &symbol_entries[index];
-    remove_from_buckets(entry);
+    word_table_remove(word_table_shard(&by_text, entry->hash), find_slot(entry), hash_of_slot);
     free((char *)entry->text);
     *entry = (struct symbol_entry){.method_version = entry->method_version};
     if (names && index < vector_capacity(names))
@@ -321,8 +294,6 @@ bool symbols_sweep_further(void)
 void symbols_initialize(void)
 {
     symbol_entries = gc_range_claim(&entry_range, SYMBOL_LIMIT * sizeof *symbol_entries);
-    for (size_t i = 0; i < COUNT_OF(shards); i++)
-        shards[i] = (struct shard){memory_allocate_zeroed(INITIAL_BUCKETS, sizeof(uint32_t)), INITIAL_BUCKETS - 1, 0};
     gc_add_root(&names);
     for (struct static_symbol *entry = static_symbols_start; entry < static_symbols_end; entry++) {
         if (entry->text)

@@ -1,5 +1,8 @@
 /* Tables keyed by symbol. The entries are dense and in order; a large table has an open-addressed index after them,
- * in the same allocation. A removed entry keeps its place in both until the table next grows. */
+ * in the same allocation. A removed entry keeps its place in both until the table next grows.
+ *
+ * This is not a word_table, because Ruby lists constants and class variables in the order of their definition, and
+ * most of these tables are so small that they need no index. */
 #include "vm/data/internal.h"
 
 enum {

@@ -1,4 +1,7 @@
-/* Side tables, so that a report writes to no cell and a record costs a cell no room. */
+/* Side tables, so that a report writes to no cell and a record costs a cell no room.
+ *
+ * These are arrays indexed by address, and not hash tables. A report notes every cell of the heap, mostly in one byte,
+ * where a word_table would take at least 24. */
 #include "vm/core/object_space/object_space.h"
 
 enum {

@@ -4,7 +4,10 @@
  *   only immediates, and no reference can outlive its object and name another.
  * - A row whose key or content has died is never handed out. It is removed by a later insertion, or by the slices that
  *   follow each major collection, so any poll point may renumber the rows.
- * - Nothing but weak_table_prune takes long: the table grows a bucket at a time, and its vector by moving pages. */
+ * - Nothing but weak_table_prune takes long: the table grows a bucket at a time, and its vector by moving pages.
+ *
+ * This is not a word_table, because the collector has to trace a WeakKeyMap's contents, so the rows are in the heap.
+ * A search also calls `eql?`, which may change the table. */
 #ifndef PRONG_VM_CORE_OBJECT_SPACE_WEAK_TABLE_H
 #define PRONG_VM_CORE_OBJECT_SPACE_WEAK_TABLE_H
 

@@ -22,7 +22,9 @@ struct reader {
     const char *end;
     const struct json_parse_options *options;
     int depth;
-    value keys[KEY_CACHE_SIZE]; /* Records of one document mostly repeat the same keys. */
+    /* Records of one document mostly repeat the same keys. This is a cache and not a table: a key replaces any other in
+     * its place, so three of its bytes are hash enough, and no document can make a search long. */
+    value keys[KEY_CACHE_SIZE];
 };
 
 /* Errors */
