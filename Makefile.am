@@ -3,7 +3,7 @@
 PRISM_CPPFLAGS = -isystem $(srcdir)/vendor/prism/include -DPRISM_EXCLUDE_JSON \
 	-DPRISM_EXCLUDE_PRETTYPRINT -DPRISM_EXCLUDE_PACK
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(PRISM_CPPFLAGS) \
-	$(VM_PACKAGES_CFLAGS) $(CONF_PACKAGES_CFLAGS) $(SERVER_PACKAGES_CFLAGS) $(CMOCKA_CFLAGS) $(SQLITE3_CFLAGS) \
+	$(VM_PACKAGES_CFLAGS) $(SETTINGS_PACKAGES_CFLAGS) $(SERVER_PACKAGES_CFLAGS) $(CMOCKA_CFLAGS) $(SQLITE3_CFLAGS) \
 	$(PG_CFLAGS)
 
 # All of our code ends up in an executable, so a thread-local variable is one instruction away. Library calls are
@@ -16,8 +16,8 @@ AM_LDFLAGS = -Wl,--as-needed,-z,relro,-z,now,-z,noexecstack
 
 # What it takes to link each layer. A test that names the smallest as its _LDADD builds sooner.
 GC_LINK = libgc.a -lm
-CONF_LINK = libconf.a $(CONF_PACKAGES_LIBS)
-VM_LINK = libvm.a libprism.a $(CONF_LINK) $(GC_LINK) $(VM_PACKAGES_LIBS)
+SETTINGS_LINK = libsettings.a $(SETTINGS_PACKAGES_LIBS)
+VM_LINK = libvm.a libprism.a $(SETTINGS_LINK) $(GC_LINK) $(VM_PACKAGES_LIBS)
 SERVER_LINK = libserver.a $(VM_LINK) $(SERVER_PACKAGES_LIBS)
 LDADD = $(SERVER_LINK) $(CMOCKA_LIBS)
 
@@ -29,9 +29,9 @@ prong_ruby_SOURCES = vm/command/main.c
 prong_ruby_LDADD = $(VM_LINK)
 EXTRA_prong_ruby_DEPENDENCIES = prong-library/rack
 
-noinst_LIBRARIES = libprism.a libgc.a libconf.a libvm.a libserver.a
+noinst_LIBRARIES = libprism.a libgc.a libsettings.a libvm.a libserver.a
 libgc_a_SOURCES =
-libconf_a_SOURCES =
+libsettings_a_SOURCES =
 libserver_a_SOURCES =
 libvm_a_SOURCES = vm/vm.h
 nodist_libvm_a_SOURCES = embedded_files.c
@@ -41,10 +41,17 @@ CLEANFILES = embedded_files.c
 
 include gc/sources.am
 include conf/sources.am
-include server/sources.am
-include server/log/sources.am
-include server/tls/sources.am
+include settings/sources.am
 include server/admin/sources.am
+include server/base/sources.am
+include server/figures/sources.am
+include server/fleet/sources.am
+include server/http/sources.am
+include server/log/sources.am
+include server/process/sources.am
+include server/supervisor/sources.am
+include server/tls/sources.am
+include server/worker/sources.am
 include vm/base/sources.am
 include vm/data/sources.am
 include vm/interp/sources.am
@@ -128,5 +135,5 @@ print-tidy-flags:
 # Whole folders are distributed, less what a build inside the source tree leaves in them.
 dist-hook:
 	tar -C $(srcdir) -chf - --exclude='*.o' --exclude=.deps --exclude=.dirstamp --exclude='tests/*_test' \
-	    .ci .clang-format .clang-tidy .rubocop.yml conf docs gc scripts server tests vendor vm | \
+	    .ci .clang-format .clang-tidy .rubocop.yml conf docs gc scripts server settings tests vendor vm | \
 	    tar -C $(distdir) -xf - --skip-old-files

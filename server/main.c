@@ -1,10 +1,10 @@
 /* The `prong` command: reads the command line, and runs one command. */
-#include "conf/settings.h"
 #include "config.h"
 #include "server/admin/client.h"
 #include "server/admin/token.h"
 #include "server/supervisor/supervisor.h"
 #include "server/worker/mold.h"
+#include "settings/settings.h"
 #include "vm/vm.h"
 
 #include <fcntl.h>

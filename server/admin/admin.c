@@ -3,9 +3,9 @@
 
 #include "server/admin/endpoint.h"
 #include "server/admin/token.h"
+#include "server/fleet/fleet.h"
 #include "server/http/port.h"
-#include "server/log.h"
-#include "server/supervisor/fleet.h"
+#include "server/log/log.h"
 
 /* No endpoint takes a body, so none is worth storing. */
 enum {
@@ -199,7 +199,7 @@ bool admin_start(const struct settings *settings, const struct admin_actions *gi
     actions = *given;
     port_settings = *settings;
     port_settings.limit.body = LARGEST_BODY;
-    port.base = fleet.base;
+    port.base = fleet_record()->base;
     port.settings = &port_settings;
     port.addresses = listeners.addresses;
     port.on_request = on_request;
@@ -237,7 +237,7 @@ void admin_report_reload(const char *failure)
         if (failure != NULL) {
             answer_error(connection, 409, "%s", failure);
         } else {
-            answer_json(connection, 200, json_pack("{s:i}", "generation", fleet.current->number));
+            answer_json(connection, 200, json_pack("{s:i}", "generation", fleet_record()->current->number));
         }
     }
 }

@@ -2,7 +2,7 @@
 #ifndef SERVER_ADMIN_ADMIN_H
 #define SERVER_ADMIN_ADMIN_H
 
-#include "conf/settings.h"
+#include "settings/settings.h"
 
 struct admin_actions {
     void (*reload)(void); /* Its outcome comes back through admin_report_reload or admin_refuse. */

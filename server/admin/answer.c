@@ -1,7 +1,7 @@
 /* Writes the admin port's answers. */
 #include "server/admin/endpoint.h"
-#include "server/admin/text.h"
-#include "server/monotonic.h"
+#include "server/base/monotonic.h"
+#include "server/figures/text.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

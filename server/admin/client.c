@@ -1,8 +1,8 @@
 #include "server/admin/client.h"
 
 #include "server/admin/token.h"
-#include "server/http/buffer.h"
-#include "server/supervisor/listener.h"
+#include "server/base/buffer.h"
+#include "server/process/listener.h"
 #include "server/tls/client.h"
 
 #include <errno.h>

@@ -2,8 +2,8 @@
 #ifndef SERVER_ADMIN_CLIENT_H
 #define SERVER_ADMIN_CLIENT_H
 
-#include "conf/settings.h"
-#include "server/http/slice.h"
+#include "server/base/slice.h"
+#include "settings/settings.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 /* `prong dump`. A file gets its name only once the dump is whole, and only its owner can read it. */
 #include "server/admin/client.h"
+#include "server/base/monotonic.h"
 #include "server/http/syntax.h"
-#include "server/monotonic.h"
 
 #include <errno.h>
 #include <inttypes.h>

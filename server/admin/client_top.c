@@ -1,6 +1,6 @@
 /* `prong top`: a row for each worker, from the difference between two readings of /stats. */
 #include "server/admin/client.h"
-#include "server/monotonic.h"
+#include "server/base/monotonic.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

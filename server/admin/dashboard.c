@@ -1,6 +1,6 @@
 /* The dashboard: one page, which the assembler puts together from the files in dashboard/. */
 #include "server/admin/endpoint.h"
-#include "server/monotonic.h"
+#include "server/base/monotonic.h"
 
 extern const char dashboard_page[];
 __asm__(".pushsection .rodata\n"

@@ -1,11 +1,11 @@
 /* The endpoints that answer from shared memory and /proc, and so work whatever state the workers are in. */
 #include "gc/gc.h"
 #include "server/admin/endpoint.h"
-#include "server/admin/footprint.h"
-#include "server/admin/procfs.h"
-#include "server/admin/text.h"
-#include "server/monotonic.h"
-#include "server/supervisor/fleet.h"
+#include "server/base/monotonic.h"
+#include "server/figures/procfs.h"
+#include "server/figures/text.h"
+#include "server/fleet/fleet.h"
+#include "server/fleet/footprint.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -62,7 +62,7 @@ static void answer_each_worker(const struct endpoint_call *call, json_t *answer,
 {
     json_t *rows = add_member(answer, "workers", json_array());
     const struct worker *worker;
-    TAILQ_FOREACH(worker, &fleet.workers, link)
+    TAILQ_FOREACH(worker, &fleet_record()->workers, link)
     {
         if (worker->pid != 0 && (call->worker == ENDPOINT_ALL_WORKERS || call->worker == (int)worker->index)) {
             json_t *row = add_row(rows);
@@ -83,7 +83,7 @@ static void answer_each_worker(const struct endpoint_call *call, json_t *answer,
 static bool any_worker_accepts(void)
 {
     const struct worker *worker;
-    TAILQ_FOREACH(worker, &fleet.workers, link)
+    TAILQ_FOREACH(worker, &fleet_record()->workers, link)
     {
         if (worker->state == WORKER_SERVING || worker->state == WORKER_RETIRING) {
             return true;
@@ -104,13 +104,13 @@ static void answer_probe(const struct endpoint_call *call, const char *trouble)
 /* Booting and stopping are healthy: killing the server then would only do harm. */
 void figures_health(const struct endpoint_call *call)
 {
-    answer_probe(call, fleet.current == NULL || any_worker_accepts() ? NULL : "no worker is serving");
+    answer_probe(call, fleet_record()->current == NULL || any_worker_accepts() ? NULL : "no worker is serving");
 }
 
 void figures_ready(const struct endpoint_call *call)
 {
-    if (fleet.current == NULL) {
-        answer_probe(call, fleet.stopping ? "the server is stopping" : "the server is booting");
+    if (fleet_record()->current == NULL) {
+        answer_probe(call, fleet_record()->stopping ? "the server is stopping" : "the server is booting");
     } else {
         figures_health(call);
     }
@@ -177,13 +177,14 @@ static void describe_stats(json_t *row, const struct worker *worker, const struc
 
 void figures_stats(const struct endpoint_call *call)
 {
-    const struct generation *current = fleet.current != NULL ? fleet.current : LIST_FIRST(&fleet.generations);
+    const struct generation *current =
+        fleet_record()->current != NULL ? fleet_record()->current : LIST_FIRST(&fleet_record()->generations);
     json_t *answer = json_object();
     set_number(answer, "pid", (uint64_t)getpid());
     set_number(answer, "generation", current != NULL ? current->number : 0);
     add_member(answer, "mold_pid",
                current != NULL && current->state != MOLD_ABSENT ? json_integer(current->pid) : json_null());
-    set_number(answer, "spool_bytes", fleet.board->spool_bytes);
+    set_number(answer, "spool_bytes", fleet_record()->board->spool_bytes);
     footprint_refresh();
     answer_each_worker(call, answer, describe_stats);
 }

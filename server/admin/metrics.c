@@ -3,10 +3,10 @@
 #include "server/admin/metrics.h"
 
 #include "server/admin/endpoint.h"
-#include "server/admin/footprint.h"
-#include "server/admin/text.h"
-#include "server/monotonic.h"
-#include "server/supervisor/fleet.h"
+#include "server/base/monotonic.h"
+#include "server/figures/text.h"
+#include "server/fleet/fleet.h"
+#include "server/fleet/footprint.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -329,7 +329,7 @@ static void write_processes(struct buffer *text)
 {
     struct process_lines lines = {0};
     const struct worker *worker;
-    TAILQ_FOREACH(worker, &fleet.workers, link)
+    TAILQ_FOREACH(worker, &fleet_record()->workers, link)
     {
         if (worker == fleet_find_serving(worker->index)) {
             write_process(&lines, worker);
@@ -345,16 +345,17 @@ static void write_server(struct buffer *text)
 {
     unsigned serving = 0;
     const struct worker *worker;
-    TAILQ_FOREACH(worker, &fleet.workers, link)
+    TAILQ_FOREACH(worker, &fleet_record()->workers, link)
     {
         serving += worker == fleet_find_serving(worker->index);
     }
     write_head(text, "workers", "gauge", "Workers that accept requests");
     answer_append_format(text, "prong_workers %u\n", serving);
     write_head(text, "generation", "gauge", "Reloads and reforks");
-    answer_append_format(text, "prong_generation %u\n", fleet.current != NULL ? fleet.current->number : 0);
+    answer_append_format(text, "prong_generation %u\n",
+                         fleet_record()->current != NULL ? fleet_record()->current->number : 0);
     write_head(text, "spool_bytes", "gauge", "Request bodies on disk");
-    answer_append_format(text, "prong_spool_bytes %" PRIu64 "\n", (uint64_t)fleet.board->spool_bytes);
+    answer_append_format(text, "prong_spool_bytes %" PRIu64 "\n", (uint64_t)fleet_record()->board->spool_bytes);
 }
 
 static size_t count_indexes(void)
@@ -364,7 +365,7 @@ static size_t count_indexes(void)
         count--;
     }
     const struct worker *worker;
-    TAILQ_FOREACH(worker, &fleet.workers, link)
+    TAILQ_FOREACH(worker, &fleet_record()->workers, link)
     {
         count = MAX(count, worker->index + 1);
     }
@@ -382,7 +383,7 @@ void metrics_answer(const struct endpoint_call *call)
     memcpy(tallies, retired, count * sizeof *tallies);
     footprint_refresh();
     const struct worker *worker;
-    TAILQ_FOREACH(worker, &fleet.workers, link)
+    TAILQ_FOREACH(worker, &fleet_record()->workers, link)
     {
         add_worker(&tallies[worker->index], worker->figures, true);
     }

@@ -2,7 +2,7 @@
 #ifndef SERVER_ADMIN_METRICS_H
 #define SERVER_ADMIN_METRICS_H
 
-#include "server/admin/shared.h"
+#include "server/figures/shared.h"
 
 /* Keeps the counts of a worker that has ended. */
 void metrics_retire(unsigned index, const struct shared_figures *figures);

@@ -1,7 +1,7 @@
 /* Reads the query of a call to the admin port. */
 #include "server/admin/endpoint.h"
+#include "server/base/monotonic.h"
 #include "server/http/syntax.h"
-#include "server/monotonic.h"
 
 #include <sys/param.h>
 

@@ -1,6 +1,6 @@
 #include "server/admin/question.h"
 
-#include "server/supervisor/fleet.h"
+#include "server/fleet/fleet.h"
 
 #include <fcntl.h>
 #include <stdio.h>

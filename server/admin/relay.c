@@ -5,11 +5,11 @@
  */
 #include "server/admin/endpoint.h"
 #include "server/admin/question.h"
+#include "server/base/monotonic.h"
+#include "server/fleet/fleet.h"
 #include "server/http/port.h"
-#include "server/log.h"
-#include "server/loop.h"
-#include "server/monotonic.h"
-#include "server/supervisor/fleet.h"
+#include "server/log/log.h"
+#include "server/process/loop.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -70,8 +70,8 @@ static void proceed(struct relay *relay)
     }
     struct timeval patience = monotonic_timeval(relay->patience_ns);
     int outcome = buffer_length(&connection->output) > 0
-                      ? event_base_once(fleet.base, connection->socket, EV_WRITE, on_socket, relay, &patience)
-                      : event_base_once(fleet.base, relay->pending.pipe, EV_READ, on_pipe, relay, &patience);
+                      ? event_base_once(fleet_record()->base, connection->socket, EV_WRITE, on_socket, relay, &patience)
+                      : event_base_once(fleet_record()->base, relay->pending.pipe, EV_READ, on_pipe, relay, &patience);
     if (outcome != 0) {
         abandon(relay, 500, "out of memory");
     }

@@ -2,10 +2,10 @@
  * when all do, the answer is the first one's error. */
 #include "server/admin/endpoint.h"
 #include "server/admin/question.h"
+#include "server/base/monotonic.h"
+#include "server/fleet/fleet.h"
 #include "server/http/port.h"
-#include "server/loop.h"
-#include "server/monotonic.h"
-#include "server/supervisor/fleet.h"
+#include "server/process/loop.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -115,7 +115,7 @@ static void on_pipe(evutil_socket_t pipe, short what, void *data);
 static void await_more(struct reply *reply)
 {
     struct timeval patience = monotonic_timeval(reply->survey->patience_ns);
-    if (event_base_once(fleet.base, reply->pending.pipe, EV_READ, on_pipe, reply, &patience) != 0) {
+    if (event_base_once(fleet_record()->base, reply->pending.pipe, EV_READ, on_pipe, reply, &patience) != 0) {
         fail(reply, 503, "out of memory");
     }
 }
@@ -183,7 +183,7 @@ static void start(const struct endpoint_call *call, enum question question)
                         .patience_ns = question == QUESTION_BACKTRACES ? MIN(silence, BACKTRACES_PATIENCE_NS) : silence,
                         .awaited = 1};
     const struct worker *worker;
-    TAILQ_FOREACH(worker, &fleet.workers, link)
+    TAILQ_FOREACH(worker, &fleet_record()->workers, link)
     {
         if ((call->worker == ENDPOINT_ALL_WORKERS || call->worker == (int)worker->index) &&
             is_asked(worker, question)) {

@@ -1,7 +1,7 @@
 #include "server/admin/token.h"
 
 #include "server/http/syntax.h"
-#include "server/log.h"
+#include "server/log/log.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,8 +2,8 @@
 #ifndef SERVER_ADMIN_TOKEN_H
 #define SERVER_ADMIN_TOKEN_H
 
-#include "conf/settings.h"
-#include "server/http/slice.h"
+#include "server/base/slice.h"
+#include "settings/settings.h"
 
 enum {
     TOKEN_SIZE = 512

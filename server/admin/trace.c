@@ -1,10 +1,10 @@
 /* A worker's GVL timeline in Chrome's trace format: a slice for each stretch that a thread ran, waited or was blocked.
  * It is read from the ring in shared memory, so it asks nothing of the worker. */
 #include "server/admin/endpoint.h"
-#include "server/admin/text.h"
-#include "server/loop.h"
-#include "server/monotonic.h"
-#include "server/supervisor/fleet.h"
+#include "server/base/monotonic.h"
+#include "server/figures/text.h"
+#include "server/fleet/fleet.h"
+#include "server/process/loop.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -124,7 +124,7 @@ static void finish(struct trace *trace, uint64_t now)
 static struct vm_statistics *find_figures(pid_t pid)
 {
     const struct worker *worker;
-    TAILQ_FOREACH(worker, &fleet.workers, link)
+    TAILQ_FOREACH(worker, &fleet_record()->workers, link)
     {
         if (worker->pid == pid) {
             return &worker->figures->vm;
@@ -181,7 +181,7 @@ void trace_start(const struct endpoint_call *call)
         return;
     }
     struct trace *trace = calloc(1, sizeof *trace);
-    struct event *timer = trace != NULL ? evtimer_new(fleet.base, on_timer, trace) : NULL;
+    struct event *timer = trace != NULL ? evtimer_new(fleet_record()->base, on_timer, trace) : NULL;
     if (timer == NULL) {
         free(trace);
         answer_error(call->connection, 503, "out of memory");

@@ -1,6 +1,6 @@
 #include "server/http/body.h"
 
-#include "server/log.h"
+#include "server/log/log.h"
 
 #include <errno.h>
 #include <fcntl.h>

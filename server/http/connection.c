@@ -1,10 +1,10 @@
 #include "server/http/connection.h"
 
+#include "server/base/monotonic.h"
+#include "server/http/access_log.h"
 #include "server/http/port.h"
 #include "server/http/response.h"
-#include "server/log.h"
-#include "server/log/access.h"
-#include "server/monotonic.h"
+#include "server/log/log.h"
 #include "server/tls/session.h"
 
 #include <arpa/inet.h>

@@ -7,8 +7,8 @@
 #ifndef SERVER_HTTP_PARSER_H
 #define SERVER_HTTP_PARSER_H
 
-#include "conf/settings.h"
 #include "server/http/request.h"
+#include "settings/settings.h"
 
 enum http_event {
     HTTP_EVENT_MORE,    /* The input is used up. */

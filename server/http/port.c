@@ -1,8 +1,8 @@
 #include "server/http/port.h"
 
-#include "server/log.h"
-#include "server/loop.h"
-#include "server/monotonic.h"
+#include "server/base/monotonic.h"
+#include "server/log/log.h"
+#include "server/process/loop.h"
 
 #include <errno.h>
 #include <sys/eventfd.h>

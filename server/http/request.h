@@ -5,7 +5,7 @@
 #ifndef SERVER_HTTP_REQUEST_H
 #define SERVER_HTTP_REQUEST_H
 
-#include "server/http/buffer.h"
+#include "server/base/buffer.h"
 
 struct http_span {
     uint32_t offset;

@@ -2,7 +2,7 @@
 #ifndef SERVER_HTTP_SYNTAX_H
 #define SERVER_HTTP_SYNTAX_H
 
-#include "server/http/slice.h"
+#include "server/base/slice.h"
 
 #include <stdint.h>
 

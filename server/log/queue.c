@@ -1,7 +1,7 @@
 #include "server/log/queue.h"
 
-#include "server/monotonic.h"
-#include "server/service_thread.h"
+#include "server/base/monotonic.h"
+#include "server/base/service_thread.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -6,7 +6,7 @@
 #ifndef SERVER_LOG_QUEUE_H
 #define SERVER_LOG_QUEUE_H
 
-#include "server/http/slice.h"
+#include "server/base/slice.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 #include "server/log/record.h"
 
-#include "server/monotonic.h"
+#include "server/base/monotonic.h"
 
 #include <stdio.h>
 #include <sys/param.h>

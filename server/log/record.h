@@ -5,7 +5,7 @@
 #ifndef SERVER_LOG_RECORD_H
 #define SERVER_LOG_RECORD_H
 
-#include "server/http/slice.h"
+#include "server/base/slice.h"
 
 #include <limits.h>
 #include <stdint.h>

@@ -2,7 +2,7 @@
 #ifndef SERVER_SUPERVISOR_DAEMON_H
 #define SERVER_SUPERVISOR_DAEMON_H
 
-#include "conf/problem.h"
+#include "settings/problem.h"
 
 /* Returns in a detached child. The caller's process exits once that is ready, or with a failure if it ends first. */
 bool daemon_detach(struct problem *problem);

@@ -1,13 +1,15 @@
 #include "server/supervisor/supervisor.h"
 
 #include "server/admin/admin.h"
-#include "server/log.h"
-#include "server/log/access.h"
-#include "server/loop.h"
+#include "server/admin/metrics.h"
+#include "server/admin/token.h"
+#include "server/fleet/fleet.h"
+#include "server/fleet/patrol.h"
+#include "server/http/access_log.h"
+#include "server/log/log.h"
+#include "server/process/loop.h"
 #include "server/supervisor/account.h"
 #include "server/supervisor/daemon.h"
-#include "server/supervisor/fleet.h"
-#include "server/supervisor/patrol.h"
 #include "server/supervisor/systemd.h"
 #include "server/tls/context.h"
 
@@ -26,6 +28,8 @@ static const int HANDLED_SIGNALS[] = {SIGTERM, SIGINT,  SIGQUIT, SIGHUP,  SIGUSR
 
 static const struct settings_sources *sources;
 static struct release first_release;
+static struct event_base *base;
+static struct listeners listeners;
 static bool detached;
 static bool is_reloading;
 static int exit_status;
@@ -46,9 +50,9 @@ static void reopen_log(void)
 static void announce(void)
 {
     char text[ADDRESS_TEXT_SIZE];
-    const struct settings *settings = &fleet.current->release.settings;
-    for (size_t i = 0; i < fleet.listeners.count; i++) {
-        log_line("listening on %s", address_format(&fleet.listeners.addresses[i], text));
+    const struct settings *settings = &fleet_record()->current->release.settings;
+    for (size_t i = 0; i < listeners.count; i++) {
+        log_line("listening on %s", address_format(&listeners.addresses[i], text));
     }
     log_line("ready: %s in %s; workers: %d, threads in each: %d", settings->rackup, settings->environment,
              (int)settings->workers, (int)settings->threads);
@@ -63,29 +67,37 @@ static void announce(void)
 
 static void on_outcome(const char *failure)
 {
-    if (failure == NULL && fleet.current->number == 0) {
+    const struct generation *current = fleet_record()->current;
+    if (failure == NULL && current->number == 0) {
         announce();
     } else if (failure == NULL) {
-        log_line("%s: generation %u serves", fleet.current->reforks > 0 ? "reforked" : "reloaded",
-                 fleet.current->number);
-    } else if (fleet.current != NULL) {
+        log_line("%s: generation %u serves", current->reforks > 0 ? "reforked" : "reloaded", current->number);
+    } else if (current != NULL) {
         log_line("the %s failed, and generation %u goes on serving: %s", is_reloading ? "reload" : "refork",
-                 fleet.current->number, failure);
+                 current->number, failure);
     } else {
         log_line("%s", failure);
         exit_status = EXIT_FAILURE;
         fleet_stop();
     }
     is_reloading = false;
-    if (fleet.current != NULL) {
-        systemd_notify_ready(fleet.current->number);
+    if (current != NULL) {
+        systemd_notify_ready(current->number);
     }
     admin_report_reload(failure);
 }
 
 static void on_stopped(void)
 {
-    event_base_loopbreak(fleet.base);
+    event_base_loopbreak(base);
+}
+
+static void in_mold(struct mold_context *context)
+{
+    token_forget();
+    systemd_forget();
+    context->admin = admin_address();
+    context->token_file = token_generated_path();
 }
 
 static void report_unapplied(const struct settings *now)
@@ -116,8 +128,8 @@ static void reload(void)
 {
     static struct release release;
     struct problem problem;
-    if (fleet.stopping ? problem_set(&problem, "the server is stopping")
-                       : release_resolve(&release, sources, &problem)) {
+    if (fleet_record()->stopping ? problem_set(&problem, "the server is stopping")
+                                 : release_resolve(&release, sources, &problem)) {
         log_line("reloading %s", release.rackup);
         report_unapplied(&release.settings);
         is_reloading = true;
@@ -140,7 +152,7 @@ static void refork(void)
 
 static void stop(void)
 {
-    if (!fleet.stopping) {
+    if (!fleet_record()->stopping) {
         log_line("stopping: finishing the requests in progress");
         systemd_notify_stopping();
         fleet_stop();
@@ -161,7 +173,7 @@ static void act_on_signal(int number)
         refork();
     } else if (number == SIGTTIN || number == SIGTTOU) {
         fleet_scale(number == SIGTTIN ? 1 : -1);
-    } else if (number != SIGPIPE && fleet.stopping) {
+    } else if (number != SIGPIPE && fleet_record()->stopping) {
         log_line("stopping at once");
         fleet_kill();
     } else if (number != SIGPIPE) {
@@ -191,7 +203,7 @@ static bool watch_signals(struct problem *problem)
     if (descriptor < 0) {
         return problem_set(problem, "signalfd: %s", strerror(errno));
     }
-    loop_watch(fleet.base, descriptor, on_signal, NULL);
+    loop_watch(base, descriptor, on_signal, NULL);
     return true;
 }
 
@@ -224,18 +236,18 @@ static bool check_certificate(const struct settings *settings, struct problem *p
 /* Only the application's listeners are opened with our first privileges. Files must be the user's, to be reopened. */
 static bool open_ports(const struct settings *settings, struct problem *problem)
 {
-    for (unsigned i = 0; i < settings->bind.count && !fleet.listeners.are_adopted; i++) {
+    for (unsigned i = 0; i < settings->bind.count && !listeners.are_adopted; i++) {
         struct address address = settings->bind.items[i];
         /* A proxy runs as another user. Like a port on loopback, the socket is open to all who can reach it. */
         if (address.kind == ADDRESS_UNIX && !address.has_mode) {
             address.has_mode = true;
             address.mode = ACCESSPERMS;
         }
-        if (!listeners_add(&fleet.listeners, &address, problem)) {
+        if (!listeners_add(&listeners, &address, problem)) {
             return problem_prefix(problem, "bind");
         }
     }
-    if (!account_assume(settings, &fleet.listeners, problem) || !check_certificate(settings, problem) ||
+    if (!account_assume(settings, &listeners, problem) || !check_certificate(settings, problem) ||
         (settings->log[0] != '\0' && !log_check(settings->log, problem))) {
         return false;
     }
@@ -247,23 +259,20 @@ static bool start(struct problem *problem)
 {
     const struct settings *settings = &first_release.settings;
     if (!release_resolve(&first_release, sources, problem) ||
-        !systemd_adopt_sockets(&fleet.listeners, &settings->bind, problem) || !settle_in(settings, problem)) {
+        !systemd_adopt_sockets(&listeners, &settings->bind, problem) || !settle_in(settings, problem)) {
         return false;
     }
     log_set_format(settings->log_format);
     raise_descriptor_limit();
     /* The workers of a dead mold, and the processes that write dumps, become our children. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    fleet.base = loop_new();
-    fleet.board = shared_board_new();
-    fleet.on_outcome = on_outcome;
-    fleet.on_stopped = on_stopped;
-    if (fleet.board == NULL) {
-        return problem_set(problem, "cannot map shared memory: %s", strerror(errno));
+    base = loop_new();
+    if (!fleet_start(base, &listeners, &(struct fleet_hooks){on_outcome, metrics_retire, on_stopped, in_mold},
+                     problem)) {
+        return false;
     }
-    fleet_start();
     patrol_start();
-    systemd_start_watchdog(fleet.base);
+    systemd_start_watchdog(base);
     return access_log_prepare(problem) && watch_signals(problem) && open_ports(settings, problem);
 }
 
@@ -278,11 +287,11 @@ int supervisor_run(const struct settings_sources *settings_sources, bool detach)
         }
         admin_announce();
         fleet_deploy(&first_release);
-        event_base_dispatch(fleet.base);
+        event_base_dispatch(base);
         log_line("stopped");
     } else {
         fprintf(stderr, "prong: %s\n", problem.text);
-        listeners_unlink(&fleet.listeners);
+        listeners_unlink(&listeners);
         exit_status = EXIT_FAILURE;
     }
     daemon_remove_pidfile();

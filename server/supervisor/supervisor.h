@@ -2,7 +2,7 @@
 #ifndef SERVER_SUPERVISOR_SUPERVISOR_H
 #define SERVER_SUPERVISOR_SUPERVISOR_H
 
-#include "conf/settings.h"
+#include "settings/settings.h"
 
 /* Serves until it is stopped, and returns the exit status. `sources` must outlive the call. */
 int supervisor_run(const struct settings_sources *sources, bool detach);

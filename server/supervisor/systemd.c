@@ -1,7 +1,7 @@
 #include "server/supervisor/systemd.h"
 
-#include "server/loop.h"
-#include "server/monotonic.h"
+#include "server/base/monotonic.h"
+#include "server/process/loop.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef SERVER_SUPERVISOR_SYSTEMD_H
 #define SERVER_SUPERVISOR_SYSTEMD_H
 
-#include "server/supervisor/listener.h"
+#include "server/process/listener.h"
 
 #include <event2/event.h>
 

@@ -1,6 +1,6 @@
 #include "server/tls/client.h"
 
-#include "server/monotonic.h"
+#include "server/base/monotonic.h"
 #include "server/tls/context.h"
 #include "server/tls/tunnel.h"
 

@@ -2,7 +2,7 @@
 #ifndef SERVER_TLS_CLIENT_H
 #define SERVER_TLS_CLIENT_H
 
-#include "conf/settings.h"
+#include "settings/settings.h"
 
 /*
  * Takes a blocking socket that is connected to `settings->admin`, and returns one that carries the plaintext, or -1.

@@ -1,6 +1,6 @@
 #include "server/tls/context.h"
 
-#include "server/log.h"
+#include "server/log/log.h"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>

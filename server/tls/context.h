@@ -5,7 +5,7 @@
 #ifndef SERVER_TLS_CONTEXT_H
 #define SERVER_TLS_CONTEXT_H
 
-#include "conf/settings.h"
+#include "settings/settings.h"
 
 #include <openssl/types.h>
 

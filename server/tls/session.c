@@ -1,6 +1,6 @@
 #include "server/tls/session.h"
 
-#include "server/log.h"
+#include "server/log/log.h"
 #include "server/tls/context.h"
 
 #include <errno.h>

@@ -6,7 +6,7 @@
 #ifndef SERVER_TLS_SESSION_H
 #define SERVER_TLS_SESSION_H
 
-#include "server/http/buffer.h"
+#include "server/base/buffer.h"
 
 #include <openssl/types.h>
 #include <sys/types.h>

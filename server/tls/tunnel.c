@@ -1,9 +1,9 @@
 #include "server/tls/tunnel.h"
 
-#include "server/descriptors.h"
-#include "server/loop.h"
-#include "server/monotonic.h"
-#include "server/service_thread.h"
+#include "server/base/descriptors.h"
+#include "server/base/monotonic.h"
+#include "server/base/service_thread.h"
+#include "server/process/loop.h"
 
 #include <errno.h>
 #include <fcntl.h>

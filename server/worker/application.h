@@ -5,8 +5,8 @@
 #ifndef SERVER_WORKER_APPLICATION_H
 #define SERVER_WORKER_APPLICATION_H
 
-#include "server/supervisor/listener.h"
-#include "server/supervisor/release.h"
+#include "server/process/listener.h"
+#include "server/worker/release.h"
 #include "vm/vm.h"
 
 #include <sys/types.h>

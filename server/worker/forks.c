@@ -1,6 +1,6 @@
 #include "server/worker/forks.h"
 
-#include "server/descriptors.h"
+#include "server/base/descriptors.h"
 #include "server/worker/open_files.h"
 #include "server/worker/signals.h"
 #include "server/worker/sockets.h"

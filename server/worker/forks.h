@@ -7,8 +7,8 @@
 #ifndef SERVER_WORKER_FORKS_H
 #define SERVER_WORKER_FORKS_H
 
-#include "server/admin/shared.h"
-#include "server/supervisor/listener.h"
+#include "server/figures/shared.h"
+#include "server/process/listener.h"
 #include "vm/vm.h"
 
 /* Before the application loads. Both are NULL if nothing is served. */

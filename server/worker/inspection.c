@@ -1,8 +1,8 @@
 #include "server/worker/inspection.h"
 
-#include "server/admin/question.h"
-#include "server/log.h"
-#include "server/process.h"
+#include "server/log/log.h"
+#include "server/process/process.h"
+#include "server/worker/question.h"
 #include "server/worker/stacks.h"
 #include "vm/vm.h"
 

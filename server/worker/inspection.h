@@ -3,7 +3,7 @@
 #ifndef SERVER_WORKER_INSPECTION_H
 #define SERVER_WORKER_INSPECTION_H
 
-#include "server/channel.h"
+#include "server/process/channel.h"
 
 /* On the loop. Returns false, and does nothing, for a question that is for the main thread. */
 bool inspection_answer_at_once(const struct channel_message *message);

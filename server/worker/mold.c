@@ -1,9 +1,9 @@
 #include "server/worker/mold.h"
 
-#include "server/channel.h"
-#include "server/log.h"
-#include "server/log/access.h"
-#include "server/process.h"
+#include "server/http/access_log.h"
+#include "server/log/log.h"
+#include "server/process/channel.h"
+#include "server/process/process.h"
 #include "server/worker/application.h"
 #include "server/worker/forks.h"
 #include "server/worker/signals.h"

@@ -5,9 +5,9 @@
 #ifndef SERVER_WORKER_MOLD_H
 #define SERVER_WORKER_MOLD_H
 
-#include "server/admin/shared.h"
-#include "server/supervisor/listener.h"
-#include "server/supervisor/release.h"
+#include "server/figures/shared.h"
+#include "server/process/listener.h"
+#include "server/worker/release.h"
 
 struct mold_context {
     const struct release *release;

@@ -1,7 +1,7 @@
 #include "server/worker/open_files.h"
 
-#include "server/descriptors.h"
-#include "server/log.h"
+#include "server/base/descriptors.h"
+#include "server/log/log.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 #include "server/worker/pool.h"
 
+#include "server/base/monotonic.h"
 #include "server/http/response.h"
-#include "server/log.h"
-#include "server/loop.h"
-#include "server/monotonic.h"
+#include "server/log/log.h"
+#include "server/process/loop.h"
 #include "server/worker/application.h"
 #include "server/worker/rack.h"
 #include "server/worker/request_queue.h"

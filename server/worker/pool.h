@@ -10,7 +10,7 @@
 #ifndef SERVER_WORKER_POOL_H
 #define SERVER_WORKER_POOL_H
 
-#include "server/admin/shared.h"
+#include "server/figures/shared.h"
 #include "server/http/port.h"
 
 struct pool_context {

@@ -2,7 +2,7 @@
 #ifndef SERVER_WORKER_RACK_H
 #define SERVER_WORKER_RACK_H
 
-#include "server/log/access.h"
+#include "server/http/access_log.h"
 #include "server/worker/pool.h"
 #include "vm/vm.h"
 

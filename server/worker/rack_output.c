@@ -1,6 +1,6 @@
 /* Sends a response from its request's thread: without waiting while little is unsent, and as a stream beyond that. */
-#include "server/log.h"
-#include "server/monotonic.h"
+#include "server/base/monotonic.h"
+#include "server/log/log.h"
 #include "server/worker/exchange.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* Writes what the application returned: the status, the headers, and each kind of body. */
-#include "server/log.h"
+#include "server/log/log.h"
 #include "server/worker/application.h"
 #include "server/worker/exchange.h"
 

@@ -1,9 +1,9 @@
 #include "server/worker/request_queue.h"
 
+#include "server/base/monotonic.h"
+#include "server/http/access_log.h"
 #include "server/http/response.h"
-#include "server/log.h"
-#include "server/log/access.h"
-#include "server/monotonic.h"
+#include "server/log/log.h"
 
 /* No client gives up sooner, and asking the kernel would cost a system call for each request of a quick burst. */
 static const uint64_t NOTABLE_WAIT_NS = 10 * MILLISECOND_NS;

@@ -2,7 +2,7 @@
 #ifndef SERVER_WORKER_REQUEST_QUEUE_H
 #define SERVER_WORKER_REQUEST_QUEUE_H
 
-#include "server/admin/shared.h"
+#include "server/figures/shared.h"
 #include "server/http/port.h"
 
 struct request_queue {

@@ -1,7 +1,7 @@
 #include "server/worker/shutdown.h"
 
-#include "server/log.h"
-#include "server/process.h"
+#include "server/log/log.h"
+#include "server/process/process.h"
 #include "server/worker/application.h"
 #include "server/worker/forks.h"
 #include "server/worker/rack.h"

@@ -1,8 +1,8 @@
 #include "server/worker/sockets.h"
 
-#include "conf/address.h"
-#include "server/descriptors.h"
-#include "server/log.h"
+#include "server/base/descriptors.h"
+#include "server/log/log.h"
+#include "settings/address.h"
 
 #include <errno.h>
 #include <netdb.h>

@@ -1,7 +1,7 @@
 #include "server/worker/stacks.h"
 
-#include "server/admin/text.h"
-#include "server/monotonic.h"
+#include "server/base/monotonic.h"
+#include "server/figures/text.h"
 #include "server/worker/exchange.h"
 #include "server/worker/pool.h"
 

@@ -5,8 +5,8 @@
 #ifndef SERVER_WORKER_WORKER_H
 #define SERVER_WORKER_WORKER_H
 
-#include "server/admin/shared.h"
-#include "server/supervisor/listener.h"
+#include "server/figures/shared.h"
+#include "server/process/listener.h"
 
 struct worker_context {
     const struct settings *settings;

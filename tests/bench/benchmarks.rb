@@ -127,7 +127,7 @@ end
 def timing_cost_ns
   Dir.mktmpdir("prong-bench") do |folder|
     program = File.join(folder, "timings")
-    system("gcc", "-O2", "-D_GNU_SOURCE", "-I.", "-o", program, "tests/bench/workloads/timings.c", "server/admin/histogram.c",
+    system("gcc", "-O2", "-D_GNU_SOURCE", "-I.", "-o", program, "tests/bench/workloads/timings.c", "server/figures/histogram.c",
            "vm/thread/timeline.c", chdir: TOP) or raise BenchError, "timings.c does not compile"
     Float(IO.popen([program], &:read))
   end

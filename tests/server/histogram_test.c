@@ -1,5 +1,5 @@
 /* The histograms behind the admin port's percentiles. */
-#include "server/admin/histogram.h"
+#include "server/figures/histogram.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

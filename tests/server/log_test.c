@@ -1,5 +1,5 @@
 /* The log: users' text stays on its line, and lines that cannot be written are counted. */
-#include "server/log.h"
+#include "server/log/log.h"
 
 #include <fcntl.h>
 #include <setjmp.h>

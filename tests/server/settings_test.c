@@ -1,6 +1,6 @@
 /* The settings: their sources, their errors, and the pages made from their table. */
-#include "conf/processors.h"
-#include "conf/settings.h"
+#include "settings/processors.h"
+#include "settings/settings.h"
 
 #include <ftw.h>
 #include <limits.h>

@@ -1,5 +1,5 @@
 /* Which sockets the child of the server's fork gives up. They are opened as a C library would open them. */
-#include "server/descriptors.h"
+#include "server/base/descriptors.h"
 #include "server/worker/open_files.h"
 #include "server/worker/sockets.h"
 

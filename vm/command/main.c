@@ -5,7 +5,7 @@
 #include "vm/core/process/process.h"
 #include <unistd.h>
 
-#include "conf/settings.h"
+#include "settings/settings.h"
 #include "vm/command/options.h"
 #include "vm/compile/compile.h"
 #include "vm/vm.h"

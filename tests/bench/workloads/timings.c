@@ -1,7 +1,7 @@
 /* Prints the nanoseconds that timing one request takes: what its thread's row and the histograms cost. */
-#include "server/admin/timings.h"
-#include "server/admin/histogram.h"
-#include "server/monotonic.h"
+#include "server/figures/timings.h"
+#include "server/base/monotonic.h"
+#include "server/figures/histogram.h"
 #include "vm/thread/gvl.h"
 
 #include <stdio.h>
