@@ -153,7 +153,7 @@ struct argument_run compile_implicit_arguments(struct builder *builder)
 {
     struct argument_run run = {.first = builder->next_register, .site.flags = CALL_IMPLICIT_SUPER};
     struct local parameter = {.index = 1, .may_be_unset = may_precede_defaults(builder)};
-    const struct code *method = enclosing_method(builder, &parameter.depth);
+    const struct code *method = builder_enclosing_method(builder, &parameter.depth);
     if (!method)
         return run;
     const struct parameters *parameters = &method->parameters;

@@ -269,7 +269,7 @@ static bool calls_block_parameter(struct builder *builder, const pm_call_node_t 
         return false;
     int depth;
     struct local local = local_from_read(builder, node->receiver);
-    return local.is_block_parameter && enclosing_method(builder, &depth) && depth == local.depth;
+    return local.is_block_parameter && builder_enclosing_method(builder, &depth) && depth == local.depth;
 }
 
 /* Yields if no Proc has been made yet, which keeps the caller's frame off the heap. */
@@ -343,7 +343,7 @@ void compile_super(struct builder *builder, const pm_node_t *node, int destinati
 void compile_yield(struct builder *builder, const pm_yield_node_t *node, int destination)
 {
     int depth;
-    if (!enclosing_method(builder, &depth))
+    if (!builder_enclosing_method(builder, &depth))
         diagnostics_raise(builder, "Invalid yield");
     int base = register_on_top(builder, destination);
     struct argument_run run = compile_argument_node(builder, node->arguments, NULL);

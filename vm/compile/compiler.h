@@ -209,7 +209,7 @@ void local_load(struct builder *builder, struct local local, int destination);
 int local_operand(struct builder *builder, struct local local);
 void local_store(struct builder *builder, struct local local, int source);
 /* The method whose body this is part of, and how many environments out it is; NULL outside a method. */
-const struct code *enclosing_method(const struct builder *builder, int *depth);
+const struct code *builder_enclosing_method(const struct builder *builder, int *depth);
 /* The module left of `::`; `parent` is NULL for the top level. */
 int compile_constant_owner(struct builder *builder, const pm_node_t *parent, const pm_node_t *later);
 void compile_variable(struct builder *builder, const pm_node_t *node, int destination);

@@ -81,12 +81,12 @@ struct local local_from_read(struct builder *builder, const pm_node_t *node)
 struct local local_find_anonymous(struct builder *builder, value name)
 {
     int depth;
-    const struct code *method = enclosing_method(builder, &depth);
+    const struct code *method = builder_enclosing_method(builder, &depth);
     int index = method ? index_in_code(method, name) : 0;
     return index ? local_in_code(method, depth, index) : find_by_name(builder, builder, 0, name);
 }
 
-const struct code *enclosing_method(const struct builder *builder, int *depth)
+const struct code *builder_enclosing_method(const struct builder *builder, int *depth)
 {
     for (*depth = 0; builder->parent; builder = builder->parent)
         ++*depth;

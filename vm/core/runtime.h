@@ -38,8 +38,13 @@ static inline void collect_or_yield(value collection, value item)
 
 void copy_define_methods(void);
 
-extern value io_field_separator; /* `$,` */
-extern value io_input_separator;
+struct separators {
+    value field; /* `$,` */
+    value input; /* `$/` */
+};
+
+/* Array and String read these, and IO defines their global variables. */
+struct separators *separators_current(void);
 
 /* Finishes a `dup` or `clone` that the class has allocated and filled in by itself. */
 value copy_finish_dup(value copy, value source);

@@ -1,6 +1,8 @@
 /* `$,` and `$/`, which Array and String read and IO defines. */
 #include "vm/core/runtime.h"
 
-value io_field_separator = VALUE_NIL;
-
-value io_input_separator;
+struct separators *separators_current(void)
+{
+    static struct separators separators = {.field = VALUE_NIL};
+    return &separators;
+}

@@ -7,8 +7,6 @@
 #include "vm/data/shape.h"
 #include "vm/data/string.h"
 
-bool vm_booted;
-
 uint64_t module_next_serial(void)
 {
     static uint64_t last_serial;

@@ -234,8 +234,6 @@ value class_variable_names(value module, bool inherited);
 
 bool object_has_singleton_class(value object);
 
-/* Until it is set no hook is called, and every method counts as builtin. */
-extern bool vm_booted;
 void module_trace(struct module *module, struct gc_visitor *visitor);
 void module_cleanup(struct module *module);
 

@@ -146,7 +146,7 @@ static void give_name(struct module *outer, value name, value content)
 static void record_location(struct module *module, struct constant *constant)
 {
     value path = VALUE_NIL;
-    if (vm_booted)
+    if (core_is_booted())
         frame_caller_location(&path, &constant->line);
     STORE(module, constant->path, path);
 }

@@ -9,6 +9,7 @@ CORE_CLASSES(DEFINE_VARIABLE)
 value class_basic_object, class_object, class_module, class_class;
 value error_fatal;
 value main_object;
+static bool is_booted;
 
 static void create_roots(void)
 {
@@ -61,4 +62,14 @@ void core_classes_initialize(void)
     module_of(error_fatal)->name = symbol_name(SYM("fatal"));
     gc_add_root(&main_object);
     main_object = object_allocate(class_object);
+}
+
+void core_finish_boot(void)
+{
+    is_booted = true;
+}
+
+bool core_is_booted(void)
+{
+    return is_booted;
 }

@@ -88,5 +88,8 @@ extern value error_fatal;
 extern value main_object;
 
 void core_classes_initialize(void);
+/* Until the boot is finished no hook is called, and every method that is defined counts as builtin. */
+void core_finish_boot(void);
+bool core_is_booted(void);
 
 #endif

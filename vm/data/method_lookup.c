@@ -113,7 +113,7 @@ static struct method *find_displaced(const struct module *module, value name)
 
 void method_note_displaced(struct method *entry)
 {
-    if (!entry || !entry->builtin || !vm_booted || entry->kind >= METHOD_VISIBILITY ||
+    if (!entry || !entry->builtin || !core_is_booted() || entry->kind >= METHOD_VISIBILITY ||
         find_displaced(entry->owner, entry->name))
         return;
     struct displaced *node = memory_allocate(sizeof *node);
@@ -176,7 +176,7 @@ bool method_is_builtin(value object, value name)
 
 void method_invalidate(struct module *module, value name)
 {
-    if (vm_booted)
+    if (core_is_booted())
         assumptions_check_method(module, name);
     /* No cache can know a class that nothing has been looked up in or through, such as a new singleton class. */
     if (!module_has(module, MODULE_LOOKED_UP) && list_is_empty(&module->subclasses) && list_is_empty(&module->uses) &&
@@ -192,7 +192,7 @@ struct method *method_new(enum method_kind kind)
     struct method *method = cell_new(TYPE_METHOD, SHAPE_NONE, sizeof *method);
     method->header.gc_bits = GC_BIT_FIXED;
     method->kind = kind;
-    method->builtin = !vm_booted;
+    method->builtin = !core_is_booted();
     bool reads = kind == METHOD_FIELD_READER || kind == METHOD_MEMBER_READER;
     bool writes = kind == METHOD_FIELD_WRITER || kind == METHOD_MEMBER_WRITER;
     method->minimum_arguments = writes;

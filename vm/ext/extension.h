@@ -3,7 +3,8 @@
 #ifndef PRONG_VM_EXT_EXTENSION_H
 #define PRONG_VM_EXT_EXTENSION_H
 
-/* If set, it is called as the program ends, when no more Ruby code will run. */
-extern void (*extension_at_exit)(void);
+/* The hook runs as the program ends, when no more Ruby code will run. There is room for one. */
+void extension_set_exit_hook(void (*hook)(void));
+void extension_run_exit_hook(void);
 
 #endif

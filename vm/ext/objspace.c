@@ -119,7 +119,7 @@ static value reachable_objects_from(value self, int argc, const value *argv)
 static value reachable_objects_from_root(value self, int argc, const value *argv)
 {
     value all = hash_new(0);
-    for (const struct root_category *category = root_categories; category->name; category++) {
+    for (const struct root_category *category = holds_root_categories(); category->name; category++) {
         struct reach reach = {.roots.visit = reach_root};
         category->each(&reach.roots);
         value found = finish_reach(&reach);

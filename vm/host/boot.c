@@ -76,8 +76,8 @@ static int read_choice(const char *name, const char *const *choices, const char 
 static void apply_debugging_switches(void)
 {
     static const char *const modes[] = {"mixed", "minor", "major", "incremental", "compact", NULL};
-    class_variable_cache_enabled =
-        !read_choice("PRONG_VM_CVAR_CACHE", (const char *[]){"on", "off", NULL}, "on or off");
+    variable_set_class_variable_caching(
+        !read_choice("PRONG_VM_CVAR_CACHE", (const char *[]){"on", "off", NULL}, "on or off"));
     gc_settings.verify = read_choice("PRONG_GC_VERIFY", (const char *[]){"0", "1", NULL}, "0 or 1");
 
     const char *interval = getenv("PRONG_GC_STRESS");
@@ -125,7 +125,7 @@ void vm_boot(const struct vm_settings *settings)
     if (thrown)
         vm_panic("the core library failed to load: %s",
                  string_to_text(message_format("%V", field_get(thrown, SYM("message")))));
-    vm_booted = true;
+    core_finish_boot();
     if (!settings->disable_gems)
         gems_enable();
     gc_settings.disabled = false;

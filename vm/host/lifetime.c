@@ -124,8 +124,7 @@ int program_finish(value thrown)
     }
     error_protect(run_finalizers, NULL, &ignored);
     io_flush_all();
-    if (extension_at_exit)
-        extension_at_exit();
+    extension_run_exit_hook();
     /* The parent should see that the signal ended the process. */
     if (ending.signal) {
         signal(ending.signal, SIG_DFL);
@@ -146,7 +145,7 @@ void vm_restore_signal(int number)
 
 void vm_set_title(const char *title)
 {
-    title_set(title);
+    process_set_title_text(title);
 }
 
 void vm_drop_input(bool (*is_chosen)(int descriptor))
@@ -156,7 +155,7 @@ void vm_drop_input(bool (*is_chosen)(int descriptor))
 
 void vm_set_after_fork(void (*hook)(void))
 {
-    process_after_fork = hook;
+    process_set_after_fork(hook);
 }
 
 int vm_finish(value thrown)

@@ -59,5 +59,5 @@ void vm_each_thread(void (*visit)(value thread, const struct thread_statistics *
 
 void vm_set_before_blocking(void (*hook)(void))
 {
-    thread_before_blocking = hook;
+    thread_set_before_blocking(hook);
 }

@@ -28,7 +28,6 @@ static struct arena {
 char *cache_arena;
 struct shared_call shared_calls[MOST_SHARED_CALLS];
 struct cache_size shared_calls_size = {FIRST_CACHE_MASK, 0};
-bool class_variable_cache_enabled = true;
 
 void caches_initialize(void)
 {

@@ -120,8 +120,6 @@ struct variable_cache {
 };
 
 extern char *cache_arena;
-/* A switch for debugging and measuring: when off, every access to a class variable walks the ancestors. */
-extern bool class_variable_cache_enabled;
 
 void caches_initialize(void);
 uint32_t cache_allocate(enum cache_kind kind, uint32_t site_index, const struct site *site);

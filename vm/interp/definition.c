@@ -43,7 +43,7 @@ static value namespace_for(const struct frame *frame, value outer, unsigned flag
 {
     if (!(flags & OPEN_SCOPED))
         return (value)frame->environment.code->scope->module;
-    check_is_namespace(outer);
+    variable_check_namespace(outer);
     return outer;
 }
 

@@ -116,7 +116,7 @@ value variable_get_constant(struct frame *frame, struct variable_cache *cache);
 value variable_get_constant_in(struct frame *frame, struct variable_cache *cache, value module);
 void variable_set_constant_in(value module, value name, value content);
 bool variable_is_defined(struct frame *frame, enum defined_kind kind, value name, value subject);
-void check_is_namespace(value object);
+void variable_check_namespace(value object);
 
 /* definition.c */
 value definition_method(struct frame *frame, struct code *code);

@@ -19,6 +19,8 @@ void dispatch_find_intrinsics(void);
 /* Looks the method up for the receiver in `base`. False if there is none that the site may always call. */
 bool dispatch_fill(struct frame *frame, struct call_cache *cache, value *base, int count);
 
+/* A switch for debugging and measuring: when off, every access to a class variable walks the ancestors. */
+void variable_set_class_variable_caching(bool enabled);
 int32_t field_place(uint32_t shape, value name);
 
 value operation_copy_string(value literal, bool chilled);

@@ -12,7 +12,7 @@ static struct symbol_table primitives;
 /* True at boot, and later in the body of a builtin file that is being autoloaded. */
 static bool is_defining_builtins(void)
 {
-    if (!vm_booted)
+    if (!core_is_booted())
         return true;
     const struct frame *frame = current_frame;
     while (frame < frames_end && !frame->environment.code)
@@ -81,7 +81,7 @@ static void add(value module, value name, struct method *method, enum visibility
 {
     module_check_frozen(module);
     method->builtin |= is_defining_builtins();
-    if (vm_booted && !method->builtin)
+    if (core_is_booted() && !method->builtin)
         warn_about_redefinition(module, name, method);
     store(module_of(module), name, method, is_always_private(module, name) ? VISIBILITY_PRIVATE : visibility);
     announce(module, name, SYM("method_added"), SYM("singleton_method_added"));
@@ -136,7 +136,7 @@ void method_remove(value module, value name)
 void method_undefine(value module, value name)
 {
     module_check_frozen(module);
-    if (vm_booted) {
+    if (core_is_booted()) {
         if (is_essential(name) || name == SYM("initialize"))
             warn_always("undefining '%V' may cause serious problems", name);
         find_or_raise(module, name, false);
@@ -154,7 +154,7 @@ void method_set_visibility(value module, value name, enum visibility visibility)
     if (own && own->kind != METHOD_UNDEFINED) {
         own->visibility = visibility;
         method_invalidate(module_of(module), name);
-    } else if (!vm_booted || find_or_raise(module, name, true)->visibility != visibility) {
+    } else if (!core_is_booted() || find_or_raise(module, name, true)->visibility != visibility) {
         store(module_of(module), name, method_new(METHOD_VISIBILITY), visibility);
         announce(module, name, SYM("method_added"), SYM("singleton_method_added"));
     }
@@ -232,7 +232,7 @@ const struct builtin *primitive_find(value name)
 
 void method_call_hook(value receiver, value name, value argument)
 {
-    if (!vm_booted)
+    if (!core_is_booted())
         return;
     struct method *hook = method_find_from(dispatch_class_of(receiver)->ancestors, name);
     if (hook)

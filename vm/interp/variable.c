@@ -8,6 +8,13 @@
 #include "vm/interp/internal.h"
 #include "vm/interp/interpreter.h"
 
+static bool caches_class_variables = true;
+
+void variable_set_class_variable_caching(bool enabled)
+{
+    caches_class_variables = enabled;
+}
+
 int32_t field_place(uint32_t shape, value name)
 {
     int32_t index = shape_find_field(shape, name);
@@ -72,7 +79,7 @@ static struct class_variable *find_class_variable(const struct frame *frame, str
 {
     struct class_variable *variable = class_variable_find(class_variable_base(frame), site_of(frame, cache)->name);
     vm_statistics->counters.cvar_cache_misses++;
-    if (variable && class_variable_cache_enabled) {
+    if (variable && caches_class_variables) {
         cache->class_variable = variable;
         cache->guard = class_variable_state;
     }
@@ -150,7 +157,7 @@ value variable_get_constant(struct frame *frame, struct variable_cache *cache)
                     : constant_missing((value)innermost->module, name, NULL);
 }
 
-void check_is_namespace(value object)
+void variable_check_namespace(value object)
 {
     if (!is_module(object))
         error_raise(error_type, "%I is not a class/module", object);
@@ -158,7 +165,7 @@ void check_is_namespace(value object)
 
 value variable_get_constant_in(struct frame *frame, struct variable_cache *cache, value module)
 {
-    check_is_namespace(module);
+    variable_check_namespace(module);
     value name = site_of(frame, cache)->name;
     struct module *owner;
     const struct constant *constant = constant_search(module_of(module), name, CONSTANT_INHERITED, &owner);
@@ -169,7 +176,7 @@ value variable_get_constant_in(struct frame *frame, struct variable_cache *cache
 
 void variable_set_constant_in(value module, value name, value content)
 {
-    check_is_namespace(module);
+    variable_check_namespace(module);
     constant_set(module, name, content);
 }
 

@@ -23,8 +23,19 @@ enum {
     NUDGE_INTERVAL_NS = 2000000
 };
 
-bool deadlock_is_ignored;
-void (*thread_before_blocking)(void);
+static unsigned fork_generation = 1;
+static void (*before_blocking)(void);
+
+void thread_set_before_blocking(void (*hook)(void))
+{
+    before_blocking = hook;
+}
+
+void thread_announce_blocking(void)
+{
+    if (before_blocking)
+        before_blocking();
+}
 
 static void ignore_signal(int number)
 {
@@ -110,8 +121,7 @@ void thread_wake(struct thread *thread)
 
 static void tell_host(void)
 {
-    if (thread_before_blocking)
-        thread_before_blocking();
+    thread_announce_blocking();
 }
 
 enum call_kind {
@@ -228,7 +238,7 @@ void thread_descriptor_closing(int descriptor)
 
 void threads_check_deadlock(void)
 {
-    if (main_thread->status != THREAD_STUCK || deadlock_is_ignored || thread_has_pending_signal())
+    if (main_thread->status != THREAD_STUCK || thread_switches()->ignore_deadlock || thread_has_pending_signal())
         return;
     EACH_THREAD (thread) {
         if (thread->status != THREAD_STUCK || thread->alerted || thread->host_function)
@@ -361,4 +371,9 @@ void thread_with_gvl(void (*function)(void *data), void *data)
     function(data);
     gc_settings.disabled = was_disabled;
     gvl_release(&client);
+}
+
+void wait_queues_reset_after_fork(void)
+{
+    fork_generation++;
 }

@@ -10,7 +10,6 @@
 #include "vm/thread/upcalls.h"
 
 extern struct thread *main_thread;
-extern unsigned fork_generation;
 extern const struct native_type thread_type;
 
 /* timings.c */
@@ -33,7 +32,6 @@ void thread_block(uint64_t deadline, enum thread_status status);
 /* Sleeps until woken or the deadline, handling interrupts. */
 void thread_sleep_as(uint64_t deadline, enum thread_status status);
 void threads_check_deadlock(void);
-extern bool deadlock_is_ignored;
 /* One round of sleeping, after which the caller looks at its condition again. False once the deadline has passed.
  * Handles interrupts, so it may raise. */
 bool wait_queue_sleep(struct wait_queue *queue, uint64_t deadline);
@@ -44,6 +42,8 @@ void wait_queue_check_interrupts(struct wait_queue *queue, bool has_turn);
 void wait_queue_wake_one(struct wait_queue *queue);
 void wait_queue_wake_all(struct wait_queue *queue);
 size_t wait_queue_length(struct wait_queue *queue);
+/* In a forked child: every queue counts as empty from now on. */
+void wait_queues_reset_after_fork(void);
 
 /* interrupt.c */
 #define INTERRUPT_KILL fixnum(0)
@@ -61,8 +61,15 @@ _Noreturn void thread_exit_now(void);
 void interrupt_methods_define(void);
 
 /* thread.c */
-extern bool threads_abort_on_exception;
-extern bool threads_report_on_exception;
+
+/* Thread.abort_on_exception and its kin. */
+struct thread_switches {
+    bool abort_on_exception;
+    bool report_on_exception;
+    bool ignore_deadlock;
+};
+
+struct thread_switches *thread_switches(void);
 value thread_allocate(value klass);
 void thread_start(struct thread *thread, value proc, struct arguments arguments);
 

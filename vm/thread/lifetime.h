@@ -10,6 +10,8 @@ void thread_interrupt_for_host(value thread, value exception);
 void threads_boot(void);
 void threads_kill_others(void);
 void threads_trace_roots(struct gc_visitor *visitor);
+/* A thread calls the hook each time it has given up the GVL in order to wait, holding none of the VM's locks. */
+void thread_set_before_blocking(void (*hook)(void));
 
 void timings_move(struct vm_statistics *place);
 const struct thread_statistics *timings_of_current_thread(void);

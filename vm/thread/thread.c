@@ -18,9 +18,7 @@ enum {
 struct thread *running_thread;
 struct thread *main_thread;
 struct list_node living_threads = {&living_threads, &living_threads};
-unsigned fork_generation = 1;
-bool threads_abort_on_exception;
-bool threads_report_on_exception = true;
+static struct thread_switches switches = {.report_on_exception = true};
 
 static void trace_thread(void *native, struct gc_visitor *visitor)
 {
@@ -66,7 +64,7 @@ value thread_allocate(value klass)
     thread->failure = VALUE_NIL;
     thread->last_status = VALUE_NIL;
     thread->awaited_descriptor = -1;
-    thread->report_on_exception = threads_report_on_exception;
+    thread->report_on_exception = switches.report_on_exception;
     thread->gvl.timings = &thread->own_timings;
     list_initialize(&thread->held_mutexes);
     list_initialize(&thread->living);
@@ -152,7 +150,7 @@ static void record_failure(struct thread *thread, value exception)
     STORE(thread, thread->failure, exception);
     if (thread->report_on_exception && !is_exit)
         error_protect(report_failure, thread, &ignored);
-    if (is_exit || thread->abort_on_exception || threads_abort_on_exception || is_truthy(warning_debug))
+    if (is_exit || thread->abort_on_exception || switches.abort_on_exception || is_truthy(warning_debug))
         thread_interrupt(main_thread, exception);
 }
 
@@ -242,7 +240,7 @@ static struct thread *find_other_thread(void)
 
 void threads_kill_others(void)
 {
-    deadlock_is_ignored = true;
+    switches.ignore_deadlock = true;
     for (struct thread *other; (other = find_other_thread());) {
         EACH_THREAD (thread) {
             if (thread != running_thread && !thread->host_function && !thread->is_being_killed &&
@@ -265,7 +263,7 @@ int thread_fork(void)
         timings_make_private();
         vm_statistics->gc = collector_figures;
         vm_statistics->counters = counters;
-        fork_generation++;
+        wait_queues_reset_after_fork();
         main_thread = running_thread;
         main_thread->native_id = gettid();
         main_thread->host_function = NULL;
@@ -285,6 +283,11 @@ int thread_fork(void)
 value thread_current(void)
 {
     return (value)running_thread;
+}
+
+struct thread_switches *thread_switches(void)
+{
+    return &switches;
 }
 
 value thread_main(void)

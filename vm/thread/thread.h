@@ -21,6 +21,8 @@ void thread_check_interrupts(void);
  * points to. An interrupt makes its system call fail with EINTR; the caller then calls thread_check_interrupts and
  * tries again. Neither of these raises, and both keep errno. */
 void thread_without_gvl(void (*function)(void *data), void *data);
+/* Calls the host's hook, for code that is about to wait in a call that it made without the GVL. */
+void thread_announce_blocking(void);
 
 /* poll(2) without the GVL. Handles interrupts, so it may raise. Returns the number ready; 0 at the deadline. */
 int thread_poll_descriptors(struct pollfd *descriptors, size_t count, uint64_t deadline);
@@ -42,9 +44,6 @@ int thread_fork(void);
 /* A slot of the current thread, for `$?`. */
 value thread_last_status(void);
 void thread_set_last_status(value status);
-
-/* If the host sets it, a thread calls it each time it has given up the GVL in order to wait. */
-extern void (*thread_before_blocking)(void);
 
 void thread_yield_gvl(void);
 bool thread_defer_interrupts(bool deferred);

@@ -226,9 +226,9 @@ static value thread_timings(value self, int argc, const value *argv)
 
 DEFINE_SWITCH(abort_on_exception, thread_of(self)->abort_on_exception)
 DEFINE_SWITCH(report_on_exception, thread_of(self)->report_on_exception)
-DEFINE_SWITCH(all_abort_on_exception, threads_abort_on_exception)
-DEFINE_SWITCH(all_report_on_exception, threads_report_on_exception)
-DEFINE_SWITCH(ignore_deadlock, deadlock_is_ignored)
+DEFINE_SWITCH(all_abort_on_exception, thread_switches()->abort_on_exception)
+DEFINE_SWITCH(all_report_on_exception, thread_switches()->report_on_exception)
+DEFINE_SWITCH(ignore_deadlock, thread_switches()->ignore_deadlock)
 
 value backtrace_capture_thread(value thread)
 {

@@ -224,7 +224,7 @@ static value array_dig(value self, int argc, const value *argv)
     return array_dig_into(element(self, convert_to_long(argv[0])), argc - 1, argv + 1);
 }
 
-const struct builtin array_access_methods[] = {
+static const struct builtin methods[] = {
     {"[]", array_reference, 1, 2, BUILTIN_LEAF},
     {"slice", array_reference, 1, 2, BUILTIN_LEAF},
     {"at", array_at_method, 1, 1, BUILTIN_LEAF},
@@ -242,3 +242,8 @@ const struct builtin array_access_methods[] = {
     {"dig", array_dig, 1, ANY_COUNT, 0},
     {0},
 };
+
+void array_access_define(void)
+{
+    define_methods(class_array, methods);
+}

@@ -151,26 +151,21 @@ static const struct builtin primitives[] = {
 
 void array_initialize(void)
 {
-    static const struct builtin *const tables[] = {
-        methods,
-        array_access_methods,
-        array_combination_methods,
-        array_comparison_methods,
-        array_edit_methods,
-        array_filter_methods,
-        array_order_methods,
-        array_random_methods,
-        array_reshape_methods,
-        array_search_methods,
-        array_set_methods,
-        array_text_methods,
-    };
     class_set_allocator(class_array, array_allocate);
     module_include(class_array, module_enumerable);
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        define_methods(class_array, tables[i]);
+    define_methods(class_array, methods);
+    array_access_define();
+    array_combination_define();
+    array_comparison_define();
+    array_edit_define();
+    array_filter_define();
+    array_order_define();
+    array_random_define();
+    array_reshape_define();
+    array_search_define();
+    array_set_operations_define();
+    array_sum_define();
+    array_text_define();
     define_singleton_methods(class_array, singleton_methods);
     define_primitives(primitives);
-    define_primitives(array_search_primitives);
-    define_primitives(array_sum_primitives);
 }

@@ -174,7 +174,7 @@ static value array_cycle(value self, int argc, const value *argv)
     return VALUE_NIL;
 }
 
-const struct builtin array_combination_methods[] = {
+static const struct builtin methods[] = {
     {"combination", array_combination, 1, 1, 0},
     {"permutation", array_permutation, 0, 1, 0},
     {"repeated_combination", array_repeated_combination, 1, 1, 0},
@@ -183,3 +183,8 @@ const struct builtin array_combination_methods[] = {
     {"cycle", array_cycle, 0, 1, 0},
     {0},
 };
+
+void array_combination_define(void)
+{
+    define_methods(class_array, methods);
+}

@@ -98,10 +98,15 @@ static value array_hash(value self, int argc, const value *argv)
     return hash_code_to_integer(hash_code_of_array(self));
 }
 
-const struct builtin array_comparison_methods[] = {
+static const struct builtin methods[] = {
     {"==", array_equal, 1, 1, 0},
     {"eql?", array_eql, 1, 1, 0},
     {"<=>", array_compare, 1, 1, 0},
     {"hash", array_hash, 0, 0, 0},
     {0},
 };
+
+void array_comparison_define(void)
+{
+    define_methods(class_array, methods);
+}

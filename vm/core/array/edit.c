@@ -158,7 +158,7 @@ static value array_fill(value self, int argc, const value *argv)
     return self;
 }
 
-const struct builtin array_edit_methods[] = {
+static const struct builtin methods[] = {
     {"<<", array_push_one, 1, 1, BUILTIN_LEAF},
     {"push", array_push_method, 0, ANY_COUNT, BUILTIN_LEAF},
     {"append", array_push_method, 0, ANY_COUNT, BUILTIN_LEAF},
@@ -173,3 +173,8 @@ const struct builtin array_edit_methods[] = {
     {"fill", array_fill, 0, ANY_COUNT, 0},
     {0},
 };
+
+void array_edit_define(void)
+{
+    define_methods(class_array, methods);
+}

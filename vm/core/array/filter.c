@@ -101,7 +101,7 @@ static value array_compact(value self, int argc, const value *argv)
     return result;
 }
 
-const struct builtin array_filter_methods[] = {
+static const struct builtin methods[] = {
     {"select!", array_select_in_place, 0, 0, 0},
     {"filter!", array_select_in_place, 0, 0, 0},
     {"keep_if", array_keep_if, 0, 0, 0},
@@ -112,3 +112,8 @@ const struct builtin array_filter_methods[] = {
     {"compact!", array_compact_in_place, 0, 0, BUILTIN_LEAF},
     {0},
 };
+
+void array_filter_define(void)
+{
+    define_methods(class_array, methods);
+}

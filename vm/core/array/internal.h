@@ -15,9 +15,18 @@ static inline value array_enumerator(value array)
     return enumerator_for_current_method(array, 0, NULL, array_size);
 }
 
-extern const struct builtin array_access_methods[], array_combination_methods[], array_comparison_methods[],
-    array_edit_methods[], array_filter_methods[], array_order_methods[], array_random_methods[],
-    array_reshape_methods[], array_search_methods[], array_set_methods[], array_text_methods[];
-extern const struct builtin array_search_primitives[], array_sum_primitives[];
+/* Each defines the methods and primitives of one file. */
+void array_access_define(void);
+void array_combination_define(void);
+void array_comparison_define(void);
+void array_edit_define(void);
+void array_filter_define(void);
+void array_order_define(void);
+void array_random_define(void);
+void array_reshape_define(void);
+void array_search_define(void);
+void array_set_operations_define(void);
+void array_sum_define(void);
+void array_text_define(void);
 
 #endif

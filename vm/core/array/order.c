@@ -259,7 +259,7 @@ static value array_minmax(value self, int argc, const value *argv)
     return ARRAY(least, greatest);
 }
 
-const struct builtin array_order_methods[] = {
+static const struct builtin methods[] = {
     {"sort", array_sort, 0, 0, 0},
     {"sort!", array_sort_in_place, 0, 0, 0},
     {"sort_by!", array_sort_by_in_place, 0, 0, 0},
@@ -268,3 +268,8 @@ const struct builtin array_order_methods[] = {
     {"minmax", array_minmax, 0, 0, 0},
     {0},
 };
+
+void array_order_define(void)
+{
+    define_methods(class_array, methods);
+}

@@ -102,9 +102,14 @@ static value array_sample(value self, int argc, const value *argv)
     return sample_by_shuffle(self, count, generator);
 }
 
-const struct builtin array_random_methods[] = {
+static const struct builtin methods[] = {
     {"shuffle", array_shuffle, 0, 1, 0},
     {"shuffle!", array_shuffle_in_place, 0, 1, 0},
     {"sample", array_sample, 0, 2, 0},
     {0},
 };
+
+void array_random_define(void)
+{
+    define_methods(class_array, methods);
+}

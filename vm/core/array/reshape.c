@@ -220,7 +220,7 @@ static value array_zip(value self, int argc, const value *argv)
     return result;
 }
 
-const struct builtin array_reshape_methods[] = {
+static const struct builtin methods[] = {
     {"+", array_plus, 1, 1, BUILTIN_LEAF},
     {"*", array_times, 1, 1, 0},
     {"reverse", array_reverse, 0, 0, BUILTIN_LEAF},
@@ -233,3 +233,8 @@ const struct builtin array_reshape_methods[] = {
     {"zip", array_zip, 0, ANY_COUNT, 0},
     {0},
 };
+
+void array_reshape_define(void)
+{
+    define_methods(class_array, methods);
+}

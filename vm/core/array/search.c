@@ -142,7 +142,7 @@ static value array_bsearch(value self, int argc, const value *argv)
     return is_fixnum(index) ? array_at(self, fixnum_value(index)) : index;
 }
 
-const struct builtin array_search_methods[] = {
+static const struct builtin methods[] = {
     {"include?", array_include, 1, 1, BUILTIN_LEAF},
     {"rindex", array_rindex, 0, 1, 0},
     {"rfind", array_rfind, 0, 1, 0},
@@ -154,10 +154,16 @@ const struct builtin array_search_methods[] = {
     {0},
 };
 
-const struct builtin array_search_primitives[] = {
+static const struct builtin primitives[] = {
     {"array_index_of", primitive_index_of, 1, 1, BUILTIN_LEAF},
     {"array_count_of", primitive_count_of, 1, 1, 0},
     {"array_has_outcome", primitive_has_outcome, 3, 3, 0},
     {"array_unsized_enumerator", primitive_unsized_enumerator, 1, 1, 0},
     {0},
 };
+
+void array_search_define(void)
+{
+    define_methods(class_array, methods);
+    define_primitives(primitives);
+}

@@ -157,7 +157,7 @@ static value array_uniq_in_place(value self, int argc, const value *argv)
     return self;
 }
 
-const struct builtin array_set_methods[] = {
+static const struct builtin methods[] = {
     {"-", array_difference, 1, 1, 0},
     {"difference", array_difference, 0, ANY_COUNT, 0},
     {"&", array_intersection, 1, 1, 0},
@@ -169,3 +169,8 @@ const struct builtin array_set_methods[] = {
     {"uniq!", array_uniq_in_place, 0, 0, 0},
     {0},
 };
+
+void array_set_operations_define(void)
+{
+    define_methods(class_array, methods);
+}

@@ -74,8 +74,13 @@ static value primitive_sum_on(value self, int argc, const value *argv)
     return add_terms(self, argv[0], argv[1], fixnum_value(argv[2]));
 }
 
-const struct builtin array_sum_primitives[] = {
+static const struct builtin primitives[] = {
     {"array_sum", primitive_sum, 1, 1, 0},
     {"array_sum_on", primitive_sum_on, 3, 3, 0},
     {0},
 };
+
+void array_sum_define(void)
+{
+    define_primitives(primitives);
+}

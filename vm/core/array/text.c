@@ -84,7 +84,7 @@ static value array_join_method(value self, int argc, const value *argv)
 {
     if (argc > 0 && !is_nil(argv[0]))
         return array_join(self, argv[0]);
-    value separator = io_field_separator;
+    value separator = separators_current()->field;
     if (!is_nil(separator))
         warn_deprecated("$, is set to non-nil value");
     return array_join(self, separator);
@@ -113,9 +113,14 @@ static value array_inspect(value self, int argc, const value *argv)
     return recursion_guard(SYM("inspect"), self, VALUE_UNDEFINED, inspect_items, NULL);
 }
 
-const struct builtin array_text_methods[] = {
+static const struct builtin methods[] = {
     {"join", array_join_method, 0, 1, BUILTIN_LEAF},
     {"inspect", array_inspect, 0, 0, 0},
     {"to_s", array_inspect, 0, 0, 0},
     {0},
 };
+
+void array_text_define(void)
+{
+    define_methods(class_array, methods);
+}

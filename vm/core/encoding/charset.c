@@ -29,7 +29,8 @@ static iconv_t descriptor_for(int encoding, enum charset_direction direction)
         const char *name = encoding_descriptions[encoding].iconv_name;
         iconv_t descriptor = direction == CHARSET_TO_UNICODE ? iconv_open("UCS-4", name) : iconv_open(name, "UCS-4");
         if (descriptor == (iconv_t)-1)
-            error_raise(error_converter_not_found, "code converter not found (iconv lacks %s)", name);
+            error_raise(encoding_error_class(ENCODING_CONVERTER_NOT_FOUND), "code converter not found (iconv lacks %s)",
+                        name);
         descriptors[encoding][direction] = descriptor;
     }
     return descriptors[encoding][direction];

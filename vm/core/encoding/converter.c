@@ -244,7 +244,7 @@ static value method_insert_output(value self, int argc, const value *argv)
     struct converter *converter = converter_of(self);
     value text = string_argument(argv[0]);
     if (!transcoder_insert(&converter->transcoder, text, converter->pending_output))
-        error_raise(error_undefined_conversion, "%I cannot be converted to %s", text,
+        error_raise(encoding_error_class(ENCODING_UNDEFINED_CONVERSION), "%I cannot be converted to %s", text,
                     encoding_name(converter->transcoder.destination));
     return VALUE_NIL;
 }
@@ -297,7 +297,7 @@ static value method_set_replacement(value self, int argc, const value *argv)
         error_raise(error_argument, "replacement string is broken: %V as %s", string_dump(replacement),
                     encoding_name(string_encoding(replacement)));
     if (!transcoder_insert(&probe, replacement, string_with_capacity(0, ENCODING_BINARY)))
-        error_raise(error_undefined_conversion, "replacement character setup failed");
+        error_raise(encoding_error_class(ENCODING_UNDEFINED_CONVERSION), "replacement character setup failed");
     STORE(converter, converter->transcoder.replacement, replacement);
     return argv[0];
 }

@@ -6,9 +6,16 @@
 #include "vm/data/encoding.h"
 
 void encoding_initialize(void);
-extern value error_undefined_conversion;
-extern value error_invalid_byte_sequence;
-extern value error_converter_not_found;
+
+enum encoding_error {
+    ENCODING_UNDEFINED_CONVERSION,
+    ENCODING_INVALID_BYTE_SEQUENCE,
+    ENCODING_CONVERTER_NOT_FOUND,
+    ENCODING_ERROR_COUNT
+};
+
+/* Encoding::UndefinedConversionError and its kin. */
+value encoding_error_class(enum encoding_error error);
 
 /* NULL for UTF-8, and for an encoding of single bytes in which only ASCII has classes and case. */
 const struct charset *encoding_charset(int encoding);

@@ -5,9 +5,7 @@
 #include <locale.h>
 #include <strings.h>
 
-value error_undefined_conversion;
-value error_invalid_byte_sequence;
-value error_converter_not_found;
+static value error_classes[ENCODING_ERROR_COUNT];
 
 enum {
     NAME_CAPACITY = 32
@@ -264,6 +262,11 @@ static void read_locale(void)
     encoding_defaults()->external = encoding_defaults()->locale;
 }
 
+value encoding_error_class(enum encoding_error error)
+{
+    return error_classes[error];
+}
+
 static void define_encoding_class(void)
 {
     read_locale();
@@ -276,9 +279,12 @@ static void define_encoding_class(void)
     define_methods(class_encoding, methods);
     define_singleton_methods(class_encoding, singleton_methods);
     error_encoding_compatibility = class_define(class_encoding, "CompatibilityError", error_encoding);
-    error_undefined_conversion = class_define(class_encoding, "UndefinedConversionError", error_encoding);
-    error_invalid_byte_sequence = class_define(class_encoding, "InvalidByteSequenceError", error_encoding);
-    error_converter_not_found = class_define(class_encoding, "ConverterNotFoundError", error_encoding);
+    error_classes[ENCODING_UNDEFINED_CONVERSION] =
+        class_define(class_encoding, "UndefinedConversionError", error_encoding);
+    error_classes[ENCODING_INVALID_BYTE_SEQUENCE] =
+        class_define(class_encoding, "InvalidByteSequenceError", error_encoding);
+    error_classes[ENCODING_CONVERTER_NOT_FOUND] =
+        class_define(class_encoding, "ConverterNotFoundError", error_encoding);
 }
 
 void encoding_initialize(void)

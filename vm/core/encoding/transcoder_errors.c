@@ -26,8 +26,8 @@ value transcoder_decorator_names(unsigned flags)
 void transcoder_raise_not_found(value source_name, value destination_name, unsigned flags)
 {
     value decorators = message_list(transcoder_decorator_names(flags), ",");
-    error_raise(error_converter_not_found, "code converter not found (%V to %V%s%V)", source_name, destination_name,
-                string_length(decorators) > 0 ? " with " : "", decorators);
+    error_raise(encoding_error_class(ENCODING_CONVERTER_NOT_FOUND), "code converter not found (%V to %V%s%V)",
+                source_name, destination_name, string_length(decorators) > 0 ? " with " : "", decorators);
 }
 
 static value undefined_message(const struct transcoder *transcoder, value bytes)
@@ -64,13 +64,15 @@ value transcoder_exception(const struct transcoder *transcoder, enum transcoder_
     value bytes = string_new(error->bytes, error->length, ENCODING_BINARY);
     value exception;
     if (status == TRANSCODER_UNDEFINED) {
-        exception = error_new(error_undefined_conversion, undefined_message(transcoder, bytes));
+        exception =
+            error_new(encoding_error_class(ENCODING_UNDEFINED_CONVERSION), undefined_message(transcoder, bytes));
         string_set_encoding(bytes, error->source);
     } else {
         value unread = VALUE_NIL;
         if (error->unread_length > 0)
             unread = string_new(error->bytes + error->length, error->unread_length, ENCODING_BINARY);
-        exception = error_new(error_invalid_byte_sequence, invalid_message(status, bytes, unread, error->source));
+        exception = error_new(encoding_error_class(ENCODING_INVALID_BYTE_SEQUENCE),
+                              invalid_message(status, bytes, unread, error->source));
         field_set(exception, SYM("readagain_bytes"), unread);
         field_set(exception, SYM("incomplete_input"), boolean(status == TRANSCODER_INCOMPLETE));
     }
@@ -117,10 +119,11 @@ static void define_common_methods(value klass)
 
 void transcoder_define_errors(void)
 {
-    define_common_methods(error_undefined_conversion);
-    define_reader(error_undefined_conversion, SYM("error_char"), SYM("error_bytes"));
-    define_common_methods(error_invalid_byte_sequence);
-    define_reader(error_invalid_byte_sequence, SYM("error_bytes"), SYM("error_bytes"));
-    define_reader(error_invalid_byte_sequence, SYM("readagain_bytes"), SYM("readagain_bytes"));
-    define_reader(error_invalid_byte_sequence, SYM("incomplete_input?"), SYM("incomplete_input"));
+    define_common_methods(encoding_error_class(ENCODING_UNDEFINED_CONVERSION));
+    define_reader(encoding_error_class(ENCODING_UNDEFINED_CONVERSION), SYM("error_char"), SYM("error_bytes"));
+    define_common_methods(encoding_error_class(ENCODING_INVALID_BYTE_SEQUENCE));
+    define_reader(encoding_error_class(ENCODING_INVALID_BYTE_SEQUENCE), SYM("error_bytes"), SYM("error_bytes"));
+    define_reader(encoding_error_class(ENCODING_INVALID_BYTE_SEQUENCE), SYM("readagain_bytes"), SYM("readagain_bytes"));
+    define_reader(encoding_error_class(ENCODING_INVALID_BYTE_SEQUENCE), SYM("incomplete_input?"),
+                  SYM("incomplete_input"));
 }

@@ -84,9 +84,14 @@ static value hash_hash(value self, int argc, const value *argv)
     return hash_code_to_integer(hash_code_of_container(self, combine_entries));
 }
 
-const struct builtin hash_comparison_methods[] = {
+static const struct builtin methods[] = {
     {"==", hash_equal, 1, 1, 0},  {"eql?", hash_eql, 1, 1, 0},
     {"<", hash_less, 1, 1, 0},    {"<=", hash_less_or_equal, 1, 1, 0},
     {">", hash_greater, 1, 1, 0}, {">=", hash_greater_or_equal, 1, 1, 0},
     {"hash", hash_hash, 0, 0, 0}, {0},
 };
+
+void hash_comparison_define(void)
+{
+    define_methods(class_hash, methods);
+}

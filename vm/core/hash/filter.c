@@ -94,7 +94,7 @@ static value hash_except(value self, int argc, const value *argv)
     return result;
 }
 
-const struct builtin hash_filter_methods[] = {
+static const struct builtin methods[] = {
     {"select!", hash_select_in_place, 0, 0, 0},
     {"filter!", hash_select_in_place, 0, 0, 0},
     {"keep_if", hash_keep_if, 0, 0, 0},
@@ -106,3 +106,8 @@ const struct builtin hash_filter_methods[] = {
     {"except", hash_except, 0, ANY_COUNT, BUILTIN_LEAF},
     {0},
 };
+
+void hash_filter_define(void)
+{
+    define_methods(class_hash, methods);
+}

@@ -255,21 +255,15 @@ static const struct builtin singleton_methods[] = {
 
 void hash_initialize(void)
 {
-    static const struct builtin *const tables[] = {
-        methods,
-        hash_comparison_methods,
-        hash_filter_methods,
-        hash_inspect_methods,
-        hash_lookup_methods,
-        hash_transform_methods,
-    };
     class_set_allocator(class_hash, hash_allocate);
     module_include(class_hash, module_enumerable);
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        define_methods(class_hash, tables[i]);
+    define_methods(class_hash, methods);
+    hash_comparison_define();
+    hash_filter_define();
+    hash_inspect_define();
+    hash_iteration_define();
+    hash_lookup_define();
+    hash_set_define();
+    hash_transform_define();
     define_singleton_methods(class_hash, singleton_methods);
-    define_primitives(hash_iteration_primitives);
-    define_primitives(hash_lookup_primitives);
-    define_primitives(hash_set_primitives);
-    define_primitives(hash_transform_primitives);
 }

@@ -55,8 +55,13 @@ static value hash_inspect(value self, int argc, const value *argv)
     return recursion_guard(SYM("inspect"), self, VALUE_UNDEFINED, inspect_entries, NULL);
 }
 
-const struct builtin hash_inspect_methods[] = {
+static const struct builtin methods[] = {
     {"inspect", hash_inspect, 0, 0, 0},
     {"to_s", hash_inspect, 0, 0, 0},
     {0},
 };
+
+void hash_inspect_define(void)
+{
+    define_methods(class_hash, methods);
+}

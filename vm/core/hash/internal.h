@@ -17,10 +17,13 @@ value hash_enumerator(value hash);
 /* Whether `position` still holds the entry, after a call into Ruby. */
 bool hash_still_holds(value hash, long position, struct hash_entry entry);
 
-/* hash.c */
-
-extern const struct builtin hash_comparison_methods[], hash_filter_methods[], hash_inspect_methods[],
-    hash_lookup_methods[], hash_transform_methods[], hash_iteration_primitives[], hash_lookup_primitives[],
-    hash_set_primitives[], hash_transform_primitives[];
+/* Each defines the methods and primitives of one file. */
+void hash_comparison_define(void);
+void hash_filter_define(void);
+void hash_inspect_define(void);
+void hash_iteration_define(void);
+void hash_lookup_define(void);
+void hash_set_define(void);
+void hash_transform_define(void);
 
 #endif

@@ -137,7 +137,7 @@ static value primitive_block_splits_pairs(value self, int argc, const value *arg
     return boolean(block_arity(block) > 1 && !(is_proc(block) && (header_of(block)->flags & PROC_LAMBDA)));
 }
 
-const struct builtin hash_iteration_primitives[] = {
+static const struct builtin primitives[] = {
     {"hash_enumerator", primitive_enumerator, 0, 0, 0},
     {"hash_begin", primitive_begin, 0, 0, BUILTIN_LEAF},
     {"hash_after", primitive_after, 2, 2, BUILTIN_LEAF},
@@ -151,3 +151,8 @@ const struct builtin hash_iteration_primitives[] = {
     {"hash_block_splits_pairs", primitive_block_splits_pairs, 0, 0, BUILTIN_LEAF},
     {0},
 };
+
+void hash_iteration_define(void)
+{
+    define_primitives(primitives);
+}

@@ -162,12 +162,12 @@ static value primitive_has_match(value self, int argc, const value *argv)
     return boolean(!hash_iterate(self, pattern_rejects, &(value){argv[0]}));
 }
 
-const struct builtin hash_lookup_primitives[] = {
+static const struct builtin primitives[] = {
     {"hash_has_match", primitive_has_match, 1, 1, 0},
     {0},
 };
 
-const struct builtin hash_lookup_methods[] = {
+static const struct builtin methods[] = {
     {"[]", hash_reference, 1, 1, BUILTIN_LEAF},
     {"fetch", hash_fetch, 1, 2, BUILTIN_LEAF},
     {"fetch_values", hash_fetch_values, 0, ANY_COUNT, 0},
@@ -189,3 +189,9 @@ const struct builtin hash_lookup_methods[] = {
     {"to_proc", hash_to_proc, 0, 0, 0},
     {0},
 };
+
+void hash_lookup_define(void)
+{
+    define_primitives(primitives);
+    define_methods(class_hash, methods);
+}

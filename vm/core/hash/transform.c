@@ -134,7 +134,7 @@ static value hash_invert(value self, int argc, const value *argv)
     return result;
 }
 
-const struct builtin hash_transform_methods[] = {
+static const struct builtin methods[] = {
     {"merge", hash_merge, 0, ANY_COUNT, 0},
     {"merge!", hash_merge_in_place, 0, ANY_COUNT, 0},
     {"update", hash_merge_in_place, 0, ANY_COUNT, 0},
@@ -145,9 +145,15 @@ const struct builtin hash_transform_methods[] = {
     {0},
 };
 
-const struct builtin hash_transform_primitives[] = {
+static const struct builtin primitives[] = {
     {"hash_add_pair", primitive_add_pair, 2, 2, BUILTIN_LEAF},
     {"hash_same_capacity", primitive_same_capacity, 0, 0, BUILTIN_LEAF},
     {"hash_plain", primitive_plain, 0, 0, BUILTIN_LEAF},
     {0},
 };
+
+void hash_transform_define(void)
+{
+    define_methods(class_hash, methods);
+    define_primitives(primitives);
+}

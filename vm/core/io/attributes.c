@@ -151,7 +151,7 @@ static value control(value self, int argc, const value *argv, bool is_ioctl)
         else
             run_control(&call);
         if (is_ioctl || request == F_SETFL)
-            io_generation++;
+            io_forget_behaviours();
         if (call.result >= 0 || errno != EINTR)
             return fixnum(io_check(io, call.result));
     }

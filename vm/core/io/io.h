@@ -60,7 +60,7 @@ struct io {
     unsigned flags;
     enum io_behaviour behaviour;
     bool is_terminal;
-    unsigned examined; /* The io_generation in which `behaviour` was found. */
+    unsigned examined; /* When `behaviour` was found: see io_forget_behaviours. */
     unsigned writers;
     int child; /* The process of IO.popen, or 0. */
     long line_number;
@@ -117,8 +117,8 @@ bool io_reclaim_descriptors(int *attempts);
 
 /* transfer.c */
 
-/* Increment it after anything that may have changed whether a descriptor blocks. */
-extern unsigned io_generation;
+/* Call after anything that may have changed whether a descriptor blocks. */
+void io_forget_behaviours(void);
 enum io_behaviour io_behaviour(struct io *io);
 void io_set_nonblocking(struct io *io);
 /* Waits for poll events, or raises IO::TimeoutError. */
@@ -156,9 +156,10 @@ void io_unread(struct io *io);
 value io_read_method(value self, int argc, const value *argv);
 _Noreturn void io_raise_end(void);
 
-/* lines.c */
+/* print.c */
 
-extern long io_last_line_number;
+/* Sets `$.`. */
+void io_set_last_line_number(long number);
 
 /* write.c */
 

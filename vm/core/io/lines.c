@@ -8,8 +8,6 @@ enum {
     LIMIT_GRACE = 16,
 };
 
-long io_last_line_number;
-
 struct line_format {
     value separator; /* In the external encoding; nil reads everything. */
     long unit;       /* A separator starts at a multiple of this. */
@@ -39,7 +37,7 @@ static struct line_format parse_format(value self, int argc, const value *argv)
 {
     value options = keywords_take(&argc, argv);
     arguments_check_count(argc, 0, 2);
-    value separator = io_input_separator;
+    value separator = separators_current()->input;
     value limit = io_argument(argc, argv, 1);
     if (argc == 2) {
         separator = is_nil(argv[0]) ? VALUE_NIL : convert_to_string(argv[0]);
@@ -149,7 +147,7 @@ static value read_line(value self, const struct line_format *format)
     if (format->is_paragraph)
         skip_blank_lines(io, format);
     if (is_terminated || length < format->limit)
-        io_last_line_number = ++io->line_number;
+        io_set_last_line_number(++io->line_number);
     return io_decode(io, line);
 }
 

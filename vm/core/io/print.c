@@ -76,11 +76,11 @@ value io_print(value self, int argc, const value *argv)
 {
     if (argc == 0)
         CALL(self, "write", frame_last_line());
-    if (argc > 1 && !is_nil(io_field_separator))
+    if (argc > 1 && !is_nil(separators_current()->field))
         warn_deprecated("$, is set to non-nil value");
     for (int i = 0; i < argc; i++) {
-        if (i > 0 && !is_nil(io_field_separator))
-            CALL(self, "write", io_field_separator);
+        if (i > 0 && !is_nil(separators_current()->field))
+            CALL(self, "write", separators_current()->field);
         CALL(self, "write", argv[i]);
     }
     if (!is_nil(output_separator))
@@ -188,7 +188,7 @@ static value checked_separator(value name, value content)
 
 static void set_field_separator(value name, value content)
 {
-    io_field_separator = checked_separator(name, content);
+    separators_current()->field = checked_separator(name, content);
 }
 
 static void set_output_separator(value name, value content)
@@ -200,7 +200,7 @@ static void set_input_separator(value name, value content)
 {
     checked_separator(name, content);
     bool is_usable = is_nil(content) || (is_frozen(content) && shape_of(content) == SHAPE_STRING);
-    io_input_separator = is_usable ? content : object_freeze(string_copy(content));
+    separators_current()->input = is_usable ? content : object_freeze(string_copy(content));
 }
 
 static value get_last_line(value name)
@@ -213,14 +213,21 @@ static void set_last_line(value name, value content)
     frame_set_last_line(content);
 }
 
+static long last_line_number;
+
+void io_set_last_line_number(long number)
+{
+    last_line_number = number;
+}
+
 static value get_line_number(value name)
 {
-    return fixnum(io_last_line_number);
+    return fixnum(last_line_number);
 }
 
 static void set_line_number(value name, value content)
 {
-    io_last_line_number = convert_to_int(content);
+    last_line_number = convert_to_int(content);
 }
 
 static value argument_files(void)
@@ -251,9 +258,9 @@ static void define_globals(void)
     global_define_stored("$stdin", &standard_input, set_standard_input);
     global_define_stored("$stdout", &standard_output, set_standard_output);
     global_define_stored("$stderr", &standard_error, set_standard_error);
-    global_define_stored("$,", &io_field_separator, set_field_separator);
+    global_define_stored("$,", &separators_current()->field, set_field_separator);
     global_define_stored("$\\", &output_separator, set_output_separator);
-    global_define_stored("$/", &io_input_separator, set_input_separator);
+    global_define_stored("$/", &separators_current()->input, set_input_separator);
     global_define("$_", get_last_line, set_last_line);
     global_define("$.", get_line_number, set_line_number);
     global_define("$<", get_argument_files, NULL);
@@ -289,7 +296,7 @@ void io_define_print(void)
     define_globals();
     gc_add_root(&newline);
     newline = string_intern("\n", 1, ENCODING_US_ASCII);
-    io_input_separator = newline;
+    separators_current()->input = newline;
     standard_input = standard_stream("STDIN", STDIN_FILENO, IO_READABLE);
     standard_output = standard_stream("STDOUT", STDOUT_FILENO, IO_WRITABLE);
     standard_error = standard_stream("STDERR", STDERR_FILENO, IO_WRITABLE | IO_SYNC);

@@ -58,7 +58,7 @@ static int redirect(struct io *io, int source)
     if (source == io->descriptor)
         return 0;
     thread_descriptor_closing(io->descriptor);
-    io_generation++;
+    io_forget_behaviours();
     return dup3(source, io->descriptor, io->descriptor > STDERR_FILENO ? O_CLOEXEC : 0);
 }
 

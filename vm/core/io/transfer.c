@@ -6,11 +6,17 @@ enum {
     LARGEST_FILE_TRANSFER_UNDER_GVL = 256 * 1024,
 };
 
-unsigned io_generation = 1;
+/* A stream's `behaviour` holds only while its `examined` equals this. */
+static unsigned generation = 1;
+
+void io_forget_behaviours(void)
+{
+    generation++;
+}
 
 enum io_behaviour io_behaviour(struct io *io)
 {
-    if (LIKELY(io->examined == io_generation))
+    if (LIKELY(io->examined == generation))
         return io->behaviour;
     struct stat status;
     io_check(io, fstat(io->descriptor, &status));
@@ -19,7 +25,7 @@ enum io_behaviour io_behaviour(struct io *io)
         io->behaviour = IO_BEHAVIOUR_FILE;
     else
         io->behaviour = fcntl(io->descriptor, F_GETFL) & O_NONBLOCK ? IO_BEHAVIOUR_FAILS : IO_BEHAVIOUR_BLOCKS;
-    io->examined = io_generation;
+    io->examined = generation;
     return io->behaviour;
 }
 

@@ -101,7 +101,7 @@ void *slab_resize(void *block, size_t old_size, size_t size);
 void slab_free(void *block, size_t size);
 
 /* part.c. New parts have a count of one, and new slots are zero. */
-struct blob *blob_new(enum part_kind kind, const void *bytes, size_t length, int encoding);
+struct blob *map_blob_new(enum part_kind kind, const void *bytes, size_t length, int encoding);
 /* These two may move the node. */
 struct node *node_insert_slot(struct node *node, uint32_t index);
 struct node *node_remove_slot(struct node *node, uint32_t index);

@@ -18,7 +18,7 @@ bool item_can_hold(value object)
 
 static item store_text(enum part_kind kind, value string)
 {
-    return (item)blob_new(kind, string_bytes(string), (size_t)string_length(string), string_encoding(string));
+    return (item)map_blob_new(kind, string_bytes(string), (size_t)string_length(string), string_encoding(string));
 }
 
 static item store_pair(enum part_kind kind, value first, value second)
@@ -46,13 +46,13 @@ static struct trie stored_trie(item word)
 item item_from_value(value object)
 {
     if (is_symbol(object) && symbol_is_dynamic(object))
-        return (item)blob_new(PART_SYMBOL, symbol_text(object), symbol_length(object), symbol_encoding(object));
+        return (item)map_blob_new(PART_SYMBOL, symbol_text(object), symbol_length(object), symbol_encoding(object));
     if (!is_heap(object))
         return object;
     if (is_string(object))
         return store_text(PART_STRING, object);
     if (is_float(object))
-        return (item)blob_new(PART_FLOAT, &(double){float_value(object)}, sizeof(double), 0);
+        return (item)map_blob_new(PART_FLOAT, &(double){float_value(object)}, sizeof(double), 0);
     if (is_bignum(object))
         return store_text(PART_BIGNUM, integer_to_string(object, BIGNUM_BASE));
     if (is_rational(object))

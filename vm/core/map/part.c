@@ -106,7 +106,7 @@ static void *allocate(size_t size)
     return memory;
 }
 
-struct blob *blob_new(enum part_kind kind, const void *bytes, size_t length, int encoding)
+struct blob *map_blob_new(enum part_kind kind, const void *bytes, size_t length, int encoding)
 {
     struct blob *blob = allocate(sizeof *blob + length);
     *blob = (struct blob){{.references = 1, .kind = kind, .encoding = (uint8_t)encoding}, length};

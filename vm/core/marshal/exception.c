@@ -33,7 +33,8 @@ static const struct kept_field {
 
 static value dumped_name_of(const struct kept_field *field, value exception)
 {
-    if (is_kind_of(exception, error_undefined_conversion) && strcmp(field->name, "error_bytes") == 0)
+    if (is_kind_of(exception, encoding_error_class(ENCODING_UNDEFINED_CONVERSION)) &&
+        strcmp(field->name, "error_bytes") == 0)
         return SYM("error_char");
     return symbol_intern(field->dumped_name ? field->dumped_name : field->name);
 }

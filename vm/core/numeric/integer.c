@@ -179,7 +179,7 @@ static value integer_digits(value self, int argc, const value *argv)
     if (integer_compare(base, fixnum(2)) < 0)
         error_raise(error_argument, "invalid radix %V", base);
     if (integer_sign(self) < 0)
-        error_raise(math_domain_error, "out of domain");
+        error_raise(math_domain_error(), "out of domain");
     value digits = array_new(0);
     if (is_fixnum(self & base)) {
         long rest = fixnum_value(self);

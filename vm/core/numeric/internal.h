@@ -55,7 +55,7 @@ const char *parse_skip_sign(const char *cursor, const char *end, bool *negative)
 value complex_from_polar(value magnitude, value angle);
 
 /* math.c */
-extern value math_domain_error;
+value math_domain_error(void); /* Math::DomainError */
 _Noreturn void math_raise_domain_error(const char *function);
 
 void comparable_initialize(void);

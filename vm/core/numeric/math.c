@@ -4,11 +4,16 @@
 
 #include "vm/core/numeric/internal.h"
 
-value math_domain_error;
+static value error_domain;
+
+value math_domain_error(void)
+{
+    return error_domain;
+}
 
 void math_raise_domain_error(const char *function)
 {
-    error_raise(math_domain_error, "Numerical argument is out of domain - %s", function);
+    error_raise(error_domain, "Numerical argument is out of domain - %s", function);
 }
 
 static double to_double(value number)
@@ -159,7 +164,7 @@ static const struct builtin functions[] = {
 void math_initialize(void)
 {
     value math = module_define(class_object, "Math");
-    math_domain_error = class_define(math, "DomainError", error_argument);
+    error_domain = class_define(math, "DomainError", error_argument);
     constant_define(math, "PI", float_new(M_PI));
     constant_define(math, "E", float_new(M_E));
     define_module_functions(math, functions);

@@ -119,7 +119,7 @@ static bool write_census(FILE *output, struct census *census)
     struct writer writer = {.output = output};
     struct tally all = {0};
     for (size_t type = 0; type < DUMP_TYPE_COUNT; type++) {
-        census->types[type].type = dump_type_names[type];
+        census->types[type].type = dump_type_name(type);
         all.objects += census->types[type].objects;
         all.bytes += census->types[type].bytes;
     }

@@ -163,7 +163,7 @@ static void dump_cell(struct dump *dump, struct header *cell)
 {
     struct writer *writer = &dump->writer;
     writer_address(writer, "{\"address\":", (uintptr_t)cell);
-    writer_text(writer, ", \"type\":", dump_type_names[dump_type_of(cell)]);
+    writer_text(writer, ", \"type\":", dump_type_name(dump_type_of(cell)));
     if (cell_is_visible(cell))
         writer_number(writer, ", \"shape_id\":", cell->shape);
     writer_number(writer, ", \"slot_size\":", gc_cell_size(cell));
@@ -224,7 +224,7 @@ bool dump_heap(FILE *output, struct dump_options options)
 {
     struct dump dump = {.roots.visit = dump_root_reference, .options = options, .writer.output = output};
     if (!options.only_traced) {
-        for (const struct root_category *category = root_categories; category->name; category++)
+        for (const struct root_category *category = holds_root_categories(); category->name; category++)
             dump_roots(&dump, category);
         symbols_each(dump_symbol, &dump);
     }

@@ -151,9 +151,14 @@ void holds_of_vm(struct hold_visitor *visitor)
     gc_trace_added_roots(as(visitor, HOLD_VM, 0));
 }
 
-const struct root_category root_categories[] = {
+static const struct root_category root_categories[] = {
     {"vm", holds_of_vm},
     {"global_tbl", holds_of_globals},
     {"machine_context", holds_of_threads},
     {0},
 };
+
+const struct root_category *holds_root_categories(void)
+{
+    return root_categories;
+}

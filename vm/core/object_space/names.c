@@ -3,7 +3,12 @@
 #include "vm/data/string.h"
 
 #define NAME_DUMP_TYPE(name) #name,
-const char *const dump_type_names[] = {DUMP_TYPES(NAME_DUMP_TYPE)};
+static const char *const dump_type_names[] = {DUMP_TYPES(NAME_DUMP_TYPE)};
+
+const char *dump_type_name(enum dump_type type)
+{
+    return dump_type_names[type];
+}
 
 static enum dump_type dump_type_of_native(const struct native *native)
 {

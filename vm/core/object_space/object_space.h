@@ -64,7 +64,7 @@ enum dump_type {
     DUMP_TYPE_COUNT
 };
 
-extern const char *const dump_type_names[DUMP_TYPE_COUNT];
+const char *dump_type_name(enum dump_type type);
 enum dump_type dump_type_of(const void *cell);
 /* The name of a native object's struct, or CRuby's "imemo_type" for a cell that has no class. */
 const char *cell_kind_name(const void *cell);
@@ -137,11 +137,13 @@ void holds_of_threads(struct hold_visitor *visitor);
 /* What the VM keeps for itself, globals included. */
 void holds_of_vm(struct hold_visitor *visitor);
 
-/* The roots under CRuby's names. It ends with {0}. */
-extern const struct root_category {
+struct root_category {
     const char *name;
     void (*each)(struct hold_visitor *visitor);
-} root_categories[];
+};
+
+/* The roots under CRuby's names. The list ends with {0}. */
+const struct root_category *holds_root_categories(void);
 
 /* dump.c */
 

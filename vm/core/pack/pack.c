@@ -301,5 +301,5 @@ static value array_pack(value self, int argc, const value *argv)
 void pack_initialize(void)
 {
     define_methods(class_array, (const struct builtin[]){{"pack", array_pack, 1, 2, 0}, {0}});
-    define_methods(class_string, pack_string_methods);
+    unpack_define();
 }

@@ -49,7 +49,7 @@ value pack_decode_quoted(const char *at, const char *end);
 
 /* unpack.c */
 
-extern const struct builtin pack_string_methods[];
+void unpack_define(void);
 
 /* The hidden field of a packed String that keeps alive what its pointers point to. */
 #define PACK_POINTEES SYM("pointees")

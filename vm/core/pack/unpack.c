@@ -297,8 +297,13 @@ static value string_unpack1(value self, int argc, const value *argv)
     return unpack(self, argc, argv, FIRST_ONLY);
 }
 
-const struct builtin pack_string_methods[] = {
+static const struct builtin methods[] = {
     {"unpack", string_unpack, 1, 2, 0},
     {"unpack1", string_unpack1, 1, 2, BUILTIN_LEAF},
     {0},
 };
+
+void unpack_define(void)
+{
+    define_methods(class_string, methods);
+}

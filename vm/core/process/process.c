@@ -65,7 +65,12 @@ static value process_pid(value self, int argc, const value *argv)
     return fixnum(getpid());
 }
 
-void (*process_after_fork)(void);
+static void (*after_fork)(void);
+
+void process_set_after_fork(void (*hook)(void))
+{
+    after_fork = hook;
+}
 
 static int fork_with_threads(void)
 {
@@ -79,8 +84,8 @@ static int fork_with_threads(void)
     if (pid == 0) {
         signal_forget_pending();
         thread_discard_interrupts();
-        if (process_after_fork)
-            process_after_fork();
+        if (after_fork)
+            after_fork();
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (pid < 0)
@@ -138,7 +143,7 @@ static value process_daemon(value self, int argc, const value *argv)
         dup2(null, descriptor);
     if (null > STDERR_FILENO)
         close(null);
-    io_generation++;
+    io_forget_behaviours();
     return fixnum(0);
 }
 

@@ -14,14 +14,14 @@ void process_define_constants(value module, const struct named_number *rows);
 /* Raises for errno if the result of a system call is negative. */
 long process_check(long result);
 void process_initialize(void);
-/* If the host sets it, it runs in the child of every fork. */
-extern void (*process_after_fork)(void);
+/* The hook runs in the child of every fork that Ruby makes. */
+void process_set_after_fork(void (*hook)(void));
 
 /* Moves the arguments to the heap, so that a title can take their place in `ps`. It needs no VM. */
 void process_make_room_for_title(int argc, char **argv);
 /* Sets the title, cut to the room that there is. */
 void process_set_title(value title);
-void title_set(const char *title);
+void process_set_title_text(const char *title);
 
 /* The number for a name, with or without "SIG"; -1 if there is none. */
 int signal_number(const char *name);

@@ -205,7 +205,7 @@ static value process_spawn(value self, int argc, const value *argv)
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     int pid = start_child(&launch);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    io_generation++;
+    io_forget_behaviours();
     process_check(pid);
     if (!launch.failure)
         return fixnum(pid);
@@ -220,7 +220,7 @@ static value process_exec(value self, int argc, const value *argv)
     if (!launch.directory && access(launch.program, X_OK) < 0)
         error_raise_errno(errno, "%s", launch.program);
     become(&launch);
-    io_generation++;
+    io_forget_behaviours();
     error_raise_errno(launch.failure, "%s", launch.failed_path);
 }
 

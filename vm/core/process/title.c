@@ -33,7 +33,7 @@ void process_make_room_for_title(int argc, char **argv)
         move_out(environ);
 }
 
-void title_set(const char *title)
+void process_set_title_text(const char *title)
 {
     if (room_size == 0)
         return;
@@ -48,7 +48,7 @@ void process_set_title(value title)
     const char *text = string_to_text(title);
     /* This is the short name, which `top` shows. */
     prctl(PR_SET_NAME, text);
-    title_set(text);
+    process_set_title_text(text);
 }
 
 static value process_set_title_method(value self, int argc, const value *argv)

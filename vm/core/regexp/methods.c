@@ -240,12 +240,12 @@ static value class_linear_time_p(value self, int argc, const value *argv)
 
 static value class_timeout(value self, int argc, const value *argv)
 {
-    return timeout_in_seconds(regexp_default_timeout_ns);
+    return timeout_in_seconds(regexp_default_timeout());
 }
 
 static value class_set_timeout(value self, int argc, const value *argv)
 {
-    regexp_default_timeout_ns = timeout_from(argv[0]);
+    regexp_set_default_timeout(timeout_from(argv[0]));
     return argv[0];
 }
 
@@ -341,7 +341,7 @@ static const struct builtin class_methods[] = {
 void regexp_initialize(void)
 {
     class_set_allocator(class_regexp, regexp_allocate);
-    regexp_error_timeout = class_define(class_regexp, "TimeoutError", error_regexp);
+    regexp_define_timeout_error();
     constant_define(class_regexp, "IGNORECASE", fixnum(REGEXP_IGNORE_CASE));
     constant_define(class_regexp, "EXTENDED", fixnum(REGEXP_EXTENDED));
     constant_define(class_regexp, "MULTILINE", fixnum(REGEXP_MULTILINE));

@@ -8,9 +8,6 @@
 #define SYNTAX_OPTIONS (REGEXP_IGNORE_CASE | REGEXP_EXTENDED | REGEXP_MULTILINE)
 #define NOT_FIXED (-1)
 
-value regexp_error_timeout;
-uint64_t regexp_default_timeout_ns;
-
 static void regexp_trace(void *native, struct gc_visitor *visitor)
 {
     struct regexp *regexp = native;

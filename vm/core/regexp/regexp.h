@@ -44,9 +44,6 @@ struct match {
 
 extern const struct native_type regexp_type;
 extern const struct native_type match_type;
-extern value regexp_error_timeout;
-/* Regexp.timeout, or 0. */
-extern uint64_t regexp_default_timeout_ns;
 
 /* regexp.c */
 
@@ -94,6 +91,10 @@ const long *regexp_execute(struct regexp *regexp, value string, long base, long 
 const long *regexp_find(value pattern, value string, long start);
 /* Where to search after a match: one character further if it was empty, so possibly past the end. */
 long regexp_next_start(value string, const long *offsets);
+/* Regexp.timeout in nanoseconds, or 0. */
+uint64_t regexp_default_timeout(void);
+void regexp_set_default_timeout(uint64_t nanoseconds);
+void regexp_define_timeout_error(void);
 
 /* match.c */
 
@@ -123,7 +124,7 @@ value regexp_match(value self, int argc, const value *argv);
 value regexp_match_p(value self, int argc, const value *argv);
 
 /* substitute.c: String#sub, #sub!, #gsub and #gsub!. */
-extern const struct builtin regexp_substitution_methods[];
+void regexp_define_substitution(void);
 /* The first argument of those and of String#scan: a Regexp or a String. */
 value regexp_pattern_argument(value argument);
 

@@ -4,6 +4,9 @@
 #include "vm/core/regexp/syntax/pattern.h"
 #include "vm/data/encoding.h"
 
+static value error_timeout;
+static uint64_t default_timeout_ns;
+
 /* Byte offsets in the subject; see regexp_execute and struct program_search. */
 struct place {
     long base;
@@ -144,7 +147,7 @@ static inline __attribute__((always_inline)) long *run_program(struct regexp *re
         .length = string_length(string) - base,
         .start = place.start - base,
         .origin = place.origin - base,
-        .timeout_ns = regexp->timeout_ns ? regexp->timeout_ns : regexp_default_timeout_ns,
+        .timeout_ns = regexp->timeout_ns ? regexp->timeout_ns : default_timeout_ns,
         .pause_request = place.is_atomic ? NULL : &thread_poll_word,
         .pause = pause_search,
     };
@@ -155,7 +158,7 @@ static inline __attribute__((always_inline)) long *run_program(struct regexp *re
     if (UNLIKELY(result == PROGRAM_ABANDONED))
         return abandon_search(&pausing);
     if (UNLIKELY(result == PROGRAM_LIMIT_REACHED))
-        error_raise(regexp_error_timeout, "regexp match timeout");
+        error_raise(error_timeout, "regexp match timeout");
     if (UNLIKELY(result == PROGRAM_TOO_LARGE))
         error_raise(error_regexp, "pattern too large once its repeats are written out: %I", (value)regexp);
     for (int i = 0; base && i < 2 * regexp->group_count; i++)
@@ -381,4 +384,19 @@ value regexp_search(value object, value string, long offset, bool backwards)
     value match = offsets ? match_new(object, string, offsets) : VALUE_NIL;
     frame_set_last_match(match);
     return match;
+}
+
+uint64_t regexp_default_timeout(void)
+{
+    return default_timeout_ns;
+}
+
+void regexp_set_default_timeout(uint64_t nanoseconds)
+{
+    default_timeout_ns = nanoseconds;
+}
+
+void regexp_define_timeout_error(void)
+{
+    error_timeout = class_define(class_regexp, "TimeoutError", error_regexp);
 }

@@ -104,5 +104,5 @@ void regexp_define_string_methods(void)
     define_methods(class_string, text_methods);
     define_methods(class_symbol, text_methods);
     define_methods(class_string, (const struct builtin[]){{"scan", string_scan, 1, 1, 0}, {0}});
-    define_methods(class_string, regexp_substitution_methods);
+    regexp_define_substitution();
 }

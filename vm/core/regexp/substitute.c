@@ -214,10 +214,15 @@ static value string_gsub_in_place(value self, int argc, const value *argv)
     return substitute_in_place(self, argc, argv, true);
 }
 
-const struct builtin regexp_substitution_methods[] = {
+static const struct builtin methods[] = {
     {"gsub", string_gsub, 1, 2, 0},
     {"gsub!", string_gsub_in_place, 1, 2, 0},
     {"sub", string_sub, 1, 2, 0},
     {"sub!", string_sub_in_place, 1, 2, 0},
     {0},
 };
+
+void regexp_define_substitution(void)
+{
+    define_methods(class_string, methods);
+}

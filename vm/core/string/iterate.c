@@ -110,7 +110,7 @@ static value primitive_next_character(value self, int argc, const value *argv)
 
 value string_record_separator(void)
 {
-    return io_input_separator;
+    return separators_current()->input;
 }
 
 value string_separator_for(value separator, int encoding)

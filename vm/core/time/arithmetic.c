@@ -65,8 +65,13 @@ static value time_ceil(value self, int argc, const value *argv)
     return rounded(self, SYM("ceil"), argc, argv);
 }
 
-const struct builtin time_arithmetic_methods[] = {
+static const struct builtin methods[] = {
     {"+", time_plus, 1, 1, 0},      {"-", time_minus, 1, 1, 0},   {"<=>", time_compare, 1, 1, 0},
     {"eql?", time_eql, 1, 1, 0},    {"hash", time_hash, 0, 0, 0}, {"round", time_round, 0, 1, 0},
     {"floor", time_floor, 0, 1, 0}, {"ceil", time_ceil, 0, 1, 0}, {0},
 };
+
+void time_arithmetic_define(void)
+{
+    define_methods(class_time, methods);
+}

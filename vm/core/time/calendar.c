@@ -6,10 +6,18 @@ enum {
     EPOCH_WEEKDAY = 4,
 };
 
-const char *const calendar_month_names[12] = {"January", "February", "March",     "April",   "May",      "June",
-                                              "July",    "August",   "September", "October", "November", "December"};
-const char *const calendar_weekday_names[7] = {"Sunday",   "Monday", "Tuesday", "Wednesday",
-                                               "Thursday", "Friday", "Saturday"};
+const char *const *calendar_month_names(void)
+{
+    static const char *const names[] = {"January", "February", "March",     "April",   "May",      "June",
+                                        "July",    "August",   "September", "October", "November", "December"};
+    return names;
+}
+
+const char *const *calendar_weekday_names(void)
+{
+    static const char *const names[] = {"Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"};
+    return names;
+}
 
 static int days_in_year(long year)
 {

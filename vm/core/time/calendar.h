@@ -24,9 +24,6 @@ struct civil_time {
     short year_day; /* From 1. */
 };
 
-extern const char *const calendar_month_names[12];
-extern const char *const calendar_weekday_names[7];
-
 static inline long floor_divide(long dividend, long divisor)
 {
     return dividend / divisor - (dividend % divisor < 0);
@@ -37,6 +34,9 @@ static inline long floor_modulo(long dividend, long divisor)
     return (dividend % divisor + divisor) % divisor;
 }
 
+/* In English: twelve from January, and seven from Sunday. */
+const char *const *calendar_month_names(void);
+const char *const *calendar_weekday_names(void);
 struct civil_time calendar_from_seconds(long seconds);
 /* Ignores the weekday and the day of the year. A day past the end of its month runs on into the next. */
 long calendar_to_seconds(struct civil_time civil);

@@ -31,7 +31,7 @@ static short month_field(value argument)
 {
     value name = is_heap(argument) ? try_convert_to_string(argument) : VALUE_NIL;
     for (short month = 1; month <= 12 && !is_nil(name) && string_length(name) == 3; month++) {
-        if (strncasecmp(string_bytes(name), calendar_month_names[month - 1], 3) == 0)
+        if (strncasecmp(string_bytes(name), calendar_month_names()[month - 1], 3) == 0)
             return month;
     }
     return field(is_nil(name) ? argument : name, 1, 12, "mon");
@@ -221,12 +221,12 @@ static value time_at(value self, int argc, const value *argv)
     return time_new(self, instant, zone_from_argument(self, zone));
 }
 
-const struct builtin time_construction_methods[] = {
+static const struct builtin methods[] = {
     {"initialize", time_construct, 0, 8, BUILTIN_PRIVATE},
     {0},
 };
 
-const struct builtin time_class_methods[] = {
+static const struct builtin singleton_methods[] = {
     {"now", time_now, 0, 1, 0},
     {"at", time_at, 1, 4, 0},
     {"utc", time_from_utc_parts, 0, ANY_COUNT, 0},
@@ -235,3 +235,9 @@ const struct builtin time_class_methods[] = {
     {"mktime", time_from_local_parts, 0, ANY_COUNT, 0},
     {0},
 };
+
+void time_construction_define(void)
+{
+    define_methods(class_time, methods);
+    define_singleton_methods(class_time, singleton_methods);
+}

@@ -198,12 +198,12 @@ static bool append_named(value output, const struct format_subject *subject, str
     switch (directive.conversion) {
     case 'A':
     case 'a':
-        text = calendar_weekday_names[subject->civil.weekday];
+        text = calendar_weekday_names()[subject->civil.weekday];
         break;
     case 'B':
     case 'b':
     case 'h':
-        text = calendar_month_names[subject->civil.month - 1];
+        text = calendar_month_names()[subject->civil.month - 1];
         break;
     case 'p':
         append_text(output, directive, subject->civil.hour < 12 ? "AM" : "PM", 2, tolower);

@@ -59,7 +59,11 @@ struct civil_time zone_wall_clock(struct zone zone, struct instant instant);
 value zone_abbreviation(value time);
 bool zone_is_daylight_saving(value time);
 
-extern const struct builtin time_arithmetic_methods[], time_construction_methods[], time_class_methods[],
-    time_marshal_methods[], time_marshal_class_methods[], time_text_methods[], time_zone_methods[];
+/* Each defines the methods and primitives of one file. */
+void time_arithmetic_define(void);
+void time_construction_define(void);
+void time_marshal_define(void);
+void time_text_define(void);
+void time_zone_define(void);
 
 #endif

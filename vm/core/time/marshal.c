@@ -137,12 +137,18 @@ static value time_load(value self, int argc, const value *argv)
     return time;
 }
 
-const struct builtin time_marshal_methods[] = {
+static const struct builtin methods[] = {
     {"_dump", time_dump, 0, 1, BUILTIN_PRIVATE},
     {0},
 };
 
-const struct builtin time_marshal_class_methods[] = {
+static const struct builtin singleton_methods[] = {
     {"_load", time_load, 1, 1, BUILTIN_PRIVATE},
     {0},
 };
+
+void time_marshal_define(void)
+{
+    define_methods(class_time, methods);
+    define_singleton_methods(class_time, singleton_methods);
+}

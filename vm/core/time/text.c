@@ -69,9 +69,14 @@ static value time_xmlschema(value self, int argc, const value *argv)
     return output;
 }
 
-const struct builtin time_text_methods[] = {
+static const struct builtin methods[] = {
     {"strftime", time_strftime, 1, 1, 0}, {"to_s", time_to_s, 0, 0, 0},
     {"inspect", time_inspect, 0, 0, 0},   {"asctime", time_asctime, 0, 0, 0},
     {"ctime", time_asctime, 0, 0, 0},     {"xmlschema", time_xmlschema, 0, 1, 0},
     {"iso8601", time_xmlschema, 0, 1, 0}, {0},
 };
+
+void time_text_define(void)
+{
+    define_methods(class_time, methods);
+}

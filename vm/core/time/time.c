@@ -208,14 +208,12 @@ static const struct builtin methods[] = {
 
 void time_initialize(void)
 {
-    static const struct builtin *const tables[] = {
-        methods,           time_arithmetic_methods, time_construction_methods, time_marshal_methods,
-        time_text_methods, time_zone_methods,
-    };
     class_set_allocator(class_time, time_allocate);
     module_include(class_time, module_comparable);
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        define_methods(class_time, tables[i]);
-    define_singleton_methods(class_time, time_class_methods);
-    define_singleton_methods(class_time, time_marshal_class_methods);
+    define_methods(class_time, methods);
+    time_arithmetic_define();
+    time_construction_define();
+    time_marshal_define();
+    time_text_define();
+    time_zone_define();
 }

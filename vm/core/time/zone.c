@@ -306,7 +306,7 @@ static value time_getutc(value self, int argc, const value *argv)
     return time_new(class_of(self), time_get(self)->instant, UTC_ZONE);
 }
 
-const struct builtin time_zone_methods[] = {
+static const struct builtin methods[] = {
     {"localtime", time_localtime, 0, 1, 0},
     {"getlocal", time_getlocal, 0, 1, 0},
     {"utc", time_utc, 0, 0, 0},
@@ -315,3 +315,8 @@ const struct builtin time_zone_methods[] = {
     {"getgm", time_getutc, 0, 0, 0},
     {0},
 };
+
+void time_zone_define(void)
+{
+    define_methods(class_time, methods);
+}

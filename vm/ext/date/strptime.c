@@ -193,11 +193,11 @@ static int read_directive(struct scanner *scanner, char conversion, bool number_
     switch (conversion) {
     case 'A':
     case 'a':
-        return read_name(scanner, SYM("wday"), calendar_weekday_names, 7, 0);
+        return read_name(scanner, SYM("wday"), calendar_weekday_names(), 7, 0);
     case 'B':
     case 'b':
     case 'h':
-        return read_name(scanner, SYM("mon"), calendar_month_names, 12, 1);
+        return read_name(scanner, SYM("mon"), calendar_month_names(), 12, 1);
     case 'C':
         scanner->century = take_signed(scanner, number_follows ? 2 : LONG_MAX, &count);
         return !is_nil(scanner->century);

@@ -167,7 +167,7 @@ static value as_utf8(value string)
     if (string_code_range(string) == CODE_RANGE_BROKEN)
         fail(string, string_from_text("source sequence is illegal/malformed utf-8"));
     value error;
-    value converted = error_rescue(transcode, &string, error_undefined_conversion, &error);
+    value converted = error_rescue(transcode, &string, encoding_error_class(ENCODING_UNDEFINED_CONVERSION), &error);
     if (is_nil(error))
         return converted;
     value failure = generator_error(string, CALL(error, "message"));

@@ -12,8 +12,6 @@ extern struct openssl_kind openssl_crl;
 extern struct openssl_kind openssl_extension;
 extern struct openssl_kind openssl_name;
 extern struct openssl_kind openssl_request;
-extern struct openssl_kind openssl_revoked;
-extern struct openssl_kind openssl_store;
 
 /* Defines the class, with `initialize` from DER or PEM, `initialize_copy`, `to_der` and, given a label, `to_pem`. */
 value openssl_item_define(struct openssl_kind *kind, const char *name, const ASN1_ITEM *item, const char *label);

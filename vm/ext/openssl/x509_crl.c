@@ -4,7 +4,7 @@
 #include <openssl/pem.h>
 
 struct openssl_kind openssl_crl = OPENSSL_KIND("X509::CRL", X509_CRL_free, 4096);
-struct openssl_kind openssl_revoked = OPENSSL_KIND("X509::Revoked", X509_REVOKED_free, 256);
+static struct openssl_kind openssl_revoked = OPENSSL_KIND("X509::Revoked", X509_REVOKED_free, 256);
 
 value openssl_crl_get(X509_CRL *crl)
 {

@@ -14,7 +14,7 @@ static void release_verification(X509_STORE_CTX *context)
     X509_free(certificate);
 }
 
-struct openssl_kind openssl_store = OPENSSL_KIND("X509::Store", X509_STORE_free, 8192);
+static struct openssl_kind openssl_store = OPENSSL_KIND("X509::Store", X509_STORE_free, 8192);
 static struct openssl_kind verification = OPENSSL_KIND("X509::StoreContext", release_verification, 1024);
 
 /* Held while a file is read without the GVL, and across a fork, so that no child gets a store that is locked. */

@@ -127,7 +127,7 @@ void sqlite_initialize(void)
     shared_library_bind("libsqlite3.so.0", SQLITE_FUNCTIONS(SHARED_LIBRARY_NAME), &libsqlite);
     sqlite_module = module_define(class_object, "SQLite3");
     sqlite_connections_initialize();
-    extension_at_exit = sqlite_connections_close;
+    extension_set_exit_hook(sqlite_connections_close);
     sqlite_blob_class = class_define(sqlite_module, "Blob", class_string);
     define_singleton_methods(sqlite_module, module_methods);
     define_constants();

@@ -88,8 +88,7 @@ static void run_sync(void *data)
 /* An interrupt's signal would fail the sync on some file systems, and so the commit. */
 static void sync_outside_vm(void *sync)
 {
-    if (thread_before_blocking)
-        thread_before_blocking();
+    thread_announce_blocking();
     run_sync(sync);
 }
 

@@ -318,7 +318,7 @@ static value method_getpass(value self, int argc, const value *argv)
     return is_nil(line) ? line : CALL(line, "chomp");
 }
 
-const struct builtin stringio_read_methods[] = {
+static const struct builtin methods[] = {
     {"read", method_read, 0, 2, 0},
     {"pread", method_pread, 2, 3, 0},
     {"sysread", method_sysread, 0, 2, 0},
@@ -342,3 +342,8 @@ const struct builtin stringio_read_methods[] = {
     {"getpass", method_getpass, 0, 1, 0},
     {0},
 };
+
+void stringio_read_define(value klass)
+{
+    define_methods(klass, methods);
+}

@@ -412,8 +412,8 @@ void stringio_initialize(void)
     class_set_allocator(class_stringio, allocate_stringio);
     module_include(class_stringio, module_enumerable);
     define_methods(class_stringio, methods);
-    define_methods(class_stringio, stringio_read_methods);
-    define_methods(class_stringio, stringio_write_methods);
+    stringio_read_define(class_stringio);
+    stringio_write_define(class_stringio);
     define_singleton_methods(class_stringio, singleton_methods);
     constant_define(class_stringio, "VERSION", string_frozen(string_from_text("3.2.0")));
     constant_define(class_stringio, "MAX_LENGTH", integer_from_long(LONG_MAX));

@@ -66,7 +66,7 @@ static inline int stringio_encoding(const struct stringio_stream *stream)
     return is_nil(stream->string) ? encoding_default_external() : string_encoding(stream->string);
 }
 
-extern const struct builtin stringio_read_methods[];
-extern const struct builtin stringio_write_methods[];
+void stringio_read_define(value klass);
+void stringio_write_define(value klass);
 
 #endif

@@ -167,7 +167,7 @@ static value method_ungetc(value self, int argc, const value *argv)
     return push_back(stream, character);
 }
 
-const struct builtin stringio_write_methods[] = {
+static const struct builtin methods[] = {
     {"write", method_write, 0, ANY_COUNT, 0},     {"syswrite", method_syswrite, 1, 1, 0},
     {"write_nonblock", method_syswrite, 1, 2, 0}, {"<<", method_append, 1, 1, 0},
     {"print", io_print, 0, ANY_COUNT, 0},         {"printf", io_printf, 0, ANY_COUNT, 0},
@@ -175,3 +175,8 @@ const struct builtin stringio_write_methods[] = {
     {"truncate", method_truncate, 1, 1, 0},       {"ungetbyte", method_ungetbyte, 1, 1, 0},
     {"ungetc", method_ungetc, 1, 1, 0},           {0},
 };
+
+void stringio_write_define(value klass)
+{
+    define_methods(klass, methods);
+}

@@ -95,7 +95,7 @@ static value scanner_post_match(value self, int argc, const value *argv)
     return scanner->group_count ? scanner_slice(scanner, scanner->whole[1], LONG_MAX) : VALUE_NIL;
 }
 
-const struct builtin scanner_match_methods[] = {
+static const struct builtin methods[] = {
     {"[]", scanner_element, 1, 1, BUILTIN_LEAF},
     {"captures", scanner_captures, 0, 0, 0},
     {"matched", scanner_matched, 0, 0, BUILTIN_LEAF},
@@ -108,3 +108,8 @@ const struct builtin scanner_match_methods[] = {
     {"values_at", scanner_values_at, 0, ANY_COUNT, 0},
     {0},
 };
+
+void scanner_captures_define(value klass)
+{
+    define_methods(klass, methods);
+}

@@ -483,7 +483,7 @@ void strscan_initialize(void)
         constant_define(class_object, "ScanError", error_scan);
     constant_define(klass, "Version", object_freeze(string_from_text(STRSCAN_VERSION)));
     define_methods(klass, methods);
-    define_methods(klass, scanner_match_methods);
+    scanner_captures_define(klass);
     define_singleton_methods(klass, (const struct builtin[]){{"must_C_version", scanner_must_c_version, 0, 0, 0}, {0}});
     feature_require(string_from_text("strscan/strscan"));
 }

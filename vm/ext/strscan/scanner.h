@@ -18,7 +18,7 @@ struct scanner {
 
 extern const struct native_type scanner_type;
 /* The methods that read the last match. */
-extern const struct builtin scanner_match_methods[];
+void scanner_captures_define(value klass);
 
 static inline struct scanner *scanner_get(value self)
 {
