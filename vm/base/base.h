@@ -12,6 +12,7 @@
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
 /* Aborts on a broken invariant. */
 _Noreturn void vm_panic(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -1,4 +1,5 @@
 #include "vm/base/clock.h"
+
 #include <time.h>
 
 uint64_t clock_now(void)

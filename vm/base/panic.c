@@ -1,7 +1,8 @@
 /* Ending the process on a broken invariant. */
-#include "vm/base/base.h"
 #include <stdarg.h>
 #include <stdio.h>
+
+#include "vm/base/base.h"
 
 _Noreturn void vm_panic(const char *format, ...)
 {

@@ -1,7 +1,9 @@
 /* Recording each change of a thread's state where another process can read it. */
 #include "vm/base/statistics.h"
-#include "vm/base/clock.h"
+
 #include <string.h>
+
+#include "vm/base/clock.h"
 
 enum {
     /* A writer that was stopped in the middle of a change must not hold a reader up. */

@@ -1,4 +1,5 @@
 #include "vm/compile/arena.h"
+
 #include "vm/data/core_classes.h"
 #include "vm/data/upcalls.h"
 

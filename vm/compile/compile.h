@@ -1,11 +1,9 @@
-/* Source text to bytecode. Nothing outside this folder sees the parser. */
+/* Source text to bytecode, and evaluating strings. Nothing outside this folder sees the parser. */
 #ifndef PRONG_VM_COMPILE_COMPILE_H
 #define PRONG_VM_COMPILE_COMPILE_H
 
 #include "vm/interp/code.h"
 #include "vm/interp/frame.h"
-
-struct environment;
 
 /* The flags that wrap the main script in a loop over its input. */
 enum line_loop {
@@ -25,7 +23,7 @@ struct compile_request {
     const char *label; /* Of a file: "<main>" or "<top (required)>". */
     /* For eval: the innermost enclosing environment. The result is then a CODE_EVAL. */
     const struct environment *outer;
-    bool builtin;     /* Allows `Primitive.name`, freezes string literals, and marks each code as builtin. */
+    bool builtin;     /* Allows `Primitive.name`, freezes string literals, and marks each body as builtin. */
     bool is_atomic;   /* Of a builtin file: its methods keep other threads out. */
     bool main_script; /* Only affects warnings and the shebang line. */
     unsigned line_loop;
@@ -35,7 +33,7 @@ struct compile_request {
 /* For sources with no magic comment: 1 freezes string literals, -1 leaves them mutable, and 0 chills them. */
 extern int compile_frozen_string_literal;
 
-/* Linked code, bound to no scope yet. Raises SyntaxError with the file and line. */
+/* A linked bytecode body, bound to no scope yet. Raises SyntaxError with the file and line. */
 struct code *compile_source(const struct compile_request *request);
 
 struct evaluation {

@@ -1,13 +1,14 @@
-/* What the compiler's files share. One pass over Prism's tree fills one builder for each code.
+/* What the compiler's files share. One pass over Prism's tree fills one builder for each bytecode body.
  *
- * - Compiling may raise at any point. A code owns its arrays from the start, and the rest belongs to the compiler,
- *   which compile_source releases. Builders and regions live on the C stack, which keeps their codes alive.
+ * - Compiling may raise at any point. A body owns its arrays from the start, and the rest belongs to the compiler,
+ *   which compile_source releases. Builders and regions live on the C stack, which keeps their bodies alive.
  * - Temporaries form a stack. compile_into releases those that a node took, so a node's own function never has to.
  * - A destination is a register, DISCARDED or RETURNED. A temporary given as one holds nothing yet, and may be used
  *   for partial results. A local is only ever written last. */
 #ifndef PRONG_VM_COMPILE_COMPILER_H
 #define PRONG_VM_COMPILE_COMPILER_H
 
+/* This comes before Prism's header, whose allocator it replaces. */
 #include "vm/compile/arena.h"
 
 #include <prism.h>

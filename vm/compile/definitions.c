@@ -1,4 +1,4 @@
-/* Whatever has a code of its own: programs, methods, class bodies and blocks. Also `alias` and `undef`. */
+/* Whatever has a bytecode body of its own: programs, methods, class bodies and blocks. Also `alias` and `undef`. */
 #include "vm/compile/compiler.h"
 #include "vm/data/message.h"
 #include "vm/data/string.h"

@@ -1,4 +1,4 @@
-/* Appends to a code: instructions, labels, registers and its tables. */
+/* Appends to a bytecode body: instructions, labels, registers and its tables. */
 #include "vm/compile/compiler.h"
 
 enum {

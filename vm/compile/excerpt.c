@@ -1,8 +1,9 @@
 #include "vm/compile/excerpt.h"
-#include "vm/data/string.h"
 
 #include <stdio.h>
 #include <unistr.h>
+
+#include "vm/data/string.h"
 
 enum {
     /* Bytes of a long line that may lie on either side of an error, so that minified source gives a readable message.

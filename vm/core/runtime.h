@@ -1,4 +1,5 @@
-/* Everything that a builtin needs. vm/data/value.h has the rules for holding values. */
+/* Everything that a builtin needs: the headers of the layers below, and the few helpers that all core classes share.
+ * vm/data/value.h has the rules for holding values. */
 #ifndef PRONG_VM_CORE_RUNTIME_H
 #define PRONG_VM_CORE_RUNTIME_H
 
@@ -24,8 +25,13 @@
 #include "vm/thread/thread.h"
 #include "vm/thread/upcalls.h"
 
+/* current_enumerator.c */
+
 /* `size` is nil, a Proc to run with the receiver as self, or a C function's Proc. */
 value enumerator_new(value receiver, value name, struct arguments arguments, value size);
+/* An Enumerator over the running native method, for when it has no block. `size` may be NULL; it is called with the
+ * same self and arguments. */
+value enumerator_for_current_method(value self, int argc, const value *argv, native_function size);
 
 /* For methods that collect into an Array, or yield when given nil. */
 static inline void collect_or_yield(value collection, value item)
@@ -36,7 +42,17 @@ static inline void collect_or_yield(value collection, value item)
         array_push(collection, item);
 }
 
+/* copy.c */
+
 void copy_define_methods(void);
+value object_dup(value object);
+/* Finishes a `dup` or `clone` that the class has allocated and filled in by itself. */
+value copy_finish_dup(value copy, value source);
+value copy_finish_clone(value copy, value source, value freeze);
+/* `clone`'s `freeze:`, after that many positional arguments: true, false or nil. */
+value copy_freeze_option(int argc, const value *argv, int positional);
+
+/* separators.c */
 
 struct separators {
     value field; /* `$,` */
@@ -45,16 +61,5 @@ struct separators {
 
 /* Array and String read these, and IO defines their global variables. */
 struct separators *separators_current(void);
-
-/* Finishes a `dup` or `clone` that the class has allocated and filled in by itself. */
-value copy_finish_dup(value copy, value source);
-value copy_finish_clone(value copy, value source, value freeze);
-value object_dup(value object);
-/* `clone`'s `freeze:`, after that many positional arguments: true, false or nil. */
-value copy_freeze_option(int argc, const value *argv, int positional);
-
-/* An Enumerator over the running native method, for when it has no block. `size` may be NULL; it is called with the
- * same self and arguments. */
-value enumerator_for_current_method(value self, int argc, const value *argv, native_function size);
 
 #endif

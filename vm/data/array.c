@@ -1,5 +1,6 @@
 /* Where an array's items live, and how that place grows at either end. */
 #include "vm/data/array.h"
+
 #include "vm/data/core_classes.h"
 
 enum {
@@ -201,7 +202,8 @@ void array_replace(value array, value source)
     array_append_array(array, source);
 }
 
-void array_modify(value array)
+/* Checks that the array may be changed, and unshares its items. */
+static void array_modify(value array)
 {
     if (LIKELY(is_writable(array_of(array))))
         return;

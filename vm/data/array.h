@@ -1,7 +1,8 @@
 /* Arrays. The items are inside the array's own cell when they fit, and otherwise somewhere inside a vector, which
  * slices and copies may share. `holder` is the cell that contains them, and so the one that takes the barrier. A
  * vector is traced whole: clear a slot that falls out of use. `items` and `length` are stale after any call into Ruby.
- */
+ *
+ * Nothing writes into a shared vector. A frozen array never writes, so it shares its vector without being marked. */
 #ifndef PRONG_VM_DATA_ARRAY_H
 #define PRONG_VM_DATA_ARRAY_H
 
@@ -23,6 +24,9 @@ struct array {
     struct header *holder;
     value embedded[]; /* The first `length` are traced while the array is its own holder. */
 };
+
+/* Ruby's own limit, past which a size is an ArgumentError or IndexError rather than a lack of memory. */
+#define ARRAY_LONGEST (LONG_MAX / (long)sizeof(value))
 
 static inline bool is_array(value v)
 {
@@ -58,7 +62,11 @@ value array_from_values(long count, const value *values);
 value array_copy(value array);
 /* The range must be inside the array. */
 value array_slice(value array, long start, long count);
-/* These check that the array may be changed. */
+/* The class's allocator. */
+value array_allocate(value klass);
+
+/* Changing an array. These raise FrozenError for a frozen one. */
+
 void array_push(value array, value item);
 void array_append_values(value array, long count, const value *values);
 void array_unshift(value array, value item);
@@ -67,18 +75,6 @@ value array_pop(value array);
 value array_shift(value array);
 value array_delete_at(value array, long index);
 void array_clear(value array);
-
-/* Ruby's own limit, past which a size is an ArgumentError or IndexError rather than a lack of memory. */
-#define ARRAY_LONGEST (LONG_MAX / (long)sizeof(value))
-
-static inline void array_append_array(value array, value other)
-{
-    array_append_values(array, array_length(other), array_items(other));
-}
-
-value array_allocate(value klass);
-/* Checks that the array may be changed, and unshares its items. */
-void array_modify(value array);
 /* Replaces `removed` items from `start` on, padding with nil if that is past the end. `values` may be its own. */
 void array_splice(value array, long start, long removed, long count, const value *values);
 /* Makes room for that many more items. */
@@ -90,5 +86,10 @@ void array_replace(value array, value source);
 /* The items for writing in place. Allocate nothing until the writes are done. */
 value *array_write_range(value array, long start, long count);
 void array_fill_range(value array, long start, long count, value item);
+
+static inline void array_append_array(value array, value other)
+{
+    array_append_values(array, array_length(other), array_items(other));
+}
 
 #endif

@@ -1,4 +1,4 @@
-/* Making, naming and copying classes, modules and singleton classes. */
+/* Making and naming classes, modules and singleton classes. */
 #include "vm/data/array.h"
 #include "vm/data/core_classes.h"
 #include "vm/data/internal.h"

@@ -1,5 +1,6 @@
 /* Classes and modules, their ancestors, and their method, constant and class variable tables. Modules and methods
- * never move. Change the tables only through these functions: they keep the inline caches right. */
+ * never move. Change the tables only through these functions and those of vm/interp/method_table.h, which keep the
+ * inline caches right. */
 #ifndef PRONG_VM_DATA_CLASS_H
 #define PRONG_VM_DATA_CLASS_H
 
@@ -88,6 +89,7 @@ value class_of(value object);
 value singleton_class_of(value object);
 /* The same, for handing to Ruby code. A metaclass gets one of its own, so that it answers as it should. */
 value singleton_class_expose(value object);
+bool object_has_singleton_class(value object);
 bool is_kind_of(value object, value module);
 /* Whether `ancestor` is `module` or among its ancestors. */
 bool module_inherits(value module, value ancestor);
@@ -111,6 +113,9 @@ value module_ancestors(value module);
 value class_subclasses(value klass);
 /* Module#to_s, as a new String. */
 value module_display_name(value module);
+/* For the collector. */
+void module_trace(struct module *module, struct gc_visitor *visitor);
+void module_cleanup(struct module *module);
 
 /* Methods */
 
@@ -231,10 +236,5 @@ void class_variable_set(value module, value name, value content);
 bool class_variable_is_defined(value module, value name);
 value class_variable_remove(value module, value name);
 value class_variable_names(value module, bool inherited);
-
-bool object_has_singleton_class(value object);
-
-void module_trace(struct module *module, struct gc_visitor *visitor);
-void module_cleanup(struct module *module);
 
 #endif

@@ -1,5 +1,6 @@
-/* The knot at the top of the hierarchy, and the classes that the VM itself refers to. */
+/* The four classes at the top of the hierarchy, which refer to each other, and the others that the VM itself names. */
 #include "vm/data/core_classes.h"
+
 #include "vm/data/internal.h"
 
 #define DEFINE_VARIABLE(variable, ...) value variable;

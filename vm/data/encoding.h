@@ -106,12 +106,19 @@ static inline bool is_surrogate(uint32_t codepoint)
     return codepoint >= 0xd800 && codepoint <= 0xdfff;
 }
 
+bool encoding_is_ascii_compatible(int encoding);
+
+/* Characters */
+
 /* The length of the character at `bytes`, which is before `end`; or CHARACTER_INVALID or CHARACTER_INCOMPLETE. */
 int encoding_measure(int encoding, const char *bytes, const char *end);
 /* The same, but an invalid unit counts as a character. */
 int encoding_step(int encoding, const char *bytes, const char *end);
 /* The length of the longest run at `bytes` that could begin a character, where the whole is invalid. */
 int encoding_invalid_length(int encoding, const char *bytes, const char *end);
+/* The length of the character at `bytes`, or -1 if it is invalid or cut short. */
+int encoding_character_length(int encoding, const char *bytes, const char *end);
+uint32_t encoding_decode(int encoding, const char *bytes, int length);
 /* The start of the character that `position` is in. */
 const char *encoding_character_start(int encoding, const char *start, const char *position, const char *end);
 /* Decodes the character at `*cursor` and steps past it. Raises ArgumentError if it is invalid. */
@@ -125,17 +132,51 @@ void encoding_convert_unicode(int source, const char **cursor, const char *end, 
 const char *encoding_skip_ascii(const char *bytes, const char *end);
 enum code_range encoding_scan(int encoding, const char *bytes, const char *end);
 
+/* Names and Encoding objects */
+
+const char *encoding_name(int encoding);
 /* The name as messages give it: "BINARY (ASCII-8BIT)". */
 const char *encoding_display_name(int encoding);
-/* By a name in the table, so not "locale" or "external". */
+/* By a name or an alias; -1 when there is none. */
+int encoding_find(const char *name, size_t length);
+/* The same, but not by those of ENCODING_ALIASES. */
 int encoding_find_in_table(const char *name, size_t length);
-/* Takes an Encoding or a name; -1 for an unknown name. */
+/* Takes an Encoding or a name; raises ArgumentError. */
+int encoding_from_value(value encoding);
+/* As encoding_from_value, but -1 for "internal" while there is no such default. */
+int encoding_find_or_raise(value encoding);
+/* As encoding_from_value, but -1 for an unknown name. */
 int encoding_try_from_value(value encoding);
 bool is_encoding(value object);
-_Noreturn void encoding_raise_incompatible(int left, int right);
-_Noreturn void encoding_raise_invalid(int encoding);
+value encoding_object(int encoding);
+/* Of an Encoding object. */
+int encoding_index_of(value encoding);
+/* Once for each encoding, at boot. The caller keeps the object alive. */
+value encoding_create_object(int encoding);
+
+/* The default encodings */
+
+/* The names that stand for whichever encoding is a default at present. */
+#define ENCODING_ALIASES "locale", "external", "filesystem", "internal"
+
+struct encoding_defaults {
+    int locale;
+    int external;
+    int internal; /* Or -1. */
+};
+
+struct encoding_defaults *encoding_defaults(void);
+int encoding_default_external(void);
+int encoding_default_internal(void); /* Or -1. */
+
+/* The encodings of strings */
 
 extern value error_encoding_compatibility;
+/* The encoding of the two strings joined, or -1; the second form raises Encoding::CompatibilityError. */
+int encoding_compatible(value left, value right);
+int encoding_require_compatible(value left, value right);
+_Noreturn void encoding_raise_incompatible(int left, int right);
+_Noreturn void encoding_raise_invalid(int encoding);
 
 /* Whether each character is one byte. */
 static inline bool string_is_single_byte(value string)
@@ -162,38 +203,5 @@ static inline bool string_has_plain_ascii(value string)
     enum encoding_form form = encoding_form(string_encoding(string));
     return form <= FORM_CESU_8 || (form >= FORM_EUC && form <= FORM_EMACS_MULE) || string_is_ascii(string);
 }
-
-const char *encoding_name(int encoding);
-value encoding_object(int encoding);
-/* -1 when there is none of that name. */
-int encoding_find(const char *name, size_t length);
-/* Takes an Encoding or a name; raises ArgumentError. */
-int encoding_from_value(value encoding);
-bool encoding_is_ascii_compatible(int encoding);
-/* The length of the character at `bytes`, or -1 if it is invalid or cut short. */
-int encoding_character_length(int encoding, const char *bytes, const char *end);
-uint32_t encoding_decode(int encoding, const char *bytes, int length);
-/* The encoding of the two strings joined, or -1; the second form raises Encoding::CompatibilityError. */
-int encoding_compatible(value left, value right);
-int encoding_require_compatible(value left, value right);
-int encoding_default_external(void);
-int encoding_default_internal(void); /* Or -1. */
-
-/* The names that stand for whichever encoding is a default at present. */
-#define ENCODING_ALIASES "locale", "external", "filesystem", "internal"
-
-struct encoding_defaults {
-    int locale;
-    int external;
-    int internal; /* Or -1. */
-};
-
-struct encoding_defaults *encoding_defaults(void);
-/* Once for each encoding, at boot. The caller keeps the object alive. */
-value encoding_create_object(int encoding);
-/* Of an Encoding object. */
-int encoding_index_of(value encoding);
-/* As encoding_from_value, but -1 for "internal" while there is no such default. */
-int encoding_find_or_raise(value encoding);
 
 #endif

@@ -1,7 +1,8 @@
 /* The Encoding objects, the default encodings, and which encodings can be joined. */
+#include <strings.h>
+
 #include "vm/data/core_classes.h"
 #include "vm/data/encoding.h"
-#include <strings.h>
 
 value error_encoding_compatibility;
 

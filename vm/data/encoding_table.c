@@ -1,7 +1,7 @@
 /* Every encoding that Ruby names. The first ones are in the order of their constants in string.h and encoding.h. */
-#include "vm/data/encoding.h"
-
 #include <strings.h>
+
+#include "vm/data/encoding.h"
 
 const struct encoding_description encoding_descriptions[ENCODING_COUNT] = {
     {"ASCII-8BIT", "BINARY", NULL, FORM_SINGLE_BYTE},

@@ -480,24 +480,6 @@ value hash_delete(value self, value key)
     return content;
 }
 
-void hash_update(value self, value other)
-{
-    struct hash *hash = hash_of(self);
-    const struct hash *source = hash_of(other);
-    bool codes_agree = hash_has(self, HASH_BY_IDENTITY) == hash_has(other, HASH_BY_IDENTITY);
-    object_check_frozen(self);
-    if (hash->capacity == 0 && hash->iterations == 0 && codes_agree) {
-        hash_copy_table(hash, source);
-        return;
-    }
-    for (long position = 0; (position = hash_seek(source, position)) >= 0; position++) {
-        struct hash_entry entry = hash_entries(source)[position];
-        if (!codes_agree)
-            entry.code = code_for(hash, entry.key);
-        set_with_code(hash, entry.code, entry.key, entry.content);
-    }
-}
-
 void hash_clear(value hash)
 {
     object_check_frozen(hash);
@@ -581,7 +563,8 @@ static bool is_sparse(const struct hash *hash)
     return hash->size < hash->capacity / 4;
 }
 
-void hash_copy_table(struct hash *target, const struct hash *source)
+/* Gives `target` a copy of the entries of `source`, and its way of comparing. */
+static void hash_copy_table(struct hash *target, const struct hash *source)
 {
     struct hash copy = {0};
     hash_set_flag((value)target, HASH_BY_IDENTITY, hash_has((value)source, HASH_BY_IDENTITY));
@@ -592,6 +575,24 @@ void hash_copy_table(struct hash *target, const struct hash *source)
         duplicate_table(&copy, source);
     }
     take_table(target, &copy);
+}
+
+void hash_update(value self, value other)
+{
+    struct hash *hash = hash_of(self);
+    const struct hash *source = hash_of(other);
+    bool codes_agree = hash_has(self, HASH_BY_IDENTITY) == hash_has(other, HASH_BY_IDENTITY);
+    object_check_frozen(self);
+    if (hash->capacity == 0 && hash->iterations == 0 && codes_agree) {
+        hash_copy_table(hash, source);
+        return;
+    }
+    for (long position = 0; (position = hash_seek(source, position)) >= 0; position++) {
+        struct hash_entry entry = hash_entries(source)[position];
+        if (!codes_agree)
+            entry.code = code_for(hash, entry.key);
+        set_with_code(hash, entry.code, entry.key, entry.content);
+    }
 }
 
 value hash_copy(value hash)
@@ -608,15 +609,6 @@ value hash_copy(value hash)
 long hash_size(value hash)
 {
     return hash_of(hash)->size;
-}
-
-void hash_trace(void *cell, struct gc_visitor *visitor)
-{
-    struct hash *hash = cell;
-    gc_visit(visitor, &hash->entries);
-    gc_visit(visitor, &hash->index);
-    gc_visit(visitor, &hash->fallback);
-    gc_visit(visitor, &hash->successor);
 }
 
 bool hash_next(value self, long *cursor, value *key, value *content)
@@ -676,4 +668,13 @@ value hash_duplicate(value hash)
     value copy = hash_allocate(class_of(hash));
     hash_replace(copy, hash);
     return copy;
+}
+
+void hash_trace(void *cell, struct gc_visitor *visitor)
+{
+    struct hash *hash = cell;
+    gc_visit(visitor, &hash->entries);
+    gc_visit(visitor, &hash->index);
+    gc_visit(visitor, &hash->fallback);
+    gc_visit(visitor, &hash->successor);
 }

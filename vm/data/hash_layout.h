@@ -64,6 +64,8 @@ static inline long hash_seek(const struct hash *hash, long position)
     return -1;
 }
 
+/* None of these checks that the hash may be changed. */
+
 value hash_allocate(value klass);
 /* An empty plain Hash that compares keys as `model` does. */
 value hash_new_like(value model, long capacity);
@@ -76,14 +78,10 @@ long hash_position(struct hash *hash, value key);
 void hash_append(struct hash *hash, struct hash_entry entry);
 void hash_store_at(struct hash *hash, long position, value content);
 void hash_remove_at(struct hash *hash, long position);
-/* Gives `target` a copy of the entries of `source`, and its way of comparing. */
-void hash_copy_table(struct hash *target, const struct hash *source);
-/* Computes every code afresh, for the given way of comparing. */
+/* Computes every hash code afresh, for the given way of comparing. */
 void hash_recode(value hash, bool by_identity);
-
 /* An Array of its keys, or of its values. */
 value hash_column(value hash, bool of_keys);
-
 void hash_set_fallback(value hash, value fallback, bool is_default_proc);
 void hash_check_not_iterating(value hash, const char *complaint);
 

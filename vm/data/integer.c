@@ -1,10 +1,11 @@
 /* Arithmetic on Integers of any size. GMP reads the operands in place, through read-only views, and writes to a
  * scratch integer that is then copied into a cell. The GVL guards the scratch integers, so long work,
  * which gives it up, has integers of its own. */
+#include <gmp.h>
+
 #include "vm/data/core_classes.h"
 #include "vm/data/number.h"
 #include "vm/data/string.h"
-#include <gmp.h>
 
 struct bignum {
     struct header header;

@@ -1,24 +1,20 @@
-/* The steps of finding methods, constants and class variables, for the inline caches. Other code goes through class.h.
- */
+/* The steps of finding and changing methods, constants and class variables, for the interpreter and its inline
+ * caches. Other code goes through class.h. */
 #ifndef PRONG_VM_DATA_LOOKUP_H
 #define PRONG_VM_DATA_LOOKUP_H
 
 #include "vm/data/class.h"
 
-/* With no check and no hook. */
-void constant_remove_entry(struct module *module, value name);
-
-/* "A::B", for messages. */
-value constant_qualified_name(struct module *module, value name);
+/* Ancestors and methods */
 
 void ancestry_copy(struct module *copy, const struct module *source);
-
 /* Clears every cache of that name, after a change to `module`. */
 void method_invalidate(struct module *module, value name);
 /* Call before an entry leaves its table. A builtin one is kept for method_find_builtin. */
 void method_note_displaced(struct method *entry);
 
-void constants_copy(struct module *copy, const struct module *source);
+/* Constants */
+
 /* The entry that a lookup should use, after running its autoload; NULL if the module has none of that name. */
 struct constant *constant_resolve(struct module *module, value name);
 /* The same along the ancestors; `*owner` gets the module that has it. */
@@ -28,6 +24,13 @@ bool constant_is_available(const struct constant *constant);
 void constant_warn_if_deprecated(const struct constant *constant, struct module *owner, value name);
 /* constant_set without the hook. */
 void constant_store(value module, value name, value content);
+/* With no check and no hook. */
+void constant_remove_entry(struct module *module, value name);
+/* "A::B", for messages. */
+value constant_qualified_name(struct module *module, value name);
+void constants_copy(struct module *copy, const struct module *source);
+
+/* Class variables */
 
 /* Changes with anything that could change where a class variable is found. */
 extern uint64_t class_variable_state;

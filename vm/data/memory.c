@@ -1,7 +1,4 @@
 /* Cells without a class, and memory outside the heap. */
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "vm/data/internal.h"
 
 static inline struct vector *allocate_vector(size_t capacity, bool filled_without_barrier)

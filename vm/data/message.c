@@ -1,10 +1,11 @@
 /* printf for messages that mention Ruby values. */
 #include "vm/data/message.h"
-#include "vm/data/array.h"
-#include "vm/data/string.h"
+
 #include <stdio.h>
 
+#include "vm/data/array.h"
 #include "vm/data/internal.h"
+#include "vm/data/string.h"
 
 enum {
     LONGEST_CONVERSION = 8,

@@ -1,10 +1,12 @@
-/* Integers and floats. An integer that fits a fixnum is always one. Big integers and boxed floats are frozen, hold no
- * references and no pointers into themselves, and need no cleanup. */
+/* Integers, floats, Rationals and Complex numbers. An integer that fits a fixnum is always one. Big integers and boxed
+ * floats are frozen, hold no references and no pointers into themselves, and need no cleanup. Functions named
+ * integer_* take Integers only and never call Ruby code. */
 #ifndef PRONG_VM_DATA_NUMBER_H
 #define PRONG_VM_DATA_NUMBER_H
 
-#include "vm/data/object.h"
 #include <math.h>
+
+#include "vm/data/object.h"
 
 struct boxed_float {
     struct header header;
@@ -66,27 +68,61 @@ static inline double float_value(value v)
     return is_flonum(v) ? flonum_value(v) : ((struct boxed_float *)v)->number;
 }
 
+value float_to_string(double number);
+/* Raises FloatDomainError for an infinity or NaN. */
+void float_check_finite(double number);
+
+/* Integers */
+
 value integer_from_long(long number);
 value integer_from_unsigned(uint64_t number);
 value integer_from_double(double number); /* Truncates; raises FloatDomainError. */
 /* From a magnitude in 32-bit words, least significant first. */
 value integer_from_words(const uint32_t *words, size_t count, bool negative);
+/* `digits` holds the values of the digits, most significant first. */
+value integer_from_digits(const unsigned char *digits, size_t count, int base, bool negative);
 /* The low 64 bits, in two's complement. */
 uint64_t integer_low_bits(value integer);
+/* The 32-bit word of the magnitude at that index, counting from the least significant. */
+uint32_t integer_word(value integer, long index);
+long integer_magnitude_bits(value integer);
+int integer_sign(value integer);
+uint64_t bignum_hash(value bignum);
 double integer_to_double(value integer);
+/* The quotient, correctly rounded. */
+double integer_ratio_to_double(value numerator, value denominator);
 value integer_to_string(value integer, int base);
-value float_to_string(double number);
 
-/* Of two Integers. Division is floored. */
+/* Arithmetic. Division is floored. */
 value integer_add(value left, value right);
 value integer_subtract(value left, value right);
 value integer_multiply(value left, value right);
 value integer_divide(value left, value right);
 value integer_modulo(value left, value right);
+value integer_remainder(value left, value right);
+void integer_divide_with_modulo(value left, value right, value *quotient, value *modulo);
+value integer_negate(value integer);
+value integer_absolute(value integer);
+value integer_gcd(value left, value right);
+value integer_power(value base, value exponent); /* The exponent is not negative. */
+value integer_power_modulo(value base, value exponent, value modulus);
+value integer_square_root(value integer);
+value integer_and(value left, value right);
+value integer_or(value left, value right);
+value integer_xor(value left, value right);
+value integer_shift(value integer, long left_by);
+bool integer_bit(value integer, unsigned long index);
+_Noreturn void numeric_raise_zero_division(void);
+
+enum {
+    /* What the comparisons of real numbers give when one is NaN. */
+    UNORDERED = 2,
+};
+
 int integer_compare(value left, value right);
-uint64_t bignum_hash(value bignum);
-value rational_new(value numerator, value denominator);
-value complex_new(value real, value imaginary);
+int integer_compare_double(value integer, double number);
+
+/* Rationals and Complex numbers */
 
 struct rational {
     struct native native;
@@ -123,43 +159,14 @@ static inline struct complex_number *complex_of(value v)
     return (struct complex_number *)v;
 }
 
-enum {
-    /* What the comparisons of real numbers give when one is NaN. */
-    UNORDERED = 2,
-};
-
-/* An allocator, and what sets the two parts and freezes the number. */
+value rational_new(value numerator, value denominator);
+/* For a pair that is in lowest terms already. */
+value rational_new_reduced(value numerator, value denominator);
+value complex_new(value real, value imaginary);
+/* The classes' allocators. Filling sets the two parts and freezes the number. */
 value rational_allocate(value klass);
 value rational_fill(value self, value numerator, value denominator);
 value complex_allocate(value klass);
 value complex_fill(value self, value real, value imaginary);
-
-int integer_sign(value integer);
-value integer_negate(value integer);
-value integer_absolute(value integer);
-value integer_remainder(value left, value right);
-void integer_divide_with_modulo(value left, value right, value *quotient, value *modulo);
-value integer_gcd(value left, value right);
-value integer_power(value base, value exponent); /* The exponent is not negative. */
-value integer_power_modulo(value base, value exponent, value modulus);
-value integer_square_root(value integer);
-value integer_and(value left, value right);
-value integer_or(value left, value right);
-value integer_xor(value left, value right);
-value integer_shift(value integer, long left_by);
-bool integer_bit(value integer, unsigned long index);
-long integer_magnitude_bits(value integer);
-/* The 32-bit word of the magnitude at that index, counting from the least significant. */
-uint32_t integer_word(value integer, long index);
-int integer_compare_double(value integer, double number);
-/* The quotient, correctly rounded. */
-double integer_ratio_to_double(value numerator, value denominator);
-/* `digits` holds the values of the digits, most significant first. */
-value integer_from_digits(const unsigned char *digits, size_t count, int base, bool negative);
-_Noreturn void numeric_raise_zero_division(void);
-void float_check_finite(double number);
-
-/* For a pair that is in lowest terms already. */
-value rational_new_reduced(value numerator, value denominator);
 
 #endif

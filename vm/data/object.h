@@ -1,4 +1,4 @@
-/* Shapes, instance variables, identity, and objects that wrap a C struct. */
+/* Shapes, instance variables, identity, objects that wrap a C struct, and the layouts of Struct and Range. */
 #ifndef PRONG_VM_DATA_OBJECT_H
 #define PRONG_VM_DATA_OBJECT_H
 

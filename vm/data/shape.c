@@ -1,5 +1,6 @@
 /* The tree of shapes. A class's roots, one for each inline capacity, are siblings of its `root_shape`. */
 #include "vm/data/shape.h"
+
 #include "gc/range.h"
 #include "vm/base/cache_size.h"
 #include "vm/data/internal.h"

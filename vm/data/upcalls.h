@@ -1,4 +1,5 @@
-/* The calls that the data layer makes to the layers above it, which define them. */
+/* The calls that the data layer makes to the layers above it, which define them. All need the GVL. Those of the first
+ * two groups may raise or run Ruby code. */
 #ifndef PRONG_VM_DATA_UPCALLS_H
 #define PRONG_VM_DATA_UPCALLS_H
 
@@ -57,7 +58,7 @@ void jit_note_class_variables(void);
 
 /* Asking about bytecode and threads */
 
-/* Adds the instance variables that the code assigns to the table. Returns whether it has a `super`. */
+/* Adds to the table the instance variables that the bytecode assigns. Returns whether it has a `super`. */
 bool code_list_assigned_fields(const struct code *code, struct symbol_table *names);
 /* The path and line that the caller is at; false when no Ruby code is running. */
 bool frame_caller_location(value *path, int *line);

@@ -73,6 +73,11 @@ static inline bool is_nil(value v)
     return v == VALUE_NIL;
 }
 
+static inline bool is_nil_or_boolean(value object)
+{
+    return !is_truthy(object) || object == VALUE_TRUE;
+}
+
 static inline bool is_undefined(value v)
 {
     return v == VALUE_UNDEFINED;
@@ -188,10 +193,5 @@ void *scratch_bytes(size_t size);
 void *memory_allocate(size_t size);
 void *memory_allocate_zeroed(size_t count, size_t size);
 void *memory_resize(void *memory, size_t size);
-
-static inline bool is_nil_or_boolean(value object)
-{
-    return !is_truthy(object) || object == VALUE_TRUE;
-}
 
 #endif

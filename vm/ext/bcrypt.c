@@ -1,7 +1,7 @@
 /* The native half of the bcrypt gem, over libxcrypt. */
-#include "vm/core/runtime.h"
-
 #include <crypt.h>
+
+#include "vm/core/runtime.h"
 
 struct hashing {
     const char *secret;

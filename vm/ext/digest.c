@@ -1,9 +1,10 @@
 /* The native half of digest. Digest::Instance builds everything on `update`, `finish` and `reset`, which any class may
  * supply; Digest::Base supplies them from OpenSSL. */
 
+#include <openssl/evp.h>
+
 #include "vm/core/load/load.h"
 #include "vm/core/runtime.h"
-#include <openssl/evp.h>
 
 static value hexadecimal_of(value bytes)
 {

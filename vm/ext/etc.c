@@ -1,12 +1,12 @@
 /* The system's databases of users and groups, and its configuration, for vm/lib/std/etc.rb. */
-#include "vm/core/file/file.h"
-#include "vm/core/process/process.h"
 #include <grp.h>
 #include <pwd.h>
 #include <sched.h>
 #include <sys/utsname.h>
 
+#include "vm/core/file/file.h"
 #include "vm/core/io/io.h"
+#include "vm/core/process/process.h"
 
 static value module_etc;
 

@@ -1,5 +1,5 @@
-/* The native halves of the standard library. `require` runs one when asked for its name, with or without ".so", and
- * no Ruby file of that name is found. */
+/* What the native halves of the standard library share. vm/host/extensions.c lists them. `require` runs one when asked
+ * for its name, with or without ".so", and no Ruby file of that name is found. */
 #ifndef PRONG_VM_EXT_EXTENSION_H
 #define PRONG_VM_EXT_EXTENSION_H
 

@@ -1,7 +1,8 @@
 /* The requests and flags of IO#fcntl. */
+#include <fcntl.h>
+
 #include "vm/core/process/process.h"
 #include "vm/core/runtime.h"
-#include <fcntl.h>
 
 #define ROW(name) \
     { \

@@ -1,9 +1,9 @@
 /* The native half of objspace. */
-#include "vm/core/runtime.h"
 #include <errno.h>
 #include <unistd.h>
 
 #include "vm/core/object_space/object_space.h"
+#include "vm/core/runtime.h"
 
 static value memsize_of(value self, int argc, const value *argv)
 {

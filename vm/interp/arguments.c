@@ -1,4 +1,4 @@
-/* From a call's arguments to a code's parameters. */
+/* From a call's arguments to the parameters of a bytecode body. */
 #include "vm/data/array.h"
 #include "vm/data/core_classes.h"
 #include "vm/data/hash.h"

@@ -1,6 +1,6 @@
 #include "vm/interp/assumption.h"
-#include "vm/data/array.h"
 
+#include "vm/data/array.h"
 #include "vm/interp/internal.h"
 
 #define OF(shape) (1U << SHAPE_##shape)

@@ -1,9 +1,9 @@
 /* The arenas of inline caches, and clearing them. */
 #include "vm/interp/cache.h"
-#include "vm/base/statistics.h"
-#include "vm/interp/upcalls.h"
 
 #include "gc/range.h"
+#include "vm/base/statistics.h"
+#include "vm/interp/upcalls.h"
 
 enum {
     ARENA_SIZE = 256 << 20, /* Of addresses, for each kind: five million calls. */

@@ -37,7 +37,7 @@ enum {
 /* What a call does for a receiver of the cached shape. Its arguments are known to fit. */
 #define CALL_ACTIONS(X) \
     X(general) \
-    X(code)        /* The target is a code that takes exactly these arguments. */ \
+    X(code)        /* The target is bytecode that takes exactly these arguments. */ \
     X(padded_code) /* The same, but it has other parameters too: see call_pad. */ \
     X(proc_method) /* define_method, with a block that takes exactly these arguments. */ \
     X(native)      /* The target is the function. */ \

@@ -1,5 +1,6 @@
 /* Calling Ruby from C. */
 #include "vm/interp/call.h"
+
 #include "vm/data/hash.h"
 #include "vm/interp/execution.h"
 #include "vm/interp/internal.h"

@@ -20,10 +20,14 @@ value call_if_responds(value receiver, value name, struct arguments arguments);
 value call_resolved(struct method *method, value receiver, struct arguments arguments);
 /* `super` from the running native method. */
 value call_super(struct arguments arguments);
+/* Allocates and calls `initialize` with positional arguments. */
+value object_new(value klass, int argc, const value *argv);
 /* Honours an overridden respond_to? and respond_to_missing?. */
 bool responds_to(value object, value name, bool include_private);
 /* BasicObject#method_missing: the NameError or NoMethodError for the latest failed call. */
 _Noreturn void call_raise_missing(value receiver, int argc, const value *argv);
+/* Module#const_missing. */
+_Noreturn void constant_raise_missing(value module, value name);
 
 /* `block` is any handle, so also a Proc. Raises LocalJumpError for NO_BLOCK. */
 value block_call(value block, struct arguments arguments);
@@ -31,7 +35,7 @@ value block_call(value block, struct arguments arguments);
 value block_instance_exec(value block, value self, struct arguments arguments);
 value block_module_exec(value block, value module, struct arguments arguments);
 
-/* Of the running native method. */
+/* The block and arguments of the running native method */
 
 static inline value current_block(void)
 {
@@ -44,7 +48,8 @@ static inline bool block_given(void)
     return current_block() != NO_BLOCK;
 }
 
-/* For a BUILTIN_LEAF method: a call with no frame has no block, and block_given would give it a frame for good. */
+/* block_given for a BUILTIN_LEAF method. Compiled code leaves out the frame only of a call with no block, and
+ * block_given would make that call site push a frame from then on. */
 static inline bool leaf_block_given(void)
 {
     return !frames_deferred && block_given();
@@ -74,7 +79,7 @@ static inline value keywords_take(int *argc, const value *argv)
 void keywords_extract(value keywords, int count, const value *names, value *results);
 void arguments_check_count(int argc, int minimum, int maximum);
 
-/* Evaluating source */
+/* Running files, evals and refinements */
 
 /* Runs a CODE_TOP, or a CODE_EVAL compiled inside `*environment` as eval_in_environment does. `wrapper` is the module
  * of `load(path, true)`, or nil. */
@@ -88,11 +93,5 @@ struct environment *eval_top_environment(void);
 /* Module#refine's block, run with `refinements` (an Array) in effect, and `using` for the rest of the caller. */
 value refinement_run_block(value block, value refinement, value refinements);
 void refinement_activate(value refinements);
-
-/* Module#const_missing. */
-_Noreturn void constant_raise_missing(value module, value name);
-
-/* Allocates and calls `initialize` with positional arguments. */
-value object_new(value klass, int argc, const value *argv);
 
 #endif

@@ -1,4 +1,4 @@
-/* The life of a code: linking it to its caches, binding it to a scope, and freeing it. */
+/* The life of a bytecode body: linking it to its caches, binding it to a scope, and freeing it. */
 #include "vm/data/core_classes.h"
 #include "vm/interp/execution.h"
 #include "vm/interp/internal.h"

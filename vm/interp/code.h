@@ -1,8 +1,8 @@
-/* Compiled code: what the compiler hands to the interpreter.
+/* Bytecode bodies: what the compiler hands to the interpreter. Each file, method, class body and block has one.
  *
- * The compiler fills a `struct code` from code_new, with arrays from memory_allocate that the code then owns, and
- * calls code_link. It never changes afterwards. A code belongs to one lexical scope: running a body under a second
- * scope makes a copy with caches of its own, so no cache has to check the scope.
+ * The compiler fills a `struct code` from code_new, with arrays from memory_allocate that the body then owns, and
+ * calls code_link. It never changes afterwards. A body belongs to one lexical scope: running it under a second scope
+ * makes a copy with caches of its own, so no cache has to check the scope.
  *
  * Registers: 0 is self. The parameters follow in the order of `struct parameters`, then the other locals, then the
  * temporaries. Locals start as nil and temporaries as garbage. Inner blocks and bindings reach locals only. */
@@ -87,8 +87,21 @@ struct scope {
     struct header header;
     struct module *module;
     struct scope *parent;
-    bool is_instance_eval; /* The receiver's class has its turn straight after the singleton class. */
+    bool is_instance_eval; /* The receiver's class is searched straight after the singleton class. */
     value refinements;     /* An Array of the refinements in effect, latest first, or nil. */
+};
+
+/* How often a body has run, and its machine code if it has any. These records lie together, apart from the bodies, so
+ * that counting calls in a forked worker copies few shared pages. */
+struct heat {
+    const void *entry; /* For calls from compiled code. */
+    int32_t countdown; /* Until the body has run often enough for the JIT to look at it. */
+    bool is_compiled;
+    bool is_exposed; /* A Binding can reach its locals. */
+    union {
+        struct jit_record *record;
+        struct heat *next_free;
+    };
 };
 
 struct code {
@@ -135,14 +148,20 @@ struct code {
     int source_encoding;
 };
 
-/* A zeroed code, which never moves. It is traced by its counts, so set an array before its count, and call gc_barrier
- * on the code after storing references. */
+/* A zeroed body, which never moves. It is traced by its counts, so set an array before its count, and call gc_barrier
+ * on the body after storing references. */
 struct code *code_new(enum code_kind kind);
 /* Gives the sites their caches and rewrites the SITE operands. The children must have been linked. */
 void code_link(struct code *code);
+/* The body, or a copy of it, that belongs to that scope. */
+struct code *code_bind(struct code *code, struct scope *scope);
+struct scope *scope_new(struct module *module, struct scope *parent, value refinements);
 int code_line_at(const struct code *code, uint32_t offset);
-/* A listing of the code and its children, as a String. */
+/* A listing of the body and its children, as a String. */
 value code_disassemble(const struct code *code);
+/* For the collector. */
+void code_trace(struct code *code, struct gc_visitor *visitor);
+void code_cleanup(struct code *code);
 
 static inline unsigned parameters_register_count(const struct parameters *parameters)
 {
@@ -151,26 +170,8 @@ static inline unsigned parameters_register_count(const struct parameters *parame
            parameters->has_block;
 }
 
-/* How a code is run. These are kept apart from the codes, so that counting unshares few pages. */
-struct heat {
-    const void *entry; /* For calls from compiled code. */
-    int32_t countdown; /* Until the code is warm. */
-    bool is_compiled;
-    bool is_exposed; /* A Binding can reach its locals. */
-    union {
-        struct jit_record *record;
-        struct heat *next_free;
-    };
-};
-
-void code_trace(struct code *code, struct gc_visitor *visitor);
-void code_cleanup(struct code *code);
-/* The code, or a copy of it, that belongs to that scope. */
-struct code *code_bind(struct code *code, struct scope *scope);
-struct scope *scope_new(struct module *module, struct scope *parent, value refinements);
-
 enum {
-    JIT_CALL_WEIGHT = 16, /* What a call takes off a countdown. A turn of a loop takes 1. */
+    JIT_CALL_WEIGHT = 16, /* What a call takes off a countdown. An iteration of a loop takes 1. */
     /* The bytes at a compiled entry that fill in the frame, which the interpreter's calls skip. */
     JIT_FRAME_SETUP_LENGTH = 40,
 };

@@ -1,6 +1,7 @@
 /* Implicit conversion, equality, comparison and printing, with a short cut for the core types where they have not been
  * redefined. */
 #include "vm/interp/convert.h"
+
 #include "vm/data/array.h"
 #include "vm/data/core_classes.h"
 #include "vm/data/encoding.h"
@@ -139,6 +140,20 @@ bool values_case_equal(value pattern, value subject)
     return is_truthy(CALL(pattern, "===", subject));
 }
 
+long array_index_of(value array, value wanted)
+{
+    for (long i = 0; i < array_length(array); i++) {
+        if (array_items_equal(array_items(array)[i], wanted))
+            return i;
+    }
+    return -1;
+}
+
+bool array_includes(value array, value item)
+{
+    return array_index_of(array, item) >= 0;
+}
+
 _Noreturn void error_raise_comparison(value left, value right)
 {
     error_raise(error_argument,
@@ -202,18 +217,4 @@ value value_to_s(value object)
 value value_inspect(value object)
 {
     return string_escape_foreign(value_to_s(CALL(object, "inspect")));
-}
-
-long array_index_of(value array, value wanted)
-{
-    for (long i = 0; i < array_length(array); i++) {
-        if (array_items_equal(array_items(array)[i], wanted))
-            return i;
-    }
-    return -1;
-}
-
-bool array_includes(value array, value item)
-{
-    return array_index_of(array, item) >= 0;
 }

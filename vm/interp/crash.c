@@ -1,7 +1,5 @@
 /* Anything may be broken by now, so nothing here allocates or locks, and a second fault simply ends the process. */
 #include "vm/interp/crash.h"
-#include "vm/data/string.h"
-#include "vm/interp/execution.h"
 
 #include <execinfo.h>
 #include <signal.h>
@@ -9,7 +7,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "vm/interp/internal.h"
+#include "vm/data/string.h"
+#include "vm/interp/execution.h"
 
 enum {
     MOST_FRAMES = 100, /* A runaway recursion has thousands, and the first ones tell the story. */

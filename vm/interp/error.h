@@ -1,5 +1,6 @@
 /* Raising, and running C code under protection. A raise leaves C frames by longjmp, so scratch memory is a GC cell or
- * is released through error_ensure, and nothing raises from inside a library's callback. */
+ * is released through error_ensure, and nothing raises from inside a library's callback. error_raise itself
+ * is in vm/data/upcalls.h. */
 #ifndef PRONG_VM_INTERP_ERROR_H
 #define PRONG_VM_INTERP_ERROR_H
 
@@ -10,11 +11,15 @@
 /* An exception keeps its state in hidden fields: `message`, `backtrace` (as set from Ruby), `captured` (what
  * backtrace_capture gave at its first raise), `cause`, and for some classes `name`, `receiver`, `key` and so on. */
 
+void errors_initialize(void);
 /* Allocates one with that message, without calling `initialize`. */
 value error_new(value klass, value message);
+/* Kernel#raise's arguments as an exception. */
+value exception_from_arguments(int argc, const value *argv, bool keywords);
 /* Sets the backtrace and the cause unless the exception has them. */
 _Noreturn void error_raise_exception(value exception);
 _Noreturn void error_raise_arity(int given, int minimum, int maximum);
+_Noreturn void error_raise_stack_overflow(void);
 /* `$!`, or nil. */
 value error_current(void);
 
@@ -61,24 +66,19 @@ value backtrace_line_at(value captured, long index);
 /* An Array of at most `count` such lines from `start` on; all of them for a negative count. */
 value backtrace_lines(value captured, long start, long count);
 
+/* The errors of system calls */
+
 /* Above every error number of Linux on the common processors. */
 #define ERRNO_LIMIT 160
 /* A second name for a number becomes an alias of the first class. */
 void errno_define_class(int number, const char *name);
 /* SystemCallError itself for a number that has no class. */
 value errno_class(long number);
-/* The message. Each part may be nil. */
+/* The message of a SystemCallError. Each part may be nil. */
 value errno_describe(value number, value detail, value function);
-
-/* Kernel#raise's arguments as an exception. */
-value exception_from_arguments(int argc, const value *argv, bool keywords);
-
 /* The Errno class's exception; `detail` is a String or nil. */
 value errno_exception(int number, value detail);
 /* `format` is as for message_format, or NULL. */
 _Noreturn void error_raise_errno(int number, const char *format, ...);
-
-void errors_initialize(void);
-_Noreturn void error_raise_stack_overflow(void);
 
 #endif

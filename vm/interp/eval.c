@@ -22,7 +22,7 @@ value eval_top_code(struct code *code, value wrapper)
     return run(frame_push_body(code_bind(code, scope), self, NULL));
 }
 
-/* A code with no instructions, which only gives an environment its scope and its names. */
+/* A bytecode body with no instructions, which only gives an environment its scope and its names. */
 static struct code *placeholder_code(enum code_kind kind, struct scope *scope, value name, value path, value local)
 {
     struct code *code = code_new(kind);

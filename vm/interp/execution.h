@@ -57,6 +57,8 @@ struct jump {
     value result;
 };
 
+value jump_new(enum jump_kind kind, const void *target, value result);
+
 static inline uint32_t operand_word(const uint16_t *place)
 {
     uint32_t word;
@@ -93,7 +95,7 @@ static inline bool frame_fits(const struct frame *frame, const value *base, size
     return (uintptr_t)(base + registers + STACK_SLACK) <= (uintptr_t)frame;
 }
 
-/* Pushes a frame that only holds registers. It shows in no backtrace until it is given a method or a code. */
+/* Pushes a frame that only holds registers. It shows in no backtrace until it is given a method or bytecode. */
 static inline struct frame *frame_push(value *base, size_t registers, value block)
 {
     struct frame *frame = current_frame - 1;
@@ -144,13 +146,11 @@ static inline struct frame *block_owner(value handle)
 /* In place of a call's result: the callee's frame is the current one, ready to run. */
 #define FRAME_IS_READY VALUE_UNDEFINED
 
-value jump_new(enum jump_kind kind, const void *target, value result);
-
-value backtrace_capture_frames(const struct frame *innermost, const struct frame *end);
-
-/* Gives an escaped frame's twin its own copy of the locals. */
+/* For a frame that is ending: gives its twin on the heap its own copy of the locals. */
 void frame_close(struct frame *frame);
 void environment_trace(struct heap_environment *heap, struct gc_visitor *visitor);
 void frames_trace(const struct frame *innermost, const struct frame *end, struct gc_visitor *visitor);
+/* As backtrace_capture, for the frames of any fiber. */
+value backtrace_capture_frames(const struct frame *innermost, const struct frame *end);
 
 #endif

@@ -107,7 +107,8 @@ extern struct frame *current_frame;
 /* One past the outermost frame. */
 extern struct frame *frames_end;
 
-/* While compiled code is in a leaf call, its place on the native stack: its frames are then not all in memory. */
+/* Compiled code calls a BUILTIN_LEAF method without first writing its frames to the VM stack. During such a call this
+ * points to the call's place on the native stack, from which the frames can be rebuilt. Otherwise it is NULL. */
 extern const uintptr_t *frames_deferred;
 
 /* Call before looking at the frames, raising, calling Ruby code or giving up the GVL. */
@@ -163,8 +164,6 @@ value frame_last_match(void);
 void frame_set_last_match(value match);
 value frame_last_line(void);
 void frame_set_last_line(value line);
-/* Sets the `$~` that the block's body sees, for a builtin that matches and then calls a Proc made elsewhere. */
-void block_set_last_match(value block, value match);
 /* What `private` with no arguments sets in the caller. The getter answers public unless the caller is a body of
  * `module`, as attr_reader and define_method need. */
 enum visibility frame_default_visibility(value module);

@@ -1,5 +1,6 @@
 /* Hash codes. Only the low 63 bits of one count, so that it survives the trip through a `hash` method's fixnum. */
 #include "vm/interp/hash_code.h"
+
 #include "vm/data/array.h"
 #include "vm/data/core_classes.h"
 #include "vm/data/hash.h"

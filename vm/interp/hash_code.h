@@ -1,4 +1,4 @@
-/* The code that a Hash computes for a key. */
+/* The hash codes of containers, which may call their items' `hash`. hash_code_of is in vm/data/upcalls.h. */
 #ifndef PRONG_VM_INTERP_HASH_CODE_H
 #define PRONG_VM_INTERP_HASH_CODE_H
 

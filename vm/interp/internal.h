@@ -10,7 +10,7 @@
 void interpreter_disable_fast_path(enum opcode opcode);
 
 /* unwind.c */
-/* The same as interpreter_begin, and handles what is thrown in the frame. */
+/* As interpreter_begin, but it also handles what is thrown in the frame. */
 value interpreter_run(struct frame *entry);
 _Noreturn void unwind_break(struct frame *frame, value result);
 _Noreturn void unwind_return(struct frame *frame, value result);
@@ -69,7 +69,7 @@ value invoke_missing(struct call *call, value name, enum missing_reason reason);
 value invoke_public(struct call *call, value name);
 /* With undefined for `self` the block keeps its own. */
 value invoke_block(struct call *call, value block, value self);
-/* Pushes a frame for a code with no parameters. */
+/* Pushes a frame for a bytecode body with no parameters. */
 struct frame *frame_push_body(struct code *code, value self, struct environment *outer);
 
 /* arguments.c */

@@ -14,17 +14,6 @@ value interpreter_begin(struct frame *frame);
 /* Runs one instruction of the current frame, which must not be a jump, with any call that it makes. */
 void interpreter_step(const uint16_t *pc);
 
-/* Call once the builtins are defined. */
-void dispatch_find_intrinsics(void);
-/* Looks the method up for the receiver in `base`. False if there is none that the site may always call. */
-bool dispatch_fill(struct frame *frame, struct call_cache *cache, value *base, int count);
-
-/* A switch for debugging and measuring: when off, every access to a class variable walks the ancestors. */
-void variable_set_class_variable_caching(bool enabled);
-int32_t field_place(uint32_t shape, value name);
-
-value operation_copy_string(value literal, bool chilled);
-
 /* The machine code for a frame that is about to start, or NULL. */
 static inline const void *jit_entry(struct frame *frame)
 {
@@ -36,5 +25,18 @@ static inline const void *jit_entry(struct frame *frame)
     heat->countdown -= JIT_CALL_WEIGHT;
     return NULL;
 }
+
+/* Call once the builtins are defined. */
+void dispatch_find_intrinsics(void);
+/* Looks the method up for the receiver in `base`. False if there is none that the site may always call. */
+bool dispatch_fill(struct frame *frame, struct call_cache *cache, value *base, int count);
+
+/* A switch for debugging and measuring: when off, every access to a class variable walks the ancestors. */
+void variable_set_class_variable_caching(bool enabled);
+/* A field's index in the cell, the complement of its index in the overflow vector, or PLACE_ABSENT. */
+int32_t field_place(uint32_t shape, value name);
+
+/* The new String that a literal evaluates to. */
+value operation_copy_string(value literal, bool chilled);
 
 #endif

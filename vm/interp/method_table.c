@@ -1,5 +1,6 @@
 /* Defining, aliasing and removing methods. */
 #include "vm/interp/method_table.h"
+
 #include "vm/data/core_classes.h"
 #include "vm/data/lookup.h"
 #include "vm/data/message.h"

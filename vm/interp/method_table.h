@@ -1,4 +1,4 @@
-/* Defining, aliasing and removing methods. These keep the inline caches right, and call Ruby's hooks. */
+/* Defining, aliasing, removing and copying methods. These keep the inline caches right, and call Ruby's hooks. */
 #ifndef PRONG_VM_INTERP_METHOD_TABLE_H
 #define PRONG_VM_INTERP_METHOD_TABLE_H
 
@@ -22,11 +22,6 @@ struct builtin {
     uint8_t traits;
 };
 
-/* Module#initialize_copy; `copy` is fresh from class_allocate or module_new. */
-void module_copy(value copy, value source);
-/* Gives `copy` a copy of the singleton class of `source`, if that has one. */
-void singleton_class_copy(value copy, value source);
-
 void define_methods(value module, const struct builtin *rows);
 void define_singleton_methods(value object, const struct builtin *rows);
 /* Private instance methods and public singleton methods at once, as Kernel's functions are. */
@@ -34,6 +29,8 @@ void define_module_functions(value module, const struct builtin *rows);
 /* Builtins written in Ruby call these as `Primitive.name(arguments)`. A primitive gets the caller's self, and runs in
  * the caller's frame: it sees the caller's block. Names are global, so start them with the class's. */
 void define_primitives(const struct builtin *rows);
+const struct builtin *primitive_find(value name);
+
 /* Sets the name, owner and position, and calls `method_added` or `singleton_method_added`. */
 void method_add(value module, value name, struct method *method, enum visibility visibility);
 /* These raise NameError as Ruby does, and call the hooks. */
@@ -41,7 +38,11 @@ void method_alias(value module, value new_name, value old_name);
 void method_remove(value module, value name);
 void method_undefine(value module, value name);
 void method_set_visibility(value module, value name, enum visibility visibility);
+
 void methods_copy(struct module *copy, struct module *source);
-const struct builtin *primitive_find(value name);
+/* Module#initialize_copy; `copy` is fresh from class_allocate or module_new. */
+void module_copy(value copy, value source);
+/* Gives `copy` a copy of the singleton class of `source`, if that has one. */
+void singleton_class_copy(value copy, value source);
 
 #endif

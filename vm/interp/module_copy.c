@@ -1,4 +1,4 @@
-/* Copying a module. Its methods' code is bound to the copy, so this lies above the data layer. */
+/* Copying a module. Its methods' bytecode is bound to the copy, which is why this is not in the data layer. */
 #include "vm/data/lookup.h"
 #include "vm/interp/method_table.h"
 

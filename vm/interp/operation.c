@@ -1,14 +1,14 @@
 /* The instructions that take values apart and match them. */
+#include <ctype.h>
+
 #include "vm/data/array.h"
 #include "vm/data/core_classes.h"
 #include "vm/data/encoding.h"
 #include "vm/data/hash.h"
-#include "vm/interp/convert.h"
-#include "vm/interp/interpreter.h"
-#include <ctype.h>
-
 #include "vm/interp/assumption.h"
+#include "vm/interp/convert.h"
 #include "vm/interp/internal.h"
+#include "vm/interp/interpreter.h"
 
 value operation_splat(value source, bool must_be_new)
 {

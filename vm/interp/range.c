@@ -1,5 +1,6 @@
 /* Making a Range, which compares its ends, and using one as indexes. */
 #include "vm/interp/range.h"
+
 #include "vm/data/core_classes.h"
 #include "vm/interp/call.h"
 #include "vm/interp/convert.h"

@@ -1,18 +1,8 @@
-/* Making a Range, and using one as indexes. */
+/* Making a Range, and using one as indexes. Both may call Ruby code. The layout is in vm/data/object.h. */
 #ifndef PRONG_VM_INTERP_RANGE_H
 #define PRONG_VM_INTERP_RANGE_H
 
 #include "vm/data/object.h"
-
-value range_allocate(value klass);
-/* Raises ArgumentError unless they can be compared. */
-void range_check_ends(value begin, value end);
-
-value range_new(value begin, value end, bool exclusive);
-/* Resolves a Range against a sequence of `length`, clipped to it. False if it starts outside. */
-bool range_resolve(value range, long length, long *start, long *count);
-/* For assignment: not clipped, and raises RangeError if it starts before the beginning. */
-void range_resolve_unclipped(value range, long length, long *start, long *count);
 
 static inline value range_begin(value range)
 {
@@ -28,5 +18,15 @@ static inline bool range_is_exclusive(value range)
 {
     return is_truthy(range_of(range)->exclusive);
 }
+
+value range_new(value begin, value end, bool exclusive);
+value range_allocate(value klass);
+/* Raises ArgumentError unless they can be compared. */
+void range_check_ends(value begin, value end);
+
+/* Resolves a Range against a sequence of `length`, clipped to it. False if it starts outside. */
+bool range_resolve(value range, long length, long *start, long *count);
+/* For assignment: not clipped, and raises RangeError if it starts before the beginning. */
+void range_resolve_unclipped(value range, long length, long *start, long *count);
 
 #endif

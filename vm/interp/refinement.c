@@ -1,4 +1,5 @@
-/* Refinements. They are a property of a code's scope, so an inline cache can hold a refined method like any other. */
+/* Refinements. They are a property of the bytecode's scope, so an inline cache can hold a refined method like any
+ * other. */
 #include "vm/data/array.h"
 #include "vm/data/core_classes.h"
 #include "vm/interp/call.h"

@@ -11,7 +11,7 @@ value environment_definee(struct environment *environment);
 struct method *method_find_in_scope(const struct scope *scope, struct module *klass, value name);
 /* The method that a call site in that scope runs. */
 struct method *method_find_for_site(const struct scope *scope, struct module *klass, const struct site *site);
-/* The code, under its own nesting but with `refinements` in effect as well. */
+/* The bytecode body, under its own nesting but with `refinements` in effect as well. */
 struct code *refinement_bind_code(struct code *code, value refinements);
 /* As backtrace_capture, but only the first `count` entries are sure to be there, however deep the stack is. */
 value backtrace_capture_innermost(long count);

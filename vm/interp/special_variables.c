@@ -103,11 +103,3 @@ void frame_set_last_line(value line)
     if (frame)
         set_special_variable(&frame->environment, true, line);
 }
-
-void block_set_last_match(value block, value match)
-{
-    if (is_fixnum(block))
-        set_special_variable(&block_owner(block)->environment, false, match);
-    else if (is_proc(block) && proc_of(block)->code)
-        set_special_variable(proc_of(block)->environment, false, match);
-}

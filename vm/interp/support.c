@@ -1,4 +1,6 @@
+/* The functions of the `support` instruction. */
 #include "vm/interp/support.h"
+
 #include "vm/data/array.h"
 #include "vm/data/core_classes.h"
 #include "vm/data/hash.h"

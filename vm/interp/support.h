@@ -1,4 +1,4 @@
-/* What compiled code calls through the `support` instruction: operations too rare to deserve one of their own. */
+/* What bytecode calls through the `support` instruction: operations too rare to deserve one of their own. */
 #ifndef PRONG_VM_INTERP_SUPPORT_H
 #define PRONG_VM_INTERP_SUPPORT_H
 

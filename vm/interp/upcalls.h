@@ -34,15 +34,16 @@ static inline void thread_poll_unless_atomic(void)
 
 struct heat *jit_heat_new(void);
 void jit_release_code(struct code *code);
-/* For a frame that is about to start, whose bytecode is warm but not compiled. It may start to profile it. */
+/* For a frame that is about to start, whose bytecode has run often but is not compiled. The JIT may start to profile
+ * it. Returns machine code to run, or NULL. */
 const void *jit_warm(struct frame *frame);
 /* Called before each instruction of a profiled frame. Returns machine code to go on with, or NULL. */
 const void *jit_observe(struct frame *frame, const uint16_t *pc);
 /* Runs machine code in the current frame. Returns the frame's result, having popped it, or undefined when the
  * interpreter must go on with the current frame, which may be a deeper one. */
 extern value (*jit_run)(struct frame *frame, const void *entry);
-/* Writes the frames that compiled code left out for a leaf call. If that call may still return, the compiled code is
- * then discarded, which can itself need memory; so `may_return` is false when memory has run out. */
+/* Writes the frames that compiled code left out for a leaf call. If that call may still return, its machine code is
+ * also discarded. Discarding allocates, so a caller that is about to raise NoMemoryError passes false. */
 void frames_settle_deferred(bool may_return);
 /* Call these after changing something that compiled code may have assumed. */
 void jit_note_method(struct module *module, value name);

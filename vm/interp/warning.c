@@ -1,5 +1,6 @@
 /* Warnings, and the switches that allow them. */
 #include "vm/interp/warning.h"
+
 #include "vm/data/core_classes.h"
 #include "vm/data/hash.h"
 #include "vm/data/message.h"

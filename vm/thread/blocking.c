@@ -1,7 +1,4 @@
 /* Giving up the GVL: for a system call, to sleep, or to wait in a queue. */
-#include "vm/base/clock.h"
-#include "vm/data/core_classes.h"
-#include "vm/data/string.h"
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
@@ -9,6 +6,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "vm/base/clock.h"
+#include "vm/data/core_classes.h"
+#include "vm/data/string.h"
 #include "vm/thread/internal.h"
 
 enum blocking_call_state {
@@ -181,6 +181,22 @@ void thread_await_job(void (*function)(void *data), void *data)
     call_outside(function, data, BETWEEN_JOBS);
 }
 
+void thread_with_gvl(void (*function)(void *data), void *data)
+{
+    struct gvl_client client = {.claim.is_urgent = true};
+    gvl_acquire(&client);
+    /* This thread's stack is not a root. */
+    bool was_disabled = gc_settings.disabled;
+    gc_settings.disabled = true;
+    running.native_stack_limit = NULL;
+    /* It has no frames either. Those that were left here may belong to a thread that has ended. */
+    running.fiber = 0;
+    current_frame = frames_end;
+    function(data);
+    gc_settings.disabled = was_disabled;
+    gvl_release(&client);
+}
+
 struct poll_call {
     struct pollfd *descriptors;
     size_t count;
@@ -257,7 +273,8 @@ static void await_alert(struct thread *thread, void *data)
     gvl_acquire(&thread->gvl);
 }
 
-void thread_block(uint64_t deadline, enum thread_status status)
+/* Blocks until alerted or the deadline. It does not raise. */
+static void thread_block(uint64_t deadline, enum thread_status status)
 {
     struct thread *thread = running_thread;
     thread->status = deadline == NO_DEADLINE ? status : THREAD_SLEEPING;
@@ -355,22 +372,6 @@ size_t wait_queue_length(struct wait_queue *queue)
     LIST_EACH (sleepers_of(queue), node)
         length++;
     return length;
-}
-
-void thread_with_gvl(void (*function)(void *data), void *data)
-{
-    struct gvl_client client = {.claim.is_urgent = true};
-    gvl_acquire(&client);
-    /* This thread's stack is not a root. */
-    bool was_disabled = gc_settings.disabled;
-    gc_settings.disabled = true;
-    running.native_stack_limit = NULL;
-    /* It has no frames either. Those that were left here may belong to a thread that has ended. */
-    running.fiber = 0;
-    current_frame = frames_end;
-    function(data);
-    gc_settings.disabled = was_disabled;
-    gvl_release(&client);
 }
 
 void wait_queues_reset_after_fork(void)

@@ -1,7 +1,7 @@
 /* A fiber's stacks: one mapping with a guard page, the native stack and then the VM stack. */
-#include "vm/data/core_classes.h"
 #include <sys/mman.h>
 
+#include "vm/data/core_classes.h"
 #include "vm/thread/internal.h"
 
 enum {

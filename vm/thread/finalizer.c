@@ -1,5 +1,8 @@
 /* Finalizers are kept by object id. The collector only notes a death; they run at the next poll point. */
 #include "vm/thread/finalizer.h"
+
+#include <unistd.h>
+
 #include "vm/base/clock.h"
 #include "vm/data/annex.h"
 #include "vm/data/array.h"
@@ -7,8 +10,6 @@
 #include "vm/interp/call.h"
 #include "vm/interp/convert.h"
 #include "vm/interp/warning.h"
-#include <unistd.h>
-
 #include "vm/thread/internal.h"
 
 /* Hashes from an id to an Array of callables. The second has those defined before the heap was last sealed. */

@@ -4,17 +4,22 @@
 
 #include "vm/data/value.h"
 
-void finalizers_bequeath(void);
 void finalizers_initialize(void);
-/* What is left at the deadline waits for a later poll. */
-void finalizers_run_until(uint64_t deadline);
-void finalizers_mark_inherited(void);
-void finalizers_run_at_exit(void);
+
 /* Once the object has died, `finalizer` is called with its id at a poll point; at the latest, at exit. */
 void object_add_finalizer(value object, value finalizer);
 void object_remove_finalizers(value object);
 void object_copy_finalizers(value target, value source);
+
 /* Runs the finalizers of the objects that have died. */
 void object_run_finalizers(void);
+/* The same, but what is left at the deadline waits for a later poll. */
+void finalizers_run_until(uint64_t deadline);
+void finalizers_run_at_exit(void);
+
+/* Before forking: the finalizers defined so far will run at this process's exit, and not at a child's. */
+void finalizers_mark_inherited(void);
+/* After a fork whose child takes over the heap: they will not run at this process's exit either. */
+void finalizers_bequeath(void);
 
 #endif

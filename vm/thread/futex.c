@@ -1,10 +1,10 @@
 /* Sleeping on a word. */
-#include "vm/base/clock.h"
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "vm/base/clock.h"
 #include "vm/thread/gvl.h"
 #include "vm/thread/thread.h"
 

@@ -1,10 +1,10 @@
 #include "vm/thread/gvl.h"
-#include "vm/base/clock.h"
-#include "vm/interp/upcalls.h"
 
 #include <pthread.h>
 #include <sched.h>
 
+#include "vm/base/clock.h"
+#include "vm/interp/upcalls.h"
 #include "vm/thread/thread.h"
 
 enum {

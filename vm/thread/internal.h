@@ -27,8 +27,6 @@ void blocking_initialize(void);
 /* Ends whatever the thread is blocked in. Safe in a signal handler. */
 void thread_alert(struct thread *thread);
 void thread_wake(struct thread *thread);
-/* Blocks until alerted or the deadline. It does not raise. */
-void thread_block(uint64_t deadline, enum thread_status status);
 /* Sleeps until woken or the deadline, handling interrupts. */
 void thread_sleep_as(uint64_t deadline, enum thread_status status);
 void threads_check_deadlock(void);
@@ -57,7 +55,6 @@ bool thread_has_pending_signal(void);
 void thread_help_collector(void);
 /* Sets the poll word for what waits for the thread that has just taken the GVL. */
 void interrupts_arm(struct thread *thread);
-_Noreturn void thread_exit_now(void);
 void interrupt_methods_define(void);
 
 /* thread.c */

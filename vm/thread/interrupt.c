@@ -1,4 +1,6 @@
 /* The poll point, and what arrives there: preemption, signals, finalizers, Thread#raise and #kill. */
+#include <errno.h>
+
 #include "vm/base/clock.h"
 #include "vm/data/array.h"
 #include "vm/data/core_classes.h"
@@ -7,8 +9,6 @@
 #include "vm/interp/convert.h"
 #include "vm/interp/method_table.h"
 #include "vm/thread/finalizer.h"
-#include <errno.h>
-
 #include "vm/thread/internal.h"
 
 static atomic_bool signal_is_pending;
@@ -70,7 +70,7 @@ static value timing_of(const struct thread *thread, value interrupt)
     return SYM("immediate");
 }
 
-_Noreturn void thread_exit_now(void)
+static _Noreturn _Noreturn void thread_exit_now(void)
 {
     if (running_thread == main_thread)
         error_raise_exception(object_new(error_system_exit, 0, NULL));

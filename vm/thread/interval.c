@@ -1,12 +1,12 @@
 /* From a Ruby time interval to a deadline. */
+#include <math.h>
+
 #include "vm/base/clock.h"
 #include "vm/data/array.h"
 #include "vm/data/core_classes.h"
 #include "vm/data/number.h"
 #include "vm/interp/call.h"
 #include "vm/interp/convert.h"
-#include <math.h>
-
 #include "vm/thread/internal.h"
 
 /* A longer wait, some 30 years, has no deadline. */

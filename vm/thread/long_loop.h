@@ -31,7 +31,7 @@ static inline value long_loop_snapshot(value string)
     return LIKELY(string_length(string) <= LONG_LOOP_THRESHOLD) ? string : string_frozen(string);
 }
 
-/* Polls between the pieces of a steady string, and returns the length of the one at `done`. */
+/* Polls between the pieces of a string from long_loop_snapshot, and returns the length of the one at `done`. */
 static inline long long_loop_piece(long done, long length)
 {
     long_loop_poll(done);
@@ -40,6 +40,7 @@ static inline long long_loop_piece(long done, long length)
 
 /* Keeps other threads out until the running builtin returns or calls the program. */
 void long_loop_hold(void);
+/* The slow path of long_loop_snapshot_items. */
 value long_loop_copy_items(value array);
 
 /* The array, in a form that no poll of a loop over its items can change. A long one is copied, which shares its

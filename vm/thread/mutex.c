@@ -1,5 +1,6 @@
 /* Thread::Mutex and Thread::ConditionVariable. A mutex belongs to a fiber. */
 #include "vm/thread/mutex.h"
+
 #include "vm/base/clock.h"
 #include "vm/data/array.h"
 #include "vm/data/core_classes.h"

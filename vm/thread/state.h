@@ -98,9 +98,11 @@ struct thread {
 extern struct thread *running_thread;
 extern struct list_node living_threads;
 extern const struct native_type fiber_type;
+
 #define EACH_THREAD(thread) \
     for (struct thread *thread = LIST_OWNER(living_threads.next, struct thread, living); \
          &thread->living != &living_threads; thread = LIST_OWNER(thread->living.next, struct thread, living))
+
 void fiber_trace_stacks(const struct fiber *fiber, struct gc_visitor *visitor);
 
 #endif

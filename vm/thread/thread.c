@@ -1,14 +1,13 @@
 /* The life of a thread: starting, ending, forking, and being a root. */
+#include <pthread.h>
+#include <unistd.h>
+
 #include "vm/base/clock.h"
 #include "vm/data/array.h"
 #include "vm/data/core_classes.h"
 #include "vm/data/message.h"
 #include "vm/data/string.h"
 #include "vm/interp/warning.h"
-#include <errno.h>
-#include <pthread.h>
-#include <unistd.h>
-
 #include "vm/thread/internal.h"
 
 enum {

@@ -13,14 +13,33 @@ uint64_t deadline_from_interval(value interval);
 value thread_current(void);
 value thread_main(void);
 value fiber_current(void);
+/* A slot of the current thread, for `$?`. */
+value thread_last_status(void);
+void thread_set_last_status(value status);
+value backtrace_capture_fiber(value fiber);
 
 /* Delivers whatever waits for the next blocking operation. May raise. */
 void thread_check_interrupts(void);
+/* While interrupts are deferred, Thread#raise and #kill wait. Returns the earlier setting. It does not raise. */
+bool thread_defer_interrupts(bool deferred);
+/* Drops the interrupts that wait for this thread. */
+void thread_discard_interrupts(void);
+/* Raises ThreadError in a signal handler, which would wait for ever for a lock that the code beneath it holds. */
+void thread_refuse_trap(void);
+/* Has the next poll do a step of the collector's work. */
+void thread_request_gc_poll(void);
 
 /* Runs `function` without the GVL, so it may not touch values. It may use the bytes of a string that the caller
  * points to. An interrupt makes its system call fail with EINTR; the caller then calls thread_check_interrupts and
- * tries again. Neither of these raises, and both keep errno. */
+ * tries again. It does not raise, and keeps errno. */
 void thread_without_gvl(void (*function)(void *data), void *data);
+/* As thread_without_gvl_uninterrupted, for a thread that comes back with something new to do: the scheduler forgets
+ * what it used before. */
+void thread_await_job(void (*function)(void *data), void *data);
+/* Runs `function` with the GVL on a thread that is not a Ruby thread. It may not raise or run Ruby code. */
+void thread_with_gvl(void (*function)(void *data), void *data);
+/* Lets the threads that wait for the GVL run first. It does not raise. */
+void thread_yield_gvl(void);
 /* Calls the host's hook, for code that is about to wait in a call that it made without the GVL. */
 void thread_announce_blocking(void);
 
@@ -41,20 +60,5 @@ void thread_post_signal(void);
 
 /* fork(2). In the child the calling thread is the main one, the others are gone, and their locks are free. */
 int thread_fork(void);
-/* A slot of the current thread, for `$?`. */
-value thread_last_status(void);
-void thread_set_last_status(value status);
-
-void thread_yield_gvl(void);
-bool thread_defer_interrupts(bool deferred);
-void thread_discard_interrupts(void);
-void thread_request_gc_poll(void);
-/* Raises ThreadError in a signal handler, which would wait for ever for a lock that the code beneath it holds. */
-void thread_refuse_trap(void);
-
-void thread_await_job(void (*function)(void *data), void *data);
-void thread_with_gvl(void (*function)(void *data), void *data);
-
-value backtrace_capture_fiber(value fiber);
 
 #endif

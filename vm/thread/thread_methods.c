@@ -1,4 +1,6 @@
 /* The class Thread, and Kernel#sleep. The rest is in vm/lib/core/thread.rb. */
+#include <sched.h>
+
 #include "vm/base/clock.h"
 #include "vm/data/array.h"
 #include "vm/data/core_classes.h"
@@ -9,8 +11,6 @@
 #include "vm/interp/call.h"
 #include "vm/interp/convert.h"
 #include "vm/interp/method_table.h"
-#include <sched.h>
-
 #include "vm/thread/internal.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* Per-thread timings, and the place where all the figures are kept. */
-#include "vm/base/clock.h"
-#include "vm/data/string.h"
 #include <stdio.h>
 
+#include "vm/base/clock.h"
+#include "vm/data/string.h"
 #include "vm/thread/internal.h"
 
 void timings_describe(struct thread *thread)

@@ -1,4 +1,4 @@
-/* The calls that the threads make to the layers above them, which define them. */
+/* The calls that the threads make to the layers above them, which define them. All need the GVL. */
 #ifndef PRONG_VM_THREAD_UPCALLS_H
 #define PRONG_VM_THREAD_UPCALLS_H
 

@@ -1,5 +1,6 @@
 /* The class Array: making one, converting one, and what its methods in Ruby call. */
 #include "vm/core/array/array.h"
+
 #include "vm/core/array/internal.h"
 
 value array_size(value self, int argc, const value *argv)

@@ -1,12 +1,9 @@
-/* What the files of this folder share. Nothing writes into a shared vector; in a vector with one user, the slots
- * outside the array are clear. A frozen array never writes, so it shares its vector without being marked. */
+/* What the files of Array's methods share. vm/data/array.h has the rules for an array's storage. */
 #ifndef PRONG_VM_CORE_ARRAY_INTERNAL_H
 #define PRONG_VM_CORE_ARRAY_INTERNAL_H
 
 #include "vm/core/runtime.h"
 
-/* A new Array of the items in order of <=>, or of the block's results. */
-value array_sorted(value array, value block);
 /* The size function of an Enumerator that yields once for each item. */
 value array_size(value self, int argc, const value *argv);
 

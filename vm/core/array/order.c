@@ -140,7 +140,8 @@ value array_sorted_by_keys(value items, value keys)
     return sort_by_keys(items, keys, NO_BLOCK);
 }
 
-value array_sorted(value array, value block)
+/* A new Array of the items in order of <=>, or of the block's results. */
+static value array_sorted(value array, value block)
 {
     array = long_loop_snapshot_items(array);
     value items = array_from_values(array_length(array), array_items(array));

@@ -1,9 +1,8 @@
 /* The class Encoding. */
-#include "vm/core/encoding/internal.h"
-
 #include <langinfo.h>
 #include <locale.h>
-#include <strings.h>
+
+#include "vm/core/encoding/internal.h"
 
 static value error_classes[ENCODING_ERROR_COUNT];
 

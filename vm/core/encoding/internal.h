@@ -1,4 +1,4 @@
-/* What the files of this folder share. */
+/* What the files of Encoding and of converting strings share. */
 #ifndef PRONG_VM_CORE_ENCODING_INTERNAL_H
 #define PRONG_VM_CORE_ENCODING_INTERNAL_H
 

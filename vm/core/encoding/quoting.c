@@ -1,9 +1,10 @@
 /* Writing a string as a literal, for inspect and dump. */
+#include <stdio.h>
+
 #include "vm/core/encoding/encoding.h"
 #include "vm/core/runtime.h"
 #include "vm/core/unicode/unicode.h"
 #include "vm/thread/long_loop.h"
-#include <stdio.h>
 
 int encoding_for_inspect(void)
 {

@@ -1,5 +1,6 @@
 /* What Enumerable and Enumerator, which are written in Ruby, need from C. */
 #include "vm/core/enumerable/enumerable.h"
+
 #include "vm/core/array/array.h"
 #include "vm/core/regexp/regexp.h"
 #include "vm/interp/execution.h"

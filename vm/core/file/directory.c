@@ -1,7 +1,7 @@
 /* The system calls under Dir. The rest of it is in vm/lib/core/dir.rb. */
-#include "vm/core/file/file.h"
 #include <dirent.h>
 
+#include "vm/core/file/file.h"
 #include "vm/core/file/internal.h"
 #include "vm/core/io/io.h"
 

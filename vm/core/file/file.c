@@ -1,10 +1,10 @@
 /* File's constants, and the methods of an open file. */
 #include "vm/core/file/file.h"
-#include "vm/core/encoding/encoding.h"
-#include "vm/core/file/internal.h"
 
 #include <sys/file.h>
 
+#include "vm/core/encoding/encoding.h"
+#include "vm/core/file/internal.h"
 #include "vm/core/io/io.h"
 
 static value transcode_to_internal(void *string)

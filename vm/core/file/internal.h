@@ -19,8 +19,6 @@ enum file_match_flags {
 /* The encoding of two paths joined: as for strings, but any other outranks US-ASCII. */
 int file_joined_encoding(value first, value second);
 value file_working_directory(void);
-/* File.expand_path; `base` may be nil. */
-value file_expand_path(value path, value base);
 /* Of the user of that name, or of the current one for NULL. */
 value file_home_directory(const char *user);
 

@@ -1,10 +1,10 @@
 /* File's class methods that change the file system. */
-#include "vm/core/io/io.h"
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "vm/core/file/internal.h"
+#include "vm/core/io/io.h"
 #include "vm/core/time/time.h"
 
 struct change {

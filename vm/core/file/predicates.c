@@ -1,9 +1,9 @@
 /* FileTest, and the same questions asked of File and of a File::Stat. */
-#include "vm/core/io/io.h"
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "vm/core/file/internal.h"
+#include "vm/core/io/io.h"
 
 static bool is_in_group(gid_t group)
 {

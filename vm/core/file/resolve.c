@@ -1,9 +1,9 @@
 /* Making paths absolute, and following links. */
-#include "vm/core/io/io.h"
 #include <pwd.h>
 #include <unistd.h>
 
 #include "vm/core/file/internal.h"
+#include "vm/core/io/io.h"
 
 enum {
     /* The kernel's limit on the links in one path. */
@@ -96,11 +96,6 @@ static value expand(value path, value base, bool expands_home)
     walk(start, steps, end);
     string_set_encoding(start, encoding);
     return start;
-}
-
-value file_expand_path(value path, value base)
-{
-    return expand(path, base, true);
 }
 
 static value file_expand_path_method(value self, int argc, const value *argv)

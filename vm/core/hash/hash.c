@@ -1,5 +1,6 @@
 /* The class Hash: making one, its default and its way of comparing, and adding and removing single entries. */
 #include "vm/core/hash/hash.h"
+
 #include "vm/core/hash/internal.h"
 
 static void set_default_proc(value hash, value proc)

@@ -1,9 +1,9 @@
 /* Hash#inspect. */
-#include "vm/core/encoding/encoding.h"
-#include "vm/core/string/string.h"
 #include <ctype.h>
 
+#include "vm/core/encoding/encoding.h"
 #include "vm/core/hash/internal.h"
+#include "vm/core/string/string.h"
 #include "vm/thread/long_loop.h"
 
 /* What goes before the colon: the bare name where that reads back as the same key, and otherwise a quoted one. */

@@ -5,8 +5,6 @@
 #include "vm/core/runtime.h"
 #include "vm/data/hash_layout.h"
 
-/* table.c. None of these checks that the hash may be changed. */
-
 /* iteration.c */
 
 /* Gets a copy of the entry, and returns whether to go on. */

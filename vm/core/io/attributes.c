@@ -1,7 +1,7 @@
 /* A stream's settings, and those of its descriptor. */
 #include <sys/ioctl.h>
 
-#include "vm/core/io/io.h"
+#include "vm/core/io/internal.h"
 
 enum {
     /* What a request that does not state its size is assumed to need. CRuby's figure. */

@@ -1,5 +1,5 @@
 /* A queue of bytes. */
-#include "vm/core/io/io.h"
+#include "vm/core/io/internal.h"
 
 enum {
     /* A stream that only ever carries a line or two should stay small. */

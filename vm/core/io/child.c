@@ -1,6 +1,7 @@
 /* Waiting for a child process, as closing the stream of IO.popen does, and Process.wait. */
-#include "vm/core/io/io.h"
 #include <sys/wait.h>
+
+#include "vm/core/io/internal.h"
 
 static void run_wait(void *data)
 {

@@ -1,8 +1,8 @@
 /* A stream's encodings, and the conversions that they ask for. */
-#include "vm/core/encoding/encoding.h"
 #include <strings.h>
 
-#include "vm/core/io/io.h"
+#include "vm/core/encoding/encoding.h"
+#include "vm/core/io/internal.h"
 
 /* Stands for an internal encoding of "-", which also turns Encoding.default_internal off. */
 enum {

@@ -1,8 +1,8 @@
 /* The life of a stream: allocation, the checks of its state, and closing. */
-#include "vm/core/io/io.h"
-
 #include <sys/socket.h>
 #include <sys/wait.h>
+
+#include "vm/core/io/internal.h"
 
 static void trace(void *native, struct gc_visitor *visitor)
 {

@@ -1,6 +1,6 @@
 /* Reading lines. A line stays in the input buffer until it is whole, so an interrupted read loses nothing. */
 #include "vm/core/encoding/encoding.h"
-#include "vm/core/io/io.h"
+#include "vm/core/io/internal.h"
 #include "vm/core/string/string.h"
 
 enum {

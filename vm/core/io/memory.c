@@ -2,7 +2,7 @@
  * access is checked against the memory's present size. */
 #include <sys/mman.h>
 
-#include "vm/core/io/io.h"
+#include "vm/core/io/internal.h"
 
 struct mapping {
     struct native native;

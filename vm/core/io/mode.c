@@ -1,5 +1,5 @@
 /* The mode, permission and keyword arguments of `open`. */
-#include "vm/core/io/io.h"
+#include "vm/core/io/internal.h"
 
 enum {
     DEFAULT_PERMISSIONS = 0666

@@ -1,5 +1,5 @@
 /* Making streams from descriptors, paths and pipes, and reading or writing a whole file. */
-#include "vm/core/io/io.h"
+#include "vm/core/io/internal.h"
 
 struct opening {
     const char *path;

@@ -1,5 +1,5 @@
 /* Paths as arguments, and the errors that name one. */
-#include "vm/core/io/io.h"
+#include "vm/core/io/internal.h"
 
 void path_check_encoding(value path)
 {

@@ -1,5 +1,5 @@
 /* A stream's position in its file. */
-#include "vm/core/io/io.h"
+#include "vm/core/io/internal.h"
 
 static int whence_from_value(int argc, const value *argv)
 {

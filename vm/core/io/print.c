@@ -1,5 +1,5 @@
 /* puts, print and their kin, the standard streams, and the globals that steer them. */
-#include "vm/core/io/io.h"
+#include "vm/core/io/internal.h"
 #include "vm/core/numeric/numeric.h"
 #include "vm/core/string/string.h"
 

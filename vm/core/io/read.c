@@ -1,7 +1,6 @@
 /* Reading bytes and characters. */
 #include "vm/core/encoding/encoding.h"
-#include "vm/core/io/io.h"
-#include "vm/data/encoding.h"
+#include "vm/core/io/internal.h"
 
 enum {
     /* A request for more than this is met in growing steps, so that a huge length costs only what there is to read. */

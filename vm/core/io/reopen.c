@@ -1,5 +1,5 @@
 /* Duplicating a stream, and pointing one at another file. */
-#include "vm/core/io/io.h"
+#include "vm/core/io/internal.h"
 #include "vm/data/shape.h"
 
 static void settle(struct io *io)

@@ -1,5 +1,5 @@
 /* Waiting for streams to be ready. IO::READABLE, PRIORITY and WRITABLE have the values of poll's events. */
-#include "vm/core/io/io.h"
+#include "vm/core/io/internal.h"
 
 static const short set_events[] = {POLLIN, POLLOUT, POLLPRI};
 

@@ -1,5 +1,5 @@
 /* Moving bytes through a descriptor. The GVL is given up only when a call would block or is long. */
-#include "vm/core/io/io.h"
+#include "vm/core/io/internal.h"
 
 enum {
     /* Copying this much to or from the page cache takes about as long as handing the GVL over and back. */

@@ -1,5 +1,5 @@
 /* Buffered and unbuffered output. The parts of one write are never mixed with another thread's. */
-#include "vm/core/io/io.h"
+#include "vm/core/io/internal.h"
 
 enum {
     /* Large enough to make system calls rare, and small enough that little is lost when a process is killed. */

@@ -2,8 +2,6 @@
 #include "vm/core/kernel/internal.h"
 #include "vm/core/load/load.h"
 
-#include "vm/jit/jit.h"
-
 struct binding {
     struct native native;
     struct environment *environment;
@@ -35,7 +33,7 @@ value binding_new_at(struct environment *environment, value path, int line)
     return (value)binding;
 }
 
-value binding_new(struct environment *environment)
+static value binding_new(struct environment *environment)
 {
     value path;
     int line;
@@ -61,7 +59,8 @@ static bool is_numbered_parameter(value name)
     return symbol_length(name) == 2 && text[0] == '_' && text[1] >= '1' && text[1] <= '9';
 }
 
-value binding_local_names(const struct environment *environment)
+/* The names of the local variables that code in the environment sees. */
+static value binding_local_names(const struct environment *environment)
 {
     value names = hash_new(0);
     for (; environment; environment = environment->outer) {

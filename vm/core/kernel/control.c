@@ -25,7 +25,7 @@ static value kernel_throw(value self, int argc, const value *argv)
     error_throw(argv[0], argc > 1 ? argv[1] : VALUE_NIL);
 }
 
-value exception_new_exit(int status, value message)
+static value exception_new_exit(int status, value message)
 {
     value exception = error_new(error_system_exit, message);
     field_set(exception, SYM("status"), fixnum(status));

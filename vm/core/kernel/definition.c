@@ -7,7 +7,8 @@ void definition_raise_undefined(value module, value name)
                      is_class(module) ? "class" : "module", module);
 }
 
-struct method *definition_find(value module, value name)
+/* As method_find, but a module also sees Object's methods. Raises NameError. */
+static struct method *definition_find(value module, value name)
 {
     struct method *method = method_find(module_of(module), name);
     if (!method && !is_class(module))
@@ -44,7 +45,8 @@ static struct method *method_from_body(value module, value body)
     return method;
 }
 
-value definition_add(value module, int argc, const value *argv, enum visibility visibility)
+/* `body` is a Proc, a Method or an UnboundMethod; without one it is the current block. */
+static value definition_add(value module, int argc, const value *argv, enum visibility visibility)
 {
     value name = convert_to_symbol(argv[0]);
     if (argc == 1 && !block_given())

@@ -1,7 +1,7 @@
 /* SystemCallError and the Errno classes. */
-#include "vm/core/kernel/internal.h"
-
 #include <errno.h>
+
+#include "vm/core/kernel/internal.h"
 
 static value argument_or_nil(int argc, const value *argv, int index)
 {

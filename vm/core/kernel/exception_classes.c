@@ -1,8 +1,9 @@
 /* The subclasses of Exception that carry more than a message. */
+#include <signal.h>
+
 #include "vm/core/kernel/internal.h"
 #include "vm/core/numeric/numeric.h"
 #include "vm/core/process/process.h"
-#include <signal.h>
 
 static void initialize_super(int argc, const value *argv)
 {

@@ -1,4 +1,4 @@
-/* What the files of this folder share. */
+/* What the files of Kernel, Module, Proc, Binding and Exception share. */
 #ifndef PRONG_VM_CORE_KERNEL_INTERNAL_H
 #define PRONG_VM_CORE_KERNEL_INTERNAL_H
 
@@ -69,16 +69,10 @@ value name_require(value receiver, value name, enum name_kind kind);
 
 /* definition.c */
 
-/* `body` is a Proc, a Method or an UnboundMethod; without one it is the current block. */
-value definition_add(value module, int argc, const value *argv, enum visibility visibility);
 _Noreturn void definition_raise_undefined(value module, value name);
-/* As method_find, but a module also sees Object's methods. Raises NameError. */
-struct method *definition_find(value module, value name);
 
 /* parameters.c */
 
-value parameters_of_code(const struct code *code, bool strict);
-value parameters_of_counts(int minimum, int maximum);
 value parameters_of_proc(value proc, bool strict);
 value parameters_of_method(const struct method *method);
 /* "(a, b=..., *c)" */
@@ -100,16 +94,11 @@ void method_object_check_bindable(const struct method_object *object, value klas
 /* binding.c */
 
 value binding_new_at(struct environment *environment, value path, int line);
-/* The names of the local variables that code in the environment sees. */
-value binding_local_names(const struct environment *environment);
 /* From the (source, path, line) that instance_eval and class_eval take. */
 struct evaluation binding_evaluation(value source, int argc, const value *path_and_line);
 
-/* exception.c, location.c and report.c */
+/* location.c */
 
-value exception_new_exit(int status, value message);
 bool location_is_instance(value object);
-
-/* program.c and line_loop.c */
 
 #endif

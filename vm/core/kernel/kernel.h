@@ -16,25 +16,23 @@ struct method_object {
 
 extern const struct native_type method_object_type;
 
+void kernel_initialize(void);
+
 value exception_backtrace(value exception);
+/* Thread::Backtrace::Location objects for a captured backtrace, like backtrace_lines. */
+value backtrace_locations(value captured, long start, long count);
 
 /* --backtrace-limit, or -1. */
 extern long report_backtrace_limit;
 
+/* The first value of `$0`. */
 void program_set_name(value name);
-
+/* The functions that Kernel has only under -n and -p. */
 void line_loop_define_functions(void);
-
-/* Thread::Backtrace::Location objects for a captured backtrace, like backtrace_lines. */
-value backtrace_locations(value captured, long start, long count);
-
-value binding_new(struct environment *environment);
-/* The slot that holds a Binding's environment. */
-struct environment **binding_environment(value binding);
-
 /* Runs the at_exit blocks with `$!` set to `exception` (or nil), and returns the exception that ends the process. */
 value at_exit_run(value exception);
 
-void kernel_initialize(void);
+/* The slot that holds a Binding's environment. */
+struct environment **binding_environment(value binding);
 
 #endif

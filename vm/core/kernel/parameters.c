@@ -16,7 +16,7 @@ static void describe(struct description *description, unsigned count, value kind
     }
 }
 
-value parameters_of_code(const struct code *code, bool strict)
+static value parameters_of_code(const struct code *code, bool strict)
 {
     const struct parameters *parameters = &code->parameters;
     struct description description = {code, 1, array_new(0)};
@@ -36,7 +36,7 @@ value parameters_of_code(const struct code *code, bool strict)
     return description.list;
 }
 
-value parameters_of_counts(int minimum, int maximum)
+static value parameters_of_counts(int minimum, int maximum)
 {
     value list = array_new(0);
     for (int i = 0; i < minimum; i++)

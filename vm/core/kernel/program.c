@@ -1,8 +1,7 @@
 /* What is running: the RUBY_ constants, $0 and ARGV. */
+#include "config.h"
 #include "vm/core/kernel/internal.h"
 #include "vm/core/process/process.h"
-
-#include "config.h"
 
 #define LANGUAGE_VERSION "4.0.6"
 #define LANGUAGE_RELEASE_DATE "2026-07-14"

@@ -1,9 +1,9 @@
 /* How an exception is shown: detailed_message, full_message, and the report of an uncaught one. */
+#include <unistd.h>
+
 #include "vm/core/kernel/internal.h"
 #include "vm/core/load/load.h"
 #include "vm/core/numeric/numeric.h"
-
-#include <unistd.h>
 
 #define BOLD "\033[1m"
 #define UNDERLINE "\033[1;4m"

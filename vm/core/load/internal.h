@@ -9,8 +9,6 @@
 /* load_path.c */
 
 void load_path_define(void);
-/* Its entries as absolute paths. The caller may not change the Array. */
-value load_path_directories(void);
 bool load_path_includes(const char *directory, long length);
 /* Whether the path is absolute or starts with "./", "../" or "~", and so is not looked for in $LOAD_PATH. */
 bool load_path_is_explicit(value path);

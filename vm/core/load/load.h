@@ -5,10 +5,7 @@
 #include "vm/data/value.h"
 #include "vm/interp/code.h"
 
-struct extension {
-    const char *name;
-    void (*initialize)(void);
-};
+void load_initialize(void);
 
 /* The Array that is $LOAD_PATH. */
 value load_path_array(void);
@@ -32,15 +29,21 @@ void gems_enable(void);
  * otherwise nil. */
 value gems_load_suggestions_for(value exception);
 
-/* The file that code came from, for __dir__ and require_relative; nil for an eval with no file name. */
+/* The file that the bytecode came from, for __dir__ and require_relative; nil for an eval with no file name. */
 value feature_path_of_code(const struct code *code);
+
+/* A native library: the name that `require` finds it by, and what defines it. */
+struct extension {
+    const char *name;
+    void (*initialize)(void);
+};
+
 /* The native libraries that `require` can find. The list ends with a NULL name. */
 void load_set_extensions(const struct extension *list);
 /* Kernel#require itself, not as overridden. Returns whether it loaded anything. */
 bool feature_require(value name);
 /* Whether the feature has been required, or is being required by this thread. */
 bool feature_is_provided(value name);
-void load_initialize(void);
 
 /* Call once the builtins in C are defined. */
 void embedded_files_load(void);

@@ -1,13 +1,12 @@
 /* $LOAD_PATH, and finding files in it. */
-#include "vm/core/io/io.h"
-#include "vm/core/load/internal.h"
-#include "vm/core/load/load.h"
-
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "vm/base/library_path.h"
+#include "vm/core/io/io.h"
+#include "vm/core/load/internal.h"
+#include "vm/core/load/load.h"
 
 static value load_path;
 /* The entries, as frozen Strings, from which the next two were made. */
@@ -131,7 +130,8 @@ static void refresh(void)
     directory_set = set;
 }
 
-value load_path_directories(void)
+/* Its entries as absolute paths. The caller may not change the Array. */
+static value load_path_directories(void)
 {
     refresh();
     return directories;

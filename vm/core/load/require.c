@@ -1,9 +1,8 @@
 /* require, require_relative and load. */
+#include "vm/base/library_path.h"
 #include "vm/core/io/io.h"
 #include "vm/core/load/internal.h"
 #include "vm/core/load/load.h"
-
-#include "vm/base/library_path.h"
 
 static const struct extension *native_libraries;
 

@@ -1,13 +1,12 @@
 /* Reading a Ruby file and running it. */
-#include "vm/core/load/internal.h"
-#include "vm/core/load/load.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "vm/compile/compile.h"
+#include "vm/core/load/internal.h"
+#include "vm/core/load/load.h"
 
 /* For a pipe, whose size is not known. */
 #define READ_SIZE 4096

@@ -1,11 +1,11 @@
 /* Marshal.dump. */
-#include "vm/data/hash_layout.h"
 #include <math.h>
 #include <stdio.h>
 
 #include "vm/core/marshal/marshal.h"
 #include "vm/core/regexp/regexp.h"
 #include "vm/data/encoding.h"
+#include "vm/data/hash_layout.h"
 
 enum {
     FIXNUM_BITS = 31,   /* As on the 32-bit machines for which the format was made. */

@@ -2,7 +2,6 @@
 #include "vm/core/encoding/encoding.h"
 #include "vm/core/kernel/kernel.h"
 #include "vm/core/marshal/marshal.h"
-#include "vm/data/encoding.h"
 
 /* Those that are plain data. Builtins trust their hidden fields, so the data may set no other. */
 static const struct kept_field {

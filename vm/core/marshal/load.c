@@ -1,10 +1,10 @@
 /* Marshal.load. A count in the data is never trusted with an allocation before its items have been read. */
-#include "vm/core/numeric/numeric.h"
-#include "vm/data/hash_layout.h"
 #include <math.h>
 
 #include "vm/core/marshal/marshal.h"
+#include "vm/core/numeric/numeric.h"
 #include "vm/core/regexp/regexp.h"
+#include "vm/data/hash_layout.h"
 #include "vm/thread/long_loop.h"
 
 enum {

@@ -1,4 +1,4 @@
-/* Any object as a C number, and Kernel#Integer and #Float. */
+/* Explicit conversions to numbers: Kernel#Integer and #Float, and what #Rational and #Complex share with them. */
 #include "vm/core/numeric/internal.h"
 #include "vm/core/numeric/numeric.h"
 

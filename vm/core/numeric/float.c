@@ -1,8 +1,8 @@
 /* Float's arithmetic and conversions. */
-#include "vm/core/numeric/numeric.h"
 #include <float.h>
 
 #include "vm/core/numeric/internal.h"
+#include "vm/core/numeric/numeric.h"
 
 double float_modulo(double left, double right)
 {

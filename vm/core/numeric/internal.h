@@ -1,5 +1,4 @@
-/* What the files of the numeric tower share. A Rational is always in lowest terms with a positive denominator.
- * Functions named integer_* take Integers only and never call Ruby code. */
+/* What the files of the numeric classes share. A Rational is always in lowest terms with a positive denominator. */
 #ifndef PRONG_VM_CORE_NUMERIC_INTERNAL_H
 #define PRONG_VM_CORE_NUMERIC_INTERNAL_H
 
@@ -46,6 +45,7 @@ _Noreturn void conversion_raise_invalid(value string, const char *function);
 value rational_from_double(double number);
 double rational_to_double(value rational);
 
+/* parse.c: each gives the end of what starts at `cursor`. Digits may have single underscores between them. */
 const char *parse_skip_float(const char *start, const char *end, int base); /* Unsigned. */
 const char *parse_skip_digits(const char *cursor, const char *end);
 const char *parse_skip_spaces(const char *cursor, const char *end);

@@ -1,8 +1,8 @@
 /* Math. */
-#include "vm/core/numeric/numeric.h"
 #include <float.h>
 
 #include "vm/core/numeric/internal.h"
+#include "vm/core/numeric/numeric.h"
 
 static value error_domain;
 

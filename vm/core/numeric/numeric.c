@@ -1,5 +1,6 @@
 /* Numeric: what any number can do in terms of a few methods of its own. */
 #include "vm/core/numeric/numeric.h"
+
 #include "vm/core/numeric/internal.h"
 
 value numeric_return_self(value self, int argc, const value *argv)

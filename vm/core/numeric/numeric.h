@@ -7,6 +7,8 @@
 #include "vm/data/number.h"
 #include "vm/data/value.h"
 
+void numeric_initialize(void);
+
 static inline bool is_numeric(value v)
 {
     return is_integer(v) || is_float(v) || is_kind_of(v, class_numeric);
@@ -14,11 +16,9 @@ static inline bool is_numeric(value v)
 
 bool numeric_is_negative(value number);
 bool numeric_is_zero(value number);
-void numeric_initialize(void);
 
 value conversion_to_float(value object); /* Kernel#Float */
 
-/* Each gives the end of what starts at `cursor`. Digits may have single underscores between them. */
 /* The double nearest to a number over a power of ten. */
 double parse_exact_quotient(uint64_t dividend, uint64_t divisor);
 /* As Kernel#Integer and #Float when `strict`, giving nil for bad text; else as String#to_i and #to_f. */
@@ -27,7 +27,6 @@ value float_parse(const char *text, long length, bool strict);
 
 /* A number in 0 ... limit from a Random, any object with `rand`, or nil for the default generator. */
 uint64_t random_below(value generator, uint64_t limit);
-
 /* Gives the default generator a new seed, after a fork. */
 void random_reseed_default(void);
 

@@ -1,8 +1,8 @@
 /* Integers and floats from text. */
-#include "vm/core/numeric/numeric.h"
 #include <float.h>
 
 #include "vm/core/numeric/internal.h"
+#include "vm/core/numeric/numeric.h"
 
 enum {
     NOT_A_DIGIT = 36,

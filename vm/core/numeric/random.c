@@ -1,9 +1,10 @@
 /* Random: seeds and state. random_sampling.c turns its words into numbers. */
 #include "vm/core/numeric/random.h"
-#include "vm/core/numeric/numeric.h"
 
 #include <errno.h>
 #include <sys/random.h>
+
+#include "vm/core/numeric/numeric.h"
 
 struct random {
     struct native native;

@@ -1,7 +1,7 @@
 /* Uniform numbers from a source of random bits. Words are used in CRuby's order, so a seed gives the same numbers. */
-#include "vm/core/numeric/numeric.h"
 #include <errno.h>
 
+#include "vm/core/numeric/numeric.h"
 #include "vm/core/numeric/random.h"
 
 struct source {

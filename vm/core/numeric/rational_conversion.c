@@ -1,8 +1,8 @@
 /* Making Rationals out of floats, text and other objects: to_r, rationalize and Kernel#Rational. */
-#include "vm/core/numeric/numeric.h"
 #include <float.h>
 
 #include "vm/core/numeric/internal.h"
+#include "vm/core/numeric/numeric.h"
 
 static value scale_by_power_of_two(value integer, int exponent)
 {

@@ -1,9 +1,9 @@
 /* round, floor, ceil and truncate, for every kind of real number. */
-#include "vm/core/numeric/numeric.h"
 #include <float.h>
 #include <strings.h>
 
 #include "vm/core/numeric/internal.h"
+#include "vm/core/numeric/numeric.h"
 
 enum rounding {
     ROUND_HALF_UP,

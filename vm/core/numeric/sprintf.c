@@ -1,7 +1,7 @@
 /* Kernel#sprintf and String#%: reading the format, choosing arguments, and the conversions to text. */
 #include "vm/core/numeric/sprintf.h"
+
 #include "vm/core/numeric/numeric.h"
-#include "vm/data/encoding.h"
 
 /* A format picks all its arguments in one of these ways. */
 enum selection {
@@ -23,7 +23,7 @@ struct formatter {
     value names; /* The Hash, once a name has been used. */
 };
 
-void sprintf_append_repeated(value output, char character, long count)
+static void sprintf_append_repeated(value output, char character, long count)
 {
     if (count <= 0)
         return;

@@ -19,7 +19,6 @@ struct directive {
     int precision;
 };
 
-void sprintf_append_repeated(value output, char character, long count);
 void sprintf_append_integer(value output, const struct directive *directive, value number);
 void sprintf_append_float(value output, const struct directive *directive, value number);
 

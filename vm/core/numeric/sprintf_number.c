@@ -1,10 +1,10 @@
 /* The numeric conversions of Kernel#sprintf. */
-#include "vm/core/numeric/numeric.h"
 #include <ctype.h>
 #include <fenv.h>
 #include <float.h>
 #include <stdio.h>
 
+#include "vm/core/numeric/numeric.h"
 #include "vm/core/numeric/sprintf.h"
 
 /* A number as it is laid out: sign, prefix, filler, digits. */

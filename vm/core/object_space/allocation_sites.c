@@ -1,14 +1,14 @@
 /* Allocation tracing. While it is on, the collector reports each new cell from its slow path, so that the inline path
  * has nothing to test. A record is in a side table, follows its cell when that moves, and goes when it dies. Sites
- * are copies of text, so tracing keeps no code or class alive. */
-#include "vm/core/runtime.h"
-#include "vm/interp/execution.h"
+ * are copies of text, so tracing keeps no bytecode or class alive. */
 #include <search.h>
 #include <unistd.h>
 
 #include "vm/base/statistics.h"
 #include "vm/core/object_space/events.h"
-#include "vm/core/object_space/object_space.h"
+#include "vm/core/object_space/internal.h"
+#include "vm/core/runtime.h"
+#include "vm/interp/execution.h"
 #include "vm/jit/jit.h"
 
 struct site_entry {

@@ -1,10 +1,10 @@
 /* What is kept of past collections for Ruby: GC::Profiler's pauses, and the latest compaction's moves by type. */
-#include "vm/core/runtime.h"
 #include <time.h>
 
 #include "vm/base/statistics.h"
 #include "vm/core/object_space/events.h"
-#include "vm/core/object_space/object_space.h"
+#include "vm/core/object_space/internal.h"
+#include "vm/core/runtime.h"
 
 struct profiled_pause {
     struct gc_pause pause;

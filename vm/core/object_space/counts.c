@@ -1,5 +1,5 @@
 /* The reachable objects and their bytes, by type and by class. A shared buffer counts once, for its first owner. */
-#include "vm/core/object_space/object_space.h"
+#include "vm/core/object_space/internal.h"
 
 struct tally {
     const char *type;

@@ -1,8 +1,8 @@
 /* The heap dump: one JSON object a line, with CRuby's spacing and order of fields, which tools match with regexps. */
-#include "vm/core/runtime.h"
 #include <unistr.h>
 
-#include "vm/core/object_space/object_space.h"
+#include "vm/core/object_space/internal.h"
+#include "vm/core/runtime.h"
 
 struct walk {
     struct gc_visitor visitor;

@@ -1,7 +1,7 @@
 /* The module GC, RubyVM.stat and Process.warmup. */
 #include "vm/base/statistics.h"
 #include "vm/core/map/map.h"
-#include "vm/core/object_space/object_space.h"
+#include "vm/core/object_space/internal.h"
 #include "vm/core/runtime.h"
 
 static bool is_requested(value option)

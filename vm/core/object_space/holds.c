@@ -1,6 +1,6 @@
 /* A cell's references in the program's terms. Each kind of cell names those that it can; the collector's own trace
  * then supplies the rest, so that none is missed. */
-#include "vm/core/object_space/object_space.h"
+#include "vm/core/object_space/internal.h"
 #include "vm/core/runtime.h"
 #include "vm/data/shape.h"
 #include "vm/thread/lifetime.h"

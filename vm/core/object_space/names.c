@@ -1,5 +1,5 @@
 /* What the reports on the heap call types and modules. */
-#include "vm/core/object_space/object_space.h"
+#include "vm/core/object_space/internal.h"
 #include "vm/data/string.h"
 
 #define NAME_DUMP_TYPE(name) #name,

@@ -1,10 +1,9 @@
 /* The module ObjectSpace: walking the heap, and finalizers. */
-#include "vm/core/object_space/object_space.h"
 #include "vm/base/statistics.h"
 #include "vm/core/kernel/kernel.h"
-#include "vm/core/runtime.h"
-
+#include "vm/core/object_space/internal.h"
 #include "vm/core/object_space/weak_table.h"
+#include "vm/core/runtime.h"
 
 struct search {
     value module;

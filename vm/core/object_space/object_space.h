@@ -1,5 +1,5 @@
-/* What GC, ObjectSpace and the reports on the heap share. Past the first part, nothing here allocates a
- * cell, raises or runs Ruby code.
+/* Looking at the heap, for the objspace library and the host's reports. From "Cells" on, nothing here allocates a cell,
+ * raises or runs Ruby code.
  *
  * A buffer is not an object of its own. Its bytes count as its owner's, and a vector's references are its owner's.
  *
@@ -8,15 +8,11 @@
 #ifndef PRONG_VM_CORE_OBJECT_SPACE_OBJECT_SPACE_H
 #define PRONG_VM_CORE_OBJECT_SPACE_OBJECT_SPACE_H
 
-#include "vm/core/object_space/json_writer.h"
+#include <stdio.h>
+
 #include "vm/data/class.h"
 
-void gc_module_define(void);
-void collection_records_define(void);
-/* GC.latest_compact_info. */
-value collection_latest_compaction(value self, int argc, const value *argv);
-/* For an enum gc_reason, CRuby's `gc_by`. */
-value gc_reason_symbol(uint64_t reason);
+void object_space_initialize(void);
 /* The Hash that a counting method was given, with its figures zeroed, or a new one. */
 value figures_prepare(int argc, const value *argv);
 /* Adds those of DUMP_TYPE_COUNT figures that are not zero, as :T_STRING and so on, and returns the Hash. */
@@ -35,8 +31,6 @@ static inline bool cell_is_visible(const void *cell)
     const struct header *header = cell;
     return header->type != TYPE_NONE && header->type <= TYPE_NATIVE && header->shape != SHAPE_NONE;
 }
-
-/* names.c */
 
 /* The "type" of a cell in a dump, which is also its key in count_objects after "T_". */
 #define DUMP_TYPES(X) \
@@ -64,13 +58,9 @@ enum dump_type {
     DUMP_TYPE_COUNT
 };
 
-const char *dump_type_name(enum dump_type type);
 enum dump_type dump_type_of(const void *cell);
 /* The name of a native object's struct, or CRuby's "imemo_type" for a cell that has no class. */
 const char *cell_kind_name(const void *cell);
-bool module_name_is_public(const struct module *module);
-/* Inside a JSON string: the module's public name, or else what it is in terms of one. */
-void module_describe(struct writer *writer, const struct module *module);
 
 /* cell_table.c: an entry of one size for each cell, by address, at first zero. All zero is an empty table. */
 
@@ -95,7 +85,7 @@ struct pile {
 /* A new last item, or NULL when memory has run out. */
 void *pile_add(struct pile *pile, size_t item_size);
 
-/* holds.c */
+/* How cells hold each other */
 
 enum hold_kind {
     HOLD_CONSTANT,
@@ -130,13 +120,6 @@ struct hold_visitor {
     struct hold current;
 };
 
-void holds_of_cell(void *cell, struct hold_visitor *visitor);
-void holds_of_globals(struct hold_visitor *visitor);
-/* The living threads, and the running one's stack. */
-void holds_of_threads(struct hold_visitor *visitor);
-/* What the VM keeps for itself, globals included. */
-void holds_of_vm(struct hold_visitor *visitor);
-
 struct root_category {
     const char *name;
     void (*each)(struct hold_visitor *visitor);
@@ -145,7 +128,7 @@ struct root_category {
 /* The roots under CRuby's names. The list ends with {0}. */
 const struct root_category *holds_root_categories(void);
 
-/* dump.c */
+/* Sizes, dumps and reports */
 
 struct dump_options {
     bool with_values;
@@ -159,8 +142,15 @@ size_t object_space_memory_size(value object);
 size_t object_space_each_reference(void *cell, void (*callback)(void *cell, void *data), void *data);
 bool dump_object(FILE *output, value object);
 bool dump_heap(FILE *output, struct dump_options options);
+/* These three take no lock, so the child of a raw fork made under the GVL can call them. They return false once a
+ * write fails. The first writes ObjectSpace.dump_all's lines. */
+bool heap_dump_write(FILE *output, bool with_values);
+/* The reachable objects and their bytes, by type and by class, as JSON. */
+bool object_counts_write(FILE *output);
+/* The shortest paths from a root to the instances of the class with this name, as JSON. */
+bool retainers_write(FILE *output, const char *class_name);
 
-/* allocation_sites.c */
+/* Allocation sites */
 
 struct allocation_site {
     const char *path;       /* NULL when no Ruby code was running. */
@@ -174,17 +164,9 @@ struct allocation_site {
 void allocation_sites_start(void);
 void allocation_sites_stop(void);
 void allocation_sites_clear(void);
+/* The host's switch. Stopping keeps what was recorded, and the next start drops it. */
+void allocation_sites_trace(bool enabled);
 /* NULL for a cell that was not traced. Valid until the next allocation. `*generation` gets GC.count as it was. */
 const struct allocation_site *allocation_site_of(const void *cell, uint64_t *generation);
-
-void allocation_sites_trace(bool enabled);
-
-bool retainers_write(FILE *output, const char *class_name);
-
-bool object_counts_write(FILE *output);
-
-bool heap_dump_write(FILE *output, bool with_values);
-
-void object_space_initialize(void);
 
 #endif

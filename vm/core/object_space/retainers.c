@@ -1,10 +1,10 @@
 /* Why a class's instances are alive. A breadth-first search from the roots gives each cell a shortest path, and paths
  * that read the same are one: they form a tree of steps, in which indexes and keys are left out and recursion is
  * folded, so that a million links of a list make one path. */
-#include "vm/core/runtime.h"
 #include <search.h>
 
-#include "vm/core/object_space/object_space.h"
+#include "vm/core/object_space/internal.h"
+#include "vm/core/runtime.h"
 
 enum {
     /* Enough to find a leak, and few enough to read. The rest are only counted. */

@@ -1,6 +1,5 @@
 /* ObjectSpace::WeakMap and WeakKeyMap. What yields or formats is in lib/core/weak_map.rb. */
 #include "vm/core/object_space/weak_table.h"
-
 #include "vm/core/runtime.h"
 
 static struct weak_table *table_of(value self)

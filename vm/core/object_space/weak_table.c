@@ -1,9 +1,9 @@
 /* Weak tables: dense rows, chained from buckets that split one at a time (linear hashing). */
 #include "vm/core/object_space/weak_table.h"
-#include "vm/core/runtime.h"
-#include "vm/data/annex.h"
 
 #include "vm/base/statistics.h"
+#include "vm/core/runtime.h"
+#include "vm/data/annex.h"
 
 enum {
     WEAK_TAG = 0x1c,

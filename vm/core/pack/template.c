@@ -1,8 +1,8 @@
 /* Reads the directives of a template. */
-#include "vm/core/string/string.h"
 #include <endian.h>
 
 #include "vm/core/pack/pack.h"
+#include "vm/core/string/string.h"
 
 enum byte_order {
     NATIVE,

@@ -1,9 +1,9 @@
 /* Clocks, and the time that processes have used. */
-#include "vm/core/process/process.h"
 #include <sys/resource.h>
 #include <time.h>
 
 #include "vm/core/process/internal.h"
+#include "vm/core/process/process.h"
 
 enum {
     THOUSAND = 1000,

@@ -1,7 +1,7 @@
 /* The core of ENV. Its Hash-like methods are in vm/lib/core/env.rb. */
-#include "vm/core/file/file.h"
 #include <time.h>
 
+#include "vm/core/file/file.h"
 #include "vm/core/process/internal.h"
 #include "vm/core/time/time.h"
 

@@ -1,9 +1,9 @@
 /* Users, groups, process groups and sessions. */
-#include "vm/core/process/process.h"
 #include <grp.h>
 #include <pwd.h>
 
 #include "vm/core/process/internal.h"
+#include "vm/core/process/process.h"
 
 #define UNCHANGED ((id_t)-1)
 

@@ -1,12 +1,12 @@
 /* Forking, waiting for children, and ending. */
 #include "vm/core/process/process.h"
-#include "vm/core/numeric/numeric.h"
-#include "vm/core/process/internal.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>
 
 #include "vm/core/io/io.h"
+#include "vm/core/numeric/numeric.h"
+#include "vm/core/process/internal.h"
 
 void process_define_constants(value module, const struct named_number *rows)
 {

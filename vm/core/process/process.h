@@ -4,6 +4,8 @@
 
 #include "vm/data/value.h"
 
+void process_initialize(void);
+
 struct named_number {
     const char *name;
     long number;
@@ -13,7 +15,6 @@ struct named_number {
 void process_define_constants(value module, const struct named_number *rows);
 /* Raises for errno if the result of a system call is negative. */
 long process_check(long result);
-void process_initialize(void);
 /* The hook runs in the child of every fork that Ruby makes. */
 void process_set_after_fork(void (*hook)(void));
 
@@ -21,6 +22,7 @@ void process_set_after_fork(void (*hook)(void));
 void process_make_room_for_title(int argc, char **argv);
 /* Sets the title, cut to the room that there is. */
 void process_set_title(value title);
+/* The same from C text. It needs no VM. */
 void process_set_title_text(const char *title);
 
 /* The number for a name, with or without "SIG"; -1 if there is none. */
@@ -31,6 +33,7 @@ const char *signal_name(int number);
 void signal_run_exit_trap(void);
 /* Installs Ruby's default handlers, which raise SignalException. A host that owns the signals does not call it. */
 void signal_install_defaults(void);
+/* Gives a signal that the host has been handling its usual effect on a Ruby program. */
 void signal_restore(int number);
 
 #endif

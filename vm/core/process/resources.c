@@ -1,8 +1,8 @@
 /* Resource limits and scheduling priorities. */
-#include "vm/core/process/process.h"
 #include <sys/resource.h>
 
 #include "vm/core/process/internal.h"
+#include "vm/core/process/process.h"
 
 static const struct named_number constants[] = {
     {"RLIMIT_AS", RLIMIT_AS},

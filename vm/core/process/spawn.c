@@ -2,13 +2,13 @@
  *
  * The child is made by vfork, whose cost does not grow with the heap. It shares this memory until it has called
  * execve, so all that it needs is prepared first, and it makes only system calls. */
-#include "vm/core/process/process.h"
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "vm/core/io/io.h"
 #include "vm/core/process/internal.h"
+#include "vm/core/process/process.h"
 
 enum {
     /* What a shell exits with when it cannot run a command. */

@@ -1,10 +1,10 @@
 /* The process's title, which `ps` reads from where the kernel put the arguments and, after them, the environment. */
-#include "vm/core/process/process.h"
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "vm/core/process/internal.h"
+#include "vm/core/process/process.h"
 
 static char *room;
 static size_t room_size;

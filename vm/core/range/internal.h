@@ -6,7 +6,6 @@
 
 /* -1, 0 or 1 by <=>, and UNORDERED, which is greater than those, where that gives nil. */
 int range_order(value left, value right);
-_Noreturn void range_raise_not_iterable(value start);
 /* How many numbers stepping gives: an Integer, or Infinity. */
 value range_step_count(value begin, value end, value step, bool exclusive);
 

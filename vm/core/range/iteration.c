@@ -3,7 +3,7 @@
 #include "vm/core/range/internal.h"
 #include "vm/core/runtime.h"
 
-void range_raise_not_iterable(value start)
+static _Noreturn void range_raise_not_iterable(value start)
 {
     error_raise(error_type, "can't iterate from %T", start);
 }

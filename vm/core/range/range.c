@@ -1,5 +1,6 @@
-/* Range: making one, its identity and its text, and using it as an index. */
+/* The class Range: initialising one, its identity and its text. */
 #include "vm/core/range/range.h"
+
 #include "vm/core/range/internal.h"
 #include "vm/core/runtime.h"
 

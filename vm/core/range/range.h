@@ -1,4 +1,4 @@
-/* Range's methods. */
+/* Range's methods. Making a Range is in vm/interp/range.h. */
 #ifndef PRONG_VM_CORE_RANGE_RANGE_H
 #define PRONG_VM_CORE_RANGE_RANGE_H
 

@@ -1,9 +1,9 @@
 /* Stepping, for Numeric#step, Range#step and Enumerator::ArithmeticSequence. An end of nil is never reached. */
-#include "vm/core/numeric/numeric.h"
-#include "vm/core/runtime.h"
 #include <float.h>
 
+#include "vm/core/numeric/numeric.h"
 #include "vm/core/range/internal.h"
+#include "vm/core/runtime.h"
 
 struct float_steps {
     double begin;

@@ -1,5 +1,5 @@
 /* The MatchData object, and the global variables that read the last one. */
-#include "vm/core/regexp/regexp.h"
+#include "vm/core/regexp/internal.h"
 
 /* A subject that may change is copied into the MatchData up to this size, which saves allocating a String for it.
  * A longer one shares its bytes with a frozen copy. */

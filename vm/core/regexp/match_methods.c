@@ -1,5 +1,5 @@
 /* The methods of MatchData. */
-#include "vm/core/regexp/regexp.h"
+#include "vm/core/regexp/internal.h"
 
 static value match_names_of(const struct match *match)
 {

@@ -1,5 +1,5 @@
 /* The methods of Regexp. */
-#include "vm/core/regexp/regexp.h"
+#include "vm/core/regexp/internal.h"
 
 /* About 290 years, which leaves room to add it to the clock. */
 #define LONGEST_TIMEOUT_NS ((double)INT64_MAX)

@@ -1,9 +1,7 @@
 /* The Regexp object: its source, encoding and group names. */
-#include "vm/core/regexp/regexp.h"
 #include "vm/core/encoding/encoding.h"
-
+#include "vm/core/regexp/internal.h"
 #include "vm/core/regexp/syntax/pattern.h"
-#include "vm/data/encoding.h"
 
 #define SYNTAX_OPTIONS (REGEXP_IGNORE_CASE | REGEXP_EXTENDED | REGEXP_MULTILINE)
 #define NOT_FIXED (-1)

@@ -1,6 +1,6 @@
 /* Code that makes a Regexp in a loop, as /#{name}/ does, mostly makes the same few. A new one that is spelt like a
  * recent one shares its parse and its programs, so that those become machine code as a literal's do. */
-#include "vm/core/regexp/regexp.h"
+#include "vm/core/regexp/internal.h"
 
 enum {
     /* With these two, the programs that only this table keeps alive stay within a few megabytes. */

@@ -1,8 +1,7 @@
 /* Runs a regexp on a string: reconciles their encodings, and picks the program. */
 #include "vm/core/encoding/encoding.h"
-#include "vm/core/regexp/regexp.h"
+#include "vm/core/regexp/internal.h"
 #include "vm/core/regexp/syntax/pattern.h"
-#include "vm/data/encoding.h"
 
 static value error_timeout;
 static uint64_t default_timeout_ns;

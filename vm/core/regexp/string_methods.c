@@ -1,6 +1,5 @@
 /* The methods of String and Symbol that match: =~, match, match? and scan. */
-#include "vm/core/regexp/regexp.h"
-#include "vm/data/encoding.h"
+#include "vm/core/regexp/internal.h"
 #include "vm/thread/long_loop.h"
 
 value regexp_pattern_argument(value argument)

@@ -1,5 +1,5 @@
 /* String#sub and #gsub. */
-#include "vm/core/regexp/regexp.h"
+#include "vm/core/regexp/internal.h"
 #include "vm/thread/long_loop.h"
 
 struct substitution {

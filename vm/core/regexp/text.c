@@ -1,10 +1,9 @@
 /* A regexp as text, and text as a regexp: Regexp#inspect, #to_s and Regexp.escape. */
-#include "vm/core/encoding/encoding.h"
 #include <stdio.h>
 
-#include "vm/core/regexp/regexp.h"
+#include "vm/core/encoding/encoding.h"
+#include "vm/core/regexp/internal.h"
 #include "vm/core/regexp/syntax/pattern.h"
-#include "vm/data/encoding.h"
 
 static const struct {
     char letter;

@@ -1,11 +1,11 @@
 /* Case mapping and comparing without case. ASCII goes a word at a time; the rest goes through Unicode. */
+#include <unicase.h>
+#include <unictype.h>
+
 #include "vm/core/encoding/encoding.h"
 #include "vm/core/string/internal.h"
 #include "vm/core/unicode/unicode.h"
 #include "vm/thread/long_loop.h"
-
-#include <unicase.h>
-#include <unictype.h>
 
 enum mapping {
     MAP_UPPER,

@@ -1,4 +1,4 @@
-/* Equality, order and hashing of strings. */
+/* String's methods for equality, order and hashing. */
 #include "vm/core/string/internal.h"
 
 static value method_equal(value self, int argc, const value *argv)

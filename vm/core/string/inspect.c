@@ -1,10 +1,6 @@
 /* String#inspect and #dump. */
 #include "vm/core/encoding/encoding.h"
-#include "vm/core/regexp/regexp.h"
 #include "vm/core/string/internal.h"
-#include "vm/thread/long_loop.h"
-
-#include <stdio.h>
 
 static value method_inspect(value self, int argc, const value *argv)
 {

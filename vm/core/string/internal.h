@@ -1,5 +1,4 @@
-/* What the files of String share. A code range, once recorded, is exact: whoever writes bytes corrects or forgets it.
- */
+/* What the files of String's and Symbol's methods share. vm/data/string.h has the rules for a string's storage. */
 #ifndef PRONG_VM_CORE_STRING_INTERNAL_H
 #define PRONG_VM_CORE_STRING_INTERNAL_H
 

@@ -1,11 +1,11 @@
 /* The class String: creation, concatenation, single bytes, encodings as labels, and conversions. */
+#include <crypt.h>
+#include <errno.h>
+
 #include "vm/core/numeric/numeric.h"
 #include "vm/core/string/internal.h"
 #include "vm/core/string/string.h"
 #include "vm/thread/long_loop.h"
-
-#include <crypt.h>
-#include <errno.h>
 
 static value method_initialize(value self, int argc, const value *argv)
 {

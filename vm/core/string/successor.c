@@ -1,7 +1,6 @@
 /* String#succ and #upto. */
 #include "vm/core/encoding/encoding.h"
 #include "vm/core/numeric/numeric.h"
-#include "vm/core/regexp/regexp.h"
 #include "vm/core/string/internal.h"
 #include "vm/core/unicode/unicode.h"
 

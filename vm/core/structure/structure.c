@@ -1,5 +1,6 @@
 /* Struct and Data. Instances keep their members in their own cells; the class keeps the names in a hidden field. */
 #include "vm/core/structure/structure.h"
+
 #include "vm/core/array/array.h"
 #include "vm/core/runtime.h"
 #include "vm/core/string/string.h"

@@ -3,18 +3,10 @@
 #ifndef PRONG_VM_CORE_TIME_TIME_H
 #define PRONG_VM_CORE_TIME_TIME_H
 
-#include "vm/core/time/calendar.h"
 #include <time.h>
 
+#include "vm/core/time/calendar.h"
 #include "vm/data/value.h"
-
-bool is_time(value object);
-/* A Time in the local zone. */
-value time_from_timespec(struct timespec moment);
-/* Takes a Time or a number of seconds. */
-struct timespec time_to_timespec(value object);
-/* Call it when TZ may have changed. */
-void time_follow_environment(void);
 
 struct instant {
     long seconds;
@@ -41,10 +33,17 @@ struct zone {
 #define LOCAL_ZONE ((struct zone){ZONE_LOCAL, 0, VALUE_NIL})
 
 void time_initialize(void);
-/* Works out the offset of a timezone object. */
+bool is_time(value object);
+/* A Time in the local zone. */
+value time_from_timespec(struct timespec moment);
+/* Takes a Time or a number of seconds. */
+struct timespec time_to_timespec(value object);
+/* Call it when TZ may have changed. */
+void time_follow_environment(void);
+/* A Time of that class. It works out the offset of a timezone object. */
 value time_new(value klass, struct instant instant, struct zone zone);
 
-/* `number` counts units of which that many make a second, and is converted as by instant_exact_number. */
+/* `number` counts units of which that many make a second, and is first made an Integer or a Rational. */
 struct instant instant_from_number(value number, long units_per_second);
 
 /* The instant at which the zone's clocks show `wall` and the part of a second in `fraction`. Where they do twice, the

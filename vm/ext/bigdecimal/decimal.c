@@ -1,5 +1,6 @@
 /* The BigDecimal class: making numbers, and their fields. */
 #include "vm/ext/bigdecimal/decimal.h"
+
 #include "vm/core/load/load.h"
 
 value decimal_class;

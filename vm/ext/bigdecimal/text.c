@@ -1,9 +1,9 @@
 /* Finite BigDecimals from and to text. */
-#include "vm/core/numeric/numeric.h"
-#include "vm/ext/bigdecimal/decimal.h"
-
 #include <math.h>
 #include <stdio.h>
+
+#include "vm/core/numeric/numeric.h"
+#include "vm/ext/bigdecimal/decimal.h"
 
 struct reader {
     const char *cursor;

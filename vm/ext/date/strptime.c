@@ -1,9 +1,9 @@
 /* Date._strptime: reads text by a pattern of strftime's directives, into a Hash of fragments. */
+#include <strings.h>
+
 #include "vm/core/numeric/numeric.h"
 #include "vm/core/runtime.h"
 #include "vm/core/time/calendar.h"
-
-#include <strings.h>
 
 enum {
     UNSET = -1,

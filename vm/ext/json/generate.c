@@ -1,7 +1,7 @@
 /* Writes Ruby objects as JSON. */
-#include "vm/core/encoding/encoding.h"
 #include <math.h>
 
+#include "vm/core/encoding/encoding.h"
 #include "vm/data/encoding.h"
 #include "vm/ext/json/json.h"
 

@@ -2,9 +2,9 @@
 #ifndef PRONG_VM_EXT_JSON_JSON_H
 #define PRONG_VM_EXT_JSON_JSON_H
 
-#include "vm/core/load/load.h"
 #include <endian.h>
 
+#include "vm/core/load/load.h"
 #include "vm/core/runtime.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* OpenSSL::Cipher. */
-#include "vm/ext/openssl/openssl.h"
-
 #include <openssl/objects.h>
+
+#include "vm/ext/openssl/openssl.h"
 
 struct cipher {
     struct native native;

@@ -1,7 +1,7 @@
 /* OpenSSL::PKey::EC::Group, and the arithmetic of its points, which cross from Ruby as octet strings. */
-#include "vm/ext/openssl/key.h"
-
 #include <openssl/ec.h>
+
+#include "vm/ext/openssl/key.h"
 
 static struct openssl_kind group = OPENSSL_KIND("PKey::EC::Group", EC_GROUP_free, 1024);
 static value point_error;

@@ -1,7 +1,7 @@
 /* OpenSSL::Digest. */
-#include "vm/ext/openssl/openssl.h"
-
 #include <openssl/objects.h>
+
+#include "vm/ext/openssl/openssl.h"
 
 struct digest {
     struct native native;

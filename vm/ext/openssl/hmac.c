@@ -1,7 +1,7 @@
 /* OpenSSL::HMAC. */
-#include "vm/ext/openssl/openssl.h"
-
 #include <openssl/core_names.h>
+
+#include "vm/ext/openssl/openssl.h"
 
 struct hmac {
     struct native native;

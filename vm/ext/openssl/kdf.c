@@ -1,10 +1,10 @@
 /* OpenSSL::KDF. Key derivation is slow by design, so it runs without the GVL, on frozen copies of its inputs. */
+#include <openssl/core_names.h>
+#include <openssl/kdf.h>
+
 #include "vm/core/array/array.h"
 #include "vm/core/string/string.h"
 #include "vm/ext/openssl/openssl.h"
-
-#include <openssl/core_names.h>
-#include <openssl/kdf.h>
 
 struct derivation {
     const char *algorithm;

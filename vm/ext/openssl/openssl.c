@@ -1,10 +1,10 @@
 /* The OpenSSL module, its errors, and OpenSSL::Random. */
-#include "vm/core/load/load.h"
-#include "vm/ext/openssl/tls.h"
-
 #include <openssl/err.h>
 #include <openssl/objects.h>
 #include <openssl/rand.h>
+
+#include "vm/core/load/load.h"
+#include "vm/ext/openssl/tls.h"
 
 value openssl_module;
 value openssl_error;

@@ -1,7 +1,7 @@
 /* OpenSSL::PKCS12, the archive in which client certificates are often handed out. */
-#include "vm/ext/openssl/x509.h"
-
 #include <openssl/pkcs12.h>
+
+#include "vm/ext/openssl/x509.h"
 
 static value archive_error;
 

@@ -1,8 +1,8 @@
 /* OpenSSL::SSL::SSLSocket: the handshake, reading, writing and shutting down. */
+#include <pthread.h>
+
 #include "vm/core/io/io.h"
 #include "vm/ext/openssl/tls.h"
-
-#include <pthread.h>
 
 struct tls_socket {
     struct openssl_handle handle;

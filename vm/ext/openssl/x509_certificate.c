@@ -1,7 +1,7 @@
 /* OpenSSL::X509::Certificate, and the Request for one. */
-#include "vm/ext/openssl/x509.h"
-
 #include <openssl/pem.h>
+
+#include "vm/ext/openssl/x509.h"
 
 struct openssl_kind openssl_certificate = OPENSSL_KIND("X509::Certificate", X509_free, 6144);
 struct openssl_kind openssl_request = OPENSSL_KIND("X509::Request", X509_REQ_free, 4096);

@@ -1,7 +1,7 @@
 /* OpenSSL::X509::CRL, and its Revoked entries. */
-#include "vm/ext/openssl/x509.h"
-
 #include <openssl/pem.h>
+
+#include "vm/ext/openssl/x509.h"
 
 struct openssl_kind openssl_crl = OPENSSL_KIND("X509::CRL", X509_CRL_free, 4096);
 static struct openssl_kind openssl_revoked = OPENSSL_KIND("X509::Revoked", X509_REVOKED_free, 256);

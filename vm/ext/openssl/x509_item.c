@@ -1,8 +1,8 @@
 /* What the X509 classes share: their encodings, and their integers, times and identifiers. */
+#include <openssl/pem.h>
+
 #include "vm/core/time/time.h"
 #include "vm/ext/openssl/x509.h"
-
-#include <openssl/pem.h>
 
 struct format {
     struct openssl_kind *kind;

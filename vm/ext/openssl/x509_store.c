@@ -1,9 +1,9 @@
 /* OpenSSL::X509::Store and StoreContext. */
+#include <pthread.h>
+
 #include "vm/core/io/io.h"
 #include "vm/core/time/time.h"
 #include "vm/ext/openssl/x509.h"
-
-#include <pthread.h>
 
 static void release_verification(X509_STORE_CTX *context)
 {

@@ -1,5 +1,6 @@
 /* The Psych module, and the few methods of its visitors that need the VM's help. */
 #include "vm/ext/psych/psych.h"
+
 #include "vm/core/load/load.h"
 
 static value psych_libyaml_version(value self, int argc, const value *argv)

@@ -1,11 +1,11 @@
 /* Socket::Constants. Where two names have one number, `inspect` shows the first. */
-#include "vm/core/process/process.h"
 #include <net/if.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <netinet/udp.h>
 
+#include "vm/core/process/process.h"
 #include "vm/ext/socket/socket.h"
 
 #define ROW(name) \

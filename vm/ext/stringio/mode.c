@@ -1,9 +1,9 @@
 /* The mode and the options that a StringIO is opened with. */
-#include "vm/core/runtime.h"
-#include "vm/ext/stringio/stringio.h"
-
 #include <fcntl.h>
 #include <strings.h>
+
+#include "vm/core/runtime.h"
+#include "vm/ext/stringio/stringio.h"
 
 void stringio_parse_encoding(struct stringio_mode *mode, const char *name)
 {

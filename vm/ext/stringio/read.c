@@ -1,9 +1,9 @@
 /* Reading from a StringIO. */
+#include <errno.h>
+
 #include "vm/core/runtime.h"
 #include "vm/core/string/string.h"
 #include "vm/ext/stringio/stringio.h"
-
-#include <errno.h>
 
 static value or_end_of_file(value result)
 {

@@ -1,9 +1,9 @@
 /* Opening, closing and positioning a StringIO. */
-#include "vm/core/runtime.h"
-#include "vm/ext/stringio/stringio.h"
-
 #include <errno.h>
 #include <unistd.h>
+
+#include "vm/core/runtime.h"
+#include "vm/ext/stringio/stringio.h"
 
 static void trace_stream(void *native, struct gc_visitor *visitor)
 {

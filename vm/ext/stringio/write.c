@@ -1,9 +1,9 @@
 /* Writing to a StringIO, and pushing bytes back into it. */
+#include <errno.h>
+
 #include "vm/core/encoding/encoding.h"
 #include "vm/core/io/io.h"
 #include "vm/ext/stringio/stringio.h"
-
-#include <errno.h>
 
 static void extend_with_zeros(value string, long length)
 {

@@ -1,10 +1,9 @@
 /* StringScanner: its position, and the methods that scan. */
 #include "vm/ext/strscan/scanner.h"
+
 #include "vm/core/encoding/encoding.h"
 #include "vm/core/load/load.h"
 #include "vm/core/numeric/numeric.h"
-
-#include "vm/data/encoding.h"
 
 /* The release of the gem whose Ruby half goes with this. */
 #define STRSCAN_VERSION "3.1.6"
