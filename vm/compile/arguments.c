@@ -29,7 +29,7 @@ static void name_keywords(struct builder *builder, struct site *site, const valu
     site->first_keyword = builder->code->literal_count;
     site->keyword_count = count;
     for (size_t i = 0; i < count; i++)
-        add_literal(builder, names[i]);
+        builder_add_literal(builder, names[i]);
 }
 
 /* Not inlined, so that its array is not part of every level of a deeply nested call. */

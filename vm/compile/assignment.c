@@ -166,11 +166,13 @@ static void load_if_defined(struct builder *builder, const struct target *target
         [TARGET_CONSTANT_IN] = DEFINED_CONSTANT_IN,
     };
     if (target->kind == TARGET_CLASS_VARIABLE) {
-        emit(builder, OP_get_class_variable, add_named_site(builder, target->name, SITE_NIL_IF_UNDEFINED), current);
+        emit(builder, OP_get_class_variable, builder_add_named_site(builder, target->name, SITE_NIL_IF_UNDEFINED),
+             current);
         return;
     }
     if (target->kind >= TARGET_GLOBAL && target->kind <= TARGET_CONSTANT_IN) {
-        emit(builder, OP_defined, kinds[target->kind], add_literal(builder, target->name), target->receiver, current);
+        emit(builder, OP_defined, kinds[target->kind], builder_add_literal(builder, target->name), target->receiver,
+             current);
         emit(builder, OP_jump_unless, current, undefined);
     }
     target_load(builder, target, current);

@@ -42,7 +42,7 @@ void emit_call(struct builder *builder, struct site site, int receiver, int coun
                int destination)
 {
     int mark = builder->next_register;
-    int index = add_site(builder, site);
+    int index = builder_add_site(builder, site);
     bool is_plain = (site.flags & ~(CALL_SELF | CALL_DYNAMIC)) == 0 && site.keyword_count == 0;
     if (is_plain && count == 0 && unary_opcode(site.name) != OP_call) {
         emit(builder, unary_opcode(site.name), index, receiver, register_for(builder, destination));
@@ -70,12 +70,13 @@ void compile_binary_call(struct builder *builder, struct site site, int receiver
 {
     enum opcode opcode = binary_opcode(site.name);
     if ((opcode == OP_add || opcode == OP_subtract) && is_small_integer(argument)) {
-        emit(builder, opcode == OP_add ? OP_add_integer : OP_subtract_integer, add_site(builder, site), receiver,
-             (int)fixnum_value(literal_constant(builder, argument)), register_for(builder, destination));
+        emit(builder, opcode == OP_add ? OP_add_integer : OP_subtract_integer, builder_add_site(builder, site),
+             receiver, (int)fixnum_value(literal_constant(builder, argument)), register_for(builder, destination));
     } else if (opcode == OP_index && PM_NODE_TYPE_P(argument, PM_STRING_NODE) &&
                !PM_NODE_FLAG_P(argument, PM_STRING_FLAGS_FROZEN)) {
-        int key = add_literal(builder, literal_string(builder, argument));
-        emit(builder, OP_index_string, add_site(builder, site), receiver, key, register_for(builder, destination));
+        int key = builder_add_literal(builder, literal_string(builder, argument));
+        emit(builder, OP_index_string, builder_add_site(builder, site), receiver, key,
+             register_for(builder, destination));
     } else {
         int operand = compile_operand(builder, argument);
         emit_call(builder, site, receiver, 1, &operand, destination);
@@ -156,7 +157,7 @@ static void compile_general_call(struct builder *builder, const pm_call_node_t *
     struct site named = site_of(builder, node);
     run.site.name = named.name;
     run.site.flags |= named.flags;
-    int site = add_site(builder, run.site);
+    int site = builder_add_site(builder, run.site);
     if (destination == DISCARDED)
         destination = base;
     if (block.kind == BLOCK_ABSENT)
@@ -217,7 +218,7 @@ static void compile_primitive(struct builder *builder, const pm_call_node_t *nod
     } else {
         int base = register_on_top(builder, destination);
         struct argument_run run = compile_argument_node(builder, node->arguments, NULL);
-        emit(builder, OP_primitive, add_named_site(builder, name, 0), base, run.count,
+        emit(builder, OP_primitive, builder_add_named_site(builder, name, 0), base, run.count,
              destination == DISCARDED ? base : destination);
     }
 }
@@ -284,11 +285,11 @@ static void compile_block_call(struct builder *builder, const pm_call_node_t *no
         emit(builder, OP_jump_if_nil, base, &done);
     struct argument_run run = compile_argument_node(builder, node->arguments, NULL);
     emit(builder, OP_jump_if_given, base, &is_object);
-    emit(builder, OP_yield, add_site(builder, run.site), base, run.count, base);
+    emit(builder, OP_yield, builder_add_site(builder, run.site), base, run.count, base);
     emit_jump(builder, &done);
     label_bind(builder, &is_object);
     run.site.name = SYM("call");
-    emit(builder, OP_call, add_site(builder, run.site), base, base, run.count, base);
+    emit(builder, OP_call, builder_add_site(builder, run.site), base, base, run.count, base);
     label_bind(builder, &done);
     emit_move(builder, base, destination);
 }
@@ -312,7 +313,8 @@ void compile_call(struct builder *builder, const pm_call_node_t *node, int desti
     else if (node->receiver && is_primitive(builder, node->receiver))
         compile_primitive(builder, node, destination);
     else if (!node->receiver && name == SYM("block_given?") && plain_argument_count(node) == 0)
-        emit(builder, OP_test_block, add_named_site(builder, name, CALL_SELF), register_for(builder, destination));
+        emit(builder, OP_test_block, builder_add_named_site(builder, name, CALL_SELF),
+             register_for(builder, destination));
     else if (calls_block_parameter(builder, node, name))
         compile_block_call(builder, node, destination);
     else if (PM_NODE_FLAG_P(node, PM_CALL_NODE_FLAGS_SAFE_NAVIGATION))
@@ -330,7 +332,7 @@ void compile_super(struct builder *builder, const pm_node_t *node, int destinati
     struct argument_run run =
         is_bare ? compile_implicit_arguments(builder) : compile_argument_node(builder, arguments, block_node);
     struct block_operand block = compile_block_operand(builder, block_node, arguments, &run.site);
-    int site = add_site(builder, run.site);
+    int site = builder_add_site(builder, run.site);
     if (destination == DISCARDED)
         destination = base;
     if (block.kind == BLOCK_ABSENT)
@@ -347,6 +349,6 @@ void compile_yield(struct builder *builder, const pm_yield_node_t *node, int des
         diagnostics_raise(builder, "Invalid yield");
     int base = register_on_top(builder, destination);
     struct argument_run run = compile_argument_node(builder, node->arguments, NULL);
-    emit(builder, OP_yield, add_site(builder, run.site), base, run.count,
+    emit(builder, OP_yield, builder_add_site(builder, run.site), base, run.count,
          destination == DISCARDED ? base : destination);
 }

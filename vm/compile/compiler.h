@@ -153,12 +153,12 @@ int register_run(struct builder *builder, int count);
 int register_for(struct builder *builder, int destination);
 /* The topmost temporary, to start a run with: the destination if it is that, or else a new one. */
 int register_on_top(struct builder *builder, int destination);
-int add_literal(struct builder *builder, value literal);
-int add_site(struct builder *builder, struct site site);
-int add_named_site(struct builder *builder, value name, unsigned flags);
-int add_child(struct builder *builder, struct code *child);
-int add_handler(struct builder *builder, struct handler handler);
-int add_local(struct builder *builder, value name);
+int builder_add_literal(struct builder *builder, value literal);
+int builder_add_site(struct builder *builder, struct site site);
+int builder_add_named_site(struct builder *builder, value name, unsigned flags);
+int builder_add_child(struct builder *builder, struct code *child);
+int builder_add_handler(struct builder *builder, struct handler handler);
+int builder_add_local(struct builder *builder, value name);
 /* Trims the code's arrays and links it. */
 struct code *builder_finish(struct builder *builder);
 

@@ -19,7 +19,7 @@ static bool declare_flip_flop(const pm_node_t *node, void *data)
     stack_check();
     if (PM_NODE_TYPE_P(node, PM_FLIP_FLOP_NODE)) {
         struct flip_flop *flip_flop = compiler_allocate(builder->compiler, sizeof *flip_flop);
-        *flip_flop = (struct flip_flop){node, add_local(builder, 0), builder->flip_flops};
+        *flip_flop = (struct flip_flop){node, builder_add_local(builder, 0), builder->flip_flops};
         builder->flip_flops = flip_flop;
     }
     return true;
@@ -63,7 +63,7 @@ static void branch_unless_bound(struct builder *builder, const pm_node_t *bound,
     }
     int number = compile_temporary(builder, bound);
     int line = register_new(builder);
-    emit(builder, OP_get_global, add_named_site(builder, SYM("$."), 0), line);
+    emit(builder, OP_get_global, builder_add_named_site(builder, SYM("$."), 0), line);
     emit_call(builder, (struct site){.name = SYM("==")}, number, 1, &line, number);
     emit(builder, OP_jump_unless, number, target);
 }
@@ -267,7 +267,7 @@ void compile_case(struct builder *builder, const pm_case_node_t *node, int desti
     int subject = node->predicate ? compile_temporary(builder, node->predicate) : DISCARDED;
     value table = node->predicate && suits_jump_table(builder, clauses) ? hash_new(0) : VALUE_NIL;
     if (!is_nil(table))
-        emit(builder, OP_jump_table, subject, add_literal(builder, table), &otherwise);
+        emit(builder, OP_jump_table, subject, builder_add_literal(builder, table), &otherwise);
     for (size_t i = 0; i < clauses->size; i++) {
         const pm_node_list_t *tests = &AS(when, clauses->nodes[i])->conditions;
         for (size_t j = 0; j < tests->size; j++)

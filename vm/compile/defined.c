@@ -8,7 +8,7 @@ static void check_at_run_time(struct builder *builder, enum defined_kind kind, v
                               struct label *undefined)
 {
     int result = register_new(builder);
-    emit(builder, OP_defined, kind, add_literal(builder, name), subject, result);
+    emit(builder, OP_defined, kind, builder_add_literal(builder, name), subject, result);
     emit(builder, OP_jump_unless, result, undefined);
     builder->next_register = result;
 }
@@ -21,7 +21,7 @@ static void check_name(struct builder *builder, enum defined_kind kind, pm_const
 static void check_field(struct builder *builder, pm_constant_id_t name, struct label *undefined)
 {
     int result = register_new(builder);
-    emit(builder, OP_test_field, add_named_site(builder, name_of(builder, name), 0), result);
+    emit(builder, OP_test_field, builder_add_named_site(builder, name_of(builder, name), 0), result);
     emit(builder, OP_jump_unless, result, undefined);
     builder->next_register = result;
 }
@@ -76,7 +76,7 @@ static int check_and_evaluate(struct builder *builder, const pm_node_t *node, st
         label_bind(builder, &skipped);
     } else if (PM_NODE_TYPE_P(node, PM_CONSTANT_PATH_NODE)) {
         check_constant_path(builder, AS(constant_path, node), undefined);
-        int site = add_named_site(builder, name_of(builder, AS(constant_path, node)->name), 0);
+        int site = builder_add_named_site(builder, name_of(builder, AS(constant_path, node)->name), 0);
         emit(builder, OP_get_constant_in, site, result, result);
     } else {
         check(builder, node, undefined);

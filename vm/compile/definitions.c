@@ -24,7 +24,7 @@ static void builder_start(struct builder *builder, struct compiler *compiler, en
         .reachable = true,
         .position = position,
     };
-    add_local(builder, 0);
+    builder_add_local(builder, 0);
 }
 
 static void builder_start_block(struct builder *builder, struct builder *parent, const uint8_t *position)
@@ -93,7 +93,7 @@ int compile_block(struct builder *builder, const pm_block_node_t *node)
 {
     struct builder block;
     builder_start_block(&block, builder, node->base.location.start);
-    return add_child(builder, compile_scope(&block, &node->locals, node->parameters, node->body));
+    return builder_add_child(builder, compile_scope(&block, &node->locals, node->parameters, node->body));
 }
 
 int compile_for_body(struct builder *builder, const pm_for_node_t *node)
@@ -102,7 +102,7 @@ int compile_for_body(struct builder *builder, const pm_for_node_t *node)
     builder_start_block(&block, builder, node->base.location.start);
     block.shares_locals = true;
     block.body = NODE(node->statements);
-    int yielded = add_local(&block, 0);
+    int yielded = builder_add_local(&block, 0);
     bool is_splat = PM_NODE_TYPE_P(node->index, PM_SPLAT_NODE);
     if (is_splat || PM_NODE_TYPE_P(node->index, PM_MULTI_TARGET_NODE)) {
         block.code->parameters.has_rest = true;
@@ -113,7 +113,7 @@ int compile_for_body(struct builder *builder, const pm_for_node_t *node)
     if (is_splat)
         emit(&block, OP_destructure, yielded, 0, true, 0, yielded);
     compile_store(&block, node->index, yielded);
-    return add_child(builder, finish_body(&block));
+    return builder_add_child(builder, finish_body(&block));
 }
 
 static void compile_lambda(struct builder *builder, const pm_lambda_node_t *node, int destination)
@@ -121,7 +121,7 @@ static void compile_lambda(struct builder *builder, const pm_lambda_node_t *node
     struct builder block;
     builder_start_block(&block, builder, node->base.location.start);
     block.is_lambda = true;
-    int child = add_child(builder, compile_scope(&block, &node->locals, node->parameters, node->body));
+    int child = builder_add_child(builder, compile_scope(&block, &node->locals, node->parameters, node->body));
     emit(builder, OP_new_lambda, child, destination);
 }
 
@@ -133,8 +133,8 @@ static void compile_end_block(struct builder *builder, const pm_post_execution_n
     builder_start_block(&block, builder, node->base.location.start);
     block.shares_locals = true;
     block.body = NODE(node->statements);
-    int child = add_child(builder, finish_body(&block));
-    int registered = add_literal(builder, VALUE_UNDEFINED);
+    int child = builder_add_child(builder, finish_body(&block));
+    int registered = builder_add_literal(builder, VALUE_UNDEFINED);
     int proc = register_new(builder);
     emit(builder, OP_once_get, registered, &done, proc);
     emit(builder, OP_new_lambda, child, proc);
@@ -148,7 +148,7 @@ static void compile_def(struct builder *builder, const pm_def_node_t *node, int 
     int receiver = node->receiver ? compile_operand(builder, node->receiver) : 0;
     struct builder method;
     builder_start(&method, builder->compiler, CODE_METHOD, name_of(builder, node->name), node->base.location.start);
-    int child = add_child(builder, compile_scope(&method, &node->locals, NODE(node->parameters), node->body));
+    int child = builder_add_child(builder, compile_scope(&method, &node->locals, NODE(node->parameters), node->body));
     if (node->receiver)
         emit(builder, OP_define_singleton_method, receiver, child, destination);
     else
@@ -161,7 +161,7 @@ static int compile_module_body(struct builder *builder, value label, const pm_co
     struct builder module;
     value name = symbol_intern_bytes(string_bytes(label), string_length(label), string_encoding(label));
     builder_start(&module, builder->compiler, CODE_CLASS, name, builder->position);
-    return add_child(builder, compile_scope(&module, locals, NULL, body));
+    return builder_add_child(builder, compile_scope(&module, locals, NULL, body));
 }
 
 static void compile_class(struct builder *builder, const pm_class_node_t *node, int destination)
@@ -173,7 +173,7 @@ static void compile_class(struct builder *builder, const pm_class_node_t *node, 
     int superclass = node->superclass ? compile_operand(builder, node->superclass) : 0;
     int body = compile_module_body(builder, message_format("<class:%V>", symbol_name(name)), &node->locals, node->body);
     int flags = (scoped ? OPEN_SCOPED : 0) | (node->superclass ? OPEN_HAS_SUPERCLASS : 0);
-    emit(builder, OP_open_class, add_literal(builder, name), outer, superclass, flags, body, destination);
+    emit(builder, OP_open_class, builder_add_literal(builder, name), outer, superclass, flags, body, destination);
 }
 
 static void compile_module(struct builder *builder, const pm_module_node_t *node, int destination)
@@ -183,7 +183,8 @@ static void compile_module(struct builder *builder, const pm_module_node_t *node
     int outer = scoped ? compile_constant_owner(builder, AS(constant_path, node->constant_path)->parent, NULL) : 0;
     int body =
         compile_module_body(builder, message_format("<module:%V>", symbol_name(name)), &node->locals, node->body);
-    emit(builder, OP_open_module, add_literal(builder, name), outer, scoped ? OPEN_SCOPED : 0, body, destination);
+    emit(builder, OP_open_module, builder_add_literal(builder, name), outer, scoped ? OPEN_SCOPED : 0, body,
+         destination);
 }
 
 static void compile_singleton_class(struct builder *builder, const pm_singleton_class_node_t *node, int destination)
@@ -204,7 +205,7 @@ static int global_name_literal(struct builder *builder, const pm_node_t *node)
 {
     const pm_location_t *text = &node->location;
     value name = symbol_intern_bytes((const char *)text->start, text->end - text->start, builder->compiler->encoding);
-    return add_literal(builder, name);
+    return builder_add_literal(builder, name);
 }
 
 static void compile_undef(struct builder *builder, const pm_node_list_t *names)

@@ -27,7 +27,7 @@ static void *grow(void *items, uint32_t *capacity, size_t item_size)
         (count) += 1; \
     } while (0)
 
-int add_literal(struct builder *builder, value literal)
+int builder_add_literal(struct builder *builder, value literal)
 {
     struct code *code = builder->code;
     APPEND(code->literals, code->literal_count, builder->capacity.literals, literal);
@@ -35,7 +35,7 @@ int add_literal(struct builder *builder, value literal)
     return (int)code->literal_count - 1;
 }
 
-int add_child(struct builder *builder, struct code *child)
+int builder_add_child(struct builder *builder, struct code *child)
 {
     struct code *code = builder->code;
     APPEND(code->children, code->child_count, builder->capacity.children, child);
@@ -43,7 +43,7 @@ int add_child(struct builder *builder, struct code *child)
     return (int)code->child_count - 1;
 }
 
-int add_site(struct builder *builder, struct site site)
+int builder_add_site(struct builder *builder, struct site site)
 {
     struct code *code = builder->code;
     /* As in C, a builtin's calls ignore visibility. They ignore redefinitions too, unless they are marked `dynamic`. */
@@ -54,19 +54,19 @@ int add_site(struct builder *builder, struct site site)
     return (int)code->site_count - 1;
 }
 
-int add_named_site(struct builder *builder, value name, unsigned flags)
+int builder_add_named_site(struct builder *builder, value name, unsigned flags)
 {
-    return add_site(builder, (struct site){.name = name, .flags = flags});
+    return builder_add_site(builder, (struct site){.name = name, .flags = flags});
 }
 
-int add_handler(struct builder *builder, struct handler handler)
+int builder_add_handler(struct builder *builder, struct handler handler)
 {
     struct code *code = builder->code;
     APPEND(code->handlers, code->handler_count, builder->capacity.handlers, handler);
     return (int)code->handler_count - 1;
 }
 
-int add_local(struct builder *builder, value name)
+int builder_add_local(struct builder *builder, value name)
 {
     struct code *code = builder->code;
     int index = register_new(builder);
@@ -192,7 +192,7 @@ void emit_value(struct builder *builder, value constant, int destination)
         return;
     int reg = register_for(builder, destination);
     if (is_heap(constant))
-        emit(builder, OP_load_literal, add_literal(builder, constant), reg);
+        emit(builder, OP_load_literal, builder_add_literal(builder, constant), reg);
     else
         emit(builder, OP_load_immediate, constant, reg);
     emit_move(builder, reg, destination);

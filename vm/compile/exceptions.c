@@ -15,7 +15,7 @@ static void end_range(struct builder *builder, struct region *region)
     if (region->kind == REGION_LOOP || region->start == end)
         return;
     struct handler handler = {kinds[region->kind], region->start, end, region->last_handler, region->reg};
-    int index = add_handler(builder, handler);
+    int index = builder_add_handler(builder, handler);
     if (region->kind != REGION_HANDLING)
         region->last_handler = index + 1;
 }

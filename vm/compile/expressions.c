@@ -33,7 +33,7 @@ static void compile_match_write(struct builder *builder, const pm_match_write_no
     int first = register_run(builder, 2);
     for (size_t i = 0; i < node->targets.size; i++) {
         const pm_node_t *target = node->targets.nodes[i];
-        emit(builder, OP_get_global, add_named_site(builder, SYM("$~"), 0), first);
+        emit(builder, OP_get_global, builder_add_named_site(builder, SYM("$~"), 0), first);
         emit_value(builder, name_of(builder, AS(local_variable_target, target)->name), first + 1);
         emit(builder, OP_support, SUPPORT_NAMED_GROUP, first, 2, first);
         compile_store(builder, target, first);

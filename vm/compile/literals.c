@@ -195,7 +195,7 @@ static void add_expression(struct builder *builder, struct interpolation *parts,
         source = compile_operand(builder, node);
     else
         compile_into(builder, node, part);
-    emit(builder, OP_to_string, add_named_site(builder, SYM("to_s"), CALL_SELF), source, part);
+    emit(builder, OP_to_string, builder_add_named_site(builder, SYM("to_s"), CALL_SELF), source, part);
     builder->next_register = part + 1;
 }
 
@@ -231,8 +231,8 @@ static void emit_string(struct builder *builder, value text, int frozenness, int
     if (frozenness == PM_OPTIONS_FROZEN_STRING_LITERAL_ENABLED)
         emit_value(builder, text, destination);
     else if (destination != DISCARDED)
-        emit(builder, OP_load_string, add_literal(builder, text), frozenness == PM_OPTIONS_FROZEN_STRING_LITERAL_UNSET,
-             destination);
+        emit(builder, OP_load_string, builder_add_literal(builder, text),
+             frozenness == PM_OPTIONS_FROZEN_STRING_LITERAL_UNSET, destination);
 }
 
 static void compile_interpolation(struct builder *builder, const pm_node_list_t *nodes, int destination)
@@ -257,7 +257,7 @@ static void compile_dynamic_regexp(struct builder *builder, const pm_node_t *nod
 {
     struct label done = {0};
     bool once = PM_NODE_FLAG_P(node, PM_REGULAR_EXPRESSION_FLAGS_ONCE);
-    int cache = once ? add_literal(builder, VALUE_UNDEFINED) : 0;
+    int cache = once ? builder_add_literal(builder, VALUE_UNDEFINED) : 0;
     if (once)
         emit(builder, OP_once_get, cache, &done, destination);
     struct interpolation parts = begin_interpolation(builder, regexp_encoding(builder, node), destination);
@@ -278,7 +278,7 @@ static void compile_regexp(struct builder *builder, const pm_node_t *node, const
     }
     /* A builtin's is known to be valid, so start-up need not pay for it. */
     struct label done = {0};
-    int cache = add_literal(builder, VALUE_UNDEFINED);
+    int cache = builder_add_literal(builder, VALUE_UNDEFINED);
     int source = register_new(builder);
     emit(builder, OP_once_get, cache, &done, destination);
     emit_value(builder, intern_text(text, regexp_encoding(builder, node)), source);
@@ -296,7 +296,7 @@ static void compile_last_line_match(struct builder *builder, const pm_node_t *no
     else
         compile_dynamic_regexp(builder, node, &AS(interpolated_match_last_line, node)->parts, regexp);
     int line = register_new(builder);
-    emit(builder, OP_get_global, add_named_site(builder, SYM("$_"), 0), line);
+    emit(builder, OP_get_global, builder_add_named_site(builder, SYM("$_"), 0), line);
     emit_call(builder, (struct site){.name = SYM("=~")}, regexp, 1, &line, destination);
 }
 

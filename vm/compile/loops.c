@@ -30,7 +30,7 @@ void compile_for(struct builder *builder, const pm_for_node_t *node, int destina
 {
     int base = compile_temporary(builder, node->collection);
     int block = compile_for_body(builder, node);
-    emit(builder, OP_call_block, add_named_site(builder, SYM("each"), 0), base, base, 0, block,
+    emit(builder, OP_call_block, builder_add_named_site(builder, SYM("each"), 0), base, base, 0, block,
          destination == DISCARDED ? base : destination);
 }
 

@@ -15,7 +15,7 @@ static void declare_required(struct builder *builder, const pm_node_list_t *node
         if (PM_NODE_TYPE_P(nodes->nodes[i], PM_REQUIRED_PARAMETER_NODE))
             local_declare(builder, AS(required_parameter, nodes->nodes[i])->name);
         else
-            add_local(builder, 0);
+            builder_add_local(builder, 0);
     }
 }
 
@@ -24,7 +24,7 @@ static bool declare_named_or(struct builder *builder, pm_constant_id_t name, val
     if (name)
         local_declare(builder, name);
     else
-        add_local(builder, anonymous);
+        builder_add_local(builder, anonymous);
     return true;
 }
 
@@ -93,7 +93,7 @@ void parameters_declare(struct builder *builder)
         declare_numbered(builder, AS(numbered_parameters, node)->maximum);
     } else if (is_a(node, PM_IT_PARAMETERS_NODE)) {
         /* No variable can have this name, but a Binding can find it. */
-        add_local(builder, SYM("<it>"));
+        builder_add_local(builder, SYM("<it>"));
         builder->code->parameters.required = 1;
     }
 }

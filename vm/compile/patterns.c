@@ -171,7 +171,7 @@ static void match_find(struct builder *builder, const pm_find_pattern_node_t *no
                    0);
     emit_jump(builder, &found);
     label_bind(builder, &advance);
-    emit(builder, OP_add_integer, add_named_site(builder, SYM("+"), 0), index, 1, index);
+    emit(builder, OP_add_integer, builder_add_named_site(builder, SYM("+"), 0), index, 1, index);
     emit_jump(builder, &attempt);
     label_bind(builder, &found);
     if (rest_variable(NODE(node->left))) {

@@ -161,9 +161,10 @@ void target_load(struct builder *builder, const struct target *target, int desti
     else if (target->kind == TARGET_CALL)
         emit_access(builder, target, DISCARDED, destination);
     else if (target->kind == TARGET_CONSTANT_IN)
-        emit(builder, OP_get_constant_in, add_named_site(builder, target->name, 0), target->receiver, destination);
+        emit(builder, OP_get_constant_in, builder_add_named_site(builder, target->name, 0), target->receiver,
+             destination);
     else
-        emit(builder, readers[target->kind], add_named_site(builder, target->name, 0), destination);
+        emit(builder, readers[target->kind], builder_add_named_site(builder, target->name, 0), destination);
 }
 
 /* Whether the parts are locals of this frame in consecutive registers, as they are for `a, b = pair`. */
@@ -205,19 +206,19 @@ void target_store(struct builder *builder, const struct target *target, int sour
         local_store(builder, target->local, source);
         break;
     case TARGET_FIELD:
-        emit(builder, OP_set_field, add_named_site(builder, target->name, 0), source);
+        emit(builder, OP_set_field, builder_add_named_site(builder, target->name, 0), source);
         break;
     case TARGET_CLASS_VARIABLE:
-        emit(builder, OP_set_class_variable, add_named_site(builder, target->name, 0), source);
+        emit(builder, OP_set_class_variable, builder_add_named_site(builder, target->name, 0), source);
         break;
     case TARGET_GLOBAL:
-        emit(builder, OP_set_global, add_named_site(builder, target->name, 0), source);
+        emit(builder, OP_set_global, builder_add_named_site(builder, target->name, 0), source);
         break;
     case TARGET_CONSTANT:
-        emit(builder, OP_set_constant, add_literal(builder, target->name), source);
+        emit(builder, OP_set_constant, builder_add_literal(builder, target->name), source);
         break;
     case TARGET_CONSTANT_IN:
-        emit(builder, OP_set_constant_in, add_literal(builder, target->name), target->receiver, source);
+        emit(builder, OP_set_constant_in, builder_add_literal(builder, target->name), target->receiver, source);
         break;
     case TARGET_CALL:
         store_by_call(builder, target, source);

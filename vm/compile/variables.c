@@ -23,7 +23,7 @@ static struct local local_in_code(const struct code *code, int depth, int index)
 /* A repeated parameter such as `_` gets a register each time, and the name means the first. */
 int local_declare(struct builder *builder, pm_constant_id_t id)
 {
-    int index = add_local(builder, name_of(builder, id));
+    int index = builder_add_local(builder, name_of(builder, id));
     struct identifier *identifier = &builder->compiler->identifiers[id];
     if (identifier->serial != builder->serial) {
         identifier->serial = builder->serial;
@@ -163,7 +163,8 @@ int compile_constant_owner(struct builder *builder, const pm_node_t *parent, con
 
 static void emit_read(struct builder *builder, enum opcode opcode, pm_constant_id_t name, int destination)
 {
-    emit(builder, opcode, add_named_site(builder, name_of(builder, name), 0), register_for(builder, destination));
+    emit(builder, opcode, builder_add_named_site(builder, name_of(builder, name), 0),
+         register_for(builder, destination));
 }
 
 static void compile_numbered_reference(struct builder *builder, uint32_t number, int destination)
@@ -178,7 +179,7 @@ static void compile_numbered_reference(struct builder *builder, uint32_t number,
 static void compile_constant_path(struct builder *builder, const pm_constant_path_node_t *path, int destination)
 {
     int owner = compile_constant_owner(builder, path->parent, NULL);
-    int site = add_named_site(builder, name_of(builder, path->name), 0);
+    int site = builder_add_named_site(builder, name_of(builder, path->name), 0);
     emit(builder, OP_get_constant_in, site, owner, register_for(builder, destination));
 }
 

@@ -93,11 +93,22 @@ bool constant_is_defined(value module, value name, unsigned search)
     return constant && !(constant->is_private && (search & CONSTANT_PUBLIC_ONLY));
 }
 
+/* "A::B". */
+static value qualified_name(struct module *module, value name)
+{
+    if ((value)module == class_object)
+        return string_copy(symbol_name(name));
+    value path = is_nil(module->name) ? module_display_name((value)module) : string_copy(module->name);
+    string_append_text(path, "::");
+    string_append(path, symbol_name(name));
+    return path;
+}
+
 void constant_warn_if_deprecated(const struct constant *constant, struct module *owner, value name)
 {
     if (constant->is_deprecated)
         warn_deprecated("constant %s%V is deprecated", (value)owner == class_object ? "::" : "",
-                        constant_qualified_name(owner, name));
+                        qualified_name(owner, name));
 }
 
 static value find_content(value module, value name, unsigned search, struct module **private_owner)
@@ -134,7 +145,7 @@ static void give_name(struct module *outer, value name, value content)
     bool permanent = module_has(outer, MODULE_PERMANENT_NAME);
     if (!permanent && !is_nil(module->name))
         return;
-    STORE(module, module->name, object_freeze(constant_qualified_name(outer, name)));
+    STORE(module, module->name, object_freeze(qualified_name(outer, name)));
     if (!permanent)
         return;
     module->object.header.flags |= MODULE_PERMANENT_NAME;
@@ -176,7 +187,7 @@ void constant_store(value module, value name, value content)
     if (old && !is_undefined(old->content)) {
         value old_path = old->path;
         int old_line = old->line;
-        warn_always("already initialized constant %V", constant_qualified_name(module_of(module), name));
+        warn_always("already initialized constant %V", qualified_name(module_of(module), name));
         if (!is_nil(old_path))
             warn_at(old_path, old_line, message_format("previous definition of %V was here", name));
     }
@@ -225,14 +236,4 @@ void constants_copy(struct module *copy, const struct module *source)
         constant->loader = VALUE_NIL;
         constant_invalidate(entry->name);
     }
-}
-
-value constant_qualified_name(struct module *module, value name)
-{
-    if ((value)module == class_object)
-        return string_copy(symbol_name(name));
-    value path = is_nil(module->name) ? module_display_name((value)module) : string_copy(module->name);
-    string_append_text(path, "::");
-    string_append(path, symbol_name(name));
-    return path;
 }

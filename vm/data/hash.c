@@ -382,7 +382,8 @@ static inline __attribute__((always_inline)) void append(struct hash *hash, stru
     place(hash, entry);
 }
 
-void hash_append(struct hash *hash, struct hash_entry entry)
+/* Adds an entry whose key is known to be absent. */
+static void hash_append(struct hash *hash, struct hash_entry entry)
 {
     append(hash, entry);
 }

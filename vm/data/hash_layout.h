@@ -74,8 +74,6 @@ void hash_reserve(struct hash *hash, long extra);
 void hash_shrink(struct hash *hash);
 /* The key's position, or -1. */
 long hash_position(struct hash *hash, value key);
-/* Adds an entry whose key is known to be absent. */
-void hash_append(struct hash *hash, struct hash_entry entry);
 void hash_store_at(struct hash *hash, long position, value content);
 void hash_remove_at(struct hash *hash, long position);
 /* Computes every hash code afresh, for the given way of comparing. */

@@ -26,8 +26,6 @@ void constant_warn_if_deprecated(const struct constant *constant, struct module 
 void constant_store(value module, value name, value content);
 /* With no check and no hook. */
 void constant_remove_entry(struct module *module, value name);
-/* "A::B", for messages. */
-value constant_qualified_name(struct module *module, value name);
 void constants_copy(struct module *copy, const struct module *source);
 
 /* Class variables */

@@ -84,7 +84,7 @@ long backtrace_length(value captured)
     return fixnum_value(((struct vector *)captured)->slots[0]);
 }
 
-static value constant_qualified_name(const struct method *method, value name)
+static value qualified_name(const struct method *method, value name)
 {
     const struct module *owner = method->position ? method->position->module : method->owner;
     bool is_singleton = owner && module_has(owner, MODULE_SINGLETON);
@@ -109,9 +109,8 @@ struct backtrace_location backtrace_location_at(value captured, long index)
     const struct code *code = entry->code;
     const struct method *method = entry->method;
     value name = entry->is_native ? method->original_name : code->name;
-    value label = method && (entry->is_native || method->kind == METHOD_BYTECODE)
-                      ? constant_qualified_name(method, name)
-                      : string_copy(symbol_name(name));
+    value label = method && (entry->is_native || method->kind == METHOD_BYTECODE) ? qualified_name(method, name)
+                                                                                  : string_copy(symbol_name(name));
     if (!entry->is_native && code->block_depth == 1)
         label = message_format("block in %V", label);
     else if (!entry->is_native && code->block_depth > 1)

@@ -6,7 +6,6 @@
 
 #include "vm/base/clock.h"
 #include "vm/thread/gvl.h"
-#include "vm/thread/thread.h"
 
 void futex_wait(atomic_uint *word, unsigned expected, uint64_t deadline)
 {

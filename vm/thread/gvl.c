@@ -5,7 +5,6 @@
 
 #include "vm/base/clock.h"
 #include "vm/interp/upcalls.h"
-#include "vm/thread/thread.h"
 
 enum {
     /* A holder that is told to give way does so within microseconds, and a light thread is soon done. Watching for

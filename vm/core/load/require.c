@@ -6,11 +6,6 @@
 
 static const struct extension *native_libraries;
 
-void load_set_extensions(const struct extension *list)
-{
-    native_libraries = list;
-}
-
 /* What a name given to `require` stands for. */
 struct resolution {
     enum {
@@ -276,6 +271,11 @@ static const struct builtin installation_methods[] = {
     {"specifications", specifications, 0, 0, 0},
     {0},
 };
+
+void load_set_extensions(const struct extension *list)
+{
+    native_libraries = list;
+}
 
 void load_initialize(void)
 {

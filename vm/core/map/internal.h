@@ -102,9 +102,10 @@ void slab_free(void *block, size_t size);
 
 /* part.c. New parts have a count of one, and new slots are zero. */
 struct blob *map_blob_new(enum part_kind kind, const void *bytes, size_t length, int encoding);
+struct node *map_node_new(enum part_kind kind, uint32_t slot_count);
 /* These two may move the node. */
-struct node *node_insert_slot(struct node *node, uint32_t index);
-struct node *node_remove_slot(struct node *node, uint32_t index);
+struct node *map_node_insert_slot(struct node *node, uint32_t index);
+struct node *map_node_remove_slot(struct node *node, uint32_t index);
 /* Frees what nothing else refers to: at once, as far as one slice goes. */
 void item_release(item word);
 /* Leaves any node to a later slice, for a cleanup inside the collector's pause. */
@@ -134,7 +135,5 @@ uint64_t trie_code(const struct trie *trie);
 
 /* map_class.c: a frozen map that shares the trie. */
 value map_new_snapshot(const struct trie *trie);
-
-struct node *node_new(enum part_kind kind, uint32_t slot_count);
 
 #endif

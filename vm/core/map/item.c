@@ -23,7 +23,7 @@ static item store_text(enum part_kind kind, value string)
 
 static item store_pair(enum part_kind kind, value first, value second)
 {
-    struct node *node = node_new(kind, 1);
+    struct node *node = map_node_new(kind, 1);
     node->slots->key = item_from_value(first);
     node->slots->content = item_from_value(second);
     return (item)node;
@@ -31,7 +31,7 @@ static item store_pair(enum part_kind kind, value first, value second)
 
 static item store_trie(const struct trie *trie)
 {
-    struct node *node = node_new(PART_MAP, 2);
+    struct node *node = map_node_new(PART_MAP, 2);
     node->slots[0] = (struct slot){item_retain(trie->root), fixnum((long)trie->size)};
     node->slots[1] = (struct slot){fixnum((long)trie->nodes), fixnum((long)trie->bytes)};
     return (item)node;

@@ -114,7 +114,7 @@ struct blob *map_blob_new(enum part_kind kind, const void *bytes, size_t length,
     return blob;
 }
 
-struct node *node_new(enum part_kind kind, uint32_t slot_count)
+struct node *map_node_new(enum part_kind kind, uint32_t slot_count)
 {
     struct node *node = allocate(node_size(slot_count));
     node->part = (struct part){.references = 1, .slot_count = slot_count, .kind = kind};
@@ -123,7 +123,7 @@ struct node *node_new(enum part_kind kind, uint32_t slot_count)
     return node;
 }
 
-struct node *node_insert_slot(struct node *node, uint32_t index)
+struct node *map_node_insert_slot(struct node *node, uint32_t index)
 {
     struct node *larger = slab_resize(node, node_size(node->part.slot_count), node_size(node->part.slot_count + 1));
     if (!larger)
@@ -135,7 +135,7 @@ struct node *node_insert_slot(struct node *node, uint32_t index)
     return larger;
 }
 
-struct node *node_remove_slot(struct node *node, uint32_t index)
+struct node *map_node_remove_slot(struct node *node, uint32_t index)
 {
     memmove(&node->slots[index], &node->slots[index + 1], (--node->part.slot_count - index) * sizeof(struct slot));
     count_freed(sizeof(struct slot));

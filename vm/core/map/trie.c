@@ -55,7 +55,7 @@ static struct node *own_branch(struct map *map, item *link)
     struct node *shared = node_of(*link);
     if (shared->part.references == 1)
         return shared;
-    struct node *copy = node_new(PART_BRANCH, shared->part.slot_count);
+    struct node *copy = map_node_new(PART_BRANCH, shared->part.slot_count);
     copy->part.bitmap = shared->part.bitmap;
     for (uint32_t i = 0; i < shared->part.slot_count; i++)
         copy->slots[i] = (struct slot){item_retain(shared->slots[i].key), item_retain(shared->slots[i].content)};
@@ -68,7 +68,7 @@ static struct node *own_branch(struct map *map, item *link)
 
 static struct node *add_branch(struct trie *trie, uint32_t slot_count)
 {
-    struct node *node = node_new(PART_BRANCH, slot_count);
+    struct node *node = map_node_new(PART_BRANCH, slot_count);
     trie->nodes++;
     trie->bytes += node_size(slot_count);
     return node;
@@ -87,7 +87,7 @@ static void push_down(struct trie *trie, struct slot *slot, unsigned depth)
 static void insert_entry(struct trie *trie, item *link, struct place place, value key, value content)
 {
     struct slot entry = {item_from_value(key), item_from_value(content)};
-    struct node *node = node_insert_slot(node_of(*link), place.index);
+    struct node *node = map_node_insert_slot(node_of(*link), place.index);
     *link = (item)node;
     node->part.bitmap |= place.bit;
     node->slots[place.index] = entry;
@@ -156,7 +156,7 @@ static void remove_below(struct map *map, item *link, unsigned depth, uint64_t c
         item_release(slot->key);
         item_release(slot->content);
         node->part.bitmap &= ~place.bit;
-        *link = (item)node_remove_slot(node, place.index);
+        *link = (item)map_node_remove_slot(node, place.index);
         return;
     }
     remove_below(map, &slot->content, depth + 1, code, key);
