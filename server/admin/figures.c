@@ -1,11 +1,11 @@
 /* The endpoints that answer from shared memory and /proc, and so work whatever state the workers are in. */
-#include "gc/gc.h"
 #include "server/admin/endpoint.h"
 #include "server/base/monotonic.h"
 #include "server/figures/procfs.h"
 #include "server/figures/text.h"
 #include "server/fleet/fleet.h"
 #include "server/fleet/footprint.h"
+#include "vm/vm.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -197,7 +197,7 @@ static void add_statistic(const char *name, uint64_t number, void *object)
 static void describe_gc_stat(json_t *row, const struct worker *worker, const struct endpoint_call *call)
 {
     struct gc_statistics statistics = worker->figures->vm.gc;
-    gc_each_statistic(&statistics, add_statistic, add_member(row, "stat", json_object()));
+    vm_each_gc_statistic(&statistics, add_statistic, add_member(row, "stat", json_object()));
 }
 
 void figures_gc_stat(const struct endpoint_call *call)
@@ -208,7 +208,7 @@ void figures_gc_stat(const struct endpoint_call *call)
 static void describe_gc_heap(json_t *row, const struct worker *worker, const struct endpoint_call *call)
 {
     struct gc_statistics statistics = worker->figures->vm.gc;
-    set_number(row, "page_bytes", GC_PAGE_SIZE);
+    set_number(row, "page_bytes", vm_gc_page_size());
     set_number(row, "empty_pages", statistics.empty_pages);
     set_number(row, "sealed_pages", statistics.sealed_pages);
     json_t *classes = add_member(row, "size_classes", json_array());
@@ -232,9 +232,10 @@ void figures_gc_heap(const struct endpoint_call *call)
 
 static void describe_pause(json_t *row, uint64_t number, const struct gc_pause *pause)
 {
+    struct vm_pause_names names = vm_name_pause(pause);
     set_number(row, "number", number);
-    add_member(row, "kind", json_string(gc_pause_kind_name(pause->kind)));
-    add_member(row, "reason", json_string(gc_reason_name(pause->reason)));
+    add_member(row, "kind", json_string(names.kind));
+    add_member(row, "reason", json_string(names.reason));
     set_number(row, "ago_ns", time_since(pause->started_ns));
     set_number(row, "wall_ns", pause->wall_ns);
     set_number(row, "cpu_ns", pause->cpu_ns);
@@ -275,7 +276,7 @@ static void add_constant(const char *name, size_t number, void *object)
 
 static void describe_gc_constants(json_t *row, const struct worker *worker, const struct endpoint_call *call)
 {
-    gc_each_constant(add_constant, add_member(row, "constants", json_object()));
+    vm_each_gc_constant(add_constant, add_member(row, "constants", json_object()));
 }
 
 void figures_gc_constants(const struct endpoint_call *call)

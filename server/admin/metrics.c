@@ -1,12 +1,14 @@
 /* The figures in Prometheus's text format. A series is the sum over the processes that have had a worker's index: the
  * living ones for a gauge, and the ended ones too for a counter or a histogram. */
 #include "server/admin/metrics.h"
+#include "vm/vm.h"
 
 #include "server/admin/endpoint.h"
 #include "server/base/monotonic.h"
 #include "server/figures/text.h"
 #include "server/fleet/fleet.h"
 #include "server/fleet/footprint.h"
+#include "vm/vm.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -124,7 +126,7 @@ static void set_figure(const char *key, uint64_t number, void *numbers)
 
 static void read_vm(uint64_t *numbers, const struct gc_statistics *gc, const struct vm_counters *counters)
 {
-    gc_each_statistic(gc, set_figure, numbers);
+    vm_each_gc_statistic(gc, set_figure, numbers);
 #define SET_COUNTER(name) set_figure(#name, counters->name, numbers);
     VM_COUNTERS(SET_COUNTER)
 #undef SET_COUNTER

@@ -1,5 +1,4 @@
 #include "server/worker/application.h"
-#include "vm/core/load/load.h"
 
 #include "server/base/descriptors.h"
 #include "server/base/monotonic.h"
@@ -10,6 +9,8 @@
 #include "server/worker/rack.h"
 
 #include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 /* A runaway recursion has thousands of frames, and the first ones tell the story. */
@@ -17,18 +18,24 @@ enum {
     LONGEST_REPORT_LINES = 100
 };
 
-value application_module;
-value application_object;
+static value server_module;
+static value rack_application;
 static bool vm_is_up;
 
-static struct slice slice_of_string(value string)
+value application_module(void)
 {
-    return (struct slice){string_bytes(string), (size_t)string_length(string)};
+    return server_module;
+}
+
+value application_object(void)
+{
+    return rack_application;
 }
 
 static struct slice describe(value thrown)
 {
-    return error_is_exception(thrown) ? slice_of_string(exception_report(thrown)) : slice_of("its thread was killed");
+    return vm_is_exception(thrown) ? application_bytes(vm_describe_exception(thrown))
+                                   : slice_of("its thread was killed");
 }
 
 void application_report(const char *context, value thrown)
@@ -42,10 +49,9 @@ void application_report(const char *context, value thrown)
     }
 }
 
-static bool attempt(const char *context, protected_function body, void *data)
+static bool attempt(const char *context, void (*body)(void *data), void *data)
 {
-    value thrown;
-    error_protect(body, data, &thrown);
+    value thrown = vm_protect(body, data);
     forks_end_if_copy(thrown);
     if (thrown != 0) {
         application_report(context, thrown);
@@ -55,37 +61,37 @@ static bool attempt(const char *context, protected_function body, void *data)
 
 static value server_log(value self, int argc, const value *argv)
 {
-    struct slice line = slice_of_string(convert_to_string(argv[0]));
+    struct slice line = application_slice(vm_to_string(argv[0]));
     log_line("%.*s", (int)line.length, line.bytes);
-    return VALUE_NIL;
+    return vm_nil();
 }
 
 static value server_report(value self, int argc, const value *argv)
 {
     forks_end_if_copy(argv[1]);
-    application_report(string_to_text(argv[0]), argv[1]);
-    return VALUE_NIL;
+    application_report(vm_to_text(argv[0]), argv[1]);
+    return vm_nil();
 }
 
 static value server_end_if_copy(value self, int argc, const value *argv)
 {
     forks_end_if_copy(0);
-    return VALUE_NIL;
+    return vm_nil();
 }
 
 static value server_share(value self, int argc, const value *argv)
 {
-    if (!descriptor_set_mark(convert_to_int(argv[0]), DESCRIPTOR_SHARED)) {
-        error_raise_errno(errno, "Prong.share");
+    if (!descriptor_set_mark(vm_to_int(argv[0]), DESCRIPTOR_SHARED)) {
+        vm_raise_errno(errno, "Prong.share");
     }
-    return VALUE_NIL;
+    return vm_nil();
 }
 
-static const struct builtin SERVER_METHODS[] = {
-    {"log", server_log, 1, 1, 0},
-    {"report", server_report, 2, 2, 0},
-    {"end_if_copy", server_end_if_copy, 0, 0, 0},
-    {"share", server_share, 1, 1, 0},
+static const struct vm_method SERVER_METHODS[] = {
+    {"log", server_log, 1},
+    {"report", server_report, 2},
+    {"end_if_copy", server_end_if_copy, 0},
+    {"share", server_share, 1},
     {0},
 };
 
@@ -97,33 +103,30 @@ struct loading {
 static value url_of(const struct address *address)
 {
     char text[ADDRESS_TEXT_SIZE];
-    return address != NULL ? string_from_text(address_format(address, text)) : VALUE_NIL;
+    return address != NULL ? vm_text(address_format(address, text)) : vm_nil();
 }
 
 static void publish_addresses(const struct application_addresses *addresses)
 {
-    value urls = array_new(0);
+    value urls = vm_array_new();
     for (size_t i = 0; addresses->listeners != NULL && i < addresses->listeners->count; i++) {
-        array_push(urls, url_of(&addresses->listeners->addresses[i]));
+        vm_array_push(urls, url_of(&addresses->listeners->addresses[i]));
     }
-    CALL(application_module, "publish_addresses", urls, url_of(addresses->admin),
-         addresses->token_file != NULL ? string_from_text(addresses->token_file) : VALUE_NIL);
+    APPLICATION_CALL("publish_addresses", urls, url_of(addresses->admin),
+                     addresses->token_file != NULL ? vm_text(addresses->token_file) : vm_nil());
 }
 
-static value load(void *data)
+static void load(void *data)
 {
     const struct loading *loading = data;
     const struct release *release = loading->release;
-    application_module = module_define(module_define(class_object, "Prong"), "Server");
-    define_singleton_methods(application_module, SERVER_METHODS);
+    server_module = vm_define_module(vm_define_module(0, "Prong", NULL), "Server", SERVER_METHODS);
     rack_define_handles();
-    feature_require(string_from_text("prong/server"));
+    vm_require("prong/server");
     publish_addresses(loading->addresses);
-    gc_add_root(&application_object);
-    application_object =
-        CALL(application_module, "load_application", string_from_text(release->rackup), boolean(!release->is_single));
+    vm_keep(&rack_application, 1);
+    rack_application = APPLICATION_CALL("load_application", vm_text(release->rackup), vm_boolean(!release->is_single));
     rack_prepare_environment(&release->settings);
-    return VALUE_NIL;
 }
 
 bool application_load(const struct release *release, const struct application_addresses *addresses,
@@ -138,8 +141,7 @@ bool application_load(const struct release *release, const struct application_ad
                                   .gvl_is_fifo = strcmp(runtime->gvl_policy, "fifo") == 0});
     vm_is_up = true;
     vm_set_program_name("prong");
-    value thrown;
-    error_protect(load, &(struct loading){release, addresses}, &thrown);
+    value thrown = vm_protect(load, &(struct loading){release, addresses});
     forks_end_if_copy(thrown);
     if (thrown == 0) {
         return true;
@@ -149,20 +151,19 @@ bool application_load(const struct release *release, const struct application_ad
     return problem_set(problem, "%.*s", (int)slice_find(report, '\n'), report.bytes);
 }
 
-static value notify(void *method)
+static void notify(void *method)
 {
-    return call_method(application_module, *(value *)method, ARGUMENTS());
+    vm_call(server_module, method, 0, NULL);
 }
 
-bool application_notify(value method)
+bool application_notify(struct vm_name *method)
 {
-    return attempt(symbol_text(method), notify, &method);
+    return attempt(method->text, notify, method);
 }
 
-static value seal(void *unused)
+static void seal(void *unused)
 {
     vm_seal();
-    return VALUE_NIL;
 }
 
 bool application_seal(void)
@@ -170,9 +171,9 @@ bool application_seal(void)
     return attempt("while sealing the heap", seal, NULL);
 }
 
-static value warm_up(void *paths)
+static void warm_up(void *paths)
 {
-    return CALL(application_module, "warm_up", application_object, string_from_text(paths));
+    APPLICATION_CALL("warm_up", rack_application, vm_text(paths));
 }
 
 void application_warm_up(const char *paths)
@@ -180,10 +181,10 @@ void application_warm_up(const char *paths)
     attempt("while warming up", warm_up, (void *)paths);
 }
 
-static value await_hijacked(void *deadline)
+static void await_hijacked(void *deadline)
 {
     int64_t left = (int64_t)(*(uint64_t *)deadline - monotonic_now());
-    return CALL(application_module, "await_hijacked", fixnum(left / (int64_t)MILLISECOND_NS));
+    APPLICATION_CALL("await_hijacked", vm_integer(left / (int64_t)MILLISECOND_NS));
 }
 
 void application_await_hijacked(uint64_t deadline)
@@ -191,16 +192,14 @@ void application_await_hijacked(uint64_t deadline)
     attempt("while waiting for hijacked sockets", await_hijacked, &deadline);
 }
 
-static value call_fork(void *pid)
+static void call_fork(void *pid)
 {
-    value result = forks_fork();
-    *(pid_t *)pid = is_fixnum(result) ? (pid_t)fixnum_value(result) : -1;
-    return VALUE_NIL;
+    *(pid_t *)pid = forks_fork();
 }
 
 bool application_prepare_to_fork(void)
 {
-    return application_notify(SYM("before_fork")) && application_notify(SYM("close_databases"));
+    return application_notify(VM_NAME("before_fork")) && application_notify(VM_NAME("close_databases"));
 }
 
 pid_t application_fork(void)
@@ -212,17 +211,16 @@ pid_t application_fork(void)
     if (pid != 0 && getpid() != mold) {
         _exit(EXIT_FAILURE);
     }
-    if (pid == 0 && !application_notify(SYM("reopen_databases"))) {
+    if (pid == 0 && !application_notify(VM_NAME("reopen_databases"))) {
         log_flush();
         _exit(EXIT_FAILURE);
     }
     return pid;
 }
 
-static value await(void *descriptor)
+static void await(void *descriptor)
 {
-    thread_wait_descriptor(*(int *)descriptor, POLLIN, NO_DEADLINE);
-    return VALUE_NIL;
+    vm_wait_descriptor(*(int *)descriptor, POLLIN, VM_NO_DEADLINE);
 }
 
 bool application_await(int descriptor)

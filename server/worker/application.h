@@ -1,18 +1,34 @@
 /*
  * The application's life in the VM: loading, hooks, forking and exit. Everything here needs the GVL, and nothing
- * raises: what the application throws is logged. The Ruby half is vm/lib/std/prong/server.rb.
+ * raises unless it says so: what the application throws is logged. The Ruby half is vm/lib/std/prong/server.rb.
  */
 #ifndef SERVER_WORKER_APPLICATION_H
 #define SERVER_WORKER_APPLICATION_H
 
+#include "server/base/slice.h"
 #include "server/process/listener.h"
 #include "server/worker/release.h"
 #include "vm/vm.h"
 
 #include <sys/types.h>
 
-extern value application_module; /* Prong::Server */
-extern value application_object; /* What the rackup file runs. */
+/* Prong::Server, and what the rackup file runs. */
+value application_module(void);
+value application_object(void);
+
+/* APPLICATION_CALL("name", arguments...) calls a method of Prong::Server, and may raise. */
+#define APPLICATION_CALL(...) VM_CALL(application_module(), __VA_ARGS__)
+
+static inline struct slice application_bytes(struct vm_bytes text)
+{
+    return (struct slice){text.bytes, text.length};
+}
+
+/* `bytes` is NULL if the object is not a String. */
+static inline struct slice application_slice(value object)
+{
+    return application_bytes(vm_string_bytes(object));
+}
 
 /* Where the server can be reached, for Prong.urls, .admin_url and .admin_token_file. Any of them may be NULL. */
 struct application_addresses {
@@ -37,7 +53,7 @@ bool application_prepare_to_fork(void);
 pid_t application_fork(void);
 
 /* Calls a method of Prong::Server. Returns false if it raised. */
-bool application_notify(value method);
+bool application_notify(struct vm_name *method);
 
 /* Waits, on the main thread, until a descriptor is readable. Returns false if an exception ended the wait. */
 bool application_await(int descriptor);

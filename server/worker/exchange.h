@@ -7,6 +7,7 @@
 #define SERVER_WORKER_EXCHANGE_H
 
 #include "server/http/response.h"
+#include "server/worker/application.h"
 #include "server/worker/rack.h"
 
 enum handle_kind {
@@ -16,16 +17,11 @@ enum handle_kind {
     HANDLE_KINDS
 };
 
-struct handle {
-    struct native native;
-    struct exchange *exchange;
-};
-
 struct exchange {
     struct http_connection *connection;
     struct pool_thread *thread;
     struct http_response response;
-    struct handle *handles[HANDLE_KINDS];
+    value handles[HANDLE_KINDS]; /* 0 until they are needed. */
     struct rack_outcome outcome;
     LIST_ENTRY(exchange) link; /* Among those that may be interrupted. */
     /* These are 0 until they are known. */
@@ -47,11 +43,6 @@ struct exchange {
     bool is_cleaned_up;
     bool was_interrupted;
 };
-
-static inline struct slice exchange_slice(value string)
-{
-    return (struct slice){string_bytes(string), (size_t)string_length(string)};
-}
 
 /* rack.c */
 

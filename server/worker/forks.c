@@ -97,22 +97,23 @@ void forks_start(const struct listeners *listeners, struct shared_board *board)
     vm_set_after_fork(in_ruby_child);
 }
 
-static value call_fork(void *unused)
+static void call_fork(void *pid)
 {
     is_servers_fork = true;
-    return CALL(module_process, "_fork");
+    *(pid_t *)pid = vm_fork();
 }
 
-static value end_fork(void *unused)
+static void end_fork(void *unused)
 {
     is_servers_fork = false;
-    return VALUE_NIL;
 }
 
-value forks_fork(void)
+pid_t forks_fork(void)
 {
     sockets_log_peers();
-    return error_ensure(call_fork, end_fork, NULL);
+    pid_t pid = -1;
+    vm_ensure(call_fork, end_fork, &pid);
+    return pid;
 }
 
 bool forks_is_copy(void)

@@ -21,8 +21,8 @@ void forks_note_figures(struct shared_figures *figures);
 void forks_note_hijack(int socket);
 void forks_end_hijack(void);
 
-/* The server's own fork, through Process._fork, which libraries override. Returns what that does, and may raise. */
-value forks_fork(void);
+/* The server's own fork, through Process._fork, which libraries override. Returns what vm_fork does, and may raise. */
+pid_t forks_fork(void);
 
 bool forks_is_copy(void);
 

@@ -9,7 +9,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -53,7 +56,7 @@ static void answer_from_fork(const struct channel_message *message)
     if (pid < 0) {
         log_line("cannot fork to read the heap: %s", strerror(errno));
     } else if (pid > 0) {
-        thread_without_gvl_uninterrupted(reap, &pid);
+        vm_without_gvl(reap, &pid);
     } else {
         process_close_inherited(message->descriptors, 1);
         /* The supervisor adopts the second child, so the application's Process.wait never sees or waits for it. */
@@ -61,35 +64,14 @@ static void answer_from_fork(const struct channel_message *message)
     }
 }
 
-static uint64_t count_allocated_pages(const struct gc_statistics *statistics)
-{
-    return statistics->total_allocated_pages - statistics->total_freed_pages - statistics->empty_pages;
-}
-
-static uint64_t count_freed_cells(const struct gc_statistics *statistics)
-{
-    uint64_t count = 0;
-    for (size_t i = 0; i < GC_STATISTICS_ROWS; i++) {
-        count += statistics->size_classes[i].freed_cells;
-    }
-    return count;
-}
-
 static void collect(int pipe, bool compacts)
 {
-    const struct gc_statistics before = *gc_current_statistics();
     uint64_t started = monotonic_now();
-    if (compacts) {
-        gc_compact(false);
-    } else {
-        gc_collect_major(true);
-    }
-    const struct gc_statistics *after = gc_current_statistics();
+    struct vm_collection done = vm_collect(compacts);
     dprintf(pipe,
             "{\"pause_ns\":%" PRIu64 ",\"freed_objects\":%" PRIu64 ",\"moved_objects\":%" PRIu64
             ",\"used_pages_before\":%" PRIu64 ",\"used_pages\":%" PRIu64 "}%c",
-            monotonic_now() - started, count_freed_cells(after) - count_freed_cells(&before),
-            after->moved_cells - before.moved_cells, count_allocated_pages(&before), count_allocated_pages(after),
+            monotonic_now() - started, done.freed_objects, done.moved_objects, done.used_pages_before, done.used_pages,
             '\0');
 }
 

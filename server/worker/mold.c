@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -87,7 +88,7 @@ static void handle(const struct mold_context *context, struct channel_message *m
     if (message->type == CHANNEL_FORK) {
         fork_worker(context, message);
     } else if (message->type == CHANNEL_REAP) {
-        thread_without_gvl_uninterrupted(reap, &(pid_t){(pid_t)message->number});
+        vm_without_gvl(reap, &(pid_t){(pid_t)message->number});
     } else if (message->type == CHANNEL_LOG) {
         log_redirect(message->descriptors[0]);
     } else if (message->type == CHANNEL_BEQUEATH) {
@@ -109,7 +110,7 @@ static void prepare_for_forking(const struct settings *settings)
     if (settings->warmup[0] != '\0' && application_seal()) {
         application_warm_up(settings->warmup);
     }
-    if (!application_prepare_to_fork() || !application_notify(SYM("log_stray_threads")) || !application_seal()) {
+    if (!application_prepare_to_fork() || !application_notify(VM_NAME("log_stray_threads")) || !application_seal()) {
         application_exit(EXIT_FAILURE);
     }
 }
@@ -120,7 +121,7 @@ static void prepare_for_serving(const struct settings *settings)
     if (settings->warmup[0] != '\0') {
         application_warm_up(settings->warmup);
     }
-    if (!application_notify(SYM("before_fork"))) {
+    if (!application_notify(VM_NAME("before_fork"))) {
         application_exit(EXIT_FAILURE);
     }
 }
@@ -164,7 +165,7 @@ void mold_run(const struct mold_context *context)
     listeners_close(context->listeners);
     process_limit_life(context->release->settings.timeout.drain + 2 * PROCESS_EXIT_GRACE_NS);
     if (getppid() != supervisor) {
-        thread_without_gvl_uninterrupted(await_children, NULL);
+        vm_without_gvl(await_children, NULL);
     }
     application_exit(EXIT_SUCCESS);
 }

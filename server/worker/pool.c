@@ -326,19 +326,18 @@ static void run_thread(void *unused)
         if (!pool.is_stopping && !add_thread()) {
             log_fatal("cannot replace a request thread");
         }
-        error_rethrow(thread.outcome.kill);
+        vm_rethrow(thread.outcome.kill);
     }
 }
 
-static value spawn(void *unused)
+static void spawn(void *unused)
 {
-    return vm_start_thread("prong request", run_thread, NULL);
+    vm_start_thread("prong request", run_thread, NULL);
 }
 
 static bool add_thread(void)
 {
-    value thrown;
-    error_protect(spawn, NULL, &thrown);
+    value thrown = vm_protect(spawn, NULL);
     lock();
     pool.thread_count += thrown == 0;
     unlock();
@@ -536,7 +535,7 @@ static void await_requests(void *deadline)
 
 bool pool_await_requests(uint64_t deadline)
 {
-    thread_without_gvl_uninterrupted(await_requests, &deadline);
+    vm_without_gvl(await_requests, &deadline);
     return !has_requests();
 }
 

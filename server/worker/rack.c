@@ -4,12 +4,11 @@
 #include "server/worker/forks.h"
 
 /* Interrupts reach only the application's code, and one meant for an earlier step or request is dropped. */
-static value run_step(protected_function step, void *data)
+static value run_step(void (*step)(void *data), void *data)
 {
-    value thrown;
     vm_discard_interrupts();
     vm_defer_interrupts(false);
-    error_protect(step, data, &thrown);
+    value thrown = vm_protect(step, data);
     forks_end_if_copy(thrown);
     vm_defer_interrupts(true);
     return thrown;
@@ -24,17 +23,16 @@ static void report(struct exchange *exchange, value thrown)
     char context[256];
     snprintf(context, sizeof context, "%.*s %.*s", (int)method.length, method.bytes, (int)path.length, path.bytes);
     application_report(context, thrown);
-    exchange->outcome.kill = error_is_exception(thrown) ? exchange->outcome.kill : thrown;
+    exchange->outcome.kill = vm_is_exception(thrown) ? exchange->outcome.kill : thrown;
 }
 
-static value respond(void *data)
+static void respond(void *data)
 {
     struct exchange *exchange = data;
     exchange->environment = rack_build_environment(exchange);
-    value response = CALL(application_object, "call", exchange->environment);
+    value response = VM_CALL(application_object(), "call", exchange->environment);
     forks_end_if_copy(0);
     rack_write_response(exchange, response);
-    return VALUE_NIL;
 }
 
 static enum http_ending choose_ending(struct exchange *exchange)
@@ -55,22 +53,22 @@ static enum http_ending choose_ending(struct exchange *exchange)
     return http_connection_flush(connection) ? HTTP_ENDING_CLOSE : HTTP_ENDING_DROP;
 }
 
-static value close_object(void *object)
+static void close_object(void *object)
 {
-    return call_if_responds(*(value *)object, SYM("close"), ARGUMENTS());
+    vm_call_if_responds(*(value *)object, VM_NAME("close"));
 }
 
 static value or_nil(value known)
 {
-    return known != 0 ? known : VALUE_NIL;
+    return known != 0 ? known : vm_nil();
 }
 
-static value run_callbacks(void *arguments)
+static void run_callbacks(void *arguments)
 {
-    return call_method(application_module, SYM("run_callbacks"), (struct arguments){.count = 4, .values = arguments});
+    vm_call(application_module(), VM_NAME("run_callbacks"), 4, arguments);
 }
 
-static void run_reported_step(struct exchange *exchange, protected_function step, void *data)
+static void run_reported_step(struct exchange *exchange, void (*step)(void *data), void *data)
 {
     value thrown = run_step(step, data);
     if (thrown != 0) {
@@ -80,7 +78,7 @@ static void run_reported_step(struct exchange *exchange, protected_function step
 
 static bool may_need_closing(const struct exchange *exchange)
 {
-    return exchange->body != 0 && shape_of(exchange->body) != SHAPE_ARRAY;
+    return exchange->body != 0 && !vm_is_plain_array(exchange->body);
 }
 
 static bool has_callbacks(const struct exchange *exchange)
@@ -93,6 +91,7 @@ bool rack_needs_clean_up(const struct exchange *exchange)
     return !exchange->is_cleaned_up && (may_need_closing(exchange) || has_callbacks(exchange));
 }
 
+/* `error` is 0 if there was none. */
 static void clean_up(struct exchange *exchange, value error)
 {
     if (exchange->is_cleaned_up) {
@@ -103,15 +102,16 @@ static void clean_up(struct exchange *exchange, value error)
         run_reported_step(exchange, close_object, &exchange->body);
     }
     if (has_callbacks(exchange)) {
-        run_reported_step(exchange, run_callbacks,
-                          (value[]){exchange->environment, or_nil(exchange->status), or_nil(exchange->headers), error});
+        run_reported_step(
+            exchange, run_callbacks,
+            (value[]){exchange->environment, or_nil(exchange->status), or_nil(exchange->headers), or_nil(error)});
     }
 }
 
 void rack_step_aside(struct exchange *exchange)
 {
     rack_forbid_interrupt(exchange);
-    clean_up(exchange, VALUE_NIL);
+    clean_up(exchange, 0);
     rack_allow_interrupt(exchange);
     vm_defer_interrupts(false);
     pool_begin_stream(exchange->thread);
@@ -121,7 +121,7 @@ void rack_step_aside(struct exchange *exchange)
 static bool is_failure(const struct exchange *exchange, value thrown)
 {
     bool is_excused = exchange->is_lost || (exchange->was_interrupted && exchange->is_cleaned_up);
-    return thrown != 0 && !(is_excused && error_is_exception(thrown));
+    return thrown != 0 && !(is_excused && vm_is_exception(thrown));
 }
 
 struct rack_outcome rack_serve(struct http_connection *connection, struct pool_thread *thread)
@@ -143,7 +143,7 @@ struct rack_outcome rack_serve(struct http_connection *connection, struct pool_t
     exchange.outcome.ending = choose_ending(&exchange);
     exchange.outcome.result = (struct access_result){exchange.response.status, exchange.response.body_bytes};
 
-    clean_up(&exchange, thrown != 0 && error_is_exception(thrown) ? thrown : VALUE_NIL);
+    clean_up(&exchange, thrown != 0 && vm_is_exception(thrown) ? thrown : 0);
     if (exchange.spooled_input != 0) {
         run_reported_step(&exchange, close_object, &exchange.spooled_input);
     }

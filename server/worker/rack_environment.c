@@ -2,9 +2,9 @@
 #include "config.h"
 #include "server/worker/application.h"
 #include "server/worker/exchange.h"
-#include "vm/data/hash_layout.h"
 
-#define WORDS(X) \
+/* The keys of the template whose values differ between requests. */
+#define FIELDS(X) \
     X(REQUEST_METHOD, "REQUEST_METHOD") \
     X(REQUEST_URI, "REQUEST_URI") \
     X(REQUEST_PATH, "REQUEST_PATH") \
@@ -14,18 +14,20 @@
     X(SERVER_PORT, "SERVER_PORT") \
     X(SERVER_PROTOCOL, "SERVER_PROTOCOL") \
     X(REMOTE_ADDR, "REMOTE_ADDR") \
-    X(CONTENT_LENGTH, "CONTENT_LENGTH") \
-    X(CONTENT_TYPE, "CONTENT_TYPE") \
     X(HTTP_HOST, "HTTP_HOST") \
     X(HTTP_VERSION, "HTTP_VERSION") \
+    X(HIJACK, "rack.hijack") \
+    X(EARLY_HINTS, "rack.early_hints") \
+    X(AFTER_REPLY, "rack.after_reply") \
+    X(RESPONSE_FINISHED, "rack.response_finished")
+
+#define OTHER_WORDS(X) \
+    X(CONTENT_LENGTH, "CONTENT_LENGTH") \
+    X(CONTENT_TYPE, "CONTENT_TYPE") \
     X(FORWARDED_PROTO, "HTTP_X_FORWARDED_PROTO") \
     X(FORWARDED_SCHEME, "HTTP_X_FORWARDED_SCHEME") \
     X(FORWARDED_SSL, "HTTP_X_FORWARDED_SSL") \
     X(INPUT, "rack.input") \
-    X(HIJACK, "rack.hijack") \
-    X(EARLY_HINTS, "rack.early_hints") \
-    X(AFTER_REPLY, "rack.after_reply") \
-    X(RESPONSE_FINISHED, "rack.response_finished") \
     X(PROTOCOL, "rack.protocol") \
     X(URL_SCHEME, "rack.url_scheme") \
     X(HTTPS, "HTTPS") \
@@ -33,11 +35,14 @@
     X(HTTPS_SCHEME, "https") \
     X(HTTPS_PORT, "443")
 
+#define WORDS(X) FIELDS(X) OTHER_WORDS(X)
+
 enum word {
 #define DECLARE_WORD(name, text) WORD_##name,
     WORDS(DECLARE_WORD)
 #undef DECLARE_WORD
-    WORD_COUNT
+    WORD_COUNT,
+    FIELD_COUNT = WORD_RESPONSE_FINISHED + 1
 };
 
 static const char *const WORD_TEXTS[] = {
@@ -62,57 +67,42 @@ static struct recent_name {
     char bytes[LONGEST_RECENT_NAME];
 } recent_names[RECENT_NAMES];
 
-static struct vector *recent_keys;
+static value recent_keys[RECENT_NAMES];
 
 static const char HEADER_PREFIX[] = "HTTP_";
 
 static value words[WORD_COUNT];
-static value template;
-/* Of each word among the template's keys, and so among a fresh copy's; or -1. */
-static long positions[WORD_COUNT];
+static const struct vm_template *template;
+/* The template has these keys only with some settings, or some versions of Rack. */
+static bool has_early_hints;
+static bool has_http_version;
 
 void rack_prepare_environment(const struct settings *settings)
 {
+    vm_keep(words, WORD_COUNT);
+    vm_keep(recent_keys, RECENT_NAMES);
     for (size_t i = 0; i < WORD_COUNT; i++) {
-        gc_add_root(&words[i]);
-        words[i] = string_intern(WORD_TEXTS[i], (long)strlen(WORD_TEXTS[i]), ENCODING_UTF_8);
+        words[i] = vm_interned(WORD_TEXTS[i], strlen(WORD_TEXTS[i]));
     }
-    gc_add_root(&template);
-    template =
-        CALL(application_module, "environment_template", boolean(settings->threads > 1 || settings->concurrent_streams),
-             string_from_text("prong " PACKAGE_VERSION));
-    if (!settings->early_hints) {
-        hash_delete(template, words[WORD_EARLY_HINTS]);
+    value usual =
+        APPLICATION_CALL("environment_template", vm_boolean(settings->threads > 1 || settings->concurrent_streams),
+                         vm_text("prong " PACKAGE_VERSION));
+    has_early_hints = settings->early_hints;
+    if (!has_early_hints) {
+        vm_hash_delete(usual, words[WORD_EARLY_HINTS]);
     }
-    value roomy = hash_new(TEMPLATE_CAPACITY);
-    value key;
-    value content;
-    for (long cursor = 0; hash_next(template, &cursor, &key, &content);) {
-        hash_set(roomy, key, content);
-    }
-    template = roomy;
-    for (size_t i = 0; i < WORD_COUNT; i++) {
-        positions[i] = hash_position(hash_of(template), words[i]);
-    }
-    gc_add_root(&recent_keys);
-    recent_keys = vector_new(RECENT_NAMES);
-    memset(recent_names, 0, sizeof recent_names);
-}
-
-/* The template's keys may be set this way only until one is added. */
-static void set_usual(value environment, enum word key, value content)
-{
-    hash_store_at(hash_of(environment), positions[key], content);
+    has_http_version = vm_hash_get(usual, words[WORD_HTTP_VERSION]) != 0;
+    template = vm_template_new(usual, words, FIELD_COUNT, TEMPLATE_CAPACITY);
 }
 
 static value text_value(struct slice text)
 {
-    return string_new(text.bytes, (long)text.length, ENCODING_BINARY);
+    return vm_binary(text.bytes, text.length);
 }
 
-static void set_text(value environment, enum word key, struct slice text)
+static struct vm_field text_field(struct slice text)
 {
-    set_usual(environment, key, text_value(text));
+    return (struct vm_field){.bytes = text.bytes, .length = text.length};
 }
 
 static value spell_key(struct slice name)
@@ -122,13 +112,13 @@ static value spell_key(struct slice name)
     }
     char short_key[SHORT_KEY_SIZE];
     size_t prefix = strlen(HEADER_PREFIX);
-    char *key = prefix + name.length <= sizeof short_key ? short_key : scratch_bytes(prefix + name.length);
+    char *key = prefix + name.length <= sizeof short_key ? short_key : vm_scratch(prefix + name.length);
     memcpy(key, HEADER_PREFIX, prefix);
     for (size_t i = 0; i < name.length; i++) {
         char letter = name.bytes[i];
         key[prefix + i] = (char)(letter == '-' ? '_' : letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter);
     }
-    return string_intern(key, (long)(prefix + name.length), ENCODING_UTF_8);
+    return vm_interned(key, prefix + name.length);
 }
 
 static size_t recent_place(struct slice name)
@@ -143,7 +133,7 @@ static value recent_key(struct slice name)
     size_t place = recent_place(name);
     bool is_same =
         recent_names[place].length == name.length && memcmp(recent_names[place].bytes, name.bytes, name.length) == 0;
-    return is_same ? recent_keys->slots[place] : 0;
+    return is_same ? recent_keys[place] : 0;
 }
 
 static value ordinary_key(struct slice name)
@@ -153,7 +143,7 @@ static value ordinary_key(struct slice name)
         size_t place = recent_place(name);
         recent_names[place].length = (uint8_t)name.length;
         memcpy(recent_names[place].bytes, name.bytes, name.length);
-        STORE(recent_keys, recent_keys->slots[place], key);
+        recent_keys[place] = key;
     }
     return key;
 }
@@ -167,12 +157,10 @@ static bool is_framing(struct slice name)
 
 static void add_header(value environment, value key, struct slice name, struct slice content)
 {
-    value earlier = hash_find(environment, key);
-    if (is_undefined(earlier)) {
-        hash_set(environment, key, text_value(content));
-    } else if (key != words[WORD_HTTP_VERSION] || positions[WORD_HTTP_VERSION] < 0) {
-        string_append_text(earlier, slice_equals_folded(name, "cookie") ? "; " : ", ");
-        string_append_bytes(earlier, content.bytes, (long)content.length);
+    value earlier = vm_hash_add_binary(environment, key, content.bytes, content.length);
+    if (earlier != 0 && (key != words[WORD_HTTP_VERSION] || !has_http_version)) {
+        vm_string_append(earlier, slice_equals_folded(name, "cookie") ? "; " : ", ", 2);
+        vm_string_append(earlier, content.bytes, content.length);
     }
 }
 
@@ -180,8 +168,8 @@ static void add_header(value environment, value key, struct slice name, struct s
 static void add_underscored_header(value environment, value underscored, struct slice name, struct slice content)
 {
     value key = spell_key(name);
-    struct slice spelling = exchange_slice(key);
-    if (is_undefined(hash_find(environment, key)) && !slice_equals(spelling, "HTTP_CONTENT_LENGTH") &&
+    struct slice spelling = application_slice(key);
+    if (vm_hash_get(environment, key) == 0 && !slice_equals(spelling, "HTTP_CONTENT_LENGTH") &&
         !slice_equals(spelling, "HTTP_CONTENT_TYPE") && !slice_equals(spelling, "HTTP_TRANSFER_ENCODING")) {
         add_header(underscored, key, name, content);
     }
@@ -190,14 +178,14 @@ static void add_underscored_header(value environment, value underscored, struct 
 static void add_underscored_headers(value environment, const struct http_request *request)
 {
     const struct http_header *headers = http_request_headers(request);
-    value underscored = hash_new(0);
+    value underscored = vm_hash_new();
     for (size_t i = 0; i < http_request_header_count(request); i++) {
         struct slice name = http_request_text(request, headers[i].name);
         if (slice_find(name, '_') < name.length) {
             add_underscored_header(environment, underscored, name, http_request_text(request, headers[i].value));
         }
     }
-    hash_update(environment, underscored);
+    vm_hash_update(environment, underscored);
 }
 
 /* Whether a proxy says that its client spoke TLS. Rack::Request believes the same headers. */
@@ -211,9 +199,9 @@ static bool vouches_for_tls(value key, struct slice content)
 
 static value split_list(struct slice list)
 {
-    value items = array_new(1);
+    value items = vm_array_new();
     while (list.length > 0) {
-        array_push(items, text_value(slice_trim(slice_split(&list, ','))));
+        vm_array_push(items, text_value(slice_trim(slice_split(&list, ','))));
     }
     return items;
 }
@@ -238,7 +226,7 @@ static bool add_headers(value environment, const struct http_request *request)
                 continue;
             }
             if (slice_equals_folded(name, "upgrade")) {
-                hash_set(environment, words[WORD_PROTOCOL], split_list(content));
+                vm_hash_set(environment, words[WORD_PROTOCOL], split_list(content));
             }
             key = ordinary_key(name);
         }
@@ -251,28 +239,36 @@ static bool add_headers(value environment, const struct http_request *request)
     return is_secure;
 }
 
-static void add_target(value environment, const struct http_request *request)
+static value fill_template(struct exchange *exchange)
 {
-    set_text(environment, WORD_REQUEST_METHOD, http_request_text(request, request->method));
-    set_text(environment, WORD_REQUEST_URI, http_request_text(request, request->target));
+    const struct http_request *request = &exchange->connection->parser.request;
     value path = text_value(request->path.length > 0 ? http_request_text(request, request->path) : slice_of("/"));
-    set_usual(environment, WORD_PATH_INFO, path);
-    set_usual(environment, WORD_REQUEST_PATH, path);
-    set_text(environment, WORD_QUERY_STRING, http_request_text(request, request->query));
     value protocol = text_value(slice_of(request->is_http_1_0 ? "HTTP/1.0" : "HTTP/1.1"));
-    set_usual(environment, WORD_SERVER_PROTOCOL, protocol);
-    if (positions[WORD_HTTP_VERSION] >= 0) {
-        set_usual(environment, WORD_HTTP_VERSION, protocol);
+    bool has_host = request->host.length > 0;
+    const struct vm_field unchanged = {0};
+    const struct vm_field fields[FIELD_COUNT] = {
+        [WORD_REQUEST_METHOD] = text_field(http_request_text(request, request->method)),
+        [WORD_REQUEST_URI] = text_field(http_request_text(request, request->target)),
+        [WORD_REQUEST_PATH] = {.object = path},
+        [WORD_PATH_INFO] = {.object = path},
+        [WORD_QUERY_STRING] = text_field(http_request_text(request, request->query)),
+        [WORD_SERVER_NAME] = has_host ? text_field(http_request_text(request, request->host)) : unchanged,
+        [WORD_SERVER_PORT] =
+            request->port.length > 0 ? text_field(http_request_text(request, request->port)) : unchanged,
+        [WORD_SERVER_PROTOCOL] = {.object = protocol},
+        [WORD_REMOTE_ADDR] = text_field(slice_of(exchange->connection->peer)),
+        [WORD_HTTP_HOST] = has_host ? text_field(http_request_text(request, request->authority)) : unchanged,
+        [WORD_HTTP_VERSION] = {.object = protocol},
+        [WORD_HIJACK] = {.object = rack_handle(exchange, HANDLE_HIJACK)},
+        [WORD_EARLY_HINTS] = {.object = has_early_hints ? rack_handle(exchange, HANDLE_EARLY_HINTS) : 0},
+        [WORD_AFTER_REPLY] = {.object = vm_array_new()},
+        [WORD_RESPONSE_FINISHED] = {.object = vm_array_new()},
+    };
+    value environment = vm_template_fill(template, fields);
+    if (!has_host) {
+        vm_hash_delete(environment, words[WORD_HTTP_HOST]);
     }
-    if (request->host.length > 0) {
-        set_text(environment, WORD_HTTP_HOST, http_request_text(request, request->authority));
-        set_text(environment, WORD_SERVER_NAME, http_request_text(request, request->host));
-    } else {
-        hash_delete(environment, words[WORD_HTTP_HOST]);
-    }
-    if (request->port.length > 0) {
-        set_text(environment, WORD_SERVER_PORT, http_request_text(request, request->port));
-    }
+    return environment;
 }
 
 static void add_body(value environment, struct exchange *exchange)
@@ -280,37 +276,29 @@ static void add_body(value environment, struct exchange *exchange)
     struct http_body *body = &exchange->connection->body;
     char length[24];
     snprintf(length, sizeof length, "%llu", (unsigned long long)body->length);
-    hash_set(environment, words[WORD_CONTENT_LENGTH], text_value(slice_of(length)));
+    vm_hash_set(environment, words[WORD_CONTENT_LENGTH], text_value(slice_of(length)));
     if (body->file >= 0) {
-        exchange->spooled_input = CALL(application_module, "file_input", fixnum(body->file));
+        exchange->spooled_input = APPLICATION_CALL("file_input", vm_integer(body->file));
         body->file = -1;
-        hash_set(environment, words[WORD_INPUT], exchange->spooled_input);
+        vm_hash_set(environment, words[WORD_INPUT], exchange->spooled_input);
     } else if (body->length > 0) {
         value contents = text_value(buffer_contents(&body->memory));
-        hash_set(environment, words[WORD_INPUT], CALL(application_module, "string_input", contents));
+        vm_hash_set(environment, words[WORD_INPUT], APPLICATION_CALL("string_input", contents));
     }
 }
 
 value rack_build_environment(struct exchange *exchange)
 {
     const struct http_request *request = &exchange->connection->parser.request;
-    value environment = hash_copy(template);
-    set_text(environment, WORD_REMOTE_ADDR, slice_of(exchange->connection->peer));
-    set_usual(environment, WORD_HIJACK, rack_handle(exchange, HANDLE_HIJACK));
-    if (positions[WORD_EARLY_HINTS] >= 0) {
-        set_usual(environment, WORD_EARLY_HINTS, rack_handle(exchange, HANDLE_EARLY_HINTS));
-    }
-    set_usual(environment, WORD_AFTER_REPLY, array_new(0));
-    set_usual(environment, WORD_RESPONSE_FINISHED, array_new(0));
-    add_target(environment, request);
+    value environment = fill_template(exchange);
     bool is_tls = exchange->connection->tls != NULL;
     if (is_tls) {
-        hash_set(environment, words[WORD_HTTPS], words[WORD_HTTPS_ON]);
+        vm_hash_set(environment, words[WORD_HTTPS], words[WORD_HTTPS_ON]);
     }
     if (add_headers(environment, request) || is_tls) {
-        hash_set(environment, words[WORD_URL_SCHEME], words[WORD_HTTPS_SCHEME]);
+        vm_hash_set(environment, words[WORD_URL_SCHEME], words[WORD_HTTPS_SCHEME]);
         if (request->port.length == 0) {
-            hash_set(environment, words[WORD_SERVER_PORT], words[WORD_HTTPS_PORT]);
+            vm_hash_set(environment, words[WORD_SERVER_PORT], words[WORD_HTTPS_PORT]);
         }
     }
     if (request->has_content_length || request->is_chunked) {
@@ -322,8 +310,8 @@ value rack_build_environment(struct exchange *exchange)
 /* The application may have put another list in the server's place. */
 static bool holds_callbacks(value environment, enum word key)
 {
-    value callbacks = hash_find(environment, words[key]);
-    return is_array(callbacks) ? array_length(callbacks) > 0 : !is_undefined(callbacks) && is_truthy(callbacks);
+    value callbacks = vm_hash_get(environment, words[key]);
+    return callbacks != 0 && vm_array_length(callbacks) != 0 && !vm_is_nil(callbacks);
 }
 
 bool rack_has_callbacks(value environment)

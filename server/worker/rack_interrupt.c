@@ -10,7 +10,7 @@ static value expired_class;
 
 void rack_define_errors(void)
 {
-    expired_class = class_define(module_define(class_object, "Prong"), "RequestExpired", error_runtime);
+    expired_class = vm_define_error(vm_define_module(0, "Prong", NULL), "RequestExpired");
 }
 
 void rack_forget_requests(void)
@@ -20,7 +20,7 @@ void rack_forget_requests(void)
 
 void rack_allow_interrupt(struct exchange *exchange)
 {
-    exchange->ruby_thread = thread_current();
+    exchange->ruby_thread = vm_current_thread();
     LIST_INSERT_HEAD(&interruptible, exchange, link);
 }
 
@@ -33,19 +33,19 @@ void rack_forbid_interrupt(struct exchange *exchange)
 static void raise_in(struct exchange *exchange, const char *message)
 {
     if (!exchange->was_interrupted && !exchange->may_be_closing) {
-        vm_interrupt_thread(exchange->ruby_thread, error_new(expired_class, string_from_text(message)));
+        vm_raise_in_thread(exchange->ruby_thread, expired_class, message);
         exchange->was_interrupted = true;
     }
 }
 
-static value interrupt_each(void *data)
+static void interrupt_each(void *data)
 {
     enum rack_interrupt kind = *(enum rack_interrupt *)data;
     struct exchange *exchange;
     LIST_FOREACH(exchange, &interruptible, link)
     {
         if (kind == RACK_KILL_ALL) {
-            vm_interrupt_thread(exchange->ruby_thread, 0);
+            vm_kill_thread(exchange->ruby_thread);
             exchange->was_interrupted = true;
         } else if (kind == RACK_RAISE_IN_ALL) {
             raise_in(exchange, "the worker is stopping, and timeout.drain has passed");
@@ -53,11 +53,10 @@ static value interrupt_each(void *data)
             raise_in(exchange, "the request ran past timeout.request");
         }
     }
-    return VALUE_NIL;
 }
 
 void rack_interrupt(enum rack_interrupt kind)
 {
-    value out_of_memory;
-    error_protect(interrupt_each, &kind, &out_of_memory);
+    /* All that it can throw is a lack of memory. */
+    vm_protect(interrupt_each, &kind);
 }

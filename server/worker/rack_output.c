@@ -4,6 +4,7 @@
 #include "server/worker/exchange.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/param.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
@@ -23,7 +24,7 @@ static const uint64_t CLEAN_UP_PATIENCE_NS = 250 * MILLISECOND_NS;
 static _Noreturn void lose_client(struct exchange *exchange)
 {
     exchange->is_lost = true;
-    error_raise_errno(EPIPE, "the client has gone");
+    vm_raise_errno(EPIPE, "the client has gone");
 }
 
 void rack_output_flush(struct exchange *exchange)
@@ -45,7 +46,7 @@ static bool await_client_briefly(struct exchange *exchange)
         exchange->clean_up_due = now + CLEAN_UP_PATIENCE_NS;
     }
     return now < exchange->clean_up_due &&
-           thread_wait_descriptor(exchange->connection->socket, POLLOUT, exchange->clean_up_due) != 0;
+           vm_wait_descriptor(exchange->connection->socket, POLLOUT, exchange->clean_up_due) != 0;
 }
 
 void rack_output_settle(struct exchange *exchange)
@@ -58,18 +59,18 @@ void rack_output_settle(struct exchange *exchange)
 static void await_client(struct exchange *exchange)
 {
     const struct http_connection *connection = exchange->connection;
-    const struct handle *writer = (const struct handle *)rack_handle(exchange, HANDLE_WRITER);
+    value writer = rack_handle(exchange, HANDLE_WRITER);
     if (exchange->is_at_hand) {
         if (await_client_briefly(exchange)) {
             return;
         }
         rack_step_aside(exchange);
     }
-    int events = thread_wait_descriptor(connection->socket, POLLOUT,
-                                        monotonic_now() + connection->port->settings->timeout.silence);
+    int events =
+        vm_wait_descriptor(connection->socket, POLLOUT, monotonic_now() + connection->port->settings->timeout.silence);
     /* This may be a thread of the application's, and the request may have ended while it waited. */
-    if (writer->exchange == NULL) {
-        error_raise(error_io, "the response has ended");
+    if (vm_handle_pointer(writer) == NULL) {
+        vm_raise(VM_IO_ERROR, "the response has ended");
     }
     if (events == 0) {
         log_sparingly("dropped %s: it read nothing for timeout.silence", connection->peer);
@@ -86,38 +87,30 @@ void rack_output_drain(struct exchange *exchange, size_t allowed)
     }
 }
 
+/* A nil adds nothing. */
 static void add_part(struct exchange *exchange, value string)
 {
-    /* The string is looked at afresh after each wait, because another thread may have changed it. */
-    for (long offset = 0; is_string(string) && offset < string_length(string); offset += PIECE_SIZE) {
-        size_t length = (size_t)MIN(string_length(string) - offset, PIECE_SIZE);
-        http_response_body(&exchange->response, (struct slice){string_bytes(string) + offset, length});
+    struct vm_bytes text = vm_string_bytes(string);
+    for (size_t offset = 0; offset < text.length; offset += PIECE_SIZE) {
+        http_response_body(&exchange->response,
+                           (struct slice){text.bytes + offset, MIN(text.length - offset, PIECE_SIZE)});
         if (buffer_length(&exchange->connection->output) >= PIECE_SIZE) {
             rack_output_drain(exchange, MOST_UNSENT);
+            /* Another thread may have changed the string during the wait. */
+            text = vm_string_bytes(string);
         }
     }
-}
-
-/* Once the application has cleaned up, or runs another request, it may reuse its strings. */
-static value snapshot(value parts)
-{
-    value copies = array_new(array_length(parts));
-    for (long i = 0; i < array_length(parts); i++) {
-        if (is_string(array_at(parts, i))) {
-            array_push(copies, string_frozen(array_at(parts, i)));
-        }
-    }
-    return copies;
 }
 
 void rack_output_parts(struct exchange *exchange, value parts, uint64_t length)
 {
     if (buffer_length(&exchange->connection->output) + length > MOST_UNSENT) {
-        parts = snapshot(parts);
+        /* Once the application has cleaned up, or runs another request, it may reuse its strings. */
+        parts = vm_array_snapshot_strings(parts);
         exchange->is_at_hand = true;
     }
-    for (long i = 0; i < array_length(parts); i++) {
-        add_part(exchange, array_at(parts, i));
+    for (long i = 0; i < vm_array_length(parts); i++) {
+        add_part(exchange, vm_array_at(parts, i));
     }
 }
 
@@ -160,9 +153,9 @@ static void copy_file(struct exchange *exchange, int file)
 {
     struct reading reading = {&exchange->response, file, 1};
     while (exchange->response.remaining > 0 && reading.length > 0) {
-        thread_without_gvl_uninterrupted(read_piece, &reading);
+        vm_without_gvl(read_piece, &reading);
         if (reading.length < 0) {
-            error_raise_errno(errno, "cannot read the response's file");
+            vm_raise_errno(errno, "cannot read the response's file");
         }
         rack_output_drain(exchange, PIECE_SIZE);
     }
@@ -182,7 +175,7 @@ void rack_output_file(struct exchange *exchange, int file)
     while (response->remaining > 0) {
         struct transfer transfer = {exchange->connection->socket, file, MIN(response->remaining, SSIZE_MAX), 0};
         /* The socket never blocks, but the disk may. */
-        thread_without_gvl_uninterrupted(transfer_piece, &transfer);
+        vm_without_gvl(transfer_piece, &transfer);
         if (transfer.sent > 0) {
             response->remaining -= (uint64_t)transfer.sent;
             response->body_bytes += (uint64_t)transfer.sent;
@@ -193,7 +186,7 @@ void rack_output_file(struct exchange *exchange, int file)
         } else if (errno == EPIPE || errno == ECONNRESET) {
             lose_client(exchange);
         } else {
-            error_raise_errno(errno, "sendfile");
+            vm_raise_errno(errno, "sendfile");
         }
     }
 }

@@ -6,6 +6,7 @@
 #include "server/worker/forks.h"
 #include "server/worker/rack.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
 
 /* A WebSocket never ends by itself. After the last request, it gets this long to say goodbye. */
@@ -19,30 +20,29 @@ static const uint64_t DYING_NS = SECOND_NS;
 static const uint64_t AT_EXIT_NS = 2 * SECOND_NS;
 
 struct hooks {
-    value event;
+    const char *event;
     uint64_t deadline;
 };
 
-static value call_hooks(void *data)
+static void call_hooks(void *data)
 {
     const struct hooks *hooks = data;
     int64_t left = (int64_t)(hooks->deadline - monotonic_now());
-    return CALL(application_module, "run_last_hooks", hooks->event, fixnum(MAX(left, 0) / (int64_t)MILLISECOND_NS));
+    APPLICATION_CALL("run_last_hooks", vm_symbol(hooks->event), vm_integer(MAX(left, 0) / (int64_t)MILLISECOND_NS));
 }
 
-static void run_hooks(value event, uint64_t deadline)
+static void run_hooks(const char *event, uint64_t deadline)
 {
-    value thrown;
-    error_protect(call_hooks, &(struct hooks){event, deadline}, &thrown);
+    value thrown = vm_protect(call_hooks, &(struct hooks){event, deadline});
     forks_end_if_copy(thrown);
     if (thrown != 0) {
-        application_report(symbol_text(event), thrown);
+        application_report(event, thrown);
     }
 }
 
 void shutdown_begin(struct shutdown_drain drain)
 {
-    run_hooks(SYM("on_drain"), drain.deadline);
+    run_hooks("on_drain", drain.deadline);
 }
 
 static void end_requests(void)
@@ -63,6 +63,6 @@ void shutdown_finish(struct shutdown_drain drain)
     if (!pool_await_requests(farewell)) {
         end_requests();
     }
-    run_hooks(SYM("on_shutdown"), drain.deadline + PROCESS_EXIT_GRACE_NS - AT_EXIT_NS);
+    run_hooks("on_shutdown", drain.deadline + PROCESS_EXIT_GRACE_NS - AT_EXIT_NS);
     application_exit(EXIT_SUCCESS);
 }

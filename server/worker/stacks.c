@@ -2,10 +2,11 @@
 
 #include "server/base/monotonic.h"
 #include "server/figures/text.h"
-#include "server/worker/exchange.h"
+#include "server/worker/application.h"
 #include "server/worker/pool.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 /* 99 a second, so that the samples do not fall in step with the application's timers. */
@@ -41,11 +42,6 @@ static uint64_t find_holder(void)
     return 0;
 }
 
-static long count_frames(value captured)
-{
-    return is_nil(captured) ? 0 : backtrace_length(captured);
-}
-
 static json_t *add_thread(json_t *threads, const struct thread_statistics *row, uint32_t state)
 {
     json_t *entry = json_pack("{s:I, s:o, s:s, s:n}", "id", (json_int_t)row->id, "name", text_thread_name(row), "state",
@@ -57,13 +53,14 @@ static json_t *add_thread(json_t *threads, const struct thread_statistics *row, 
 static void describe_thread(value thread, const struct thread_statistics *row, void *data)
 {
     struct reading *reading = data;
-    value captured = backtrace_capture_thread(thread);
+    value captured;
+    long depth = vm_capture_stack(thread, &captured);
     json_t *lines = json_array();
-    for (long i = 0; i < MIN(count_frames(captured), MOST_FRAMES); i++) {
-        json_array_append_new(lines, text_to_json(exchange_slice(backtrace_line_at(captured, i))));
+    for (long i = 0; i < MIN(depth, MOST_FRAMES); i++) {
+        json_array_append_new(lines, text_to_json(application_bytes(vm_stack_line(captured, i))));
     }
     json_t *entry = add_thread(reading->result, row, row->id == reading->holder ? THREAD_RUNNING : row->state);
-    json_object_set_new(entry, "depth", json_integer(count_frames(captured)));
+    json_object_set_new(entry, "depth", json_integer(depth));
     json_object_set_new(entry, "backtrace", lines);
 }
 
@@ -111,14 +108,14 @@ static void append_name(struct buffer *stack, struct slice name)
     }
 }
 
-static void append_frame(struct buffer *stack, struct backtrace_location location)
+static void append_frame(struct buffer *stack, struct vm_frame frame)
 {
     buffer_append_text(stack, ";");
-    append_name(stack, exchange_slice(location.label));
+    append_name(stack, application_bytes(frame.label));
     buffer_append_text(stack, " (");
-    append_name(stack, exchange_slice(location.path));
-    buffer_append_text(stack, location.line < 0 ? ":-" : ":");
-    buffer_append_number(stack, (uint64_t)labs(location.line), 10);
+    append_name(stack, application_bytes(frame.path));
+    buffer_append_text(stack, frame.line < 0 ? ":-" : ":");
+    buffer_append_number(stack, (uint64_t)labs(frame.line), 10);
     buffer_append_text(stack, ")");
 }
 
@@ -130,9 +127,10 @@ static void count_stack(value thread, const struct thread_statistics *row, void 
     }
     struct buffer stack = {0};
     append_name(&stack, slice_of(row->name[0] != '\0' ? row->name : "unnamed thread"));
-    value captured = backtrace_capture_thread(thread);
-    for (long i = MIN(count_frames(captured), MOST_FRAMES) - 1; i >= 0; i--) {
-        append_frame(&stack, backtrace_location_at(captured, i));
+    value captured;
+    long depth = vm_capture_stack(thread, &captured);
+    for (long i = MIN(depth, MOST_FRAMES) - 1; i >= 0; i--) {
+        append_frame(&stack, vm_stack_frame(captured, i));
     }
     json_t *text = text_to_json(buffer_contents(&stack));
     const char *key = json_string_value(text);

@@ -16,6 +16,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -178,7 +179,7 @@ static void start(void)
     worker.figures->inherited_gc = vm_statistics->gc;
     worker.figures->inherited_counters = vm_statistics->counters;
     worker.figures->has_inherited = true;
-    if (!application_notify(SYM("after_fork"))) {
+    if (!application_notify(VM_NAME("after_fork"))) {
         application_exit(EXIT_FAILURE);
     }
     descriptors_claim(open_port, NULL);
@@ -204,7 +205,7 @@ static void run_jobs(void)
         } else if (job.type == CHANNEL_QUESTION) {
             inspection_answer(&job);
         } else if (job.type == CHANNEL_EXPIRED) {
-            application_notify(SYM("log_backtraces"));
+            application_notify(VM_NAME("log_backtraces"));
             rack_interrupt(RACK_RAISE_IN_EXPIRED);
         } else if (job.type == CHANNEL_PING) {
             channel_tell(worker.channel, CHANNEL_PING, 0);
@@ -238,13 +239,13 @@ static void shed_worker(void)
     }
     memset(&port, 0, offsetof(struct http_port, scratch));
     shared_figures_unmap(worker.figures);
-    application_notify(SYM("close_hijacked"));
+    application_notify(VM_NAME("close_hijacked"));
 }
 
 /* Returns what fork does. A request that is cut halfway may have left anything in the heap, so none may be running. */
 static pid_t fork_mold(void)
 {
-    thread_without_gvl_uninterrupted(await_idle_loop, NULL);
+    vm_without_gvl(await_idle_loop, NULL);
     if (worker.figures->busy_threads > 0 || has_expired_request) {
         channel_send(mold_channel,
                      &(struct channel_message){.type = CHANNEL_FAILED,

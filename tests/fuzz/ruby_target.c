@@ -3,6 +3,8 @@
  * a finding. */
 #include "vm/vm.h"
 
+#include <stdlib.h>
+
 struct input {
     const uint8_t *data;
     size_t size;
@@ -10,23 +12,21 @@ struct input {
 
 static value driver;
 
-static value load_driver(void *unused)
+static void load_driver(void *unused)
 {
-    gc_add_root(&driver);
+    vm_keep(&driver, 1);
     driver = vm_evaluate(getenv("FUZZ_DRIVER"), "fuzz");
-    return driver;
 }
 
-static value call_driver(void *data)
+static void call_driver(void *data)
 {
     const struct input *input = data;
-    return CALL(driver, "check", string_new((const char *)input->data, (long)input->size, ENCODING_BINARY));
+    VM_CALL(driver, "check", vm_binary((const char *)input->data, input->size));
 }
 
-static void require_success(protected_function step, void *data)
+static void require_success(void (*step)(void *data), void *data)
 {
-    value thrown;
-    error_protect(step, data, &thrown);
+    value thrown = vm_protect(step, data);
     if (thrown != 0) {
         vm_finish(thrown);
         abort();

@@ -1,13 +1,14 @@
 /* prong-ruby: the runtime alone, with the common flags of `ruby`. */
-#include "vm/core/io/io.h"
-#include "vm/core/kernel/kernel.h"
-#include "vm/core/load/load.h"
-#include "vm/core/process/process.h"
 #include <unistd.h>
 
 #include "settings/settings.h"
 #include "vm/command/options.h"
 #include "vm/compile/compile.h"
+#include "vm/core/io/io.h"
+#include "vm/core/kernel/kernel.h"
+#include "vm/core/load/load.h"
+#include "vm/core/process/process.h"
+#include "vm/core/runtime.h"
 #include "vm/vm.h"
 
 struct script {

@@ -26,7 +26,7 @@
 #include "vm/interp/interpreter.h"
 #include "vm/jit/jit.h"
 #include "vm/thread/gvl.h"
-#include "vm/vm.h"
+#include "vm/thread/lifetime.h"
 
 static value define_core_library(void *data)
 {

@@ -1,8 +1,9 @@
 /* Freeing, a slice at a time, what the collector leaves to others: dropped maps and weak tables' dead rows. */
 #include "vm/core/map/map.h"
 #include "vm/core/object_space/weak_table.h"
+#include "vm/host/internal.h"
 #include "vm/jit/jit.h"
-#include "vm/vm.h"
+#include "vm/thread/lifetime.h"
 
 bool vm_use_idle_time(bool resting)
 {

@@ -1,17 +1,14 @@
-/* What a host does with a running VM: evaluating, sealing and finishing. */
-#include "vm/core/io/io.h"
-#include "vm/core/kernel/kernel.h"
-#include "vm/core/process/process.h"
-#include "vm/vm.h"
+/* The start and the end of the host's process. */
 #include <signal.h>
 
 #include "vm/base/malloc_sharing.h"
-#include "vm/compile/compile.h"
-#include "vm/core/map/map.h"
-#include "vm/core/object_space/weak_table.h"
+#include "vm/core/io/io.h"
+#include "vm/core/kernel/kernel.h"
+#include "vm/core/process/process.h"
 #include "vm/ext/extension.h"
+#include "vm/host/internal.h"
 #include "vm/interp/crash.h"
-#include "vm/jit/jit.h"
+#include "vm/thread/lifetime.h"
 
 void vm_prepare_process(int argc, char **argv)
 {
@@ -20,42 +17,14 @@ void vm_prepare_process(int argc, char **argv)
     crash_install_handlers();
 }
 
+void vm_set_title(const char *title)
+{
+    process_set_title_text(title);
+}
+
 void vm_set_program_name(const char *name)
 {
     program_set_name(string_from_text(name));
-}
-
-value vm_evaluate(const char *source, const char *path)
-{
-    struct code *code = compile_source(&(struct compile_request){
-        .source = source,
-        .length = strlen(source),
-        .encoding = ENCODING_UTF_8,
-        .path = object_freeze(string_from_text(path)),
-        .real_path = VALUE_NIL,
-        .line = 1,
-        .label = "<main>",
-    });
-    return eval_top_code(code, VALUE_NIL);
-}
-
-static void fill_lazy_fields(void *cell, void *data)
-{
-    if (((struct header *)cell)->type == TYPE_STRING && !gc_is_sealed(cell))
-        string_prepare_for_sharing((value)cell);
-}
-
-void vm_seal(void)
-{
-    gc_collect_major(true);
-    object_run_finalizers();
-    finalizers_mark_inherited();
-    gc_each_cell(fill_lazy_fields, NULL);
-    jit_trim();
-    gc_seal();
-    symbols_make_all_permanent();
-    map_free_all_garbage();
-    malloc_sharing_seal();
 }
 
 static value run_exit_trap(void *data)
@@ -131,31 +100,6 @@ int program_finish(value thrown)
         raise(ending.signal);
     }
     return ending.status;
-}
-
-void vm_bequeath_finalizers(void)
-{
-    finalizers_bequeath();
-}
-
-void vm_restore_signal(int number)
-{
-    signal_restore(number);
-}
-
-void vm_set_title(const char *title)
-{
-    process_set_title_text(title);
-}
-
-void vm_drop_input(bool (*is_chosen)(int descriptor))
-{
-    io_drop_input(is_chosen);
-}
-
-void vm_set_after_fork(void (*hook)(void))
-{
-    process_set_after_fork(hook);
 }
 
 int vm_finish(value thrown)

@@ -1,15 +1,27 @@
-/* What a host does with threads and the GVL. */
-#include "vm/thread/gvl.h"
-#include "vm/vm.h"
+/* A host's threads: starting and interrupting them, and giving up and taking the GVL. */
+#include "vm/host/internal.h"
+#include "vm/thread/lifetime.h"
 
-bool vm_gvl_is_contended(void)
+_Static_assert(VM_NO_DEADLINE == NO_DEADLINE, "deadlines are passed on as they are");
+
+value vm_current_thread(void)
 {
-    return gvl_is_contended();
+    return thread_current();
 }
 
-void vm_yield_gvl(void)
+value vm_start_thread(const char *name, void (*function)(void *data), void *data)
 {
-    thread_yield_gvl();
+    return thread_start_for_host(name, function, data);
+}
+
+void vm_raise_in_thread(value thread, value klass, const char *message)
+{
+    thread_interrupt_for_host(thread, error_new(klass, string_from_text(message)));
+}
+
+void vm_kill_thread(value thread)
+{
+    thread_interrupt_for_host(thread, 0);
 }
 
 bool vm_defer_interrupts(bool deferred)
@@ -22,14 +34,14 @@ void vm_discard_interrupts(void)
     thread_discard_interrupts();
 }
 
-value vm_start_thread(const char *name, void (*function)(void *data), void *data)
+int vm_wait_descriptor(int descriptor, int events, uint64_t deadline)
 {
-    return thread_start_for_host(name, function, data);
+    return thread_wait_descriptor(descriptor, events, deadline);
 }
 
-void vm_interrupt_thread(value thread, value exception)
+void vm_without_gvl(void (*function)(void *data), void *data)
 {
-    thread_interrupt_for_host(thread, exception);
+    thread_without_gvl_uninterrupted(function, data);
 }
 
 void vm_await_job(void (*function)(void *data), void *data)
@@ -37,27 +49,12 @@ void vm_await_job(void (*function)(void *data), void *data)
     thread_await_job(function, data);
 }
 
-void vm_with_gvl(void (*function)(void *data), void *data)
-{
-    thread_with_gvl(function, data);
-}
-
-void vm_move_statistics(struct vm_statistics *place)
-{
-    timings_move(place);
-}
-
-const struct thread_statistics *vm_own_timings(void)
-{
-    return timings_of_current_thread();
-}
-
-void vm_each_thread(void (*visit)(value thread, const struct thread_statistics *row, void *data), void *data)
-{
-    timings_each_thread(visit, data);
-}
-
 void vm_set_before_blocking(void (*hook)(void))
 {
     thread_set_before_blocking(hook);
+}
+
+void vm_with_gvl(void (*function)(void *data), void *data)
+{
+    thread_with_gvl(function, data);
 }
