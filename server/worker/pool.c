@@ -1,82 +1,19 @@
 #include "server/worker/pool.h"
 
 #include "server/base/monotonic.h"
-#include "server/http/response.h"
 #include "server/log/log.h"
-#include "server/process/loop.h"
-#include "server/worker/application.h"
-#include "server/worker/rack.h"
-#include "server/worker/request_queue.h"
+#include "server/worker/pool_state.h"
 
 #include <errno.h>
 #include <pthread.h>
 
-/* How long a computing request may keep the loop unattended: one to two ticks. Each tick costs a wake-up. */
-static const uint64_t TICK_NS = 2 * MILLISECOND_NS;
-
-/* While only long requests run, the ticker has nothing to watch but their deadlines. */
-static const uint64_t SLOW_TICK_NS = 100 * MILLISECOND_NS;
-
 /* Threads that were started for streams stay this long, so that a run of short streams starts none. */
 static const uint64_t SPARE_THREAD_LIFE_NS = 10 * SECOND_NS;
-
-/* After this long with no request, the collector frees what it can and returns its empty pages. */
-static const uint64_t QUIET_NS = SECOND_NS;
 
 /* How often a stopping worker looks whether its requests have ended. */
 static const uint64_t RECHECK_NS = 2 * MILLISECOND_NS;
 
-/* Waking a resting ticker costs a request one system call, so it rests only after this many empty ticks. */
-enum {
-    TICKS_BEFORE_REST = 10
-};
-
-enum claim {
-    CLAIM_OPEN,
-    CLAIM_ANSWERED,
-    CLAIM_EXPIRED,
-};
-
-struct pool_thread {
-    struct http_connection *connection; /* NULL between requests. */
-    struct rack_outcome outcome;
-    uint64_t started;
-    const struct thread_statistics *row;
-    struct timings timings;
-    _Atomic enum claim claim;
-    bool is_stream;
-    bool is_detached;
-    bool is_asleep;
-    bool is_listed;
-    bool is_collecting; /* It has no request, and is to give the collector some idle time. */
-    pthread_cond_t wake;
-    LIST_ENTRY(pool_thread) sleeper_link;
-    LIST_ENTRY(pool_thread) link;
-};
-
-/* The counts of running, queued and streaming requests are kept in the shared figures, under the lock. */
-static struct pool {
-    struct pool_context context;
-    const struct settings *settings;
-    struct shared_figures *figures;
-    pthread_mutex_t lock;
-    struct request_queue queue;
-    LIST_HEAD(, pool_thread) threads;
-    LIST_HEAD(, pool_thread) sleepers; /* The latest first: its stack is warm, and the others may retire. */
-    /* The thread whose request may yet prove quick. While there is one, others would only queue for the GVL. */
-    struct pool_thread *sprinter;
-    uint64_t thread_count;
-    uint64_t starts;
-    uint64_t last_request_time;
-    bool is_led;
-    bool is_stopping;
-    bool ticker_rests;
-    atomic_bool is_quiet;           /* From QUIET_NS after a request until the collector has nothing left to do. */
-    atomic_bool collector_has_work; /* As of the latest request or slice. */
-    pthread_cond_t ticker_wake;
-    struct event *ticker_timer;
-} pool;
-
+static struct pool pool;
 static _Thread_local struct pool_thread *serving_thread;
 
 static void lock(void)
@@ -89,8 +26,7 @@ static void unlock(void)
     pthread_mutex_unlock(&pool.lock);
 }
 
-/* Returns false if the time ran out. */
-static bool wait_for(pthread_cond_t *condition, uint64_t duration)
+bool pool_wait_for(pthread_cond_t *condition, uint64_t duration)
 {
     struct timespec deadline = monotonic_timespec(monotonic_now() + duration);
     return pthread_cond_clockwait(condition, &pool.lock, CLOCK_MONOTONIC, &deadline) != ETIMEDOUT;
@@ -104,7 +40,7 @@ static void publish_load(void)
     }
 }
 
-static bool can_start_request(void)
+bool pool_can_start_request(void)
 {
     return pool.queue.first != NULL && pool.sprinter == NULL && pool.figures->busy_threads < pool.settings->threads;
 }
@@ -133,10 +69,9 @@ static void rouse(struct pool_thread *thread)
     pthread_cond_signal(&thread->wake);
 }
 
-/* Wakes a sleeper if there is something for it to do. */
-static bool recruit(void)
+bool pool_recruit(void)
 {
-    if (LIST_EMPTY(&pool.sleepers) || (!can_lead() && !can_start_request())) {
+    if (LIST_EMPTY(&pool.sleepers) || (!can_lead() && !pool_can_start_request())) {
         return false;
     }
     rouse(LIST_FIRST(&pool.sleepers));
@@ -148,7 +83,7 @@ static void before_blocking(void)
     if (serving_thread != NULL) {
         lock();
         end_sprint(serving_thread);
-        recruit();
+        pool_recruit();
         unlock();
     }
 }
@@ -166,10 +101,10 @@ void pool_enqueue(struct http_connection *connection)
 
 static bool has_request_to_start(uint64_t now)
 {
-    while (can_start_request() && request_queue_drop_abandoned(&pool.queue, now)) {
+    while (pool_can_start_request() && request_queue_drop_abandoned(&pool.queue, now)) {
         publish_load();
     }
-    return can_start_request();
+    return pool_can_start_request();
 }
 
 static void start_request(struct pool_thread *thread, uint64_t now)
@@ -219,7 +154,7 @@ static void end_request(struct pool_thread *thread, uint64_t now)
     http_connection_finish(connection, thread->outcome.ending, now);
 }
 
-static void lead(void (*turn)(struct http_port *port))
+void pool_lead(void (*turn)(struct http_port *port))
 {
     pool.is_led = true;
     unlock();
@@ -237,7 +172,7 @@ static bool follow(struct pool_thread *thread)
     while (thread->is_asleep) {
         if (!has_spare_threads()) {
             pthread_cond_wait(&thread->wake, &pool.lock);
-        } else if (!wait_for(&thread->wake, SPARE_THREAD_LIFE_NS) && thread->is_asleep && has_spare_threads()) {
+        } else if (!pool_wait_for(&thread->wake, SPARE_THREAD_LIFE_NS) && thread->is_asleep && has_spare_threads()) {
             rouse(thread);
             is_needed = false;
         }
@@ -249,7 +184,7 @@ static void leave(struct pool_thread *thread)
 {
     LIST_REMOVE(thread, link);
     pool.thread_count--;
-    recruit();
+    pool_recruit();
 }
 
 static bool is_idle_with_work_to_collect(void)
@@ -283,14 +218,14 @@ static void change_request(void *data)
     bool is_needed = thread->outcome.kill == 0;
     while (is_needed && !pool.is_stopping && !has_request_to_start(now)) {
         if (can_lead() && is_idle_with_work_to_collect()) {
-            lead(http_port_glance);
+            pool_lead(http_port_glance);
             thread->is_collecting = pool.queue.first == NULL && !pool.is_stopping;
             if (thread->is_collecting) {
                 unlock();
                 return;
             }
         } else if (can_lead()) {
-            lead(http_port_turn);
+            pool_lead(http_port_turn);
         } else {
             is_needed = follow(thread);
         }
@@ -394,88 +329,6 @@ void pool_visit_request(const struct thread_statistics *row,
     unlock();
 }
 
-/* The request's thread keeps the connection, so the answer goes straight to the socket. */
-static void expire(const struct http_connection *connection)
-{
-    const struct http_request *request = &connection->parser.request;
-    struct slice method = http_request_text(request, request->method);
-    struct slice path = http_request_text(request, request->path);
-    log_line("answered 503 to %.*s %.*s, which ran past timeout.request; asking to be replaced", (int)method.length,
-             method.bytes, (int)path.length, path.bytes);
-    access_log_request(connection, (struct access_result){.status = 503}, NULL);
-    struct buffer answer = {0};
-    http_response_error(&answer, request, 503, NULL);
-    http_connection_interrupt(connection, &answer);
-    buffer_free(&answer);
-    pool.context.on_expiry();
-}
-
-static void check_deadlines(uint64_t now)
-{
-    uint64_t limit = pool.settings->timeout.request;
-    struct pool_thread *thread;
-    LIST_FOREACH(thread, &pool.threads, link)
-    {
-        enum claim expected = CLAIM_OPEN;
-        if (limit != 0 && thread->connection != NULL && now > thread->started + limit &&
-            atomic_compare_exchange_strong(&thread->claim, &expected, CLAIM_EXPIRED)) {
-            expire(thread->connection);
-        }
-    }
-}
-
-static void on_ticker_timer(evutil_socket_t unused, short what, void *data)
-{
-}
-
-/* The timer only bounds the turn, so that the ticker gets back to the deadlines. */
-static void turn_briefly(struct http_port *port)
-{
-    loop_arm(pool.ticker_timer, SLOW_TICK_NS);
-    http_port_turn(port);
-    event_del(pool.ticker_timer);
-}
-
-static void wait_for_tick(bool may_rest)
-{
-    pool.ticker_rests = may_rest && pool.is_led && !can_start_request();
-    if (pool.ticker_rests && pool.figures->busy_threads == 0) {
-        uint64_t starts = pool.starts;
-        if (!wait_for(&pool.ticker_wake, QUIET_NS) && pool.starts == starts) {
-            pool.is_quiet = true;
-            http_port_wake(pool.context.port);
-            pthread_cond_wait(&pool.ticker_wake, &pool.lock);
-        }
-    } else {
-        wait_for(&pool.ticker_wake, pool.ticker_rests ? SLOW_TICK_NS : TICK_NS);
-    }
-}
-
-static void *run_ticker(void *unused)
-{
-    uint64_t seen_starts = 0;
-    uint64_t empty_ticks = 0;
-    uint64_t checked = 0;
-    lock();
-    while (!pool.is_stopping) {
-        uint64_t now = monotonic_now();
-        if (now - checked >= SLOW_TICK_NS) {
-            check_deadlines(now);
-            checked = now;
-        }
-        empty_ticks = pool.starts == seen_starts ? empty_ticks + 1 : 0;
-        seen_starts = pool.starts;
-        pool.sprinter = empty_ticks > 0 ? NULL : pool.sprinter;
-        if (empty_ticks > 0 && !recruit() && !pool.is_led) {
-            lead(turn_briefly);
-        } else {
-            wait_for_tick(empty_ticks > TICKS_BEFORE_REST);
-        }
-    }
-    unlock();
-    return NULL;
-}
-
 void pool_start(const struct pool_context *context)
 {
     /* After a refork, this holds what the promoted worker left. */
@@ -485,7 +338,7 @@ void pool_start(const struct pool_context *context)
     pool.figures = context->figures;
     pool.queue = (struct request_queue){.settings = pool.settings, .figures = pool.figures, .opened = monotonic_now()};
     rack_forget_requests();
-    pool.ticker_timer = loop_timer(context->port->base, on_ticker_timer, NULL);
+    ticker_prepare(&pool);
     publish_load();
     vm_set_before_blocking(before_blocking);
     for (uint64_t i = 0; i < pool.settings->threads; i++) {
@@ -493,12 +346,7 @@ void pool_start(const struct pool_context *context)
             log_fatal("cannot start the request threads");
         }
     }
-    pthread_t ticker;
-    int error = pthread_create(&ticker, NULL, run_ticker, NULL);
-    if (error != 0) {
-        log_fatal("cannot start the ticker: %s", strerror(error));
-    }
-    pthread_setname_np(ticker, "prong ticker");
+    ticker_start();
 }
 
 bool pool_has_left_loop(void)
