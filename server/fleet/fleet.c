@@ -1,5 +1,6 @@
 #include "server/fleet/internal.h"
 
+#include "server/fleet/latecomers.h"
 #include "server/log/log.h"
 #include "server/process/loop.h"
 #include "server/process/process.h"
@@ -176,7 +177,8 @@ static bool may_any_accept(void)
     return false;
 }
 
-/* Each worker empties the queues as it starts to drain. If none did so after the refusals began, one more is forked. */
+/* Each worker empties the queues as it starts to drain. If none did so after the refusals began, one more is forked.
+ * Where no mold can fork it, the supervisor answers. */
 static void release_listeners(void)
 {
     if (may_any_accept()) {
@@ -188,9 +190,13 @@ static void release_listeners(void)
         listeners_have_waiting(fleet.listeners)) {
         worker_spawn(last, 0);
     }
-    if (!may_any_accept()) {
-        listeners_release(fleet.listeners);
+    if (may_any_accept()) {
+        return;
     }
+    if (!fleet.is_killed && listeners_have_waiting(fleet.listeners)) {
+        latecomers_accept();
+    }
+    listeners_release(fleet.listeners);
 }
 
 void fleet_reconcile(void)
@@ -214,7 +220,7 @@ void fleet_reconcile(void)
         }
     }
     publish_accepting();
-    if (fleet.stopping && LIST_EMPTY(&fleet.generations)) {
+    if (fleet.stopping && LIST_EMPTY(&fleet.generations) && (fleet.is_killed || !latecomers_remain())) {
         fleet.hooks.on_stopped();
     }
 }
@@ -261,6 +267,7 @@ static bool add_next(const struct release *release)
 
 void fleet_deploy(const struct release *release)
 {
+    fleet.settings = release->settings;
     if (add_next(release)) {
         fleet_reconcile();
     } else {
@@ -339,6 +346,7 @@ void fleet_stop(void)
 
 void fleet_kill(void)
 {
+    fleet.is_killed = true;
     fleet.last = NULL;
     struct worker *worker;
     TAILQ_FOREACH(worker, &fleet.workers, link)

@@ -104,7 +104,9 @@ struct fleet {
     LIST_HEAD(, generation) generations;
     TAILQ_HEAD(, worker) workers; /* By index, then by age. */
     struct event *reconciliation;
+    struct settings settings; /* Of the latest deploy. */
     bool stopping;
+    bool is_killed;
     uint64_t stopped_at;
     struct generation *last; /* In a stop, the one that was current, while it may still be asked for a worker. */
 };

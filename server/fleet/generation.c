@@ -8,8 +8,12 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+/* In a stop, how long a mold may outlive the workers' own limit. With the defaults that comes to 29.5 s after TERM. */
+static const uint64_t LAST_EXIT_NS = 1500 * MILLISECOND_NS;
 
 static void fail(struct generation *generation, const char *failure)
 {
@@ -74,6 +78,8 @@ void generation_expire(struct generation *generation)
     }
     if (generation->pid == 0) {
         abandon_promotion(generation, NULL);
+    } else if (generation->state == MOLD_LEAVING) {
+        log_line("killing mold process %d, which has run out of time to exit", generation->pid);
     }
     generation_kill_mold(generation);
 }
@@ -176,6 +182,15 @@ static bool has_heir(const struct generation *generation)
     return false;
 }
 
+/* A mold's at_exit blocks run only once its workers have gone, so in a stop they get what the workers have left. */
+static uint64_t exit_deadline(const struct generation *generation)
+{
+    uint64_t usual = monotonic_now() + PROCESS_EXIT_GRACE_NS;
+    uint64_t last =
+        fleet.stopped_at + generation->release.settings.timeout.drain + PROCESS_EXIT_GRACE_NS + LAST_EXIT_NS;
+    return fleet.stopping ? MIN(usual, last) : usual;
+}
+
 void generation_dismiss_mold(struct generation *generation)
 {
     if (generation->state == MOLD_BOOTING && generation->pid == 0) {
@@ -188,7 +203,7 @@ void generation_dismiss_mold(struct generation *generation)
             channel_tell(generation->channel, CHANNEL_BEQUEATH, 0);
         }
         shutdown(generation->channel, SHUT_WR);
-        generation->deadline = monotonic_now() + PROCESS_EXIT_GRACE_NS;
+        generation->deadline = exit_deadline(generation);
         generation->state = MOLD_LEAVING;
     }
 }

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Forms and API calls stay in memory, and a thousand uploads at once still cost little of it. */
@@ -90,4 +91,11 @@ void http_body_clear(struct http_body *body, const struct http_spool *spool)
     }
     buffer_free(&body->memory);
     http_body_init(body);
+}
+
+struct http_spool http_spool_new(uint64_t limit, _Atomic uint64_t *server_bytes, _Atomic uint64_t *process_bytes)
+{
+    const char *folder = getenv("TMPDIR");
+    return (struct http_spool){strdup(folder != NULL && *folder != '\0' ? folder : P_tmpdir), limit, server_bytes,
+                               process_bytes};
 }

@@ -14,6 +14,9 @@ struct http_spool {
     _Atomic uint64_t *process_bytes;
 };
 
+/* A spool in $TMPDIR, as that is now. */
+struct http_spool http_spool_new(uint64_t limit, _Atomic uint64_t *server_bytes, _Atomic uint64_t *process_bytes);
+
 struct http_body {
     struct buffer memory;
     int file; /* -1 while the body is in memory. Its offset stays at the start. */

@@ -148,13 +148,9 @@ static void on_detach(int change)
 
 static void open_port(void *unused)
 {
-    const char *folder = getenv("TMPDIR");
     port.base = loop_new();
     port.settings = worker.settings;
-    port.spool = (struct http_spool){.folder = strdup(folder != NULL && *folder != '\0' ? folder : P_tmpdir),
-                                     .limit = worker.settings->limit.spool,
-                                     .server_bytes = &worker.board->spool_bytes,
-                                     .process_bytes = &worker.figures->spool_bytes};
+    port.spool = http_spool_new(worker.settings->limit.spool, &worker.board->spool_bytes, &worker.figures->spool_bytes);
     port.addresses = worker.listeners->addresses;
     port.on_request = pool_enqueue;
     port.on_count = on_count;

@@ -63,6 +63,43 @@ class StopTest < ServerTest
     assert_equal 0, server.exit_status
   end
 
+  # The first is silent, and the last has a body that is too large to stay in memory.
+  def crowd(address)
+    silent = Client.new(address).tap { (@clients ||= []) << _1 }
+    upload = Client.new(address).tap { @clients << _1 }
+    [silent, Array.new(50) { ask(address) } << upload.send_request("/", method: "POST", body: "x" * 150_000)]
+  end
+
+  def statuses(clients) = clients.map { |client| client.response.status.tap { client.close } }.uniq
+
+  def test_clients_that_wait_for_a_first_boot_that_is_stopped_or_fails_get_503
+    %w[0 1].product([0, 1]).each do |workers, exit_status|
+      server = new_server
+      socket = server.path("socket")
+      rackup = server.write("config.ru", "warn 'booting'\nsleep 0.002 until File.exist?('gate-fail')\nraise 'no'")
+      server.launch(rackup, "-w", workers, "-b", "unix://#{socket}").await_log(/booting/)
+      silent, waiting = crowd(socket)
+      exit_status.zero? ? server.signal(:TERM) : server.open_gate("fail")
+      assert_equal [503], statuses(waiting)
+      silent.close
+      assert_equal exit_status, server.exit_status
+    end
+  end
+
+  def test_with_one_process_clients_that_came_after_it_had_stopped_get_503
+    server = start("routes.ru", "-w", "0")
+    worker = server.worker["pid"]
+    pause(server.pid)
+    server.signal(:TERM)
+    Process.kill(:TERM, worker)
+    eventually { !running?(worker) }
+    waiting = Array.new(50) { ask(server.port) }
+    silent = connect(server)
+    server.signal(:CONT)
+    assert_equal [503], statuses(waiting)
+    assert_equal [0, ""], [server.exit_status, silent.rest]
+  end
+
   def test_a_port_that_systemd_holds_keeps_connections_for_the_next_server
     TCPServer.open("127.0.0.1", 0) do |socket|
       activation = { through: ["sh", "-c", 'LISTEN_PID=$$ LISTEN_FDS=1 exec "$@"', "sh"], 3 => socket }

@@ -89,4 +89,21 @@ class UnwindingTest < ServerTest
     stop(server)
     assert_equal ["on_drain", *HOOKS], marks(server)
   end
+
+  def test_the_molds_at_exit_gets_only_the_time_that_the_workers_have_left
+    server = new_server
+    server.start(server.write("config.ru", <<~RUBY), set: { "timeout.drain" => "100ms" })
+      mold = Process.pid
+      at_exit do
+        warn "MARK mold began" if Process.pid == mold
+        sleep 6
+        warn "MARK mold ended" if Process.pid == mold
+      end
+      run ->(_env) { [200, {}, []] }
+    RUBY
+    server.signal(:TERM)
+    server.await_log(/MARK mold began/)
+    assert_equal [0, %w[began]], [server.exit_status, marks_of(server, "mold")]
+    assert_match(/killing mold process \d+, which has run out of time/, server.log)
+  end
 end
