@@ -1,5 +1,6 @@
 /* The table of all symbols. A collectable one is marked when a major collection meets its immediate. */
 #include "gc/range.h"
+#include "vm/base/pile.h"
 #include "vm/base/word_table.h"
 #include "vm/data/array.h"
 #include "vm/data/core_classes.h"
@@ -11,19 +12,13 @@ enum {
     SWEPT_AT_ONCE = 64,
 };
 
-struct index_list {
-    uint32_t *items;
-    size_t count;
-    size_t capacity;
-};
-
 struct symbol_entry *symbol_entries;
 static struct gc_range entry_range;
 static uint32_t symbols_used = 1;
 /* From each symbol's index to the hash of its text. */
 static struct word_table_shards by_text;
-static struct index_list free_entries;
-static struct index_list collectable_entries;
+static struct pile free_entries;
+static struct pile collectable_entries;
 /* The collector has yet to sweep so many of those, from the start. */
 static size_t unswept_count;
 /* Symbol#name by index. A vector, so that a minor collection looks only at what changed. */
@@ -32,16 +27,17 @@ static struct vector *names;
 extern struct static_symbol static_symbols_start[] __asm__("__start_prong_symbols");
 extern struct static_symbol static_symbols_end[] __asm__("__stop_prong_symbols");
 
-static void index_list_push(struct index_list *list, uint32_t index)
+static void push_index(struct pile *indexes, uint32_t index)
 {
-    if (list->count == list->capacity) {
-        size_t capacity = list->capacity * 2 + 64;
-        uint32_t *items = realloc(list->items, capacity * sizeof *items);
-        if (!items)
-            vm_panic("out of memory for symbols");
-        *list = (struct index_list){items, list->count, capacity};
-    }
-    list->items[list->count++] = index;
+    uint32_t *place = pile_add(indexes, sizeof index);
+    if (!place)
+        vm_panic("out of memory for symbols");
+    *place = index;
+}
+
+static uint32_t pop_index(struct pile *indexes)
+{
+    return *(uint32_t *)pile_take(indexes, sizeof(uint32_t));
 }
 
 static value symbol_at(uint32_t index)
@@ -109,7 +105,7 @@ static value add(struct symbol_entry entry, bool copy_text)
         text[entry.length] = '\0';
         entry.text = text;
     }
-    uint32_t index = free_entries.count > 0 ? free_entries.items[--free_entries.count] : symbols_used++;
+    uint32_t index = free_entries.count > 0 ? pop_index(&free_entries) : symbols_used++;
     entry.method_version = symbol_entries[index].method_version + 1;
     symbol_entries[index] = entry;
     word_table_add(table, entry.hash, (struct word_table_entry){index, entry.hash});
@@ -166,7 +162,7 @@ value symbol_from_string(value string)
     key.collectable = true;
     /* Volatile, so that the collector finds the immediate and not just its index. */
     volatile value symbol = add(key, true);
-    index_list_push(&collectable_entries, symbol_index(symbol));
+    push_index(&collectable_entries, symbol_index(symbol));
     /* The name grows old, so a stream of new symbols brings on the major collection that frees them. */
     symbol_name(symbol);
     return symbol;
@@ -182,7 +178,7 @@ void symbols_make_all_permanent(void)
 {
     unswept_count = 0;
     while (collectable_entries.count > 0)
-        symbol_make_permanent(symbol_at(collectable_entries.items[--collectable_entries.count]));
+        symbol_make_permanent(symbol_at(pop_index(&collectable_entries)));
 }
 
 bool symbol_is_dynamic(value symbol)
@@ -267,7 +263,7 @@ static void free_entry(uint32_t index)
     *entry = (struct symbol_entry){.method_version = entry->method_version};
     if (names && index < vector_capacity(names))
         names->slots[index] = VALUE_FALSE;
-    index_list_push(&free_entries, index);
+    push_index(&free_entries, index);
 }
 
 void symbols_begin_sweep(void)
@@ -278,7 +274,7 @@ void symbols_begin_sweep(void)
 bool symbols_sweep_further(void)
 {
     for (int i = 0; i < SWEPT_AT_ONCE && unswept_count > 0; i++) {
-        uint32_t *item = &collectable_entries.items[--unswept_count];
+        uint32_t *item = (uint32_t *)collectable_entries.items + --unswept_count;
         struct symbol_entry *entry = &symbol_entries[*item];
         if (entry->collectable && entry->marked) {
             entry->marked = false;
@@ -286,7 +282,7 @@ bool symbols_sweep_further(void)
         }
         if (entry->collectable)
             free_entry(*item);
-        *item = collectable_entries.items[--collectable_entries.count];
+        *item = pop_index(&collectable_entries);
     }
     return unswept_count > 0;
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "vm/base/clock.h"
+#include "vm/base/pile.h"
 #include "vm/data/annex.h"
 #include "vm/data/array.h"
 #include "vm/data/hash.h"
@@ -17,9 +18,7 @@ static value finalizers;
 static value inherited_finalizers;
 static pid_t sealing_process;
 
-static value *dead_ids;
-static size_t dead_count;
-static size_t dead_capacity;
+static struct pile dead_ids;
 static bool is_running;
 
 void finalizers_initialize(void)
@@ -68,14 +67,10 @@ void object_copy_finalizers(value target, value source)
 
 void finalizer_note_death(value id)
 {
-    if (dead_count == dead_capacity) {
-        dead_capacity = dead_capacity * 2 + 64;
-        value *ids = realloc(dead_ids, dead_capacity * sizeof *ids);
-        if (!ids)
-            vm_panic("out of memory for finalizers");
-        dead_ids = ids;
-    }
-    dead_ids[dead_count++] = id;
+    value *place = pile_add(&dead_ids, sizeof id);
+    if (!place)
+        vm_panic("out of memory for finalizers");
+    *place = id;
     atomic_fetch_or(&thread_poll_word, POLL_FINALIZERS);
 }
 
@@ -118,11 +113,11 @@ void finalizers_run_until(uint64_t deadline)
     is_running = true;
     /* A finalizer interrupts whatever was running, and must not swallow an exception meant for that. */
     bool deferred = thread_defer_interrupts(true);
-    while (dead_count > 0 && (deadline == NO_DEADLINE || clock_now() < deadline))
-        finalize(dead_ids[--dead_count]);
+    while (dead_ids.count > 0 && (deadline == NO_DEADLINE || clock_now() < deadline))
+        finalize(*(value *)pile_take(&dead_ids, sizeof(value)));
     thread_defer_interrupts(deferred);
     is_running = false;
-    if (dead_count > 0)
+    if (dead_ids.count > 0)
         atomic_fetch_or(&thread_poll_word, POLL_FINALIZERS);
 }
 

@@ -6,7 +6,6 @@
 
 enum {
     ENTRIES_PER_PAGE = GC_PAGE_SIZE / GC_GRANULE,
-    FIRST_PILE_CAPACITY = 64,
 };
 
 static size_t granule_of(const void *cell)
@@ -44,16 +43,4 @@ void cell_table_free(struct cell_table *table)
         free(table->pages[page]);
     free(table->pages);
     *table = (struct cell_table){0};
-}
-
-void *pile_add(struct pile *pile, size_t item_size)
-{
-    if (pile->count == pile->capacity) {
-        size_t capacity = pile->capacity ? pile->capacity * 2 : FIRST_PILE_CAPACITY;
-        void *items = reallocarray(pile->items, capacity, item_size);
-        if (!items)
-            return NULL;
-        *pile = (struct pile){items, pile->count, capacity};
-    }
-    return (char *)pile->items + pile->count++ * item_size;
 }

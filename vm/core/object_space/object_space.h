@@ -10,6 +10,7 @@
 
 #include <stdio.h>
 
+#include "vm/base/pile.h"
 #include "vm/data/class.h"
 
 void object_space_initialize(void);
@@ -74,16 +75,6 @@ void *cell_table_find(const struct cell_table *table, const void *cell, size_t e
 /* NULL when memory has run out. */
 void *cell_table_claim(struct cell_table *table, const void *cell, size_t entry_size);
 void cell_table_free(struct cell_table *table);
-
-/* A growable array in malloc'd memory, for code that may not raise. */
-struct pile {
-    void *items;
-    size_t count;
-    size_t capacity;
-};
-
-/* A new last item, or NULL when memory has run out. */
-void *pile_add(struct pile *pile, size_t item_size);
 
 /* How cells hold each other */
 
