@@ -105,13 +105,17 @@ static value copy_initialize_clone(value self, int argc, const value *argv)
     return copy_initialize_dup(self, 1, argv);
 }
 
+void copy_check_source(value copy, value source)
+{
+    object_check_frozen(copy);
+    if (class_of(copy) != class_of(source))
+        error_raise(error_type, "initialize_copy should take same class object");
+}
+
 static value copy_initialize_copy(value self, int argc, const value *argv)
 {
-    if (self == argv[0])
-        return self;
-    object_check_frozen(self);
-    if (class_of(self) != class_of(argv[0]))
-        error_raise(error_type, "initialize_copy should take same class object");
+    if (self != argv[0])
+        copy_check_source(self, argv[0]);
     return self;
 }
 

@@ -49,6 +49,8 @@ value object_dup(value object);
 /* Finishes a `dup` or `clone` that the class has allocated and filled in by itself. */
 value copy_finish_dup(value copy, value source);
 value copy_finish_clone(value copy, value source, value freeze);
+/* The checks of Kernel#initialize_copy: it raises if the copy is frozen, or is of another class than its source. */
+void copy_check_source(value copy, value source);
 /* `clone`'s `freeze:`, after that many positional arguments: true, false or nil. */
 value copy_freeze_option(int argc, const value *argv, int positional);
 

@@ -327,9 +327,7 @@ static value initialize_copy(value self, int argc, const value *argv)
 {
     if (self == argv[0])
         return self;
-    object_check_frozen(self);
-    if (class_of(self) != class_of(argv[0]))
-        error_raise(error_type, "initialize_copy should take same class object");
+    copy_check_source(self, argv[0]);
     for (size_t i = 0; i < struct_length(structure_of(self)); i++)
         set_member(self, (long)i, structure_of(argv[0])->members[i]);
     return is_kind_of(self, class_data) ? object_freeze(self) : self;
