@@ -44,10 +44,10 @@ static void apply_load_path(const struct options *options)
 static void apply_warnings(const struct options *options)
 {
     if (options->warning_level >= 0)
-        warning_verbose = options->warning_level == 0 ? VALUE_NIL : boolean(options->warning_level == 2);
-    warning_deprecated_enabled = options->warning_level == 2;
-    warning_debug = boolean(options->debug);
-    report_backtrace_limit = options->backtrace_limit;
+        warning_switches()->verbose = options->warning_level == 0 ? VALUE_NIL : boolean(options->warning_level == 2);
+    warning_switches()->enabled[WARNING_DEPRECATED] = options->warning_level == 2;
+    warning_switches()->debug = boolean(options->debug);
+    report_set_backtrace_limit(options->backtrace_limit);
     for (size_t i = 0; i < options->categories.count; i++) {
         const char *name = options->categories.items[i];
         bool enabled = strncmp(name, "no-", strlen("no-")) != 0;
@@ -177,7 +177,7 @@ static value run(void *data)
     apply_line_loop(options->line_loop);
     apply_warnings(options);
     apply_load_path(options);
-    compile_frozen_string_literal = options->frozen_string_literal;
+    compile_set_frozen_string_literal(options->frozen_string_literal);
 
     struct script script = read_script(options, take_script_name(options));
     program_set_name(script.name);

@@ -31,7 +31,7 @@ struct compile_request {
 };
 
 /* For sources with no magic comment: 1 freezes string literals, -1 leaves them mutable, and 0 chills them. */
-extern int compile_frozen_string_literal;
+void compile_set_frozen_string_literal(int setting);
 
 /* A linked bytecode body, bound to no scope yet. Raises SyntaxError with the file and line. */
 struct code *compile_source(const struct compile_request *request);

@@ -67,7 +67,8 @@ static void emit_warnings(struct compiler *compiler)
 {
     const pm_diagnostic_t *warning = first_diagnostic(&compiler->parser.warning_list);
     for (; warning; warning = next_diagnostic(warning)) {
-        if (warning->level == PM_WARNING_LEVEL_VERBOSE ? !is_truthy(warning_verbose) : is_nil(warning_verbose))
+        if (warning->level == PM_WARNING_LEVEL_VERBOSE ? !is_truthy(warning_switches()->verbose)
+                                                       : is_nil(warning_switches()->verbose))
             continue;
         int line = compiler_line(compiler, warning->location.start);
         warning_emit(message_format("%V:%d: warning: %s\n", compiler->request->path, line, warning->message),

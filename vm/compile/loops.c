@@ -129,7 +129,7 @@ static void compile_return(struct builder *builder, const pm_arguments_node_t *a
 {
     enum code_kind kind = builder->code->kind;
     bool is_script = kind == CODE_TOP || (kind == CODE_EVAL && builder->compiler->request->main_script);
-    if (is_script && arguments && !is_nil(warning_verbose))
+    if (is_script && arguments && !is_nil(warning_switches()->verbose))
         warning_emit(message_format("%V: warning: argument of top-level return is ignored\n", builder->code->path),
                      VALUE_NIL);
     if (is_script || kind == CODE_METHOD || builder->is_lambda)

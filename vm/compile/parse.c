@@ -4,7 +4,12 @@
 #include "vm/data/encoding.h"
 #include "vm/interp/error.h"
 
-int compile_frozen_string_literal;
+static int default_frozen_literals;
+
+void compile_set_frozen_string_literal(int setting)
+{
+    default_frozen_literals = setting;
+}
 
 void *compiler_allocate(struct compiler *compiler, size_t size)
 {
@@ -80,7 +85,7 @@ static void choose_options(struct compiler *compiler)
     options->main_script = request->main_script;
     if (request->encoding != ENCODING_UTF_8)
         pm_options_encoding_set(options, encoding_name(request->encoding));
-    options->frozen_string_literal = (int8_t)(request->builtin ? 1 : compile_frozen_string_literal);
+    options->frozen_string_literal = (int8_t)(request->builtin ? 1 : default_frozen_literals);
     options->command_line = (request->line_loop & LINE_LOOP_READ ? PM_OPTIONS_COMMAND_LINE_N : 0) |
                             (request->line_loop & LINE_LOOP_PRINT ? PM_OPTIONS_COMMAND_LINE_P : 0) |
                             (request->line_loop & LINE_LOOP_SPLIT ? PM_OPTIONS_COMMAND_LINE_A : 0) |

@@ -23,8 +23,6 @@ _Noreturn void error_raise_stack_overflow(void);
 /* `$!`, or nil. */
 value error_current(void);
 
-void warn_verbose(const char *format, ...); /* When $VERBOSE is true. */
-
 typedef value (*protected_function)(void *data);
 
 /* Catches everything that unwinds out of `body`. `*thrown` gets 0 if nothing did; else an exception, or an opaque

@@ -1,5 +1,6 @@
 /* Global variables. They are never removed, and aliases share one record. */
 #include "vm/interp/global.h"
+#include "vm/interp/warning.h"
 
 #include "vm/data/array.h"
 #include "vm/data/core_classes.h"

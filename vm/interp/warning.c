@@ -7,9 +7,12 @@
 #include "vm/interp/call.h"
 #include "vm/interp/error.h"
 
-value warning_verbose = VALUE_FALSE;
-value warning_debug = VALUE_FALSE;
-bool warning_deprecated_enabled;
+static struct warning_switches switches = {.enabled[WARNING_EXPERIMENTAL] = true};
+
+struct warning_switches *warning_switches(void)
+{
+    return &switches;
+}
 
 static bool takes_one_argument(const struct method *method)
 {
@@ -45,7 +48,7 @@ static void warn(value message, value category)
 
 void warn_always(const char *format, ...)
 {
-    if (is_nil(warning_verbose))
+    if (is_nil(switches.verbose))
         return;
     FORMAT_MESSAGE(message, format);
     warn(message, VALUE_NIL);
@@ -53,7 +56,7 @@ void warn_always(const char *format, ...)
 
 void warn_verbose(const char *format, ...)
 {
-    if (!is_truthy(warning_verbose))
+    if (!is_truthy(switches.verbose))
         return;
     FORMAT_MESSAGE(message, format);
     warn(message, VALUE_NIL);
@@ -61,7 +64,7 @@ void warn_verbose(const char *format, ...)
 
 void warn_deprecated(const char *format, ...)
 {
-    if (is_nil(warning_verbose) || !warning_deprecated_enabled)
+    if (is_nil(switches.verbose) || !switches.enabled[WARNING_DEPRECATED])
         return;
     FORMAT_MESSAGE(message, format);
     warn(message, SYM("deprecated"));
@@ -69,6 +72,6 @@ void warn_deprecated(const char *format, ...)
 
 void warn_at(value path, int line, value message)
 {
-    if (!is_nil(warning_verbose))
+    if (!is_nil(switches.verbose))
         warning_emit(message_format("%V:%d: warning: %V\n", path, line, message), VALUE_NIL);
 }

@@ -101,7 +101,7 @@ static void finalize(value id)
         struct finalization finalization = {array_at(list, i), id, 0};
         value ignored;
         error_protect(call_finalizer, &finalization, &finalization.thrown);
-        if (error_is_exception(finalization.thrown) && !is_nil(warning_verbose))
+        if (error_is_exception(finalization.thrown) && !is_nil(warning_switches()->verbose))
             error_protect(report_failure, &finalization, &ignored);
     }
 }

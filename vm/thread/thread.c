@@ -149,7 +149,7 @@ static void record_failure(struct thread *thread, value exception)
     STORE(thread, thread->failure, exception);
     if (thread->report_on_exception && !is_exit)
         error_protect(report_failure, thread, &ignored);
-    if (is_exit || thread->abort_on_exception || switches.abort_on_exception || is_truthy(warning_debug))
+    if (is_exit || thread->abort_on_exception || switches.abort_on_exception || is_truthy(warning_switches()->debug))
         thread_interrupt(main_thread, exception);
 }
 

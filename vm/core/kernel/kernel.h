@@ -23,7 +23,8 @@ value exception_backtrace(value exception);
 value backtrace_locations(value captured, long start, long count);
 
 /* --backtrace-limit, or -1. */
-extern long report_backtrace_limit;
+long report_backtrace_limit(void);
+void report_set_backtrace_limit(long limit);
 
 /* The first value of `$0`. */
 void program_set_name(value name);

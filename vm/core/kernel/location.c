@@ -152,7 +152,7 @@ static value location_inspect(value self, int argc, const value *argv)
 
 static value backtrace_limit(value self, int argc, const value *argv)
 {
-    return fixnum(report_backtrace_limit);
+    return fixnum(report_backtrace_limit());
 }
 
 static const struct builtin location_methods[] = {

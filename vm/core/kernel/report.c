@@ -13,7 +13,17 @@
 #define OVERFLOW_HEAD 8
 #define OVERFLOW_TAIL 4
 
-long report_backtrace_limit = -1;
+static long backtrace_limit = -1;
+
+long report_backtrace_limit(void)
+{
+    return backtrace_limit;
+}
+
+void report_set_backtrace_limit(long limit)
+{
+    backtrace_limit = limit;
+}
 
 struct report {
     value text;
@@ -129,8 +139,8 @@ static void append_frames(struct report *report, value exception, value backtrac
         skip_from = OVERFLOW_HEAD + 1;
         skipped = count - skip_from - OVERFLOW_TAIL;
     }
-    if (report_backtrace_limit >= 0 && count > report_backtrace_limit + 2) {
-        skip_from = report_backtrace_limit + 1;
+    if (backtrace_limit >= 0 && count > backtrace_limit + 2) {
+        skip_from = backtrace_limit + 1;
         skipped = count - skip_from;
     }
     int width = (int)string_length(value_to_s(fixnum(count)));

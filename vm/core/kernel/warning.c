@@ -1,18 +1,11 @@
 /* Warning, Kernel#warn, $VERBOSE and $DEBUG. */
 #include "vm/core/kernel/internal.h"
 
-static bool experimental_enabled = true;
-static bool performance_enabled;
-static bool strict_unused_block_enabled;
-
-static const struct {
-    const char *name;
-    bool *enabled;
-} categories[] = {
-    {"deprecated", &warning_deprecated_enabled},
-    {"experimental", &experimental_enabled},
-    {"performance", &performance_enabled},
-    {"strict_unused_block", &strict_unused_block_enabled},
+static const char *const categories[WARNING_CATEGORY_COUNT] = {
+    [WARNING_DEPRECATED] = "deprecated",
+    [WARNING_EXPERIMENTAL] = "experimental",
+    [WARNING_PERFORMANCE] = "performance",
+    [WARNING_STRICT_UNUSED_BLOCK] = "strict_unused_block",
 };
 
 static bool *switch_of(value category)
@@ -20,8 +13,8 @@ static bool *switch_of(value category)
     if (!is_symbol(category))
         error_raise(error_type, "wrong argument type %K (expected Symbol)", category);
     for (size_t i = 0; i < COUNT_OF(categories); i++) {
-        if (symbol_intern(categories[i].name) == category)
-            return categories[i].enabled;
+        if (symbol_intern(categories[i]) == category)
+            return &warning_switches()->enabled[i];
     }
     error_raise(error_argument, "unknown category: %V", category);
 }
@@ -41,7 +34,7 @@ static value warning_categories(value self, int argc, const value *argv)
 {
     value names = array_new(COUNT_OF(categories));
     for (size_t i = 0; i < COUNT_OF(categories); i++)
-        array_push(names, symbol_intern(categories[i].name));
+        array_push(names, symbol_intern(categories[i]));
     return names;
 }
 
@@ -77,7 +70,7 @@ static value kernel_warn(value self, int argc, const value *argv)
 {
     value options[2];
     keywords_extract(keywords_take(&argc, argv), 2, (value[]){SYM("uplevel"), SYM("category")}, options);
-    if (is_nil(warning_verbose) || argc == 0)
+    if (is_nil(warning_switches()->verbose) || argc == 0)
         return VALUE_NIL;
     value lines = CALL(array_from_values(argc, argv), "flatten");
     if (array_length(lines) == 0)
@@ -105,17 +98,17 @@ static value kernel_warn(value self, int argc, const value *argv)
 
 static void set_verbose(value name, value content)
 {
-    warning_verbose = is_truthy(content) ? VALUE_TRUE : content;
+    warning_switches()->verbose = is_truthy(content) ? VALUE_TRUE : content;
 }
 
 static void set_debug(value name, value content)
 {
-    warning_debug = content;
+    warning_switches()->debug = content;
 }
 
 static value get_warning_level(value name)
 {
-    return fixnum(is_nil(warning_verbose) ? 0 : 1 + is_truthy(warning_verbose));
+    return fixnum(is_nil(warning_switches()->verbose) ? 0 : 1 + is_truthy(warning_switches()->verbose));
 }
 
 static const struct builtin singleton_methods[] = {
@@ -131,10 +124,10 @@ void kernel_define_warning(void)
     define_methods(module_warning, (const struct builtin[]){{"warn", warning_warn, 1, 2, 0}, {0}});
     module_include(singleton_class_of(module_warning), module_warning);
     define_module_functions(module_kernel, (const struct builtin[]){{"warn", kernel_warn, 0, ANY_COUNT, 0}, {0}});
-    global_define_stored("$VERBOSE", &warning_verbose, set_verbose);
+    global_define_stored("$VERBOSE", &warning_switches()->verbose, set_verbose);
     global_alias(SYM("$-v"), SYM("$VERBOSE"));
     global_alias(SYM("$-w"), SYM("$VERBOSE"));
-    global_define_stored("$DEBUG", &warning_debug, set_debug);
+    global_define_stored("$DEBUG", &warning_switches()->debug, set_debug);
     global_alias(SYM("$-d"), SYM("$DEBUG"));
     global_define("$-W", get_warning_level, NULL);
 }

@@ -306,7 +306,7 @@ static void check_all_used(const struct formatter *formatter)
     bool only_keywords = formatter->argc == 1 && is_hash(formatter->argv[0]);
     if (formatter->selection > SELECT_IN_TURN || formatter->taken >= formatter->argc || only_keywords)
         return;
-    if (is_truthy(warning_debug))
+    if (is_truthy(warning_switches()->debug))
         error_raise(error_argument, "too many arguments for format string");
     warn_verbose("too many arguments for format string");
 }

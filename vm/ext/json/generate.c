@@ -318,7 +318,8 @@ static bool may_collide(value first, value key)
 static void check_duplicates(const struct writer *writer, value hash)
 {
     bool raises = writer->options->duplicates == JSON_DUPLICATES_RAISE;
-    if (raises || (writer->options->duplicates == JSON_DUPLICATES_WARN && warning_deprecated_enabled))
+    if (raises ||
+        (writer->options->duplicates == JSON_DUPLICATES_WARN && warning_switches()->enabled[WARNING_DEPRECATED]))
         CALL(json_module(), "on_mixed_keys_hash", hash, boolean(raises));
 }
 

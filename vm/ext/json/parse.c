@@ -385,7 +385,7 @@ static void report_duplicate(const struct reader *reader, const char *object_sta
     if (reader->options->duplicates == JSON_DUPLICATES_RAISE)
         fail_with(reader, object_start, message_format("duplicate key %I", key));
     /* Finding the line is linear in the document, so it is done only for a warning that will be shown. */
-    if (reader->options->duplicates == JSON_DUPLICATES_ALLOW || !warning_deprecated_enabled)
+    if (reader->options->duplicates == JSON_DUPLICATES_ALLOW || !warning_switches()->enabled[WARNING_DEPRECATED])
         return;
     long line;
     long column;
