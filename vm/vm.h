@@ -117,11 +117,13 @@ void vm_hash_each(value hash, void (*visit)(const struct vm_pair *pair, void *da
 
 struct vm_template;
 
-/* A copy gets `object` if that is not 0, else a binary String if `bytes` is not NULL, else the template's value. */
+/* A copy gets a binary String if `bytes` is not NULL, else `object` if that is not 0, else the template's value. */
 struct vm_field {
-    value object;
     const char *bytes;
-    size_t length;
+    union {
+        size_t length;
+        value object;
+    };
 };
 
 /* Copies `hash`, and notes where these keys are in it. Each copy will have room for `capacity` entries. A template

@@ -1,7 +1,6 @@
 /* The figures in Prometheus's text format. A series is the sum over the processes that have had a worker's index: the
  * living ones for a gauge, and the ended ones too for a counter or a histogram. */
 #include "server/admin/metrics.h"
-#include "vm/vm.h"
 
 #include "server/admin/endpoint.h"
 #include "server/base/monotonic.h"

@@ -105,6 +105,11 @@ static struct vm_field text_field(struct slice text)
     return (struct vm_field){.bytes = text.bytes, .length = text.length};
 }
 
+static struct vm_field object_field(value object)
+{
+    return (struct vm_field){.object = object};
+}
+
 static value spell_key(struct slice name)
 {
     if (slice_equals_folded(name, "content-type")) {
@@ -245,25 +250,25 @@ static value fill_template(struct exchange *exchange)
     value path = text_value(request->path.length > 0 ? http_request_text(request, request->path) : slice_of("/"));
     value protocol = text_value(slice_of(request->is_http_1_0 ? "HTTP/1.0" : "HTTP/1.1"));
     bool has_host = request->host.length > 0;
+    /* Each field is set, so that the array need not be cleared first. */
+    struct vm_field fields[FIELD_COUNT];
     const struct vm_field unchanged = {0};
-    const struct vm_field fields[FIELD_COUNT] = {
-        [WORD_REQUEST_METHOD] = text_field(http_request_text(request, request->method)),
-        [WORD_REQUEST_URI] = text_field(http_request_text(request, request->target)),
-        [WORD_REQUEST_PATH] = {.object = path},
-        [WORD_PATH_INFO] = {.object = path},
-        [WORD_QUERY_STRING] = text_field(http_request_text(request, request->query)),
-        [WORD_SERVER_NAME] = has_host ? text_field(http_request_text(request, request->host)) : unchanged,
-        [WORD_SERVER_PORT] =
-            request->port.length > 0 ? text_field(http_request_text(request, request->port)) : unchanged,
-        [WORD_SERVER_PROTOCOL] = {.object = protocol},
-        [WORD_REMOTE_ADDR] = text_field(slice_of(exchange->connection->peer)),
-        [WORD_HTTP_HOST] = has_host ? text_field(http_request_text(request, request->authority)) : unchanged,
-        [WORD_HTTP_VERSION] = {.object = protocol},
-        [WORD_HIJACK] = {.object = rack_handle(exchange, HANDLE_HIJACK)},
-        [WORD_EARLY_HINTS] = {.object = has_early_hints ? rack_handle(exchange, HANDLE_EARLY_HINTS) : 0},
-        [WORD_AFTER_REPLY] = {.object = vm_array_new()},
-        [WORD_RESPONSE_FINISHED] = {.object = vm_array_new()},
-    };
+    fields[WORD_REQUEST_METHOD] = text_field(http_request_text(request, request->method));
+    fields[WORD_REQUEST_URI] = text_field(http_request_text(request, request->target));
+    fields[WORD_REQUEST_PATH] = object_field(path);
+    fields[WORD_PATH_INFO] = object_field(path);
+    fields[WORD_QUERY_STRING] = text_field(http_request_text(request, request->query));
+    fields[WORD_SERVER_NAME] = has_host ? text_field(http_request_text(request, request->host)) : unchanged;
+    fields[WORD_SERVER_PORT] =
+        request->port.length > 0 ? text_field(http_request_text(request, request->port)) : unchanged;
+    fields[WORD_SERVER_PROTOCOL] = object_field(protocol);
+    fields[WORD_REMOTE_ADDR] = text_field(slice_of(exchange->connection->peer));
+    fields[WORD_HTTP_HOST] = has_host ? text_field(http_request_text(request, request->authority)) : unchanged;
+    fields[WORD_HTTP_VERSION] = object_field(protocol);
+    fields[WORD_HIJACK] = object_field(rack_handle(exchange, HANDLE_HIJACK));
+    fields[WORD_EARLY_HINTS] = has_early_hints ? object_field(rack_handle(exchange, HANDLE_EARLY_HINTS)) : unchanged;
+    fields[WORD_AFTER_REPLY] = object_field(vm_array_new());
+    fields[WORD_RESPONSE_FINISHED] = object_field(vm_array_new());
     value environment = vm_template_fill(template, fields);
     if (!has_host) {
         vm_hash_delete(environment, words[WORD_HTTP_HOST]);

@@ -81,13 +81,14 @@ const struct vm_template *vm_template_new(value hash, const value *keys, size_t 
 value vm_template_fill(const struct vm_template *template, const struct vm_field *fields)
 {
     value hash = hash_copy(template->hash);
-    for (size_t i = 0; i < template->count; i++) {
-        const struct vm_field *field = &fields[i];
-        if (template->positions[i] >= 0 && (field->object || field->bytes)) {
-            value content =
-                field->object ? field->object : string_new(field->bytes, (long)field->length, ENCODING_BINARY);
-            hash_store_at(hash_of(hash), template->positions[i], content);
-        }
+    const long *position = template->positions;
+    for (const struct vm_field *field = fields, *end = fields + template->count; field < end; field++, position++) {
+        if (*position < 0)
+            continue;
+        if (field->bytes)
+            hash_store_at(hash_of(hash), *position, string_new(field->bytes, (long)field->length, ENCODING_BINARY));
+        else if (field->object)
+            hash_store_at(hash_of(hash), *position, field->object);
     }
     return hash;
 }
