@@ -34,6 +34,10 @@ AC_DEFUN([PRONG_DRIVER], [
 PRONG_DRIVER([sqlite3], [SQLITE3], [sqlite3 >= 3.38])
 PRONG_DRIVER([pg], [PG], [libpq >= 14])
 
+dnl This picks the JIT's back end. A processor that has none interprets.
+AC_CHECK_DECL([__x86_64__], [processor=x86_64], [processor=other])
+AM_CONDITIONAL([PROCESSOR_IS_X86_64], [test "$processor" = x86_64])
+
 AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
 AS_IF([test "$enable_sanitizers" = yes], [
     SANITIZER_FLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"

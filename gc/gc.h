@@ -25,6 +25,7 @@ enum {
     GC_PAGE_SHIFT = 16,
     GC_PAGE_SIZE = 1 << GC_PAGE_SHIFT,
     GC_GRANULE = 16,
+    GC_TAG_MASK = 7,         /* The bits that are clear in a reference. */
     GC_LARGEST_SLOT = 16384, /* A larger cell gets pages of its own. */
     GC_SIZE_CLASSES = 64,
     GC_OLD_AGE = 3,
@@ -122,14 +123,23 @@ extern size_t *gc_page_cell_sizes;
 
 void *gc_allocate_slowly(enum gc_space space, size_t size);
 
+static inline size_t gc_granules(size_t size)
+{
+    return (size + GC_GRANULE - 1) / GC_GRANULE;
+}
+
+static inline struct gc_allocator *gc_inline_allocator(enum gc_space space, size_t size)
+{
+    return &gc_allocators[space][gc_granules(size) - 1];
+}
+
 static inline void *gc_allocate(enum gc_space space, size_t size)
 {
     if (size <= GC_LARGEST_INLINE) {
-        size_t granules = (size + GC_GRANULE - 1) / GC_GRANULE;
-        struct gc_allocator *allocator = &gc_allocators[space][granules - 1];
+        struct gc_allocator *allocator = gc_inline_allocator(space, size);
         char *cell = allocator->cursor;
         if (__builtin_expect(cell != allocator->limit, 1)) {
-            allocator->cursor = cell + granules * GC_GRANULE;
+            allocator->cursor = cell + gc_granules(size) * GC_GRANULE;
             return cell;
         }
     }
@@ -202,7 +212,7 @@ void gc_barrier_within(const void *slot);
 
 static inline bool gc_is_reference(uintptr_t word)
 {
-    return word != 0 && (word & 7) == 0;
+    return word != 0 && (word & GC_TAG_MASK) == 0;
 }
 
 /* `slot` is the address of a word or of a pointer to a cell. */

@@ -32,16 +32,17 @@ static inline bool is_float(value v)
  * two bits of exactly those exponents, and a rotation makes them the tag. Zero takes the place of 2^-255. */
 #define FLONUM_BIAS ((uint64_t)1 << 60)
 #define FLONUM_ZERO_STAND_IN ((uint64_t)3 << 60)
+#define FLONUM_ROTATION 3
 
 static inline value flonum_encode(uint64_t bits)
 {
     bits += FLONUM_BIAS;
-    return (bits << 3) | (bits >> 61);
+    return (bits << FLONUM_ROTATION) | (bits >> (64 - FLONUM_ROTATION));
 }
 
 static inline double flonum_value(value v)
 {
-    uint64_t bits = ((v >> 3) | (v << 61)) - FLONUM_BIAS;
+    uint64_t bits = ((v >> FLONUM_ROTATION) | (v << (64 - FLONUM_ROTATION))) - FLONUM_BIAS;
     double number;
     bits = bits == FLONUM_ZERO_STAND_IN ? 0 : bits;
     memcpy(&number, &bits, sizeof number);

@@ -27,7 +27,7 @@ value object_allocate_plain(value klass)
         expected = expected < LARGEST_INLINE_CAPACITY ? expected : LARGEST_INLINE_CAPACITY;
         module->instance_shape = shape_root(module, expected > inherited ? expected : inherited);
     }
-    size_t size = sizeof(struct plain_object) + shapes[module->instance_shape].inline_capacity * sizeof(value);
+    size_t size = plain_object_size(module->instance_shape);
     return (value)cell_new(TYPE_OBJECT, module->instance_shape, size);
 }
 

@@ -66,6 +66,11 @@ struct plain_object {
     value fields[];
 };
 
+static inline size_t plain_object_size(uint32_t shape)
+{
+    return sizeof(struct plain_object) + shapes[shape].inline_capacity * sizeof(value);
+}
+
 /* The allocator of ordinary objects. */
 value object_allocate_plain(value klass);
 /* Allocates by the class's allocator, or raises TypeError. */

@@ -42,7 +42,7 @@ static uint32_t pop_index(struct pile *indexes)
 
 static value symbol_at(uint32_t index)
 {
-    return (value)index << 8 | 0x0c;
+    return (value)index << 8 | SYMBOL_TAG;
 }
 
 /* One that the marking did not meet, and that has not been swept yet, comes back to life. */

@@ -20,6 +20,17 @@ typedef uintptr_t value;
 #define VALUE_TRUE ((value)0x14)
 /* "No value", for C only: Ruby code never sees it. */
 #define VALUE_UNDEFINED ((value)0x24)
+#define VALUE_TRUTHY_BITS (~VALUE_NIL) /* Every value but false and nil has one of these. */
+
+enum {
+    FIXNUM_TAG = 1,
+    FIXNUM_SHIFT = 1,
+    FLONUM_TAG = 2,
+    FLONUM_TAG_MASK = 3,
+    NUMBER_TAG_MASK = FIXNUM_TAG | FLONUM_TAG, /* Only a fixnum or a flonum has one of these bits. */
+    SYMBOL_TAG = 0x0c,
+    SYMBOL_TAG_MASK = 0xff,
+};
 
 #define FIXNUM_MAX (LONG_MAX >> 1)
 #define FIXNUM_MIN (LONG_MIN >> 1)
@@ -65,7 +76,7 @@ struct header {
 
 static inline bool is_truthy(value v)
 {
-    return (v & ~VALUE_NIL) != 0;
+    return (v & VALUE_TRUTHY_BITS) != 0;
 }
 
 static inline bool is_nil(value v)
@@ -105,7 +116,7 @@ static inline bool has_type(value v, enum value_type type)
 
 static inline bool is_fixnum(value v)
 {
-    return v & 1;
+    return v & FIXNUM_TAG;
 }
 
 static inline bool fits_fixnum(long number)
@@ -116,22 +127,22 @@ static inline bool fits_fixnum(long number)
 /* The number must fit; integer_from_long takes any. */
 static inline value fixnum(long number)
 {
-    return ((value)number << 1) | 1;
+    return ((value)number << FIXNUM_SHIFT) | FIXNUM_TAG;
 }
 
 static inline long fixnum_value(value v)
 {
-    return (long)v >> 1;
+    return (long)v >> FIXNUM_SHIFT;
 }
 
 static inline bool is_flonum(value v)
 {
-    return (v & 3) == 2;
+    return (v & FLONUM_TAG_MASK) == FLONUM_TAG;
 }
 
 static inline bool is_symbol(value v)
 {
-    return (v & 0xff) == 0x0c;
+    return (v & SYMBOL_TAG_MASK) == SYMBOL_TAG;
 }
 
 static inline bool is_frozen(value v)

@@ -96,7 +96,9 @@ struct scope {
 struct heat {
     const void *entry; /* For calls from compiled code. */
     int32_t countdown; /* Until the body has run often enough for the JIT to look at it. */
-    bool is_compiled;
+    /* 0 while it is not compiled. Otherwise the bytes at `entry` that fill in the frame, which the interpreter skips.
+     */
+    uint8_t frame_setup_length;
     bool is_exposed; /* A Binding can reach its locals. */
     union {
         struct jit_record *record;
@@ -172,8 +174,6 @@ static inline unsigned parameters_register_count(const struct parameters *parame
 
 enum {
     JIT_CALL_WEIGHT = 16, /* What a call takes off a countdown. An iteration of a loop takes 1. */
-    /* The bytes at a compiled entry that fill in the frame, which the interpreter's calls skip. */
-    JIT_FRAME_SETUP_LENGTH = 40,
 };
 
 #endif

@@ -133,9 +133,13 @@ static inline bool environment_is_frame(const struct environment *environment)
     return environment->header.type == TYPE_NONE;
 }
 
+enum {
+    BLOCK_HANDLE_TAG = 1 /* A literal block is passed as the address of the frame that owns it, plus this. */
+};
+
 static inline value block_handle_of(const struct frame *frame)
 {
-    return (value)frame | 1;
+    return (value)frame | BLOCK_HANDLE_TAG;
 }
 
 static inline struct frame *block_owner(value handle)

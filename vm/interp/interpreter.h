@@ -18,8 +18,8 @@ void interpreter_step(const uint16_t *pc);
 static inline const void *jit_entry(struct frame *frame)
 {
     struct heat *heat = frame->environment.code->heat;
-    if (heat->is_compiled)
-        return (const char *)heat->entry + JIT_FRAME_SETUP_LENGTH;
+    if (heat->frame_setup_length)
+        return (const char *)heat->entry + heat->frame_setup_length;
     if (heat->countdown <= 0)
         return jit_warm(frame);
     heat->countdown -= JIT_CALL_WEIGHT;

@@ -1,5 +1,6 @@
-/* The registry of what units have assumed, by name. */
-#include "vm/jit/unit.h"
+/* What compiled functions assume without a guard, listed by the name of the method or constant. A change to that name
+ * invalidates them before any Ruby code runs again. */
+#include "vm/jit/compiled.h"
 
 enum {
     /* Extending objects with a module counts as a change to every constant that it names. */
@@ -43,11 +44,11 @@ bool dependency_add(struct dependency *dependency, enum dependency_kind kind, va
     return true;
 }
 
-void dependencies_remove(struct unit *unit)
+void dependency_remove_all(struct compiled_function *compiled)
 {
-    for (uint32_t i = 0; i < unit->dependency_count; i++)
-        list_remove(&unit->dependencies[i].node);
-    unit->dependency_count = 0;
+    for (uint32_t i = 0; i < compiled->dependency_count; i++)
+        list_remove(&compiled->dependencies[i].node);
+    compiled->dependency_count = 0;
 }
 
 /* A change to an object's singleton class, which frameworks make all the time, is seen by that class alone. */
@@ -70,7 +71,7 @@ static bool is_affected(const struct dependency *dependency, enum dependency_kin
     return kind == DEPENDS_ON_CONSTANT || !klass;
 }
 
-/* A unit whose code is dead only waits to be swept. */
+/* A function whose bytecode body is dead is skipped: it cannot run, and is about to be freed. */
 static void invalidate(enum dependency_kind kind, value name, const struct module *module)
 {
     struct dependents *known = dependents_of(kind, name);
@@ -78,15 +79,15 @@ static void invalidate(enum dependency_kind kind, value name, const struct modul
         return;
     struct list_node *head = &known->head;
     known->changes++;
-    /* Invalidating a unit takes out any number of the list's nodes, so those that stay are moved aside. */
+    /* Invalidating a function takes out any number of the list's nodes, so those that stay are moved aside. */
     struct list_node kept;
     list_initialize(&kept);
     while (!list_is_empty(head)) {
         struct dependency *dependency = LIST_OWNER(head->next, struct dependency, node);
         list_remove(&dependency->node);
         list_append(&kept, &dependency->node);
-        if (gc_is_live(dependency->unit->code) && is_affected(dependency, kind, module))
-            control_invalidate(dependency->unit);
+        if (gc_is_live(dependency->compiled->code) && is_affected(dependency, kind, module))
+            recompile_invalidate(dependency->compiled);
     }
     if (!list_is_empty(&kept)) {
         list_append(&kept, head);
@@ -119,22 +120,22 @@ void jit_note_dead_shapes(void)
     invalidate(DEPENDS_ON_SHAPE, dependency_wildcard(), NULL);
 }
 
-static bool includes(const struct unit *unit, const struct code *code)
+static bool includes(const struct compiled_function *compiled, const struct code *code)
 {
-    for (uint32_t i = 0; i < unit->frame_count; i++) {
-        if (unit->frames[i].code == code)
+    for (uint32_t i = 0; i < compiled->frame_count; i++) {
+        if (compiled->frames[i].code == code)
             return true;
     }
     return false;
 }
 
-/* With NULL for `code`, all of them. */
-static void invalidate_units_of(const struct code *code)
+/* Those that were made from that bytecode body or have inlined it; with NULL, all of them. */
+static void invalidate_functions_of(const struct code *code)
 {
-    struct unit *unit;
-    for (size_t i = 0; (unit = memory_unit_at(i)); i++) {
-        if (unit->is_valid && gc_is_live(unit->code) && (!code || includes(unit, code)))
-            control_invalidate(unit);
+    struct compiled_function *compiled;
+    for (size_t i = 0; (compiled = region_function_at(i)); i++) {
+        if (compiled->is_valid && gc_is_live(compiled->code) && (!code || includes(compiled, code)))
+            recompile_invalidate(compiled);
     }
 }
 
@@ -146,11 +147,11 @@ void jit_note_binding(const struct environment *environment)
             continue;
         heat->is_exposed = true;
         if (heat->record)
-            invalidate_units_of(environment->code);
+            invalidate_functions_of(environment->code);
     }
 }
 
 void jit_discard_all(void)
 {
-    invalidate_units_of(NULL);
+    invalidate_functions_of(NULL);
 }

@@ -1,15 +1,16 @@
 /* The compiler's arena, and making nodes. */
 #include "vm/jit/ir.h"
 
+#include <setjmp.h>
 #include <sys/mman.h>
 
 enum {
-    ARENA_SIZE = 16 << 20, /* Of addresses. The largest units touch a tenth of it. */
+    ARENA_SIZE = 16 << 20, /* Of address space. The largest compilations touch a tenth of it. */
     FIRST_LIST_CAPACITY = 32,
 };
 
-struct graph graph;
-jmp_buf ir_abandoned;
+struct ir_graph ir_graph;
+static jmp_buf abandoned;
 
 /* A graph grows up from the start, and what outlasts it down from the end. */
 static _Alignas(4096) char arena[ARENA_SIZE];
@@ -20,7 +21,7 @@ static size_t claim(size_t size)
 {
     size = (size + sizeof(value) - 1) & ~(sizeof(value) - 1);
     if (size > (size_t)(top - bottom))
-        _longjmp(ir_abandoned, 1);
+        ir_abandon();
     return size;
 }
 
@@ -50,16 +51,23 @@ void *ir_list_add(struct ir_list *list, size_t item_size)
     return list->items + list->count++ * item_size;
 }
 
-void ir_begin_compilation(void)
+void ir_run_compilation(void (*compile)(void *data), void *data)
 {
     top = arena + ARENA_SIZE;
     ir_begin_graph();
+    if (!_setjmp(abandoned))
+        compile(data);
+}
+
+_Noreturn void ir_abandon(void)
+{
+    _longjmp(abandoned, 1);
 }
 
 void ir_begin_graph(void)
 {
     bottom = arena;
-    graph = (struct graph){0};
+    ir_graph = (struct ir_graph){0};
 }
 
 void ir_trim(void)
@@ -79,8 +87,8 @@ void ir_place(struct block *block)
     if (block->is_placed)
         return;
     block->is_placed = true;
-    *(graph.last ? &graph.last->next : &graph.first) = block;
-    graph.last = block;
+    *(ir_graph.last ? &ir_graph.last->next : &ir_graph.first) = block;
+    ir_graph.last = block;
 }
 
 struct node *ir_append(struct block *block, enum operation operation, unsigned count, struct node *const *inputs)
@@ -92,7 +100,7 @@ struct node *ir_append(struct block *block, enum operation operation, unsigned c
         node->inputs[i] = inputs[i];
     *(block->last ? &block->last->next : &block->first) = node;
     block->last = node;
-    graph.node_count++;
+    ir_graph.node_count++;
     return node;
 }
 
@@ -151,35 +159,43 @@ struct node *ir_reference(const void *cell)
 
 void ir_depend(enum dependency_kind kind, value name, uint32_t shape)
 {
-    const struct name_dependency *known = (const struct name_dependency *)graph.dependencies.items;
+    const struct name_dependency *known = (const struct name_dependency *)ir_graph.dependencies.items;
     shape &= ~(uint32_t)KIND_BIG;
-    for (uint32_t i = 0; i < graph.dependencies.count; i++) {
+    for (uint32_t i = 0; i < ir_graph.dependencies.count; i++) {
         if (known[i].name == name && known[i].shape == shape && known[i].kind == kind)
             return;
     }
-    *(struct name_dependency *)ir_list_add(&graph.dependencies, sizeof *known) =
+    *(struct name_dependency *)ir_list_add(&ir_graph.dependencies, sizeof *known) =
         (struct name_dependency){kind, name, shape};
 }
 
 static bool compare(int64_t left, enum condition condition, int64_t right)
 {
-    switch (condition & ~1U) {
-    case IS_BELOW:
-        return ((uint64_t)left < (uint64_t)right) != (condition & 1);
+    switch (condition) {
     case IS_EQUAL:
-        return (left == right) != (condition & 1);
-    case IS_BELOW_OR_EQUAL:
-        return ((uint64_t)left <= (uint64_t)right) != (condition & 1);
+        return left == right;
+    case IS_NOT_EQUAL:
+        return left != right;
     case IS_LESS:
-        return (left < right) != (condition & 1);
+        return left < right;
+    case IS_LESS_OR_EQUAL:
+        return left <= right;
+    case IS_GREATER:
+        return left > right;
+    case IS_GREATER_OR_EQUAL:
+        return left >= right;
+    case IS_BELOW:
+        return (uint64_t)left < (uint64_t)right;
+    case IS_BELOW_OR_EQUAL:
+        return (uint64_t)left <= (uint64_t)right;
     default:
-        return (left <= right) != (condition & 1);
+        return (uint64_t)left > (uint64_t)right;
     }
 }
 
 int ir_decide(const struct test *test)
 {
-    /* A handle is odd, and so neither NO_BLOCK nor a Proc. */
+    /* An address among the frames is a literal block's handle here. That is odd, and so neither NO_BLOCK nor a Proc. */
     if (test->left->operation == IR_FRAMES && test->kind == TEST_BITS)
         return !test->is_negated;
     if (test->left->operation == IR_FRAMES && test->kind == TEST_COMPARE && ir_is_constant(test->right))

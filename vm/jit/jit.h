@@ -1,8 +1,10 @@
-/* The JIT, as the rest of the VM sees it. docs/jit.md explains it. Everything here needs the GVL.
+/* The JIT, as the rest of the VM sees it. docs/jit.md explains it. Everything here needs the GVL. What the layers below
+ * call is declared in their upcalls.h.
  *
  * - Across a call that can run Ruby code, compiled code keeps its whole state in the VM's frames, as the interpreter
  *   does. So unwinding, bindings and backtraces need to know nothing of it.
- * - Across a leaf call it does not. Whatever looks at the frames from C calls frames_settle first. */
+ * - Across a leaf call, which is not expected to run Ruby code or raise, it does not. So C code that looks at the
+ *   frames calls frames_settle first. */
 #ifndef PRONG_VM_JIT_JIT_H
 #define PRONG_VM_JIT_JIT_H
 
@@ -17,10 +19,13 @@ enum jit_mode {
 };
 
 void jit_configure(enum jit_mode mode, bool writes_perf_map);
+/* JIT_OFF on a processor that has no back end, whatever was configured. */
+enum jit_mode jit_current_mode(void);
 /* Gives back the compiler's working memory. */
 void jit_trim(void);
 
 /* While it is suspended nothing compiled runs, so every allocation has its frames. */
 void jit_suspend(bool suspended);
+bool jit_is_suspended(void);
 
 #endif

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "vm/jit/x86/assembler.h"
+#include "vm/jit/backend.h"
 
 static FILE *map;
 
@@ -22,7 +22,7 @@ void perf_map_start(void)
         fprintf(stderr, "warning: cannot create %s: %s\n", path, strerror(errno));
         return;
     }
-    fprintf(map, "%lx %x ruby:(stubs)\n", (unsigned long)jit_region, STUBS_SIZE);
+    fprintf(map, "%lx %zx ruby:(stubs)\n", (unsigned long)jit_backend()->region, jit_backend()->stubs_size);
     fflush(map);
 }
 
@@ -32,16 +32,17 @@ static void write_text(const char *text, size_t length)
         fputc((unsigned char)text[i] < ' ' ? '?' : text[i], map);
 }
 
-void perf_map_add(const struct unit *unit)
+void perf_map_add(const struct compiled_function *compiled)
 {
-    const struct code *code = unit->code;
+    const struct code *code = compiled->code;
     if (!map)
         return;
-    fprintf(map, "%lx %x ruby:%s", (unsigned long)unit->start, unit->size, code->block_depth ? "block in " : "");
+    fprintf(map, "%lx %x ruby:%s", (unsigned long)compiled->start, compiled->size,
+            code->block_depth ? "block in " : "");
     write_text(symbol_text(code->name), symbol_length(code->name));
     fputc(' ', map);
     write_text(string_bytes(code->path), (size_t)string_length(code->path));
-    fprintf(map, ":%d\n", unit->is_method_entry ? code->first_line : code_line_at(code, unit->entry->offset));
+    fprintf(map, ":%d\n", compiled->is_method_entry ? code->first_line : code_line_at(code, compiled->entry->offset));
     fflush(map);
 }
 
@@ -51,9 +52,9 @@ void jit_note_fork(void)
         return;
     fclose(map);
     perf_map_start();
-    const struct unit *unit;
-    for (size_t i = 0; (unit = memory_unit_at(i)); i++) {
-        if (unit->is_valid && gc_is_live(unit->code))
-            perf_map_add(unit);
+    const struct compiled_function *compiled;
+    for (size_t i = 0; (compiled = region_function_at(i)); i++) {
+        if (compiled->is_valid && gc_is_live(compiled->code))
+            perf_map_add(compiled);
     }
 }

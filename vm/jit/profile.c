@@ -1,10 +1,10 @@
-/* Recording what the instructions of a warm code are given. */
+/* Recording what the instructions of a warm bytecode body are given. */
+#include "vm/jit/profile.h"
 #include "vm/data/array.h"
 #include "vm/data/hash.h"
 #include "vm/data/number.h"
 #include "vm/interp/cache.h"
 #include "vm/interp/execution.h"
-#include "vm/jit/unit.h"
 
 enum {
     MOST_RECORDED_KINDS = 5

@@ -1,10 +1,10 @@
-/* Register allocation, by one scan over the live ranges. A value has one location for all its life, so that every exit
- * from an instruction can share one description. When registers run out, the value that is used least goes to the
- * stack. Calls need no care: nothing lives across one, and a leaf call saves what is live. */
-#include "vm/jit/x86/assembler.h"
+/* Register allocation, by linear scan over the live ranges. A value has one location for all its life, so that every
+ * side exit from an instruction can share one description. When registers run out, the value that is used least goes to
+ * the stack. Calls need no care: nothing lives across one, and a leaf call saves what is live. */
+#include "vm/jit/backend.h"
 
 enum {
-    LOOP_WEIGHT_SHIFT = 3, /* A loop is taken to turn eight times. */
+    LOOP_WEIGHT_SHIFT = 3, /* A loop is assumed to iterate eight times. */
     DEEPEST_WEIGHED_LOOP = 5,
 };
 
@@ -14,10 +14,10 @@ static struct ir_list loops; /* Their headers, in order. */
 
 static void list_nodes(void)
 {
-    nodes = ir_allocate(graph.node_count * sizeof(struct node *));
+    nodes = ir_allocate(ir_graph.node_count * sizeof(struct node *));
     node_count = 0;
     loops = (struct ir_list){0};
-    for (struct block *block = graph.first; block; block = block->next) {
+    for (struct block *block = ir_graph.first; block; block = block->next) {
         block->start = node_count;
         block->is_reached = true;
         for (struct node *node = block->first; node; node = node->next) {
@@ -33,7 +33,7 @@ static void list_nodes(void)
                 block->targets[0]->loop_end = node_count - 1;
         }
     }
-    for (struct block *block = graph.first; block; block = block->next) {
+    for (struct block *block = ir_graph.first; block; block = block->next) {
         if (block->loop_end)
             *(struct block **)ir_list_add(&loops, sizeof block) = block;
     }
@@ -57,7 +57,8 @@ static void use_inputs(const struct node *node, uint32_t position)
         use(node->snapshot->entries[i].node, position);
 }
 
-/* A loop's phis are all kept, which saves going round it again. Nearly all are needed by its poll anyway. */
+/* One backward walk finds each value's last use, and so also the dead code. A loop's phis are all kept, which saves a
+ * second walk; the loop's poll needs nearly all of them anyway. */
 static void find_ranges(void)
 {
     for (uint32_t i = 0; i < loops.count; i++) {
@@ -70,6 +71,7 @@ static void find_ranges(void)
     }
 }
 
+/* A value that is made before a loop and used inside it must last through every iteration. */
 static void extend_over_loops(struct node *node)
 {
     for (uint32_t i = 0; i < loops.count; i++) {
@@ -81,6 +83,7 @@ static void extend_over_loops(struct node *node)
     }
 }
 
+/* Estimates what spilling each value would cost: its uses, counted more the deeper they are in loops. */
 static void weigh(void)
 {
     int8_t *changes = ir_allocate(node_count + 1);
@@ -112,6 +115,7 @@ static bool has_value(const struct node *node)
     }
 }
 
+/* Takes the first stack word that is free for all of the range. `spill_ends` has the end of each word's last range. */
 static void spill(struct node *node, struct ir_list *spill_ends)
 {
     uint32_t index = 0;
@@ -129,7 +133,7 @@ static bool is_cheaper_to_spill(const struct node *node, const struct node *othe
            (uint64_t)other->weight * (node->end - node->start + 1);
 }
 
-/* These instructions work in place, so a result is best where its first input was. */
+/* If the first input dies here, the result takes its register. That saves a move where instructions work in place. */
 static const struct node *reusable_input(const struct node *node)
 {
     bool works_in_place =
@@ -140,6 +144,7 @@ static const struct node *reusable_input(const struct node *node)
     return input;
 }
 
+/* `holders` has the latest node to be given each register. */
 static void assign(struct node *node, struct node **holders, struct ir_list *spill_ends)
 {
     const struct node *input = reusable_input(node);
@@ -148,9 +153,10 @@ static void assign(struct node *node, struct node **holders, struct ir_list *spi
         holders[node->location] = node;
         return;
     }
+    const struct backend *backend = jit_backend();
     struct node *victim = node;
-    for (uint32_t set = node->is_double ? DOUBLE_REGISTERS : WORD_REGISTERS; set; set &= set - 1) {
-        unsigned number = (unsigned)__builtin_ctz(set);
+    for (uint64_t set = node->is_double ? backend->double_registers : backend->word_registers; set; set &= set - 1) {
+        unsigned number = (unsigned)__builtin_ctzll(set);
         if (!holders[number] || holders[number]->end < node->start) {
             node->location = (uint16_t)number;
             holders[number] = node;
@@ -181,5 +187,5 @@ void registers_allocate(void)
         extend_over_loops(node);
         assign(node, holders, &spill_ends);
     }
-    graph.spill_count = spill_ends.count;
+    ir_graph.spill_count = spill_ends.count;
 }

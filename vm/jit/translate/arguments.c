@@ -1,10 +1,12 @@
-/* Matching a call's arguments to a known code's parameters, as far as that can be done before it runs. Whatever would
+/* Matching a call's arguments to the parameters of a known bytecode body, at compile time. Whatever would
  * raise, or needs a conversion, is left to call_bind. */
 #include "vm/jit/translate/builder.h"
 
 enum {
     MOST_ARGUMENTS = 24
 };
+
+_Static_assert(MOST_ARGUMENTS + 1 <= LAYOUT_LONGEST_NEW_ARRAY, "a rest parameter must fit in one cell");
 
 static bool takes_keywords(const struct parameters *parameters)
 {
@@ -13,7 +15,7 @@ static bool takes_keywords(const struct parameters *parameters)
 
 static const value *given_keywords(const struct invocation *call)
 {
-    return builder.frame->layout.code->literals + call->site->first_keyword;
+    return ir_builder.frame->layout.code->literals + call->site->first_keyword;
 }
 
 static const value *declared_keywords(const struct code *code)
@@ -48,20 +50,20 @@ static bool keywords_fit(const struct invocation *call, const struct code *code)
     return true;
 }
 
-/* Keywords that the code does not take are one more of these. */
+/* If the callee takes no keywords, they arrive as a Hash, which is one more positional argument. */
 static unsigned positional_count(const struct invocation *call, const struct code *code)
 {
     unsigned keywords = call->site->keyword_count;
     return call->count - keywords + (keywords > 0 && !takes_keywords(&code->parameters));
 }
 
-bool arguments_can_bind(const struct invocation *call, const struct code *code, bool is_strict)
+bool translate_can_bind(const struct invocation *call, const struct code *code, bool is_strict)
 {
     const struct parameters *parameters = &code->parameters;
     unsigned count = positional_count(call, code);
     unsigned minimum = parameters->required + parameters->post;
     if (call->count > MOST_ARGUMENTS || parameters_register_count(parameters) > MOST_PARAMETERS ||
-        call->base + parameters_register_count(parameters) + CALL_ROOM >= builder.slot_capacity)
+        call->base + parameters_register_count(parameters) + CALL_ROOM >= ir_builder.slot_capacity)
         return false;
     if (is_strict)
         return count >= minimum && (parameters->has_rest || count <= minimum + parameters->optional) &&
@@ -83,7 +85,7 @@ static struct slot gather_keywords(const struct invocation *call, const value *d
         inputs[++count] = ir_reference((const void *)given_keywords(call)[i]);
         inputs[++count] = slot_tagged(first + i);
     }
-    return value_new_hash(count, inputs);
+    return translate_new_hash(count, inputs);
 }
 
 static struct slot *bind_keywords(const struct invocation *call, const struct code *code, struct slot *parameter)
@@ -127,15 +129,16 @@ static struct slot take_rest(struct positionals *positionals, unsigned count)
             slot_tagged(call->base + 1 + call->skipped + positionals->taken);
         items[i] = take(positionals);
     }
-    return value_new_array(count, items);
+    return translate_new_array(count, items);
 }
 
 static struct slot block_parameter(struct node *block)
 {
     if (ir_is_fixed(block))
         return slot_constant(ir_is_constant(block) && block->immediate == NO_BLOCK ? VALUE_NIL : VALUE_UNDEFINED);
-    /* As a number, true is 0x14; nil is 0x04 and undefined 0x24. */
-    struct node *given = slot_of_test(test_compare(block, IS_NOT_EQUAL, ir_word(NO_BLOCK))).tagged;
+    /* The parameter is nil without a block, and undefined until its Proc is needed. One bit of the boolean makes
+     * either. */
+    struct node *given = slot_of_test(node_test_compare(block, IS_NOT_EQUAL, ir_word(NO_BLOCK))).tagged;
     struct node *bit = node_arithmetic(ARITHMETIC_AND, given, ir_word(VALUE_TRUE & ~VALUE_NIL));
     _Static_assert(((VALUE_TRUE & ~VALUE_NIL) << 1 | VALUE_NIL) == VALUE_UNDEFINED, "the special values have changed");
     return slot_of(
@@ -143,12 +146,12 @@ static struct slot block_parameter(struct node *block)
         MAY_NIL | MAY_UNDEFINED);
 }
 
-void arguments_bind(const struct invocation *call, const struct code *code, bool is_strict, struct slot *bound)
+void translate_bind(const struct invocation *call, const struct code *code, bool is_strict, struct slot *bound)
 {
     const struct parameters *parameters = &code->parameters;
     struct positionals positionals = {call, .count = positional_count(call, code)};
     if (!is_strict && positionals.count == 1 && code->spreads_argument) {
-        value_spread(call->base + 1, parameters->required, IS_GREATER_OR_EQUAL, bound);
+        translate_spread(call->base + 1, parameters->required, IS_GREATER_OR_EQUAL, bound);
         return;
     }
     if (call->site->keyword_count && !takes_keywords(parameters))

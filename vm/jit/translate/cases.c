@@ -34,7 +34,7 @@ static int compare_cases(const void *left, const void *right)
 
 static uint32_t if_seen(uint32_t offset)
 {
-    return builder.prunes && !profile_at(builder.frame->layout.code, offset)->was_run ? UNSEEN : offset;
+    return ir_builder.prunes && !profile_at(ir_builder.frame->layout.code, offset)->was_run ? UNSEEN : offset;
 }
 
 static void go_to(uint32_t offset)
@@ -49,14 +49,14 @@ static void search(struct cases cases)
 {
     if (cases.count > LONGEST_CHAIN) {
         unsigned half = cases.count / 2;
-        struct state *upper = state_split(test_compare(cases.subject, IS_LESS, ir_word(cases.items[half].key)));
+        struct state *upper = state_split(node_test_compare(cases.subject, IS_LESS, ir_word(cases.items[half].key)));
         search((struct cases){cases.subject, cases.items, half, cases.otherwise});
         state_resume(upper);
         search((struct cases){cases.subject, cases.items + half, cases.count - half, cases.otherwise});
         return;
     }
     for (unsigned i = 0; i < cases.count; i++) {
-        struct state *rest = state_split(test_compare(cases.subject, IS_EQUAL, ir_word(cases.items[i].key)));
+        struct state *rest = state_split(node_test_compare(cases.subject, IS_EQUAL, ir_word(cases.items[i].key)));
         go_to(cases.items[i].offset);
         state_resume(rest);
     }
@@ -67,8 +67,8 @@ static void look_up(struct cases cases, unsigned length)
 {
     struct node *position =
         node_untag(node_arithmetic(ARITHMETIC_SUBTRACT, cases.subject, ir_word(cases.items[0].key)));
-    struct state *outside = state_split(test_compare(position, IS_BELOW, ir_word(length)));
-    struct state *inside = builder.state;
+    struct state *outside = state_split(node_test_compare(position, IS_BELOW, ir_word(length)));
+    struct state *inside = ir_builder.state;
     struct block **blocks = ir_allocate(length * sizeof(struct block *));
     struct node *jump = NODE(IR_SWITCH, position);
     jump->immediate = (intptr_t)blocks;
@@ -82,7 +82,7 @@ static void look_up(struct cases cases, unsigned length)
     for (unsigned i = 0; i < length; i++) {
         if (blocks[i])
             continue;
-        builder.state = inside;
+        ir_builder.state = inside;
         struct state *path = state_copy();
         path->block = ir_block();
         for (unsigned same = i; same < length; same++)
@@ -100,17 +100,17 @@ static void translate_kind(uint32_t kind, const void *unused)
 {
     value table = current_literal(2);
     bool is_string = kind == SHAPE_STRING;
-    if (!is_string && (!kind || (kind_types(kind) & (MAY_FLOAT | MAY_HEAP))))
+    if (!is_string && (!kind || (slot_types_of_kind(kind) & (MAY_FLOAT | MAY_HEAP))))
         return;
     value key;
     value offset;
     if (!is_string && slot_is_constant(operand_slot(1), &key)) {
         offset = hash_find(table, key);
-        merge_at(is_undefined(offset) ? jump_target() : (uint32_t)fixnum_value(offset));
+        merge_at(is_undefined(offset) ? translate_jump_target() : (uint32_t)fixnum_value(offset));
         return;
     }
     struct cases cases = {slot_tagged(operand_slot(1)), ir_allocate((size_t)hash_size(table) * sizeof *cases.items), 0,
-                          if_seen(jump_target())};
+                          if_seen(translate_jump_target())};
     for (long cursor = 0; hash_next(table, &cursor, &key, &offset);) {
         uint32_t target = if_seen((uint32_t)fixnum_value(offset));
         if (profile_kind_of(key) == kind && target != cases.otherwise)
@@ -118,7 +118,8 @@ static void translate_kind(uint32_t kind, const void *unused)
     }
     qsort(cases.items, cases.count, sizeof *cases.items, compare_cases);
     if (is_string)
-        cases.subject = call_leaf(hash_find, 2, (struct node *[]){ir_reference((const void *)table), cases.subject});
+        cases.subject =
+            node_call_leaf(hash_find, 2, (struct node *[]){ir_reference((const void *)table), cases.subject});
     uint64_t span = cases.count ? ((uint64_t)cases.items[cases.count - 1].key - (uint64_t)cases.items[0].key) / 2 : 0;
     if (kind == SHAPE_INTEGER && cases.count >= SHORTEST_TABLE && span < (uint64_t)cases.count * SPARSEST_TABLE)
         look_up(cases, (unsigned)span + 1);
@@ -129,6 +130,6 @@ static void translate_kind(uint32_t kind, const void *unused)
 /* What it does not settle goes on to the `when` tests. */
 void translate_jump_table(void)
 {
-    if (assumption_holds(ASSUME_CASE_EQUAL) && is_speculating())
-        dispatch_on(operand_slot(1), translate_kind, NULL);
+    if (assumption_holds(ASSUME_CASE_EQUAL) && guard_is_speculating())
+        guard_dispatch(operand_slot(1), translate_kind, NULL);
 }

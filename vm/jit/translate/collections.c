@@ -1,15 +1,16 @@
 /* The intrinsics of plain Arrays, Hashes and Strings. */
+#include "gc/fast_path.h"
 #include "vm/interp/assumption.h"
 #include "vm/interp/fast_path.h"
 #include "vm/jit/translate/builder.h"
 
-_Static_assert(offsetof(struct array, length) == offsetof(struct string, length), "one load must serve both");
-
 static struct node *length_of(const struct invocation *call)
 {
     struct node *receiver = slot_tagged(call->base);
-    return call->kind == SHAPE_HASH ? node_load(receiver, FIELD_OF(hash, size))
-                                    : node_load(receiver, FIELD_OF(array, length));
+    if (call->kind == SHAPE_HASH)
+        return node_load(receiver, FIELD_OF(hash, size));
+    return call->kind == SHAPE_STRING ? node_load(receiver, FIELD_OF(string, length))
+                                      : node_load(receiver, FIELD_OF(array, length));
 }
 
 static struct node *items_of(const struct invocation *call)
@@ -19,36 +20,37 @@ static struct node *items_of(const struct invocation *call)
 
 static bool translate_length(const struct invocation *call, int unused)
 {
-    produce(slot_of(node_tag(length_of(call)), MAY_FIXNUM));
+    slot_produce(slot_of(node_tag(length_of(call)), MAY_FIXNUM));
     return true;
 }
 
 static bool translate_empty(const struct invocation *call, int unused)
 {
-    intrinsic_answer(call, test_compare(length_of(call), IS_EQUAL, ir_word(0)));
+    intrinsic_answer(call, node_test_compare(length_of(call), IS_EQUAL, ir_word(0)));
     return true;
 }
 
-static bool require_index(const struct invocation *call)
+static bool guard_index(const struct invocation *call)
 {
     if (!(intrinsic_argument_types(call) & MAY_FIXNUM))
         return false;
-    require_kind(call->base + 1, SHAPE_INTEGER, EXIT_argument_type);
+    guard_kind(call->base + 1, SHAPE_INTEGER, EXIT_argument_type);
     return true;
 }
 
-/* Goes on where the position is inside. Once that has often failed, `outside` finishes the instruction elsewhere. */
+/* The bounds check. If it has often failed, it branches to a call of `outside`, which gives the instruction's result.
+ */
 static void check_position(const struct invocation *call, struct node *position, struct node *index,
                            const void *outside)
 {
-    struct test is_inside = test_compare(position, IS_BELOW, length_of(call));
-    if (is_speculating() || !outside) {
-        require(is_inside, EXIT_range);
+    struct test is_inside = node_test_compare(position, IS_BELOW, length_of(call));
+    if (guard_is_speculating() || !outside) {
+        guard_that(is_inside, EXIT_range);
         return;
     }
-    struct state *inside = state_split(test_not(is_inside));
-    produce(slot_of(call_leaf(outside, 2, (struct node *[]){slot_tagged(call->base), index}), MAY_ANYTHING));
-    merge_at(builder.frame->next_offset);
+    struct state *inside = state_split(node_test_not(is_inside));
+    slot_produce(slot_of(node_call_leaf(outside, 2, (struct node *[]){slot_tagged(call->base), index}), MAY_ANYTHING));
+    merge_at(ir_builder.frame->next_offset);
     state_resume(inside);
 }
 
@@ -64,12 +66,12 @@ static void read_item(const struct invocation *call, struct node *index)
     if (counts_back)
         position = node_arithmetic(ARITHMETIC_ADD, length_of(call), position);
     check_position(call, position, index, index_array);
-    produce(slot_of(node_load_item(items_of(call), counts_back ? node_tag(position) : index), MAY_ANYTHING));
+    slot_produce(slot_of(node_load_item(items_of(call), counts_back ? node_tag(position) : index), MAY_ANYTHING));
 }
 
 static bool translate_item(const struct invocation *call, int unused)
 {
-    if (!require_index(call))
+    if (!guard_index(call))
         return false;
     read_item(call, slot_tagged(call->base + 1));
     return true;
@@ -95,15 +97,15 @@ static value store_item(value array, value index, value content)
 
 static bool translate_store(const struct invocation *call, int unused)
 {
-    if (!require_index(call))
+    if (!guard_index(call))
         return false;
     struct node *inputs[] = {slot_tagged(call->base), slot_tagged(call->base + 1), slot_tagged(call->base + 2)};
-    struct test tests[] = {test_compare(node_untag(inputs[1]), IS_BELOW, length_of(call)),
-                           test_not(test_flags(inputs[0], FLAG_FROZEN | ARRAY_SHARED))};
+    struct test tests[] = {node_test_compare(node_untag(inputs[1]), IS_BELOW, length_of(call)),
+                           node_test_not(node_test_bits(inputs[0], LAYOUT_ARRAY_NOT_WRITABLE))};
     struct state *others = NULL;
     for (size_t i = 0; i < COUNT_OF(tests); i++) {
-        if (is_speculating()) {
-            guard(tests[i], EXIT_range);
+        if (guard_is_speculating()) {
+            guard_exit_unless(tests[i], EXIT_range);
             continue;
         }
         struct state *other = state_split(tests[i]);
@@ -111,11 +113,11 @@ static bool translate_store(const struct invocation *call, int unused)
         others = other;
     }
     node_write(holder_of(inputs[0]), items_of(call), 0, inputs[1], call->base + 2);
-    produce(slot_copy(call->base + 2));
+    slot_produce(slot_copy(call->base + 2));
     if (others) {
-        merge_at(builder.frame->next_offset);
+        merge_at(ir_builder.frame->next_offset);
         merge_paths(others);
-        call_helper(store_item, 3, inputs, slot_of(NULL, MAY_ANYTHING));
+        translate_by_call(store_item, 3, inputs, slot_of(NULL, MAY_ANYTHING));
     }
     return true;
 }
@@ -183,10 +185,10 @@ static const struct {
     [HELPER_CHARACTERS] = {count_characters, MAY_FIXNUM, false, false},
 };
 
-static void require_string(unsigned index)
+static void guard_string(unsigned index)
 {
     if (slot_kind(index) != SHAPE_STRING)
-        require((struct test){TEST_TYPE, .immediate = TYPE_STRING, .left = slot_tagged(index)}, EXIT_argument_type);
+        guard_that((struct test){TEST_TYPE, .immediate = TYPE_STRING, .left = slot_tagged(index)}, EXIT_argument_type);
 }
 
 static bool translate_by_helper(const struct invocation *call, int helper)
@@ -195,14 +197,14 @@ static bool translate_by_helper(const struct invocation *call, int helper)
     if (helpers[helper].takes_string && intrinsic_argument_types(call) != MAY_HEAP)
         return false;
     if (helpers[helper].takes_string)
-        require_string(call->base + 1);
+        guard_string(call->base + 1);
     if (helpers[helper].changes_receiver)
-        require_unfrozen(call->base);
+        guard_unfrozen(call->base);
     for (unsigned i = 0; i <= call->count; i++)
         inputs[i] = slot_tagged(call->base + i);
     struct slot result = slot_of(NULL, helpers[helper].types);
     result.kind = result.types == MAY_HEAP ? call->kind : 0;
-    call_helper(helpers[helper].function, call->count + 1, inputs, result);
+    translate_by_call(helpers[helper].function, call->count + 1, inputs, result);
     return true;
 }
 
@@ -211,44 +213,49 @@ static struct node *end_of_holder(struct node *holder, bool is_embedded)
 {
     struct node *size;
     if (is_embedded) {
-        struct node *distance = node_arithmetic(ARITHMETIC_SUBTRACT, holder, ir_word((intptr_t)gc_heap_base));
-        struct node *page = node_arithmetic(ARITHMETIC_SHIFT_RIGHT, distance, ir_word(GC_PAGE_SHIFT - 1));
-        size = node_load_item(ir_word((intptr_t)gc_page_cell_sizes), node_arithmetic(ARITHMETIC_OR, page, ir_word(1)));
+        /* Shifting one bit less and setting the tag gives the page's number as a fixnum, to index with. */
+        struct gc_size_table table = gc_size_table();
+        struct node *distance = node_arithmetic(ARITHMETIC_SUBTRACT, holder, ir_word((intptr_t)table.base));
+        struct node *page = node_arithmetic(ARITHMETIC_SHIFT_RIGHT, distance, ir_word(table.shift - FIXNUM_SHIFT));
+        size =
+            node_load_item(ir_word((intptr_t)table.sizes), node_arithmetic(ARITHMETIC_OR, page, ir_word(FIXNUM_TAG)));
     } else {
-        struct node *slots = node_arithmetic(ARITHMETIC_ADD, node_load(holder, FIELD_OF(header, shape)), ir_word(1));
-        size = node_arithmetic(ARITHMETIC_MULTIPLY, slots, ir_word(sizeof(value)));
+        struct node *words = node_arithmetic(ARITHMETIC_ADD, node_load_bits(holder, LAYOUT_VECTOR_CAPACITY, 0),
+                                             ir_word(offsetof(struct vector, slots) / sizeof(value)));
+        size = node_arithmetic(ARITHMETIC_MULTIPLY, words, ir_word(sizeof(value)));
     }
     return node_arithmetic(ARITHMETIC_ADD, holder, size);
 }
 
-/* In a loop it is worth the room to push in place, while the array has room. */
+/* Inside a loop, pushing onto an array that has spare capacity is worth the extra machine code. Elsewhere it is a call.
+ */
 static bool translate_push(const struct invocation *call, int unused)
 {
     if (!loop_is_open())
         return translate_by_helper(call, HELPER_PUSH);
     struct node *array = slot_tagged(call->base);
     slot_tagged(call->base + 1);
-    struct state *others = state_split(test_not(test_flags(array, FLAG_FROZEN | ARRAY_SHARED)));
+    struct state *others = state_split(node_test_not(node_test_bits(array, LAYOUT_ARRAY_NOT_WRITABLE)));
     struct node *length = length_of(call);
     struct node *place = node_arithmetic(ARITHMETIC_ADD, items_of(call),
                                          node_arithmetic(ARITHMETIC_MULTIPLY, length, ir_word(sizeof(value))));
     struct node *holder = holder_of(array);
     struct state *with_room = NULL;
-    struct state *apart = state_split(test_compare(holder, IS_EQUAL, array));
+    struct state *apart = state_split(node_test_compare(holder, IS_EQUAL, array));
     for (int is_embedded = true; is_embedded >= 0; is_embedded--) {
         if (!is_embedded)
             state_resume(apart);
-        struct state *full = state_split(test_compare(place, IS_BELOW, end_of_holder(holder, is_embedded)));
+        struct state *full = state_split(node_test_compare(place, IS_BELOW, end_of_holder(holder, is_embedded)));
         full->next = others;
         others = full;
-        builder.state->next = with_room;
-        with_room = builder.state;
+        ir_builder.state->next = with_room;
+        with_room = ir_builder.state;
     }
     merge_paths(with_room);
     node_write(holder, place, 0, NULL, call->base + 1);
     node_store(array, FIELD_OF(array, length), node_arithmetic(ARITHMETIC_ADD, length, ir_word(1)));
-    produce(slot_copy(call->base));
-    merge_at(builder.frame->next_offset);
+    slot_produce(slot_copy(call->base));
+    merge_at(ir_builder.frame->next_offset);
     merge_paths(others);
     return translate_by_helper(call, HELPER_PUSH);
 }
@@ -257,14 +264,14 @@ static bool translate_string_equality(const struct invocation *call, int unused)
 {
     struct node *other = slot_tagged(call->base + 1);
     if (intrinsic_argument_types(call) != MAY_HEAP) {
-        struct state *on_heap = state_split(test_not((struct test){TEST_HEAP, .left = other}));
-        produce(slot_constant(boolean(call->negates)));
-        merge_at(builder.frame->next_offset);
+        struct state *on_heap = state_split(node_test_not((struct test){TEST_HEAP, .left = other}));
+        slot_produce(slot_constant(boolean(call->negates)));
+        merge_at(ir_builder.frame->next_offset);
         state_resume(on_heap);
     }
-    require_string(call->base + 1);
-    call_helper(call->negates ? unequal_strings : equal_strings, 2, (struct node *[]){slot_tagged(call->base), other},
-                slot_of(NULL, MAY_BOOLEAN));
+    guard_string(call->base + 1);
+    translate_by_call(call->negates ? unequal_strings : equal_strings, 2,
+                      (struct node *[]){slot_tagged(call->base), other}, slot_of(NULL, MAY_BOOLEAN));
     return true;
 }
 
@@ -283,28 +290,29 @@ static value byte_outside(value string, value index)
 
 static bool translate_byte(const struct invocation *call, int unused)
 {
-    if (!require_index(call))
+    if (!guard_index(call))
         return false;
     struct node *position = node_untag(slot_tagged(call->base + 1));
     check_position(call, position, slot_tagged(call->base + 1), byte_outside);
-    produce(slot_of(node_tag(node_load(byte_address(call, position), 0, 1)), MAY_FIXNUM));
+    slot_produce(slot_of(node_tag(node_load(byte_address(call, position), 0, 1)), MAY_FIXNUM));
     return true;
 }
 
 static bool translate_set_byte(const struct invocation *call, int unused)
 {
-    if (!is_speculating() || !require_index(call))
+    if (!guard_is_speculating() || !guard_index(call))
         return false;
     struct node *string = slot_tagged(call->base);
     struct node *position = node_untag(slot_tagged(call->base + 1));
-    require_kind(call->base + 2, SHAPE_INTEGER, EXIT_argument_type);
+    guard_kind(call->base + 2, SHAPE_INTEGER, EXIT_argument_type);
     check_position(call, position, NULL, NULL);
-    /* The builtin sees to the first change, and to a code range that has been worked out since. */
-    struct state *unready = state_split(test_not(test_flags(string, (uint8_t) ~(STRING_EXTERNAL | FLAG_ANNEXED))));
+    /* The builtin handles a string that is frozen, shares its bytes or has a cached code range. It clears the last two.
+     */
+    struct state *unready = state_split(node_test_not(node_test_bits(string, LAYOUT_STRING_NOT_WRITABLE)));
     node_store(byte_address(call, position), 0, 1, node_untag(slot_tagged(call->base + 2)));
-    produce(slot_copy(call->base + 2));
-    unready->next = builder.frame->slow_paths;
-    builder.frame->slow_paths = unready;
+    slot_produce(slot_copy(call->base + 2));
+    unready->next = ir_builder.frame->slow_paths;
+    ir_builder.frame->slow_paths = unready;
     return true;
 }
 
@@ -314,20 +322,21 @@ static void index_by_string(uint32_t kind, const void *unused)
         translate_by_step();
         return;
     }
-    /* Either of these would let the literal itself out. */
+    /* The literal is used as the key without being copied, which either of these would let the program see. */
     struct node *hash = slot_tagged(operand_slot(3));
-    require(test_not(test_flags(hash, HASH_BY_IDENTITY | HASH_DEFAULT_PROC)), EXIT_receiver);
-    call_helper(hash_get, 2, (struct node *[]){hash, ir_reference((const void *)current_literal(4))},
-                slot_of(NULL, MAY_ANYTHING));
+    guard_that(node_test_not(node_test_bits(hash, layout_either(LAYOUT_HASH_BY_IDENTITY, LAYOUT_HASH_DEFAULT_PROC))),
+               EXIT_receiver);
+    translate_by_call(hash_get, 2, (struct node *[]){hash, ir_reference((const void *)current_literal(4))},
+                      slot_of(NULL, MAY_ANYTHING));
 }
 
-bool collection_index_by_string(void)
+bool translate_index_by_string(void)
 {
-    dispatch_on(operand_slot(3), index_by_string, NULL);
+    guard_dispatch(operand_slot(3), index_by_string, NULL);
     return true;
 }
 
-const struct intrinsic collection_intrinsics[] = {
+static const struct intrinsic intrinsics[] = {
     {SHAPE_ARRAY, NULL, "[]", 1, translate_item, 0},
     {SHAPE_ARRAY, NULL, "at", 1, translate_item, 0},
     {SHAPE_ARRAY, NULL, "first", 0, translate_fixed_item, 0},
@@ -358,3 +367,8 @@ const struct intrinsic collection_intrinsics[] = {
     {SHAPE_STRING, NULL, "setbyte", 2, translate_set_byte, 0},
     {0},
 };
+
+const struct intrinsic *intrinsic_collections(void)
+{
+    return intrinsics;
+}

@@ -1,17 +1,13 @@
 /* Instance variables, and the members of Structs. */
-#include "vm/data/core_classes.h"
 #include "vm/data/shape.h"
 #include "vm/interp/interpreter.h"
 #include "vm/jit/translate/builder.h"
 
-/* Strings, Arrays and Hashes keep theirs elsewhere. */
 static bool has_own_fields(uint32_t kind)
 {
-    if (!kind || kind_types(kind) != MAY_HEAP || (kind & KIND_BIG))
+    if (!kind || slot_types_of_kind(kind) != MAY_HEAP || (kind & KIND_BIG))
         return false;
-    value klass = (value)kind_class(kind);
-    return !module_inherits(klass, class_string) && !module_inherits(klass, class_array) &&
-           !module_inherits(klass, class_hash);
+    return layout_has_own_fields((value)slot_class_of_kind(kind));
 }
 
 static struct node *holder_of(struct node *object, int32_t place, size_t *offset)
@@ -23,19 +19,19 @@ static struct node *holder_of(struct node *object, int32_t place, size_t *offset
 
 static bool produce_if_known(const struct node *object, int32_t place)
 {
-    for (unsigned i = 0; i < builder.state->known_count; i++) {
-        if (builder.state->known[i].object == object && builder.state->known[i].place == place) {
-            produce(builder.state->known[i].content);
+    for (unsigned i = 0; i < ir_builder.state->known_count; i++) {
+        if (ir_builder.state->known[i].object == object && ir_builder.state->known[i].place == place) {
+            slot_produce(ir_builder.state->known[i].content);
             return true;
         }
     }
     return false;
 }
 
-/* Two nodes may be one object, so a write makes it forget that place in all of them. */
+/* Saves a later load of the same field. Two nodes may be one object, so a write forgets that place in all objects. */
 static struct slot remember(const struct node *object, int32_t place, struct slot content, bool is_written)
 {
-    struct state *state = builder.state;
+    struct state *state = ir_builder.state;
     unsigned kept = 0;
     for (unsigned i = state->known_count == KNOWN_FIELDS; i < state->known_count; i++) {
         if (!is_written || state->known[i].place != place)
@@ -48,19 +44,19 @@ static struct slot remember(const struct node *object, int32_t place, struct slo
 
 static void read_at(struct node *object, int32_t place, struct node *holder, size_t offset)
 {
-    produce(remember(object, place, slot_of(node_load(holder, offset, sizeof(value)), MAY_ANYTHING), false));
+    slot_produce(remember(object, place, slot_of(node_load(holder, offset, sizeof(value)), MAY_ANYTHING), false));
 }
 
-void field_read(unsigned object, uint32_t kind, value name)
+void translate_field_read(unsigned object, uint32_t kind, value name)
 {
     if (!has_own_fields(kind) || !shape_settles_field(kind, name)) {
-        call_helper(field_get, 2, (struct node *[]){slot_tagged(object), ir_word((intptr_t)name)},
-                    slot_of(NULL, MAY_ANYTHING));
+        translate_by_call(field_get, 2, (struct node *[]){slot_tagged(object), ir_word((intptr_t)name)},
+                          slot_of(NULL, MAY_ANYTHING));
         return;
     }
     int32_t place = field_place(kind, name);
     if (place == PLACE_ABSENT) {
-        produce(slot_constant(VALUE_NIL));
+        slot_produce(slot_constant(VALUE_NIL));
         return;
     }
     struct node *source = slot_tagged(object);
@@ -71,7 +67,7 @@ void field_read(unsigned object, uint32_t kind, value name)
     read_at(source, place, holder, offset);
 }
 
-bool field_write(unsigned object, uint32_t kind, value name, unsigned content)
+bool translate_field_write(unsigned object, uint32_t kind, value name, unsigned content)
 {
     if (!has_own_fields(kind))
         return false;
@@ -81,7 +77,7 @@ bool field_write(unsigned object, uint32_t kind, value name, unsigned content)
     uint32_t shape = adds ? shape_transition(kind, name) : kind;
     if (!shape)
         return false;
-    require_unfrozen(object);
+    guard_unfrozen(object);
     slot_tagged(content);
     struct node *target = slot_tagged(object);
     size_t offset;
@@ -89,7 +85,7 @@ bool field_write(unsigned object, uint32_t kind, value name, unsigned content)
     node_write(holder, holder, offset, NULL, content);
     remember(target, field_place(shape, name), slot_copy(content), true);
     if (adds) {
-        node_store(target, FIELD_OF(header, shape), ir_word(shape));
+        node_store_bits(target, LAYOUT_SHAPE, shape);
         slots_forget_kind(kind);
         slot_learn(object, MAY_HEAP, shape);
     }
@@ -97,47 +93,49 @@ bool field_write(unsigned object, uint32_t kind, value name, unsigned content)
 }
 
 /* The content to write is in the slot after the object. */
-void field_access_member(unsigned index, size_t member, bool writes)
+void translate_member(unsigned index, size_t member, bool writes)
 {
     struct node *object = slot_tagged(index);
     if (!writes && produce_if_known(object, (int32_t)member))
         return;
     size_t offset = offsetof(struct struct_object, members) + member * sizeof(value);
-    require((struct test){TEST_TYPE, .immediate = TYPE_STRUCT, .left = object}, EXIT_receiver);
-    require(test_compare(node_load(object, FIELD_OF(header, extra)), IS_ABOVE, ir_word((intptr_t)member)), EXIT_range);
+    guard_that((struct test){TEST_TYPE, .immediate = TYPE_STRUCT, .left = object}, EXIT_receiver);
+    guard_that(node_test_compare(node_load_bits(object, LAYOUT_STRUCT_LENGTH, 0), IS_ABOVE, ir_word((intptr_t)member)),
+               EXIT_range);
     if (!writes) {
         read_at(object, (int32_t)member, object, offset);
         return;
     }
-    require_unfrozen(index);
+    guard_unfrozen(index);
     node_write(object, object, offset, NULL, index + 1);
-    produce(remember(object, (int32_t)member, slot_copy(index + 1), true));
+    slot_produce(remember(object, (int32_t)member, slot_copy(index + 1), true));
 }
 
 static void translate_write(uint32_t kind)
 {
-    unsigned self = builder.frame->layout.base;
+    unsigned self = ir_builder.frame->layout.base;
     value name = current_site()->name;
-    if (field_write(self, kind, name, operand_slot(3)))
+    if (translate_field_write(self, kind, name, operand_slot(3)))
         return;
-    if (builder.frame->seen->needs_frames) {
+    if (ir_builder.frame->seen->needs_frames) {
         translate_by_step();
         return;
     }
-    call_leaf(field_set, 3,
-              (struct node *[]){slot_tagged(self), ir_word((intptr_t)name), slot_tagged(operand_slot(3))});
+    node_call_leaf(field_set, 3,
+                   (struct node *[]){slot_tagged(self), ir_word((intptr_t)name), slot_tagged(operand_slot(3))});
     slots_forget_kind(0);
 }
 
 static void translate_case(uint32_t kind, const void *unused)
 {
-    enum opcode opcode = *builder.frame->pc;
+    enum opcode opcode = *ir_builder.frame->pc;
     if (opcode == OP_set_field)
         translate_write(kind);
     else if (opcode == OP_get_field)
-        field_read(builder.frame->layout.base, kind, current_site()->name);
+        translate_field_read(ir_builder.frame->layout.base, kind, current_site()->name);
     else if (kind && shape_settles_field(kind & ~(uint32_t)KIND_BIG, current_site()->name))
-        produce(slot_constant(boolean(field_place(kind & ~(uint32_t)KIND_BIG, current_site()->name) != PLACE_ABSENT)));
+        slot_produce(
+            slot_constant(boolean(field_place(kind & ~(uint32_t)KIND_BIG, current_site()->name) != PLACE_ABSENT)));
     else
         translate_by_step();
 }
@@ -146,6 +144,6 @@ bool translate_field(enum opcode opcode)
 {
     if (opcode < OP_get_field || opcode > OP_test_field)
         return false;
-    dispatch_on(builder.frame->layout.base, translate_case, NULL);
+    guard_dispatch(ir_builder.frame->layout.base, translate_case, NULL);
     return true;
 }

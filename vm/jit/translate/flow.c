@@ -1,4 +1,5 @@
-/* Which temporaries are live where, and what else can be read off a code's instructions. */
+/* Liveness analysis of the temporaries, and the other facts that can be read off a bytecode body. Locals are always
+ * live, since a block or a Binding may read them. */
 #include "vm/jit/translate/builder.h"
 
 static bool has_destination(enum opcode opcode)
@@ -168,16 +169,16 @@ static struct flow *allocate_flow(const struct code *code)
 {
     size_t live_size = (code->instruction_length + 1) * sizeof(uint64_t);
     size_t size = sizeof(struct flow) + live_size + code->instruction_length;
-    struct flow *flow = code->instruction_length > LONG_CODE ? calloc(1, size) : ir_allocate_lasting(size);
+    struct flow *flow = code->instruction_length > LONG_BODY ? calloc(1, size) : ir_allocate_lasting(size);
     if (!flow)
-        _longjmp(ir_abandoned, 1);
+        ir_abandon();
     *flow = (struct flow){NULL, code, (uint64_t *)(flow + 1), (bool *)(flow + 1) + live_size,
                           .yields = code->parameters.has_block};
-    if (code->instruction_length > LONG_CODE) {
+    if (code->instruction_length > LONG_BODY) {
         code->heat->record->flow = flow;
     } else {
-        flow->next = builder.flows;
-        builder.flows = flow;
+        flow->next = ir_builder.flows;
+        ir_builder.flows = flow;
     }
     return flow;
 }
@@ -186,11 +187,12 @@ const struct flow *flow_of(const struct code *code)
 {
     if (code->heat->record->flow)
         return code->heat->record->flow;
-    for (const struct flow *known = builder.flows; known; known = known->next) {
+    for (const struct flow *known = ir_builder.flows; known; known = known->next) {
         if (known->code == code)
             return known;
     }
-    /* Each instruction takes two units or more. Nothing may fail once a kept flow has been started. */
+    /* Each instruction takes two words or more. This comes first because a long body's flow is kept, and so must not be
+     * abandoned half made. */
     struct step *steps = ir_allocate((code->instruction_length / 2 + 1) * sizeof *steps);
     struct flow *flow = allocate_flow(code);
     unsigned count = 0;

@@ -1,5 +1,6 @@
-/* Builtins that have a translation of their own. Each covers only the case that is a few instructions, and requires
- * it: what a builtin means otherwise is written once, in the builtin. These are the ones that any object has. */
+/* Intrinsics: builtins that have a translation of their own. Each covers only the case that takes a few instructions,
+ * and guards for it, so the builtin's full meaning is written once, in the builtin. These are the ones of any object.
+ */
 #include "vm/data/core_classes.h"
 #include "vm/data/string.h"
 #include "vm/jit/translate/builder.h"
@@ -7,13 +8,13 @@
 uint8_t intrinsic_argument_types(const struct invocation *call)
 {
     uint8_t possible = slot_at(call->base + 1)->types;
-    uint8_t seen = call->is_expanded ? 0 : possible & builder.frame->seen->argument_types;
+    uint8_t seen = call->is_expanded ? 0 : possible & ir_builder.frame->seen->argument_types;
     return seen ? seen : possible;
 }
 
 void intrinsic_answer(const struct invocation *call, struct test test)
 {
-    produce(slot_of_test(call->negates ? test_not(test) : test));
+    slot_produce(slot_of_test(call->negates ? node_test_not(test) : test));
 }
 
 static bool translate_identical(const struct invocation *call, int unused)
@@ -21,16 +22,16 @@ static bool translate_identical(const struct invocation *call, int unused)
     uint8_t left = slot_at(call->base)->types;
     uint8_t right = slot_at(call->base + 1)->types;
     if (left & right)
-        intrinsic_answer(call, test_compare(slot_tagged(call->base), IS_EQUAL, slot_tagged(call->base + 1)));
+        intrinsic_answer(call, node_test_compare(slot_tagged(call->base), IS_EQUAL, slot_tagged(call->base + 1)));
     else
-        produce(slot_constant(boolean(call->negates)));
+        slot_produce(slot_constant(boolean(call->negates)));
     return true;
 }
 
 /* `!=` and `===` ask `==`. */
 static bool translate_by_equality(const struct invocation *call, int negates)
 {
-    struct method *equal = call_find_method(call->kind, SYM("=="));
+    struct method *equal = translate_find_method(call->kind, SYM("=="));
     struct invocation asking = *call;
     asking.negates = negates;
     return equal && equal->kind == METHOD_NATIVE && intrinsic_translate(&asking, equal);
@@ -38,19 +39,19 @@ static bool translate_by_equality(const struct invocation *call, int negates)
 
 static bool translate_is_one_of(const struct invocation *call, int types)
 {
-    produce(slot_constant(boolean(kind_types(call->kind) & types)));
+    slot_produce(slot_constant(boolean(slot_types_of_kind(call->kind) & types)));
     return true;
 }
 
 static bool translate_itself(const struct invocation *call, int unused)
 {
-    produce(slot_copy(call->base));
+    slot_produce(slot_copy(call->base));
     return true;
 }
 
 static const struct module *visible_class(uint32_t kind)
 {
-    const struct module *klass = kind_class(kind);
+    const struct module *klass = slot_class_of_kind(kind);
     while (module_has(klass, MODULE_SINGLETON))
         klass = klass->superclass;
     return klass;
@@ -58,16 +59,16 @@ static const struct module *visible_class(uint32_t kind)
 
 static bool translate_class(const struct invocation *call, int unused)
 {
-    produce(slot_constant((value)visible_class(call->kind)));
+    slot_produce(slot_constant((value)visible_class(call->kind)));
     return true;
 }
 
 static bool decide_kind_of(uint32_t kind, value module)
 {
-    bool inherits = module_inherits((value)kind_class(kind), module);
+    bool inherits = module_inherits((value)slot_class_of_kind(kind), module);
     if (!inherits && !is_class(module))
         ir_depend(DEPENDS_ON_METHOD, dependency_wildcard(), kind);
-    produce(slot_constant(boolean(inherits)));
+    slot_produce(slot_constant(boolean(inherits)));
     return true;
 }
 
@@ -91,31 +92,32 @@ static bool translate_has_instance(const struct invocation *call, int unused)
     if (slot_kind(subject))
         return decide_kind_of(slot_kind(subject), module);
     if (module == class_symbol || module == class_float || module == class_nil) {
-        produce(slot_of_test(test_kind(subject, module_of(module)->root_shape)));
+        slot_produce(slot_of_test(slot_test_kind(subject, module_of(module)->root_shape)));
         return true;
     }
     for (size_t i = 0; i < COUNT_OF(typed); i++) {
         if (typed[i].klass == module) {
-            produce(slot_of_test((struct test){TEST_TYPE, .immediate = typed[i].type, .left = slot_tagged(subject)}));
+            slot_produce(
+                slot_of_test((struct test){TEST_TYPE, .immediate = typed[i].type, .left = slot_tagged(subject)}));
             return true;
         }
     }
     return false;
 }
 
-/* Only where the answer is the method's being there, or respond_to_missing? has its first meaning. */
+/* Only where the answer is the method's being there, or respond_to_missing? is still the builtin one. */
 static bool translate_respond_to(const struct invocation *call, int unused)
 {
     value name;
     if (!slot_is_constant(call->base + 1, &name) || !is_symbol(name) ||
-        !is_nil(builder.frame->layout.code->scope->refinements))
+        !is_nil(ir_builder.frame->layout.code->scope->refinements))
         return false;
-    const struct method *method = call_find_method(call->kind, name);
-    const struct method *fallback = method ? NULL : call_find_method(call->kind, SYM("respond_to_missing?"));
+    const struct method *method = translate_find_method(call->kind, name);
+    const struct method *fallback = method ? NULL : translate_find_method(call->kind, SYM("respond_to_missing?"));
     if (method ? method->visibility != VISIBILITY_PUBLIC
                : !fallback || !fallback->builtin || fallback->kind != METHOD_NATIVE)
         return false;
-    produce(slot_constant(boolean(method)));
+    slot_produce(slot_constant(boolean(method)));
     return true;
 }
 
@@ -160,12 +162,12 @@ static bool is_defined_in(const struct method *method, const char *name)
 
 bool intrinsic_translate(const struct invocation *call, const struct method *method)
 {
-    static const struct intrinsic *const tables[] = {number_intrinsics, collection_intrinsics, object_intrinsics};
+    const struct intrinsic *const tables[] = {intrinsic_numbers(), intrinsic_collections(), object_intrinsics};
     /* One class's method could be given to another, where a name would mislead. */
     if (!method->builtin || !method->position)
         return false;
     const char *name = symbol_text(method->original_name);
-    bool is_own = method->position->module == kind_class(call->kind);
+    bool is_own = method->position->module == slot_class_of_kind(call->kind);
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         for (const struct intrinsic *row = tables[i]; row->name; row++) {
             if (row->count != call->count || row->name[0] != name[0] || (row->kind && row->kind != call->kind))

@@ -1,6 +1,7 @@
-/* Calls whose method is found as the code runs: those with too many kinds of receiver to test for, and those by a name
- * that is a value. A finder returns the call's result, or undefined: having found a code that can be entered as the
- * arguments stand, or else having left the call to the interpreter. */
+/* Calls whose method is found at run time: those with too many kinds of receiver to guard for, and those whose name is
+ * a value, as with `send`. The machine code calls a finder, which has three outcomes. It may make the call itself and
+ * return the result. Or it returns undefined and sets `found`, for the machine code to call. Or it returns undefined
+ * with no `found.code`, and the interpreter runs the instruction. */
 #include "vm/interp/fast_path.h"
 #include "vm/interp/interpreter.h"
 #include "vm/jit/translate/builder.h"
@@ -78,27 +79,27 @@ static value find_for_symbol(value name, value *base, int count, value block)
 static void find_and_call(const struct invocation *call, const void *finder, struct node *subject, unsigned shift)
 {
     unsigned end = call->base + call->count + 1;
-    frames_store_all(end > slot_top(builder.frame) ? end : slot_top(builder.frame));
+    state_store_all(end > slot_top(ir_builder.frame) ? end : slot_top(ir_builder.frame));
     struct node *inputs[] = {subject, ir_address(IR_SLOTS, (intptr_t)(call->base * sizeof(value))),
                              ir_word(call->count), call->block};
-    struct node *result = frames_call(IR_CALL, finder, COUNT_OF(inputs), inputs);
-    struct state *unanswered = state_split(test_compare(result, IS_NOT_EQUAL, ir_word(VALUE_UNDEFINED)));
-    produce(slot_of(result, MAY_ANYTHING));
-    merge_at(builder.frame->next_offset);
+    struct node *result = node_call(IR_CALL, finder, COUNT_OF(inputs), inputs);
+    struct state *unanswered = state_split(node_test_compare(result, IS_NOT_EQUAL, ir_word(VALUE_UNDEFINED)));
+    slot_produce(slot_of(result, MAY_ANYTHING));
+    merge_at(ir_builder.frame->next_offset);
 
     state_resume(unanswered);
     struct node *code = node_load(ir_word((intptr_t)&found.code), 0, sizeof(value));
-    struct state *unknown = state_split(test_compare(code, IS_NOT_EQUAL, ir_word(0)));
+    struct state *unknown = state_split(node_test_compare(code, IS_NOT_EQUAL, ir_word(0)));
     struct node *callee[] = {node_load(code, FIELD_OF(code, frame_header)),
                              node_load(ir_word((intptr_t)&found.method), 0, sizeof(value)), ir_word(0), call->block,
                              code};
-    result = frames_call(IR_CALL_CODE, NULL, COUNT_OF(callee), callee);
+    result = node_call(IR_CALL_CODE, NULL, COUNT_OF(callee), callee);
     result->displacement = (int32_t)(call->base + shift);
-    produce(slot_of(result, MAY_ANYTHING));
-    merge_at(builder.frame->next_offset);
+    slot_produce(slot_of(result, MAY_ANYTHING));
+    merge_at(ir_builder.frame->next_offset);
 
     state_resume(unknown);
-    frames_step();
+    translate_stored_step();
 }
 
 static bool is_plain(const struct invocation *call)
@@ -108,7 +109,7 @@ static bool is_plain(const struct invocation *call)
 
 bool megamorphic_call(const struct invocation *call)
 {
-    if (!is_plain(call) || !builder.frame->seen->was_run)
+    if (!is_plain(call) || !ir_builder.frame->seen->was_run)
         return false;
     cache_share(current_cache());
     find_and_call(call, find_or_call, ir_word((intptr_t)current_cache()), 0);
@@ -117,7 +118,7 @@ bool megamorphic_call(const struct invocation *call)
 
 bool megamorphic_send(const struct invocation *call)
 {
-    if (!is_plain(call) || call->count == 0 || !is_nil(builder.frame->layout.code->scope->refinements))
+    if (!is_plain(call) || call->count == 0 || !is_nil(ir_builder.frame->layout.code->scope->refinements))
         return false;
     find_and_call(call, find_sent, slot_tagged(call->base + 1), 1);
     return true;

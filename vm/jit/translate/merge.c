@@ -22,11 +22,11 @@ static bool is_phi_of(const struct node *node, const struct block *block)
 
 void merge_into(struct block *target, const struct state *wanted)
 {
-    unsigned end = slot_top(builder.frame) + CALL_ROOM;
+    unsigned end = slot_top(ir_builder.frame) + CALL_ROOM;
     struct node *inputs[end];
     unsigned count = 0;
-    ir_place(builder.state->block);
-    frames_build(wanted->built_depth);
+    ir_place(ir_builder.state->block);
+    state_build_frames(wanted->built_depth);
     for (unsigned i = 0; i < end; i++) {
         const struct slot *slot = &wanted->slots[i];
         if (slot->types && slot->is_stored)
@@ -36,10 +36,11 @@ void merge_into(struct block *target, const struct state *wanted)
         else if (is_phi_of(slot->tagged, target))
             inputs[count++] = slot_tagged(i);
     }
-    builder.state->block->targets[0] = target;
+    ir_builder.state->block->targets[0] = target;
     state_end(IR_JUMP, count, inputs);
 }
 
+/* What is known of a slot on all the paths. Where they hold different nodes, it adds a phi to the block. */
 static struct slot join(const struct state *paths, unsigned index, struct block *block)
 {
     struct slot joined = paths->slots[index];
@@ -81,11 +82,11 @@ void merge_paths(struct state *paths)
     *merged = (struct state){.block = ir_block(), .fresh = paths->fresh};
     for (const struct state *path = paths; path; path = path->next)
         merged->built_depth = path->built_depth > merged->built_depth ? path->built_depth : merged->built_depth;
-    for (unsigned i = 0; i < slot_top(builder.frame) + CALL_ROOM; i++)
+    for (unsigned i = 0; i < slot_top(ir_builder.frame) + CALL_ROOM; i++)
         merged->slots[i] = join(paths, i, merged->block);
     for (struct state *next; paths; paths = next) {
         next = paths->next;
-        builder.state = paths;
+        ir_builder.state = paths;
         merge_into(merged->block, merged);
         merged->fresh = merged->fresh == paths->fresh ? merged->fresh : NULL;
     }
@@ -96,11 +97,11 @@ void merge_paths(struct state *paths)
 static uint32_t follow_decided_jumps(uint32_t offset)
 {
     for (;;) {
-        const uint16_t *pc = builder.frame->layout.code->instructions + offset;
+        const uint16_t *pc = ir_builder.frame->layout.code->instructions + offset;
         uint32_t next = offset + instruction_length(*pc);
         if (loop_starts_at(offset) || (*pc != OP_jump && *pc != OP_jump_if && *pc != OP_jump_unless))
             return offset;
-        uint8_t types = *pc == OP_jump ? MAY_TRUE : slot_at(builder.frame->layout.base + pc[1])->types;
+        uint8_t types = *pc == OP_jump ? MAY_TRUE : slot_at(ir_builder.frame->layout.base + pc[1])->types;
         bool is_truthy = types & ~MAY_FALSY;
         if (is_truthy == !!(types & MAY_FALSY))
             return offset;
@@ -110,7 +111,7 @@ static uint32_t follow_decided_jumps(uint32_t offset)
 
 void merge_at(uint32_t offset)
 {
-    struct inlined *frame = builder.frame;
+    struct inlined *frame = ir_builder.frame;
     offset = follow_decided_jumps(offset);
     slots_keep_live(frame->flow->live[offset]);
     if (frame->is_visited[offset]) {
@@ -120,22 +121,22 @@ void merge_at(uint32_t offset)
     struct state **link = &frame->waiting;
     while (*link && (*link)->offset <= offset)
         link = &(*link)->next;
-    builder.state->offset = offset;
-    builder.state->next = *link;
-    *link = builder.state;
-    builder.state = NULL;
-    builder.snapshot = NULL;
+    ir_builder.state->offset = offset;
+    ir_builder.state->next = *link;
+    *link = ir_builder.state;
+    ir_builder.state = NULL;
+    ir_builder.snapshot = NULL;
 }
 
 bool merge_is_due(void)
 {
-    const struct inlined *frame = builder.frame;
+    const struct inlined *frame = ir_builder.frame;
     return (frame->waiting && frame->waiting->offset <= frame->offset) || frame->is_visited[frame->offset];
 }
 
 bool merge_next(void)
 {
-    struct inlined *frame = builder.frame;
+    struct inlined *frame = ir_builder.frame;
     struct state *first = frame->waiting;
     if (!first)
         return false;

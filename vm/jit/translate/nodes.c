@@ -16,7 +16,7 @@ void node_store(struct node *base, size_t offset, size_t size, struct node *cont
     node->displacement = (int32_t)offset;
 }
 
-/* A fixnum is twice its number and one, so half the scale and a step back make it an index. */
+/* A fixnum is 2n + 1. With half the scale and a step back it indexes words as it is, without being untagged. */
 static void index_by_fixnum(struct node *node)
 {
     node->variant = sizeof(value);
@@ -35,10 +35,10 @@ void node_write(struct node *cell, struct node *base, size_t offset, struct node
 {
     struct node *inputs[] = {slot_tagged(content), cell, base, index};
     bool may_refer = slot_at(content)->types & (MAY_FLOAT | MAY_SYMBOL | MAY_HEAP);
-    for (int is_barrier = may_refer && cell != builder.state->fresh; is_barrier >= 0; is_barrier--) {
+    for (int is_barrier = may_refer && cell != ir_builder.state->fresh; is_barrier >= 0; is_barrier--) {
         /* A store has no use for the cell. */
         inputs[1] = is_barrier ? cell : inputs[0];
-        struct node *node = ir_append(builder.state->block, is_barrier ? IR_BARRIER : IR_STORE,
+        struct node *node = ir_append(ir_builder.state->block, is_barrier ? IR_BARRIER : IR_STORE,
                                       2U + (unsigned)is_barrier + (index != NULL), inputs + !is_barrier);
         node->variant = sizeof(value);
         node->displacement = (int32_t)offset;
@@ -88,45 +88,78 @@ struct node *node_arithmetic(enum arithmetic kind, struct node *left, struct nod
 
 struct node *node_untag(struct node *fixnum)
 {
-    return node_arithmetic(ARITHMETIC_SHIFT_RIGHT, fixnum, ir_word(1));
+    return node_arithmetic(ARITHMETIC_SHIFT_RIGHT, fixnum, ir_word(FIXNUM_SHIFT));
 }
 
 struct node *node_tag(struct node *number)
 {
-    return node_arithmetic(ARITHMETIC_OR, node_arithmetic(ARITHMETIC_SHIFT_LEFT, number, ir_word(1)), ir_word(1));
+    return node_arithmetic(ARITHMETIC_OR, node_arithmetic(ARITHMETIC_SHIFT_LEFT, number, ir_word(FIXNUM_SHIFT)),
+                           ir_word(FIXNUM_TAG));
 }
 
-struct node *node_header(enum value_type type, uint32_t shape)
+static size_t bytes_covering(struct cell_bits bits)
 {
-    struct header header = {.shape = shape, .type = type};
-    intptr_t word;
-    memcpy(&word, &header, sizeof word);
-    return ir_word(word);
+    return bits.mask <= UINT8_MAX ? sizeof(uint8_t) : sizeof(uint32_t);
 }
 
-struct node *node_allocate(size_t size, struct node *header)
+static bool fills_its_bytes(struct cell_bits bits)
+{
+    return bits.mask == UINT8_MAX || bits.mask == UINT32_MAX;
+}
+
+struct node *node_load_bits(struct node *cell, struct cell_bits bits, int lowest)
+{
+    struct node *node = node_load(cell, (size_t)bits.offset, bytes_covering(bits));
+    if (!fills_its_bytes(bits))
+        node = node_arithmetic(ARITHMETIC_AND, node, ir_word(bits.mask));
+    int shift = lowest - __builtin_ctz(bits.mask);
+    if (shift == 0)
+        return node;
+    return node_arithmetic(shift > 0 ? ARITHMETIC_SHIFT_LEFT : ARITHMETIC_SHIFT_RIGHT, node, ir_word(abs(shift)));
+}
+
+void node_store_bits(struct node *cell, struct cell_bits bits, uint32_t number)
+{
+    struct node *content = ir_word(number << __builtin_ctz(bits.mask));
+    if (!fills_its_bytes(bits)) {
+        struct node *old = node_load(cell, (size_t)bits.offset, bytes_covering(bits));
+        struct node *others = node_arithmetic(ARITHMETIC_AND, old, ir_word(~(intptr_t)bits.mask));
+        content = node_arithmetic(ARITHMETIC_OR, others, content);
+    }
+    node_store(cell, (size_t)bits.offset, bytes_covering(bits), content);
+}
+
+static struct node *initial_content(struct node *cell, const struct initial_word *word)
+{
+    if (word->kind == INITIAL_INTERIOR)
+        return word->content ? node_arithmetic(ARITHMETIC_ADD, cell, ir_word((intptr_t)word->content)) : cell;
+    return word->kind == INITIAL_REFERENCE ? ir_reference((const void *)word->content)
+                                           : ir_word((intptr_t)word->content);
+}
+
+struct node *node_allocate(const struct cell_template *template)
 {
     struct snapshot *snapshot = state_snapshot(POINT_ALLOCATION, EXIT_frames);
-    struct node *cell = ir_append(builder.state->block, IR_ALLOCATE, 0, NULL);
-    cell->immediate = (int64_t)size;
+    struct node *cell = ir_append(ir_builder.state->block, IR_ALLOCATE, 0, NULL);
+    cell->immediate = (int64_t) template->size;
     cell->snapshot = snapshot;
-    node_store(cell, 0, sizeof(struct header), header);
-    builder.state->fresh = cell;
+    for (const struct initial_word *word = template->words; word < template->words + template->word_count; word++)
+        node_store(cell, word->offset, sizeof(value), initial_content(cell, word));
+    ir_builder.state->fresh = cell;
     return cell;
 }
 
-struct test test_compare(struct node *left, enum condition condition, struct node *right)
+struct test node_test_compare(struct node *left, enum condition condition, struct node *right)
 {
     return (struct test){TEST_COMPARE, condition, .left = left, .right = right};
 }
 
-struct test test_flags(struct node *cell, unsigned flags)
+struct test node_test_bits(struct node *cell, struct cell_bits bits)
 {
-    return (struct test){TEST_BYTE_BITS, .displacement = offsetof(struct header, flags), .immediate = flags,
-                         .left = cell};
+    return (struct test){TEST_MEMORY_BITS, .displacement = bits.offset, .immediate = bits.mask, .left = cell};
 }
 
-struct test test_not(struct test test)
+struct test node_test_not(struct test test)
 {
     test.is_negated = !test.is_negated;
     return test;

@@ -1,5 +1,8 @@
-/* The intrinsics of small integers and floats. A fixnum stays tagged: twice its number, and one. */
+/* The intrinsics of small integers and floats. A fixnum stays tagged, as 2n + 1. Comparing then needs no untagging,
+ * adding only needs one tag taken off, and the machine's overflow is exactly the fixnum's. */
 #include "vm/jit/translate/builder.h"
+
+_Static_assert(FIXNUM_TAG == 1 && FIXNUM_SHIFT == 1, "this arithmetic is for fixnums of the form 2n + 1");
 
 enum {
     LONGEST_SHIFT = 62
@@ -7,17 +10,17 @@ enum {
 
 static struct node *less_one(struct node *fixnum)
 {
-    return node_arithmetic(ARITHMETIC_SUBTRACT, fixnum, ir_word(1));
+    return node_arithmetic(ARITHMETIC_SUBTRACT, fixnum, ir_word(FIXNUM_TAG));
 }
 
 static struct node *with_tag(struct node *even)
 {
-    return node_arithmetic(ARITHMETIC_OR, even, ir_word(1));
+    return node_arithmetic(ARITHMETIC_OR, even, ir_word(FIXNUM_TAG));
 }
 
 static void produce_fixnum(struct node *node)
 {
-    produce(slot_of(node, MAY_FIXNUM));
+    slot_produce(slot_of(node, MAY_FIXNUM));
 }
 
 static struct node *divide(enum arithmetic kind, struct node *left, struct node *right)
@@ -28,14 +31,14 @@ static struct node *divide(enum arithmetic kind, struct node *left, struct node 
             return node_arithmetic(ARITHMETIC_AND, left, ir_word((intptr_t)fixnum(divisor - 1)));
         return with_tag(node_arithmetic(ARITHMETIC_SHIFT_RIGHT, left, ir_word(__builtin_ctzl((uint64_t)divisor))));
     }
-    require(test_compare(right, IS_GREATER, ir_word((intptr_t)fixnum(0))), EXIT_range);
+    guard_that(node_test_compare(right, IS_GREATER, ir_word((intptr_t)fixnum(0))), EXIT_range);
     return node_tag(node_arithmetic(kind, node_untag(left), node_untag(right)));
 }
 
 static struct node *shift_count(struct node *fixnum)
 {
     struct node *count = node_untag(fixnum);
-    require(test_compare(count, IS_BELOW_OR_EQUAL, ir_word(LONGEST_SHIFT)), EXIT_range);
+    guard_that(node_test_compare(count, IS_BELOW_OR_EQUAL, ir_word(LONGEST_SHIFT)), EXIT_range);
     return count;
 }
 
@@ -48,9 +51,9 @@ static struct node *integer_arithmetic(enum arithmetic kind, struct node *left, 
     switch (kind) {
     case ARITHMETIC_ADD:
     case ARITHMETIC_SUBTRACT:
-        return require_arithmetic(kind, left, less_one(right));
+        return guard_arithmetic(kind, left, less_one(right));
     case ARITHMETIC_MULTIPLY:
-        return with_tag(require_arithmetic(kind, less_one(left), node_untag(right)));
+        return with_tag(guard_arithmetic(kind, less_one(left), node_untag(right)));
     case ARITHMETIC_DIVIDE:
     case ARITHMETIC_MODULO:
         return divide(kind, left, right);
@@ -58,7 +61,7 @@ static struct node *integer_arithmetic(enum arithmetic kind, struct node *left, 
         return node_arithmetic(kind, left, less_one(right));
     case ARITHMETIC_SHIFT_LEFT: {
         struct node *factor = node_arithmetic(kind, ir_word(1), shift_count(right));
-        return with_tag(require_arithmetic(ARITHMETIC_MULTIPLY, less_one(left), factor));
+        return with_tag(guard_arithmetic(ARITHMETIC_MULTIPLY, less_one(left), factor));
     }
     case ARITHMETIC_SHIFT_RIGHT:
         return with_tag(node_arithmetic(kind, left, shift_count(right)));
@@ -77,22 +80,22 @@ static struct slot double_arithmetic(enum arithmetic kind, struct node *left, st
 static void compute(const struct invocation *call, int kind, uint8_t types)
 {
     if (call->kind == SHAPE_INTEGER && types == MAY_FIXNUM) {
-        require_kind(call->base + 1, SHAPE_INTEGER, EXIT_argument_type);
+        guard_kind(call->base + 1, SHAPE_INTEGER, EXIT_argument_type);
         produce_fixnum(integer_arithmetic(kind, slot_tagged(call->base), slot_tagged(call->base + 1)));
         return;
     }
-    struct node *right = require_double(call->base + 1, types);
-    produce(double_arithmetic(kind, require_double(call->base, kind_types(call->kind)), right));
+    struct node *right = guard_double(call->base + 1, types);
+    slot_produce(double_arithmetic(kind, guard_double(call->base, slot_types_of_kind(call->kind)), right));
 }
 
 /* An Integer compares exactly with a Float, so it may stand as one only if that loses nothing. */
-static struct node *require_exact_double(unsigned index, uint8_t types)
+static struct node *guard_exact_double(unsigned index, uint8_t types)
 {
     const int64_t exact_limit = (int64_t)1 << 54;
-    struct node *number = require_double(index, types);
+    struct node *number = guard_double(index, types);
     if (types == MAY_FIXNUM) {
         struct node *raised = node_arithmetic(ARITHMETIC_ADD, slot_tagged(index), ir_word(exact_limit));
-        require(test_compare(raised, IS_BELOW, ir_word(2 * exact_limit)), EXIT_range);
+        guard_that(node_test_compare(raised, IS_BELOW, ir_word(2 * exact_limit)), EXIT_range);
     }
     return number;
 }
@@ -100,17 +103,13 @@ static struct node *require_exact_double(unsigned index, uint8_t types)
 static void compare(const struct invocation *call, int condition, uint8_t types)
 {
     if (call->kind == SHAPE_INTEGER && types == MAY_FIXNUM) {
-        require_kind(call->base + 1, SHAPE_INTEGER, EXIT_argument_type);
-        intrinsic_answer(call, test_compare(slot_tagged(call->base), condition, slot_tagged(call->base + 1)));
+        guard_kind(call->base + 1, SHAPE_INTEGER, EXIT_argument_type);
+        intrinsic_answer(call, node_test_compare(slot_tagged(call->base), condition, slot_tagged(call->base + 1)));
         return;
     }
-    struct node *right = require_exact_double(call->base + 1, types);
-    struct node *left = require_exact_double(call->base, kind_types(call->kind));
-    bool is_less = condition == IS_LESS || condition == IS_LESS_OR_EQUAL;
-    bool is_strict = condition == IS_LESS || condition == IS_GREATER;
-    enum condition unsigned_condition = condition == IS_EQUAL ? IS_EQUAL : is_strict ? IS_ABOVE : IS_ABOVE_OR_EQUAL;
-    intrinsic_answer(call, (struct test){TEST_COMPARE_DOUBLE, unsigned_condition, .left = is_less ? right : left,
-                                         .right = is_less ? left : right});
+    struct node *right = guard_exact_double(call->base + 1, types);
+    struct node *left = guard_exact_double(call->base, slot_types_of_kind(call->kind));
+    intrinsic_answer(call, (struct test){TEST_COMPARE_DOUBLE, condition, .left = left, .right = right});
 }
 
 /* Once for each sort of number that the argument has been. */
@@ -119,10 +118,10 @@ static bool for_each_sort(const struct invocation *call, int variant, uint8_t so
 {
     uint8_t types = intrinsic_argument_types(call) & sorts;
     if (types == (MAY_FIXNUM | MAY_FLOAT)) {
-        struct state *other = state_split(test_kind(call->base + 1, SHAPE_INTEGER));
+        struct state *other = state_split(slot_test_kind(call->base + 1, SHAPE_INTEGER));
         slot_learn(call->base + 1, MAY_FIXNUM, 0);
         translate(call, variant, MAY_FIXNUM);
-        merge_at(builder.frame->next_offset);
+        merge_at(ir_builder.frame->next_offset);
         state_resume(other);
         types = MAY_FLOAT;
     }
@@ -143,9 +142,9 @@ static bool translate_comparison(const struct invocation *call, int condition)
     if (condition == IS_EQUAL && call->kind == SHAPE_INTEGER && types != MAY_FIXNUM &&
         !(types & (MAY_FLOAT | MAY_HEAP))) {
         struct node *other = slot_tagged(call->base + 1);
-        require(test_not((struct test){TEST_HEAP, .left = other}), EXIT_argument_type);
-        require(test_not((struct test){TEST_FLOAT, .left = other}), EXIT_argument_type);
-        intrinsic_answer(call, test_compare(slot_tagged(call->base), IS_EQUAL, other));
+        guard_that(node_test_not((struct test){TEST_HEAP, .left = other}), EXIT_argument_type);
+        guard_that(node_test_not((struct test){TEST_FLOAT, .left = other}), EXIT_argument_type);
+        intrinsic_answer(call, node_test_compare(slot_tagged(call->base), IS_EQUAL, other));
         return true;
     }
     return for_each_sort(call, condition, MAY_FIXNUM | MAY_FLOAT, compare);
@@ -169,21 +168,20 @@ static bool translate_magnitude(const struct invocation *call, int unused)
 {
     struct node *even = less_one(slot_tagged(call->base));
     struct node *sign = node_arithmetic(ARITHMETIC_SHIFT_RIGHT, even, ir_word(LONGEST_SHIFT + 1));
-    produce_fixnum(
-        with_tag(require_arithmetic(ARITHMETIC_SUBTRACT, node_arithmetic(ARITHMETIC_XOR, even, sign), sign)));
+    produce_fixnum(with_tag(guard_arithmetic(ARITHMETIC_SUBTRACT, node_arithmetic(ARITHMETIC_XOR, even, sign), sign)));
     return true;
 }
 
 static bool translate_sign_test(const struct invocation *call, int condition)
 {
-    intrinsic_answer(call, test_compare(slot_tagged(call->base), condition, ir_word((intptr_t)fixnum(0))));
+    intrinsic_answer(call, node_test_compare(slot_tagged(call->base), condition, ir_word((intptr_t)fixnum(0))));
     return true;
 }
 
 static bool translate_parity(const struct invocation *call, int is_even)
 {
-    intrinsic_answer(call,
-                     (struct test){TEST_BITS, .is_negated = is_even, .immediate = 2, .left = slot_tagged(call->base)});
+    intrinsic_answer(call, (struct test){TEST_BITS, .is_negated = is_even, .immediate = 1 << FIXNUM_SHIFT,
+                                         .left = slot_tagged(call->base)});
     return true;
 }
 
@@ -191,7 +189,7 @@ static bool translate_bit(const struct invocation *call, int unused)
 {
     if (intrinsic_argument_types(call) != MAY_FIXNUM)
         return false;
-    require_kind(call->base + 1, SHAPE_INTEGER, EXIT_argument_type);
+    guard_kind(call->base + 1, SHAPE_INTEGER, EXIT_argument_type);
     struct node *shifted =
         integer_arithmetic(ARITHMETIC_SHIFT_RIGHT, slot_tagged(call->base), slot_tagged(call->base + 1));
     produce_fixnum(node_arithmetic(ARITHMETIC_AND, shifted, ir_word((intptr_t)fixnum(1))));
@@ -200,18 +198,18 @@ static bool translate_bit(const struct invocation *call, int unused)
 
 static bool translate_to_float(const struct invocation *call, int unused)
 {
-    struct node *number = require_double(call->base, MAY_FIXNUM);
+    struct node *number = guard_double(call->base, MAY_FIXNUM);
     double constant;
     memcpy(&constant, &number->immediate, sizeof constant);
-    produce(ir_is_constant(number) ? slot_constant(float_new(constant)) : slot_of_double(number));
+    slot_produce(ir_is_constant(number) ? slot_constant(float_new(constant)) : slot_of_double(number));
     return true;
 }
 
-/* What is out of range, and a NaN, converts to the most negative word, which then overflows. */
+/* A NaN or a number out of range converts to an extreme word, so that tagging it overflows and fails the guard. */
 static bool translate_truncation(const struct invocation *call, int unused)
 {
     struct node *number = NODE(IR_DOUBLE_TO_INTEGER, slot_unboxed(call->base));
-    produce_fixnum(with_tag(require_arithmetic(ARITHMETIC_ADD, number, number)));
+    produce_fixnum(with_tag(guard_arithmetic(ARITHMETIC_ADD, number, number)));
     return true;
 }
 
@@ -219,17 +217,18 @@ static bool translate_sign_change(const struct invocation *call, int kind)
 {
     struct node *mask = ir_word(kind == ARITHMETIC_XOR ? INT64_MIN : INT64_MAX);
     mask->is_double = true;
-    produce(double_arithmetic(kind, slot_unboxed(call->base), mask));
+    slot_produce(double_arithmetic(kind, slot_unboxed(call->base), mask));
     return true;
 }
 
 static void take_root(const struct invocation *call, int unused, uint8_t types)
 {
-    struct node *number = require_exact_double(call->base + 1, types);
-    require((struct test){TEST_COMPARE_DOUBLE, IS_ABOVE_OR_EQUAL, .left = number, .right = ir_double(0)}, EXIT_range);
+    struct node *number = guard_exact_double(call->base + 1, types);
+    guard_that((struct test){TEST_COMPARE_DOUBLE, IS_GREATER_OR_EQUAL, .left = number, .right = ir_double(0)},
+               EXIT_range);
     /* Adding zero makes that of a negative zero positive, as Ruby has it. */
     number = double_arithmetic(ARITHMETIC_ADD, number, ir_double(0)).unboxed;
-    produce(double_arithmetic(ARITHMETIC_SQUARE_ROOT, number, number));
+    slot_produce(double_arithmetic(ARITHMETIC_SQUARE_ROOT, number, number));
 }
 
 static bool translate_square_root(const struct invocation *call, int unused)
@@ -251,7 +250,7 @@ static bool translate_square_root(const struct invocation *call, int unused)
         kind, NULL, "===", 1, translate_comparison, IS_EQUAL \
     }
 
-const struct intrinsic number_intrinsics[] = {
+static const struct intrinsic intrinsics[] = {
     NUMBER_ROWS(SHAPE_INTEGER),
     {SHAPE_INTEGER, NULL, "%", 1, translate_arithmetic, ARITHMETIC_MODULO},
     {SHAPE_INTEGER, NULL, "&", 1, translate_arithmetic, ARITHMETIC_AND},
@@ -278,3 +277,8 @@ const struct intrinsic number_intrinsics[] = {
     {0, "Math", "sqrt", 1, translate_square_root, 0},
     {0},
 };
+
+const struct intrinsic *intrinsic_numbers(void)
+{
+    return intrinsics;
+}

@@ -6,12 +6,12 @@ static const uint8_t types_of_shapes[] = {
     [SHAPE_NIL] = MAY_NIL,        [SHAPE_TRUE] = MAY_TRUE,   [SHAPE_FALSE] = MAY_FALSE,
 };
 
-uint8_t kind_types(uint32_t kind)
+uint8_t slot_types_of_kind(uint32_t kind)
 {
     return kind < COUNT_OF(types_of_shapes) ? types_of_shapes[kind] : MAY_HEAP;
 }
 
-struct module *kind_class(uint32_t kind)
+struct module *slot_class_of_kind(uint32_t kind)
 {
     return shapes[kind & ~(uint32_t)KIND_BIG].klass;
 }
@@ -39,19 +39,19 @@ struct slot slot_of_test(struct test test)
     int outcome = ir_decide(&test);
     if (outcome >= 0)
         return slot_constant(boolean(outcome));
-    return slot_of(ir_append_test(builder.state->block, IR_BOOLEAN, test), MAY_BOOLEAN);
+    return slot_of(ir_append_test(ir_builder.state->block, IR_BOOLEAN, test), MAY_BOOLEAN);
 }
 
 static unsigned slots_end(void)
 {
-    return slot_top(builder.frame) + CALL_ROOM;
+    return slot_top(ir_builder.frame) + CALL_ROOM;
 }
 
 static void box(unsigned index)
 {
     struct node *number = slot_at(index)->unboxed;
     struct node *boxed = NODE(IR_BOX, number);
-    builder.state->fresh = NULL;
+    ir_builder.state->fresh = NULL;
     slot_at(index)->tagged = boxed;
     for (unsigned i = 0; i < slots_end(); i++) {
         if (slot_at(i)->unboxed == number && !slot_at(i)->tagged && !slot_at(i)->is_stored)
@@ -85,9 +85,9 @@ struct node *slot_unboxed(unsigned index)
         if (slot_at(i)->tagged == tagged)
             slot_at(i)->unboxed = number;
     }
-    for (unsigned i = 0; i < builder.state->known_count; i++) {
-        if (builder.state->known[i].content.tagged == tagged)
-            builder.state->known[i].content.unboxed = number;
+    for (unsigned i = 0; i < ir_builder.state->known_count; i++) {
+        if (ir_builder.state->known[i].content.tagged == tagged)
+            ir_builder.state->known[i].content.unboxed = number;
     }
     return number;
 }
@@ -143,9 +143,9 @@ void slot_learn(unsigned index, uint8_t types, uint32_t kind)
         if (slot_at(i)->tagged == tagged)
             narrow(slot_at(i), types, kind);
     }
-    for (unsigned i = 0; i < builder.state->known_count; i++) {
-        if (builder.state->known[i].content.tagged == tagged)
-            narrow(&builder.state->known[i].content, types, kind);
+    for (unsigned i = 0; i < ir_builder.state->known_count; i++) {
+        if (ir_builder.state->known[i].content.tagged == tagged)
+            narrow(&ir_builder.state->known[i].content, types, kind);
     }
 }
 
@@ -155,8 +155,8 @@ void slots_forget_kind(uint32_t kind)
         if (!kind || slot_at(i)->kind == kind)
             slot_at(i)->kind = 0;
     }
-    for (unsigned i = 0; i < builder.state->known_count; i++)
-        builder.state->known[i].content.kind = 0;
+    for (unsigned i = 0; i < ir_builder.state->known_count; i++)
+        ir_builder.state->known[i].content.kind = 0;
 }
 
 void slot_store(unsigned index)
@@ -175,8 +175,8 @@ void slots_clear(unsigned first, unsigned end)
 
 void slots_keep_live(uint64_t temporaries)
 {
-    const struct code *code = builder.frame->layout.code;
-    struct slot *slots = slot_at(builder.frame->layout.base + code->local_count);
+    const struct code *code = ir_builder.frame->layout.code;
+    struct slot *slots = slot_at(ir_builder.frame->layout.base + code->local_count);
     unsigned count = code->register_count - code->local_count;
     for (unsigned i = 0; i < count + CALL_ROOM; i++) {
         if (slots[i].types && (i >= count || !set_has(temporaries, i)))
@@ -184,7 +184,7 @@ void slots_keep_live(uint64_t temporaries)
     }
 }
 
-void produce(struct slot result)
+void slot_produce(struct slot result)
 {
-    *slot_at(operand_slot(builder.frame->next_offset - builder.frame->offset - 1)) = result;
+    *slot_at(operand_slot(ir_builder.frame->next_offset - ir_builder.frame->offset - 1)) = result;
 }

@@ -2,38 +2,38 @@
 #include "vm/jit/translate/builder.h"
 
 /* A Hash in last place may have been marked as keywords. */
-static void require_no_keywords(struct node *last)
+static void guard_no_keywords(struct node *last)
 {
     struct state *other = state_split((struct test){TEST_TYPE, .immediate = TYPE_HASH, .left = last});
-    require(test_not(test_flags(last, HASH_RUBY2_KEYWORDS)), EXIT_argument_type);
-    other->next = builder.state;
-    builder.state->next = NULL;
+    guard_that(node_test_not(node_test_bits(last, LAYOUT_HASH_RUBY2_KEYWORDS)), EXIT_argument_type);
+    other->next = ir_builder.state;
+    ir_builder.state->next = NULL;
     merge_paths(other);
 }
 
 bool splat_expand(struct invocation *call)
 {
-    unsigned recorded = builder.frame->seen->splat_length;
+    unsigned recorded = ir_builder.frame->seen->splat_length;
     bool has_array = call->site->flags & CALL_SPLAT;
     bool has_hash = call->site->flags & CALL_KEYWORD_HASH;
     unsigned leading = call->count - has_array - has_hash;
     unsigned length = recorded - 1;
-    if (!recorded || leading + length >= CALL_ROOM || !is_speculating())
+    if (!recorded || leading + length >= CALL_ROOM || !guard_is_speculating())
         return false;
 
     struct slot arguments[CALL_ROOM];
     if (has_hash) {
-        require_kind(call->base + call->count, SHAPE_HASH, EXIT_argument_type);
+        guard_kind(call->base + call->count, SHAPE_HASH, EXIT_argument_type);
         struct node *size = node_load(slot_tagged(call->base + call->count), FIELD_OF(hash, size));
-        require(test_compare(size, IS_EQUAL, ir_word(0)), EXIT_range);
+        guard_that(node_test_compare(size, IS_EQUAL, ir_word(0)), EXIT_range);
     }
     if (has_array)
-        value_spread(call->base + leading + 1, length, IS_EQUAL, arguments + leading);
+        translate_spread(call->base + leading + 1, length, IS_EQUAL, arguments + leading);
     if (length > 0 && !has_hash)
-        require_no_keywords(arguments[leading + length - 1].tagged);
+        guard_no_keywords(arguments[leading + length - 1].tagged);
     for (unsigned i = 0; i < leading; i++)
         arguments[i] = slot_copy(call->base + 1 + i);
-    call->base = slot_top(builder.frame);
+    call->base = slot_top(ir_builder.frame);
     call->count = leading + length;
     call->is_expanded = true;
     memcpy(slot_at(call->base + 1), arguments, call->count * sizeof *arguments);

@@ -1,9 +1,9 @@
-/* The walk over a code's instructions, and the passes that make a unit's graph. */
+/* The walk over a bytecode body's instructions, and the passes that make a compiled function's graph. */
 #include "vm/base/clock.h"
 #include "vm/jit/translate/builder.h"
 
 enum {
-    /* Past this many nodes a unit ends, and another takes over. That keeps one compilation within a pause. */
+    /* Past this many nodes a compiled function ends, and jumps to another. That keeps one compilation's pause short. */
     LARGEST_GRAPH = 1300,
     SLOTS_FOR_INLINING = 160,
     MOST_SLOTS = 1 << 12, /* What a slot_source can number. */
@@ -11,7 +11,7 @@ enum {
     STRESS_EXIT_SPACING = 3,
 };
 
-struct builder builder;
+struct ir_builder ir_builder;
 
 /* These cost little and need no profile, so they are compiled even where they have never run. */
 static bool needs_no_profile(enum opcode opcode)
@@ -21,28 +21,29 @@ static bool needs_no_profile(enum opcode opcode)
 
 static void translate_instruction(void)
 {
-    struct inlined *frame = builder.frame;
+    struct inlined *frame = ir_builder.frame;
     enum opcode opcode = *frame->pc;
-    if (!frame->seen->was_run && builder.prunes && !needs_no_profile(opcode)) {
+    if (!frame->seen->was_run && ir_builder.prunes && !needs_no_profile(opcode)) {
         state_exit(EXIT_unseen_code);
         return;
     }
-    if (graph.node_count > LARGEST_GRAPH && !frame->caller && !needs_no_profile(opcode)) {
-        frames_continue_at(frame->offset);
+    if (ir_graph.node_count > LARGEST_GRAPH && !frame->caller && !needs_no_profile(opcode)) {
+        translate_continue_at(frame->offset);
         return;
     }
-    if (jit_mode == JIT_STRESS && graph.node_count % STRESS_EXIT_SPACING == 0)
-        guard((struct test){TEST_COUNTDOWN, .left = ir_word((intptr_t)&jit_exit_countdown)}, EXIT_forced);
+    if (jit_current_mode() == JIT_STRESS && ir_graph.node_count % STRESS_EXIT_SPACING == 0)
+        guard_exit_unless((struct test){TEST_COUNTDOWN, .left = ir_word((intptr_t)recompile_stress_countdown())},
+                          EXIT_forced);
 
     if (!translate_branch(opcode) && !translate_variable(opcode) && !translate_field(opcode) &&
         !translate_value(opcode) && !translate_call(opcode))
         translate_by_step();
     if (!frame->slow_paths)
         return;
-    if (builder.state)
+    if (ir_builder.state)
         merge_at(frame->next_offset);
     /* Only what is live at the start of the instruction is the same on all of them. */
-    for (builder.state = frame->slow_paths; builder.state; builder.state = builder.state->next)
+    for (ir_builder.state = frame->slow_paths; ir_builder.state; ir_builder.state = ir_builder.state->next)
         slots_keep_live(frame->flow->live[frame->offset]);
     merge_paths(frame->slow_paths);
     translate_by_step();
@@ -56,15 +57,15 @@ static void begin_instruction(struct inlined *frame)
     frame->literal_block = NULL;
     frame->slow_paths = NULL;
     frame->is_visited[frame->offset] = true;
-    builder.snapshot = NULL;
+    ir_builder.snapshot = NULL;
     slots_keep_live(frame->flow->live[frame->offset]);
 }
 
 void translate_frame(void)
 {
-    struct inlined *frame = builder.frame;
-    loops_find_headers();
-    while (builder.state || merge_next()) {
+    struct inlined *frame = ir_builder.frame;
+    loop_find_headers();
+    while (ir_builder.state || merge_next()) {
         if (frame->is_visited[frame->offset]) {
             merge_at(frame->offset);
             continue;
@@ -74,55 +75,58 @@ void translate_frame(void)
             loop_enter();
         translate_instruction();
         frame->offset = frame->next_offset;
-        if (builder.state && merge_is_due())
+        if (ir_builder.state && merge_is_due())
             merge_at(frame->offset);
     }
 }
 
-static void start_root(struct unit *unit)
+static void start_root(struct compiled_function *compiled)
 {
-    const struct code *code = unit->code;
+    const struct code *code = compiled->code;
     struct inlined *root =
-        frame_new((struct frame_layout){unit->code, .outer_depth = NO_DEPTH, .block_depth = NO_DEPTH});
-    builder.frame = root;
-    builder.state = state_new();
-    builder.state->block = ir_block();
-    ir_place(builder.state->block);
-    root->offset = unit->entry->offset;
+        inlined_new((struct frame_layout){compiled->code, .outer_depth = NO_DEPTH, .block_depth = NO_DEPTH});
+    ir_builder.frame = root;
+    ir_builder.state = state_new();
+    ir_builder.state->block = ir_block();
+    ir_place(ir_builder.state->block);
+    root->offset = compiled->entry->offset;
 
-    unsigned given = unit->is_method_entry ? 1 + parameters_register_count(&code->parameters) : code->register_count;
+    unsigned given =
+        compiled->is_method_entry ? 1 + parameters_register_count(&code->parameters) : code->register_count;
     for (unsigned i = 0; i < given; i++)
         *slot_at(i) = (struct slot){.types = MAY_ANYTHING, .is_stored = true};
     for (unsigned i = given; i < code->local_count; i++)
         *slot_at(i) = slot_constant(VALUE_NIL);
-    /* Recursion is a cycle with no `loop` in it. */
-    if (unit->is_method_entry) {
+    /* Recursion can run for long without a `loop` instruction, so a method polls on entry. */
+    if (compiled->is_method_entry) {
         state_poll();
-        builder.state->block->last->snapshot->point.is_at_entry = true;
+        ir_builder.state->block->last->snapshot->point.is_at_entry = true;
     }
 }
 
-enum compilation translate_unit(struct unit *unit, const struct frame *frame, bool prunes, uint64_t deadline)
+enum compilation translate_function(struct compiled_function *compiled, const struct frame *frame, bool prunes,
+                                    uint64_t deadline)
 {
-    if (unit->code->register_count + SLOTS_FOR_INLINING > MOST_SLOTS)
+    if (compiled->code->register_count + SLOTS_FOR_INLINING > MOST_SLOTS)
         return COMPILATION_FAILED;
-    builder = (struct builder){.unit = unit, .live_root = frame, .prunes = prunes, .needs_another_pass = true};
-    builder.slot_capacity = unit->code->register_count + SLOTS_FOR_INLINING;
-    bool has_worked = unit->code->instruction_length > LONG_CODE && !unit->code->heat->record->flow;
-    for (flow_of(unit->code); builder.needs_another_pass; unit->entry->passes++, has_worked = true) {
-        if (unit->entry->passes == MOST_PASSES)
+    ir_builder =
+        (struct ir_builder){.compiled = compiled, .live_root = frame, .prunes = prunes, .needs_another_pass = true};
+    ir_builder.slot_capacity = compiled->code->register_count + SLOTS_FOR_INLINING;
+    bool has_worked = compiled->code->instruction_length > LONG_BODY && !compiled->code->heat->record->flow;
+    for (flow_of(compiled->code); ir_builder.needs_another_pass; compiled->entry->passes++, has_worked = true) {
+        if (compiled->entry->passes == MOST_PASSES)
             return COMPILATION_FAILED;
-        if (has_worked && (jit_mode == JIT_ON ? clock_now() > deadline : jit_mode == JIT_STRESS))
+        if (has_worked && (jit_current_mode() == JIT_ON ? clock_now() > deadline : jit_current_mode() == JIT_STRESS))
             return COMPILATION_POSTPONED;
         ir_begin_graph();
-        builder.frame = NULL;
-        builder.spare_states = NULL;
-        builder.needs_another_pass = false;
-        start_root(unit);
+        ir_builder.frame = NULL;
+        ir_builder.spare_states = NULL;
+        ir_builder.needs_another_pass = false;
+        start_root(compiled);
         translate_frame();
     }
-    /* With no calls there is no recursion. */
-    if (unit->is_method_entry && !graph.makes_calls)
-        graph.first->first = graph.first->first->next;
+    /* With no calls there is no recursion, so the poll on entry, which is the first node, is dropped. */
+    if (compiled->is_method_entry && !ir_graph.makes_calls)
+        ir_graph.first->first = ir_graph.first->first->next;
     return COMPILATION_DONE;
 }

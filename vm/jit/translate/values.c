@@ -8,8 +8,10 @@
 #include "vm/jit/translate/builder.h"
 
 enum {
-    MOST_LEAF_OPERANDS = 24 /* So many also fit in an Array's own cell. */
+    MOST_LEAF_OPERANDS = 24 /* A longer literal is left to the interpreter. */
 };
+
+_Static_assert((int)MOST_LEAF_OPERANDS <= (int)LAYOUT_LONGEST_NEW_ARRAY, "an Array literal must fit in one cell");
 
 static struct slot new_object(struct node *node, uint32_t kind)
 {
@@ -37,39 +39,34 @@ static struct node *call_with_run(native_function function, unsigned first, unsi
     inputs[0] = ir_word(0);
     for (unsigned i = 0; i < count; i++)
         inputs[i + 1] = slot_tagged(first + i);
-    return call_leaf_builtin(function, count + 1, inputs);
+    return node_call_leaf_builtin(function, count + 1, inputs);
 }
 
-struct slot value_new_object(uint32_t shape)
+struct slot translate_new_object(uint32_t shape)
 {
-    size_t size = sizeof(struct plain_object) + shapes[shape].inline_capacity * sizeof(value);
-    return new_object(node_allocate(size, node_header(TYPE_OBJECT, shape)), shape);
+    struct cell_template template = layout_new_object(shape);
+    return new_object(node_allocate(&template), shape);
 }
 
-struct slot value_new_array(unsigned count, const struct slot *contents)
+struct slot translate_new_array(unsigned count, const struct slot *contents)
 {
-    size_t size = sizeof(struct array) + (count ? count : ARRAY_EMPTY_CAPACITY) * sizeof(value);
-    struct node *array = node_allocate(size, node_header(TYPE_ARRAY, SHAPE_ARRAY));
-    struct node *items = node_arithmetic(ARITHMETIC_ADD, array, ir_word(offsetof(struct array, embedded)));
-    node_store(array, offsetof(struct array, items), sizeof(value), items);
-    node_store(array, offsetof(struct array, holder), sizeof(value), array);
-    if (count > 0)
-        node_store(array, FIELD_OF(array, length), ir_word(count));
+    struct cell_template template = layout_new_array(count);
+    struct node *array = node_allocate(&template);
     for (unsigned i = 0; i < count; i++)
-        node_store(array, offsetof(struct array, embedded) + i * sizeof(value), sizeof(value), contents[i].tagged);
+        node_store(array, template.contents_offset + i * sizeof(value), sizeof(value), contents[i].tagged);
     return new_object(array, SHAPE_ARRAY);
 }
 
-struct slot value_new_hash(unsigned count, struct node **self_and_pairs)
+struct slot translate_new_hash(unsigned count, struct node **self_and_pairs)
 {
-    return new_object(call_leaf_builtin(make_hash, count + 1, self_and_pairs), SHAPE_HASH);
+    return new_object(node_call_leaf_builtin(make_hash, count + 1, self_and_pairs), SHAPE_HASH);
 }
 
-void value_spread(unsigned array, unsigned count, enum condition condition, struct slot *items)
+void translate_spread(unsigned array, unsigned count, enum condition condition, struct slot *items)
 {
-    require_kind(array, SHAPE_ARRAY, EXIT_argument_type);
+    guard_kind(array, SHAPE_ARRAY, EXIT_argument_type);
     struct node *tagged = slot_tagged(array);
-    require(test_compare(node_load(tagged, FIELD_OF(array, length)), condition, ir_word(count)), EXIT_range);
+    guard_that(node_test_compare(node_load(tagged, FIELD_OF(array, length)), condition, ir_word(count)), EXIT_range);
     struct node *start = node_load(tagged, offsetof(struct array, items), sizeof(value));
     for (unsigned i = 0; i < count; i++)
         items[i] = slot_of(node_load(start, i * sizeof(value), sizeof(value)), MAY_ANYTHING);
@@ -80,24 +77,24 @@ static bool translate_destructure(const uint16_t *pc)
     if (pc[3] || pc[4] || pc[2] > MOST_LEAF_OPERANDS)
         return false;
     struct slot items[MOST_LEAF_OPERANDS];
-    value_spread(operand_slot(1), pc[2], IS_GREATER_OR_EQUAL, items);
+    translate_spread(operand_slot(1), pc[2], IS_GREATER_OR_EQUAL, items);
     memcpy(slot_at(operand_slot(5)), items, pc[2] * sizeof *items);
     return true;
 }
 
 static bool translate_run(enum opcode opcode, unsigned first, unsigned count)
 {
-    if (count > MOST_LEAF_OPERANDS || builder.frame->seen->needs_frames)
+    if (count > MOST_LEAF_OPERANDS || ir_builder.frame->seen->needs_frames)
         return false;
     struct slot items[MOST_LEAF_OPERANDS];
     for (unsigned i = 0; i < count && opcode == OP_new_array; i++)
         items[i] = slot_of(slot_tagged(first + i), MAY_ANYTHING);
     if (opcode == OP_new_array)
-        produce(value_new_array(count, items));
+        slot_produce(translate_new_array(count, items));
     else if (opcode == OP_new_hash)
-        produce(new_object(call_with_run(make_hash, first, count), SHAPE_HASH));
+        slot_produce(new_object(call_with_run(make_hash, first, count), SHAPE_HASH));
     else
-        produce(new_object(call_with_run(make_string, first, count), SHAPE_STRING));
+        slot_produce(new_object(call_with_run(make_string, first, count), SHAPE_STRING));
     return true;
 }
 
@@ -105,63 +102,64 @@ static void translate_to_string(uint32_t kind, const void *unused)
 {
     bool is_appendable = kind == SHAPE_INTEGER || kind == SHAPE_SYMBOL;
     if (kind == SHAPE_STRING || (is_appendable && assumption_holds(ASSUME_TO_STRING)))
-        produce(slot_copy(operand_slot(3)));
+        slot_produce(slot_copy(operand_slot(3)));
     else
         translate_by_step();
 }
 
 static void translate_splat(bool must_be_new)
 {
-    require_kind(operand_slot(1), SHAPE_ARRAY, EXIT_argument_type);
+    guard_kind(operand_slot(1), SHAPE_ARRAY, EXIT_argument_type);
     if (must_be_new)
-        produce(new_object(call_leaf(array_copy, 1, (struct node *[]){slot_tagged(operand_slot(1))}), SHAPE_ARRAY));
+        slot_produce(
+            new_object(node_call_leaf(array_copy, 1, (struct node *[]){slot_tagged(operand_slot(1))}), SHAPE_ARRAY));
     else
-        produce(slot_copy(operand_slot(1)));
+        slot_produce(slot_copy(operand_slot(1)));
 }
 
 static void translate_array_at(void)
 {
-    struct node *array = slot_tagged(builder.frame->layout.base);
+    struct node *array = slot_tagged(ir_builder.frame->layout.base);
     struct node *index = slot_tagged(operand_slot(1));
-    require(test_compare(node_untag(index), IS_BELOW, node_load(array, FIELD_OF(array, length))), EXIT_range);
+    guard_that(node_test_compare(node_untag(index), IS_BELOW, node_load(array, FIELD_OF(array, length))), EXIT_range);
     struct node *items = node_load(array, offsetof(struct array, items), sizeof(value));
-    produce(slot_of(node_load_item(items, index), MAY_ANYTHING));
+    slot_produce(slot_of(node_load_item(items, index), MAY_ANYTHING));
 }
 
 bool translate_value(enum opcode opcode)
 {
-    const uint16_t *pc = builder.frame->pc;
+    const uint16_t *pc = ir_builder.frame->pc;
     value immediate;
     switch (opcode) {
     case OP_move:
-        produce(slot_copy(operand_slot(1)));
+        slot_produce(slot_copy(operand_slot(1)));
         return true;
     case OP_load_immediate:
         memcpy(&immediate, pc + 1, sizeof immediate);
-        produce(slot_constant(immediate));
+        slot_produce(slot_constant(immediate));
         return true;
     case OP_load_literal:
-        produce(slot_constant(current_literal(1)));
+        slot_produce(slot_constant(current_literal(1)));
         return true;
     case OP_load_object_class:
-        produce(slot_constant(class_object));
+        slot_produce(slot_constant(class_object));
         return true;
     case OP_load_string:
-        call_helper(operation_copy_string, 2,
-                    (struct node *[]){ir_reference((const void *)current_literal(1)), ir_word(pc[3])},
-                    new_object(NULL, SHAPE_STRING));
+        translate_by_call(operation_copy_string, 2,
+                          (struct node *[]){ir_reference((const void *)current_literal(1)), ir_word(pc[3])},
+                          new_object(NULL, SHAPE_STRING));
         return true;
     case OP_new_range:
-        call_helper(make_range, 3,
-                    (struct node *[]){slot_tagged(operand_slot(1)), slot_tagged(operand_slot(2)), ir_word(pc[3])},
-                    slot_of(NULL, MAY_HEAP));
+        translate_by_call(make_range, 3,
+                          (struct node *[]){slot_tagged(operand_slot(1)), slot_tagged(operand_slot(2)), ir_word(pc[3])},
+                          slot_of(NULL, MAY_HEAP));
         return true;
     case OP_new_array:
     case OP_new_hash:
     case OP_interpolate:
         return translate_run(opcode, operand_slot(1), pc[2]);
     case OP_to_string:
-        dispatch_on(operand_slot(3), translate_to_string, NULL);
+        guard_dispatch(operand_slot(3), translate_to_string, NULL);
         return true;
     case OP_splat:
         translate_splat(pc[2]);
@@ -169,8 +167,8 @@ bool translate_value(enum opcode opcode)
     case OP_destructure:
         return translate_destructure(pc);
     case OP_array_length:
-        produce(
-            slot_of(node_tag(node_load(slot_tagged(builder.frame->layout.base), FIELD_OF(array, length))), MAY_FIXNUM));
+        slot_produce(slot_of(node_tag(node_load(slot_tagged(ir_builder.frame->layout.base), FIELD_OF(array, length))),
+                             MAY_FIXNUM));
         return true;
     case OP_array_at:
         translate_array_at();

@@ -4,7 +4,7 @@
 #include "vm/interp/global.h"
 #include "vm/jit/translate/builder.h"
 
-/* An environment is either a frame of the unit, or somewhere in memory. */
+/* An environment is either a frame that is being translated, or somewhere in memory. */
 struct place {
     const struct inlined *frame;
     struct node *environment;
@@ -17,13 +17,13 @@ static struct node *load_outer(struct node *environment)
 
 static struct place place_at(unsigned depth)
 {
-    const struct inlined *frame = builder.frame;
+    const struct inlined *frame = ir_builder.frame;
     for (; depth > 0 && frame->outer; depth--)
         frame = frame->outer;
     if (depth == 0)
         return (struct place){frame, NULL};
     struct node *environment =
-        frame->caller ? ir_word((intptr_t)frame->layout.environment) : load_outer(frame_address(0));
+        frame->caller ? ir_word((intptr_t)frame->layout.environment) : load_outer(node_frame_address(0));
     while (--depth > 0)
         environment = load_outer(environment);
     return (struct place){NULL, environment};
@@ -53,18 +53,19 @@ static struct node *block_of(struct place place)
 {
     if (place.frame && place.frame->block)
         return place.frame->block;
-    return node_load(place.frame ? frame_address(place.frame->layout.depth) : place.environment,
+    return node_load(place.frame ? node_frame_address(place.frame->layout.depth) : place.environment,
                      FIELD_OF(environment, block));
 }
 
-/* A code always runs inside the same number of environments. */
-struct node *variable_method_block(void)
+/* A bytecode body always runs inside the same number of environments, so the running frame's can be counted. */
+struct node *translate_method_block(void)
 {
     unsigned depth = 0;
-    const struct inlined *frame = builder.frame;
+    const struct inlined *frame = ir_builder.frame;
     for (; frame->outer; frame = frame->outer)
         depth++;
-    const struct environment *outer = frame->caller ? frame->layout.environment : builder.live_root->environment.outer;
+    const struct environment *outer =
+        frame->caller ? frame->layout.environment : ir_builder.live_root->environment.outer;
     for (; outer; outer = outer->outer)
         depth++;
     return block_of(place_at(depth));
@@ -77,10 +78,10 @@ static bool produce_if(struct test test, struct slot result)
     if (outcome == false)
         return true;
     struct state *rest = outcome == true ? NULL : state_split(test);
-    produce(result);
+    slot_produce(result);
     if (!rest)
         return false;
-    merge_at(builder.frame->next_offset);
+    merge_at(ir_builder.frame->next_offset);
     state_resume(rest);
     return true;
 }
@@ -93,24 +94,25 @@ static struct slot slot_of_block(struct node *block)
 /* The parameter may have been made a Proc unseen, by a call. Its block then still stands for that Proc. */
 static void translate_block_parameter(enum opcode opcode)
 {
-    struct place place = place_at(builder.frame->pc[1]);
-    unsigned index = builder.frame->pc[2];
+    struct place place = place_at(ir_builder.frame->pc[1]);
+    unsigned index = ir_builder.frame->pc[2];
     struct slot parameter = read_local(place, index);
     if (!parameter.tagged) {
         translate_by_step();
         return;
     }
-    struct test is_unmade = test_compare(parameter.tagged, IS_EQUAL, ir_word(VALUE_UNDEFINED));
+    struct test is_unmade = node_test_compare(parameter.tagged, IS_EQUAL, ir_word(VALUE_UNDEFINED));
     bool goes_on = true;
     if (opcode == OP_pass_block_parameter) {
-        goes_on = produce_if(is_unmade, slot_of_block(block_of(place))) &&
-                  produce_if(test_compare(parameter.tagged, IS_EQUAL, ir_word(VALUE_NIL)), slot_constant(NO_BLOCK));
+        goes_on =
+            produce_if(is_unmade, slot_of_block(block_of(place))) &&
+            produce_if(node_test_compare(parameter.tagged, IS_EQUAL, ir_word(VALUE_NIL)), slot_constant(NO_BLOCK));
     } else if (opcode == OP_peek_block_parameter && assumption_holds(ASSUME_PROC_CALL)) {
         struct node *block = block_of(place);
-        goes_on = produce_if((struct test){TEST_BITS, .immediate = 1, .left = block}, parameter);
+        goes_on = produce_if((struct test){TEST_BITS, .immediate = BLOCK_HANDLE_TAG, .left = block}, parameter);
     }
     if (goes_on && opcode != OP_pass_block_parameter)
-        goes_on = produce_if(test_not(is_unmade), parameter);
+        goes_on = produce_if(node_test_not(is_unmade), parameter);
     if (!goes_on)
         return;
     translate_by_step();
@@ -127,12 +129,12 @@ static void translate_constant(bool is_scoped)
     if (!is_undefined(cache->constant) && (is_for_module || !is_scoped) &&
         !dependency_is_unsteady(current_site()->name)) {
         ir_depend(DEPENDS_ON_CONSTANT, current_site()->name, SHAPE_NONE);
-        produce(slot_constant(cache->constant));
+        slot_produce(slot_constant(cache->constant));
         return;
     }
     if (!is_scoped) {
         struct node *cached = node_load(ir_word((intptr_t)cache), FIELD_OF(variable_cache, constant));
-        produce_if(test_compare(cached, IS_NOT_EQUAL, ir_word(VALUE_UNDEFINED)), slot_of(cached, MAY_ANYTHING));
+        produce_if(node_test_compare(cached, IS_NOT_EQUAL, ir_word(VALUE_UNDEFINED)), slot_of(cached, MAY_ANYTHING));
     }
     translate_by_step();
 }
@@ -146,10 +148,10 @@ static bool translate_class_variable(bool writes)
     struct node *owner = ir_reference(cache->class_variable->owner);
     struct node *variable = ir_word((intptr_t)cache->class_variable);
     if (writes) {
-        require(test_not(test_flags(owner, FLAG_FROZEN)), EXIT_frozen);
+        guard_that(node_test_not(node_test_bits(owner, LAYOUT_FROZEN)), EXIT_frozen);
         node_write(owner, variable, offsetof(struct class_variable, content), NULL, operand_slot(3));
     } else {
-        produce(slot_of(node_load(variable, FIELD_OF(class_variable, content)), MAY_ANYTHING));
+        slot_produce(slot_of(node_load(variable, FIELD_OF(class_variable, content)), MAY_ANYTHING));
     }
     return true;
 }
@@ -163,17 +165,17 @@ static bool translate_global(bool writes)
     if (writes) {
         node_store(ir_word((intptr_t)storage), 0, sizeof(value), slot_tagged(operand_slot(3)));
     } else {
-        produce(slot_of(node_load(ir_word((intptr_t)storage), 0, sizeof(value)), MAY_ANYTHING));
+        slot_produce(slot_of(node_load(ir_word((intptr_t)storage), 0, sizeof(value)), MAY_ANYTHING));
     }
     return true;
 }
 
 bool translate_variable(enum opcode opcode)
 {
-    const uint16_t *pc = builder.frame->pc;
+    const uint16_t *pc = ir_builder.frame->pc;
     switch (opcode) {
     case OP_get_outer:
-        produce(read_local(place_at(pc[1]), pc[2]));
+        slot_produce(read_local(place_at(pc[1]), pc[2]));
         return true;
     case OP_set_outer:
         write_local(place_at(pc[1]), pc[2], operand_slot(3));
@@ -187,7 +189,7 @@ bool translate_variable(enum opcode opcode)
     case OP_defined:
         if (opcode == OP_defined ? pc[1] != DEFINED_YIELD : !assumption_holds(ASSUME_BLOCK_GIVEN))
             return false;
-        produce(slot_of_test(test_compare(variable_method_block(), IS_NOT_EQUAL, ir_word(NO_BLOCK))));
+        slot_produce(slot_of_test(node_test_compare(translate_method_block(), IS_NOT_EQUAL, ir_word(NO_BLOCK))));
         return true;
     case OP_get_constant:
     case OP_get_constant_in:

@@ -1,30 +1,32 @@
 #include "vm/jit/x86/assembler.h"
 
+#include "vm/jit/backend.h"
+
 enum {
-    LARGEST_UNIT = 1 << 20,
+    LARGEST_FUNCTION = 1 << 20,
     LONGEST_INSTRUCTION = 16,
     /* Half of what a displacement spans, so that it holds from anywhere in the region. */
     REACH = 1 << 30,
 };
 
-static uint8_t buffer[LARGEST_UNIT];
+static uint8_t buffer[LARGEST_FUNCTION];
 static uint32_t position;
 static struct ir_list relocations; /* Where there are displacements that lead out of the code. */
 
-void assembler_begin(void)
+void x86_begin(void)
 {
     position = 0;
     relocations = (struct ir_list){0};
 }
 
-uint32_t assembler_position(void)
+uint32_t x86_position(void)
 {
     return position;
 }
 
-bool assembler_reaches(intptr_t address)
+bool x86_reaches(intptr_t address)
 {
-    return labs(address - (intptr_t)jit_region) < REACH;
+    return labs(address - (intptr_t)jit_backend()->region) < REACH;
 }
 
 static void adjust(uint8_t *place, int32_t amount)
@@ -35,10 +37,10 @@ static void adjust(uint8_t *place, int32_t amount)
     memcpy(place, &word, sizeof word);
 }
 
-void assembler_copy(uint8_t *destination)
+void x86_copy(uint8_t *destination)
 {
     for (uint32_t i = 0; i < relocations.count; i++)
-        adjust(buffer + ((uint32_t *)relocations.items)[i], (int32_t)(jit_region - destination));
+        adjust(buffer + ((uint32_t *)relocations.items)[i], (int32_t)(jit_backend()->region - destination));
     memcpy(destination, buffer, position);
 }
 
@@ -50,8 +52,8 @@ static void put(unsigned byte)
 /* A number is always written as eight bytes, and then cut to size. */
 static void make_room(void)
 {
-    if (position + LONGEST_INSTRUCTION + sizeof(int64_t) > LARGEST_UNIT)
-        _longjmp(ir_abandoned, 1);
+    if (position + LONGEST_INSTRUCTION + sizeof(int64_t) > LARGEST_FUNCTION)
+        ir_abandon();
 }
 
 static void put_first(unsigned byte)
@@ -69,7 +71,7 @@ static void put_number(int64_t number, unsigned size)
 static void put_relative(intptr_t address, unsigned bytes_after)
 {
     *(uint32_t *)ir_list_add(&relocations, sizeof position) = position;
-    put_number(address - (intptr_t)jit_region - (position + 4 + bytes_after), 4);
+    put_number(address - (intptr_t)jit_backend()->region - (position + 4 + bytes_after), 4);
 }
 
 static bool fits_8_bits(int64_t number)
@@ -82,6 +84,8 @@ static unsigned high_bit(unsigned number)
     return number == NO_REGISTER ? 0 : (number >> 3) & 1;
 }
 
+/* The ModRM byte, and any SIB byte and displacement. As a base there, RBP can mean "relative to the next instruction",
+ * and RSP means "see the SIB byte". */
 static void put_memory(unsigned field, struct operand operand, unsigned bytes_after)
 {
     if (operand.base == NO_REGISTER) {
@@ -139,6 +143,17 @@ void x86_test_bits(struct operand operand, int32_t bits)
         x86_with(X86_TEST_BYTE_IMMEDIATE | (operand.is_memory ? 0 : X86_LOW_BYTES), 0, operand, bits, 1);
     else
         x86_with(X86_UNARY | X86_WIDE, 0, operand, bits, 4);
+}
+
+void x86_test_memory(struct operand place, uint32_t mask)
+{
+    unsigned skipped = (unsigned)__builtin_ctz(mask) / CHAR_BIT;
+    if (mask >> (skipped * CHAR_BIT) > UINT8_MAX) {
+        x86_with(X86_UNARY, 0, place, (int32_t)mask, 4);
+        return;
+    }
+    place.displacement += skipped;
+    x86_test_bits(place, (int32_t)(mask >> (skipped * CHAR_BIT)));
 }
 
 static void put_with_register(unsigned opcode, unsigned number)
@@ -215,7 +230,7 @@ void x86_jump_out(const void *address)
     put_relative((intptr_t)address, 0);
 }
 
-void x86_jump_out_if(enum condition condition, const void *address)
+void x86_jump_out_if(enum x86_condition condition, const void *address)
 {
     put_first(0x0f);
     put(0x80 | condition);
@@ -252,7 +267,7 @@ void x86_jump(struct label *label)
     x86_distance_to(label);
 }
 
-void x86_jump_if(enum condition condition, struct label *label)
+void x86_jump_if(enum x86_condition condition, struct label *label)
 {
     if (put_short_jump(0x70 | condition, label))
         return;

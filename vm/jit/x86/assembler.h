@@ -1,7 +1,7 @@
 /* Encoding x86-64 instructions, and the JIT's use of the registers.
  *
- * Code is assembled into one buffer as if it stood at the start of jit_region, and moved by assembler_copy. The region
- * is part of the executable's image, so its functions and variables are all within a 32-bit displacement. */
+ * Code is assembled into one buffer as if it stood at the start of the region, and moved by x86_copy. The region
+ * is part of the executable's image, so the VM's functions and variables are all within a 32-bit displacement. */
 #ifndef PRONG_VM_JIT_X86_ASSEMBLER_H
 #define PRONG_VM_JIT_X86_ASSEMBLER_H
 
@@ -22,8 +22,10 @@ enum machine_register {
     R15 = 15,
     XMM0,
     XMM1,
+    REGISTER_COUNT = XMM0 + 16,
     NO_REGISTER = 0xff,
-    /* A unit keeps these two, and may change any other. RAX, RCX, RDX, XMM0 and XMM1 hold no values. */
+    /* These two hold the addresses of the root frame and of slot 0. A compiled function preserves them, and may change
+     * any other register. RAX, RCX, RDX, XMM0 and XMM1 are scratch registers, which the allocator never hands out. */
     FRAMES_REGISTER = RBX,
     SLOTS_REGISTER = RBP,
 };
@@ -34,10 +36,24 @@ enum machine_register {
 #define KEPT_BY_C 0x0000f000U
 
 enum {
-    NO_LOCATION = 0xffff,
-    /* A stub saves registers by number in this many words, and its return address follows them. */
-    STUB_FRAME_WORDS = FIRST_SPILL + 1,
+    REGION_SIZE = 64 << 20, /* Some thirty thousand methods. When it is full, the rest are interpreted. */
     CALL_LENGTH = 5,
+};
+
+/* The processor's condition codes. The lowest bit negates. */
+enum x86_condition {
+    X86_IS_OVERFLOW = 0,
+    X86_IS_BELOW = 2,
+    X86_IS_ABOVE_OR_EQUAL,
+    X86_IS_EQUAL,
+    X86_IS_NOT_EQUAL,
+    X86_IS_BELOW_OR_EQUAL,
+    X86_IS_ABOVE,
+    X86_IS_UNORDERED = 10,
+    X86_IS_LESS = 12,
+    X86_IS_GREATER_OR_EQUAL,
+    X86_IS_LESS_OR_EQUAL,
+    X86_IS_GREATER,
 };
 
 /* The low bytes are the opcode's, and the third is a prefix. */
@@ -126,12 +142,12 @@ static inline bool fits_32_bits(int64_t number)
     return number == (int32_t)number;
 }
 
-void assembler_begin(void);
-uint32_t assembler_position(void);
+void x86_begin(void);
+uint32_t x86_position(void);
 /* Whether `absolute` can name the address. */
-bool assembler_reaches(intptr_t address);
+bool x86_reaches(intptr_t address);
 /* Writes the code to its place in the region, which must be writable. */
-void assembler_copy(uint8_t *destination);
+void x86_copy(uint8_t *destination);
 
 void x86(unsigned encoding, unsigned number, struct operand operand);
 /* The same, followed by an immediate of 1 or 4 bytes. */
@@ -139,6 +155,8 @@ void x86_with(unsigned encoding, unsigned number, struct operand operand, int32_
 /* `encoding` is one from X86_ADD to X86_COMPARE. */
 void x86_arithmetic(unsigned encoding, struct operand target, int32_t immediate);
 void x86_test_bits(struct operand operand, int32_t bits);
+/* Tests a mask against the 32 bits in memory. It reads only one byte if that has all of the mask. */
+void x86_test_memory(struct operand place, uint32_t mask);
 /* Leaves the flags as they are. */
 void x86_set(unsigned number, int64_t immediate);
 /* Ten bytes, whatever the number. */
@@ -152,33 +170,14 @@ void x86_return(void);
 void x86_trap(void);
 void x86_call(const void *function);
 void x86_jump_out(const void *address);
-void x86_jump_out_if(enum condition condition, const void *address);
+void x86_jump_out_if(enum x86_condition condition, const void *address);
 void x86_jump(struct label *label);
-void x86_jump_if(enum condition condition, struct label *label);
+void x86_jump_if(enum x86_condition condition, struct label *label);
 void x86_address_of(unsigned number, struct label *label);
 /* Four bytes of data. */
 void x86_distance_to(struct label *label);
 void x86_bind(struct label *label);
 /* Overwrites the bytes at `place` with a call. */
 void x86_patch_call(uint8_t *place, const void *function);
-
-/* stubs.c: the code that all units share, at the start of the region. The first runs a code that is not compiled. */
-enum {
-    STUBS_SIZE = 4096
-};
-
-extern struct stubs {
-    const void *exit;          /* Calls exit_take. */
-    const void *preserving[2]; /* Calls RDX with RAX and RCX; the second keeps the doubles too. */
-    const void *finish_frame;  /* Returns from a frame that has escaped or is a constructor's. */
-    const void *stack_overflow;
-    const void *decline; /* Hands a frame to the interpreter as it is. */
-} stubs;
-
-/* False when the system gives no executable memory. */
-bool stubs_install(void);
-
-/* emit.c: assembles the graph, and describes it in the unit. */
-void emit_unit(struct unit *unit);
 
 #endif

@@ -1,13 +1,17 @@
 /* The three kinds of call: to a leaf, to any C function, and to Ruby code. */
-#include "vm/data/array.h"
 #include "vm/jit/x86/emit.h"
 
 static const uint8_t c_arguments[] = {RDI, RSI, RDX, RCX};
 
-void emit_preserving_call(const struct cold_path *path, const void *function)
+void x86_emit_exit(void)
+{
+    x86_call(x86_stub(STUB_EXIT));
+}
+
+void x86_emit_preserving_call(const struct cold_path *path, const void *function)
 {
     x86(X86_ADDRESS | X86_WIDE, RDX, absolute(function));
-    x86_call(stubs.preserving[(path->live_registers & DOUBLE_REGISTERS) != 0]);
+    x86_call(x86_stub(path->live_registers & DOUBLE_REGISTERS ? STUB_PRESERVE_ALL : STUB_PRESERVE_WORDS));
 }
 
 static void pass_arguments(const struct node *node, const uint8_t *registers, unsigned count)
@@ -15,21 +19,21 @@ static void pass_arguments(const struct node *node, const uint8_t *registers, un
     struct move moves[count + 1];
     for (unsigned i = 0; i < count; i++)
         moves[i] = (struct move){registers[i], node->inputs[i]};
-    operands_move(moves, count, R11);
+    moves_perform(moves, count, R11);
 }
 
 static void adjust_stack(int words)
 {
     if (words != 0)
         x86(X86_ADDRESS | X86_WIDE, RSP, at(RSP, words * (intptr_t)sizeof(value)));
-    emitter.pushed_words -= (uint32_t)words;
+    x86_note_pushed(-words);
 }
 
 static void push(unsigned number)
 {
     if (number < XMM0) {
         x86_push(number);
-        emitter.pushed_words++;
+        x86_note_pushed(1);
     } else {
         adjust_stack(-1);
         x86_move(at(RSP, 0), direct(number));
@@ -40,38 +44,29 @@ static void pop(unsigned number)
 {
     if (number < XMM0) {
         x86_pop(number);
-        emitter.pushed_words--;
+        x86_note_pushed(-1);
     } else {
         x86_move(direct(number), at(RSP, 0));
         adjust_stack(1);
     }
 }
 
-uint32_t emit_registers_of(const struct snapshot *snapshot)
-{
-    uint32_t registers = 0;
-    for (unsigned i = 0; i < snapshot->point.source_count; i++) {
-        const struct node *node = snapshot->entries[i].node;
-        registers |= !ir_is_fixed(node) && node->location < FIRST_SPILL ? 1U << node->location : 0;
-    }
-    return registers;
-}
-
-/* From the stack pointer up: any array of arguments, any padding, and the saved registers in ascending order. */
-void emit_leaf_call(const struct node *node)
+/* From the stack pointer up: any array of arguments, any padding, and the saved registers in ascending order. A
+ * register that C preserves is saved too if the snapshot names it, since deoptimization could not find it otherwise. */
+void x86_emit_leaf_call(const struct node *node)
 {
     bool takes_array = node->variant;
-    uint32_t saved = (emitter.live_registers & ~KEPT_BY_C) | emit_registers_of(node->snapshot);
+    uint32_t saved = (uint32_t)((codegen_live_registers() & ~KEPT_BY_C) | points_registers_of(node->snapshot));
     unsigned array_length = takes_array ? node->input_count - 1U : 0;
     unsigned pushed = array_length + (((unsigned)__builtin_popcount(saved) + array_length) & 1);
-    for (unsigned number = FIRST_SPILL; number-- > 0;) {
+    for (unsigned number = REGISTER_COUNT; number-- > 0;) {
         if (saved & 1U << number)
             push(number);
     }
     if (pushed > array_length)
         push(RAX);
     for (unsigned i = array_length; i > 0; i--)
-        push(operand_in_register(node->inputs[i], RAX));
+        push(x86_in_register(node->inputs[i], RAX));
     pass_arguments(node, c_arguments, takes_array ? 1 : node->input_count);
     if (takes_array) {
         x86_set(RSI, array_length);
@@ -79,25 +74,24 @@ void emit_leaf_call(const struct node *node)
     }
     x86_move(absolute(&frames_deferred), direct(RSP));
     x86_call((const void *)node->immediate);
-    struct point *point = points_add(node->snapshot);
-    point->saved_registers = saved;
-    point->pushed_arguments = (uint8_t)pushed;
+    points_add(node->snapshot)->backend_data = saved | (uint64_t)pushed << PUSHED_ARGUMENTS_SHIFT;
 
     x86_with(X86_STORE_IMMEDIATE | X86_WIDE, 0, absolute(&frames_deferred), 0, 4);
     adjust_stack((int)pushed);
     for (; saved; saved &= saved - 1)
         pop((unsigned)__builtin_ctz(saved));
-    operand_finish(node, RAX);
+    x86_finish(node, RAX);
 }
 
-void emit_c_call(const struct node *node)
+void x86_emit_c_call(const struct node *node)
 {
     pass_arguments(node, c_arguments, node->input_count);
     x86_call((const void *)node->immediate);
     points_add(node->snapshot);
-    operand_finish(node, RAX);
+    x86_finish(node, RAX);
 }
 
+/* Points the frame and slot registers at the callee's, or with -1 back at the root's. */
 static void shift_frames(const struct node *node, intptr_t direction)
 {
     intptr_t depth = node->snapshot->point.built_depth + 1;
@@ -107,7 +101,7 @@ static void shift_frames(const struct node *node, intptr_t direction)
         at(SLOTS_REGISTER, direction * node->displacement * (intptr_t)sizeof(value)));
 }
 
-void emit_code_call(const struct node *node)
+void x86_emit_code_call(const struct node *node)
 {
     static const uint8_t registers[] = {RAX, RDI, RSI, RDX, RCX};
     const struct heat *heat = (const struct heat *)node->immediate;
@@ -118,5 +112,5 @@ void emit_code_call(const struct node *node)
     x86(X86_INDIRECT, X86_CALL, heat ? absolute(&heat->entry) : at(R11, offsetof(struct heat, entry)));
     points_add(node->snapshot);
     shift_frames(node, -1);
-    operand_finish(node, RAX);
+    x86_finish(node, RAX);
 }

@@ -1,75 +1,75 @@
-/* What the files that turn nodes into machine code share. A node's result never has the register of one of its inputs,
- * except of the first of a load or of arithmetic that cannot exit. */
+/* What the files that turn nodes into x86-64 code share.
+ *
+ * The native stack of a compiled function, from the top down: its return address, its spilled values, whatever a leaf
+ * call has pushed, and the return address of any call that it is making. An anchor is the stack pointer just before
+ * that call. If the call is to a stub, the stub saves the registers just below the return address. */
 #ifndef PRONG_VM_JIT_X86_EMIT_H
 #define PRONG_VM_JIT_X86_EMIT_H
 
+#include "vm/jit/callouts.h"
+#include "vm/jit/codegen.h"
 #include "vm/jit/x86/assembler.h"
 
-/* The rare case of a node, assembled after the common ones. */
-struct cold_path {
-    struct cold_path *next;
-    void (*emit)(struct cold_path *path);
-    const struct node *node;
-    uint32_t live_registers;
-    struct label start;
-    struct label other_start;
-    struct label back;
-};
-
-extern struct emitter {
-    struct unit *unit;
-    uint32_t pushed_words;   /* Below the spilled values, while a leaf call is being set up. */
-    uint32_t live_registers; /* Those whose values outlast the node being assembled. */
-    struct cold_path *cold_paths;
-    struct ir_list exits;   /* struct snapshot * */
-    struct ir_list points;  /* struct point */
-    struct ir_list sources; /* struct slot_source */
-} emitter;
-
-struct move {
-    unsigned location;
-    const struct node *node;
+enum {
+    /* A stub saves registers by number in this many words. The odd one aligns the stack. */
+    STUB_FRAME_WORDS = REGISTER_COUNT + 1,
+    /* A leaf call's backend_data has the set of registers that it has pushed, and above that the number of words that
+     * it has pushed after them. */
+    PUSHED_ARGUMENTS_SHIFT = 32,
 };
 
 /* operands.c */
-struct operand operand_at_location(unsigned location);
+/* Says that the stack pointer has moved down by that many words, so that spilled values are still found. */
+void x86_note_pushed(int words);
+/* An abandoned compilation may have stopped in the middle of a leaf call. */
+void x86_forget_pushed(void);
+struct operand x86_location(unsigned location);
 /* A constant goes through `scratch`. A double one uses RAX too. */
-struct operand operand_of(const struct node *node, unsigned scratch);
-unsigned operand_in_register(const struct node *node, unsigned scratch);
-void operand_load(unsigned number, const struct node *node);
-void operand_store(struct operand target, const struct node *node);
-bool operand_is_immediate(const struct node *node);
-/* It uses RCX, and RDX for an index. */
-struct operand operand_in_memory(const struct node *base, const struct node *index, unsigned scale, int32_t offset);
-/* Where to compute the node, and then putting it in its place. */
-unsigned operand_target(const struct node *node);
-void operand_finish(const struct node *node, unsigned number);
-/* All at once. `spare` is a word register that is none of their locations. */
-void operands_move(struct move *moves, unsigned count, unsigned spare);
+struct operand x86_operand_of(const struct node *node, unsigned scratch);
+unsigned x86_in_register(const struct node *node, unsigned scratch);
+void x86_load(unsigned number, const struct node *node);
+void x86_store(struct operand target, const struct node *node);
+bool x86_is_immediate(const struct node *node);
+/* It may use RCX for the base, and RDX for an index. */
+struct operand x86_in_memory(const struct node *base, const struct node *index, unsigned scale, int32_t offset);
+/* The register in which to compute a node; and moving the result from there to the node's location. */
+unsigned x86_target(const struct node *node);
+void x86_finish(const struct node *node, unsigned number);
 
-/* points.c */
-struct cold_path *points_defer(const struct node *node, void (*emit)(struct cold_path *path));
-struct label *points_exit_label(const struct node *node);
-/* Describes the return address of the call just assembled. */
-struct point *points_add(const struct snapshot *snapshot);
-void points_emit_deferred(void);
+/* emit.c */
+void x86_emit_prologue(struct compiled_function *compiled);
+void x86_emit_node(const struct node *node);
 
-/* conditions.c: jumps when the node's test comes out as `outcome`. */
-void emit_test(const struct node *node, bool outcome, struct label *target);
-void emit_boolean(const struct node *node);
+/* conditions.c */
+void x86_emit_test(const struct node *node, bool outcome, struct label *target);
+void x86_emit_boolean(const struct node *node);
 
 /* numbers.c */
-void emit_arithmetic_into(unsigned target, enum arithmetic kind, const struct node *left, const struct node *right);
-void emit_number(const struct node *node);
+void x86_emit_arithmetic(unsigned target, enum arithmetic kind, const struct node *left, const struct node *right);
+void x86_emit_number(const struct node *node);
 
 /* calls.c */
-uint32_t emit_registers_of(const struct snapshot *snapshot);
-void emit_preserving_call(const struct cold_path *path, const void *function);
-void emit_leaf_call(const struct node *node);
-void emit_c_call(const struct node *node);
-void emit_code_call(const struct node *node);
+void x86_emit_exit(void);
+/* Calls `function` with RAX, RCX and the anchor, and keeps the registers that are live on the path. */
+void x86_emit_preserving_call(const struct cold_path *path, const void *function);
+void x86_emit_leaf_call(const struct node *node);
+void x86_emit_c_call(const struct node *node);
+void x86_emit_code_call(const struct node *node);
 
 /* stubs.c */
-void stubs_store_frame(void);
+enum stub {
+    STUB_EXIT,           /* Calls deoptimize_at. */
+    STUB_PRESERVE_WORDS, /* Calls the function in RDX, and keeps the word registers. */
+    STUB_PRESERVE_ALL,   /* The same, and keeps the doubles too. */
+    STUB_FINISH_FRAME,   /* Returns through callout_finish_frame. */
+    STUB_STACK_OVERFLOW,
+    STUB_DECLINE, /* Hands the root frame to the interpreter as it is. */
+    STUB_COUNT
+};
+
+const void *x86_assemble_stubs(void);
+const void *x86_stub(enum stub stub);
+/* Fills in a callee's frame from the registers that its caller has set. */
+void x86_store_frame(void);
 
 #endif

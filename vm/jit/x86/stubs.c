@@ -1,16 +1,21 @@
-/* The machine code that all units share.
+/* The machine code that all compiled functions share.
  *
- * A unit is called with the callee's frame and registers in FRAMES_REGISTER and SLOTS_REGISTER, the frame's header in
- * RAX, its method in RDI, its outer environment in RSI, its block in RDX and, for a block, its code in RCX. */
+ * A compiled function is called with the callee's frame and registers in FRAMES_REGISTER and SLOTS_REGISTER, the
+ * frame's header in RAX, its method in RDI, its outer environment in RSI, its block in RDX and, for a block, its
+ * bytecode body in RCX. */
 #include "vm/interp/interpreter.h"
 #include "vm/jit/x86/emit.h"
 
-struct stubs stubs;
-value (*jit_run)(struct frame *frame, const void *entry);
+static const void *stubs[STUB_COUNT];
+
+const void *x86_stub(enum stub stub)
+{
+    return stubs[stub];
+}
 
 static const void *here(void)
 {
-    return jit_region + assembler_position();
+    return jit_backend()->region + x86_position();
 }
 
 static void adjust_stack(int32_t words)
@@ -25,7 +30,7 @@ static void return_through(const void *function)
     x86_jump_out(function);
 }
 
-void stubs_store_frame(void)
+void x86_store_frame(void)
 {
     x86_move(at(FRAMES_REGISTER, offsetof(struct environment, header)), direct(RAX));
     x86_move(at(FRAMES_REGISTER, offsetof(struct environment, locals)), direct(SLOTS_REGISTER));
@@ -35,7 +40,7 @@ void stubs_store_frame(void)
     x86_move(at(FRAMES_REGISTER, offsetof(struct environment, block)), direct(RDX));
 }
 
-/* Returns the address to which the unit returns. */
+/* jit_run, which enters machine code from C. Returns the address to which the compiled function returns. */
 static const void *assemble_run(void)
 {
     static const uint8_t kept[] = {RBX, RBP, R12, R12 + 1, R12 + 2, R15, RAX};
@@ -69,7 +74,7 @@ static void save_and_call_rdx(uint32_t registers)
     x86_move(direct(RDI), direct(RAX));
     x86_move(direct(RSI), direct(RCX));
     x86_move(direct(RAX), direct(RDX));
-    x86_move(direct(RDX), direct(RSP));
+    x86(X86_ADDRESS | X86_WIDE, RDX, at(RSP, (STUB_FRAME_WORDS + 1) * sizeof(value))); /* The anchor. */
     x86(X86_INDIRECT, X86_CALL, direct(RAX));
 }
 
@@ -80,80 +85,73 @@ static void restore_and_return(uint32_t registers)
     x86_return();
 }
 
-static value interpret_rest(struct frame *root)
+/* Returned in RAX and RDX. */
+struct departure {
+    uintptr_t stack_size; /* What to take off the native stack to leave the function, or 0 to go on in it. */
+    struct frame *root;
+};
+
+static struct departure take_exit(value result, uintptr_t unused, const uintptr_t *anchor)
 {
-    return interpret(root, NULL);
+    struct stop stop;
+    if (!deoptimize_at(anchor, result, &stop))
+        return (struct departure){0};
+    const uintptr_t *stack_pointer = anchor - 1 - STUB_FRAME_WORDS;
+    return (struct departure){(uintptr_t)stop.machine.spills - (uintptr_t)stack_pointer + stop.compiled->stack_size,
+                              stop.root};
 }
 
-/* The interpreter takes over where the unit was called from it. Otherwise a new run of it finishes the root frame. */
+/* If jit_run called the function, the stub returns to the interpreter that called that. If other machine code did, that
+ * expects a result, so a nested run of the interpreter finishes the root frame. */
 static void assemble_exit(const void *run_return)
 {
     struct label leaves = {0};
     struct label declines = {0};
-    x86(X86_ADDRESS | X86_WIDE, RDX, absolute(exit_take));
+    x86(X86_ADDRESS | X86_WIDE, RDX, absolute(take_exit));
     save_and_call_rdx(WORD_REGISTERS | DOUBLE_REGISTERS);
     x86(X86_TEST | X86_WIDE, RAX, direct(RAX));
-    x86_jump_if(IS_NOT_EQUAL, &leaves);
+    x86_jump_if(X86_IS_NOT_EQUAL, &leaves);
     restore_and_return(WORD_REGISTERS | DOUBLE_REGISTERS);
 
     x86_bind(&leaves);
     x86(X86_ADD | X86_WIDE, RSP, direct(RAX));
     x86_move(direct(FRAMES_REGISTER), direct(RDX));
     x86_move(direct(SLOTS_REGISTER), at(RDX, offsetof(struct environment, locals)));
-    stubs.decline = here();
+    stubs[STUB_DECLINE] = here();
     x86(X86_ADDRESS | X86_WIDE, RAX, absolute(run_return));
     x86(X86_COMPARE | X86_WIDE, RAX, at(RSP, 0));
-    x86_jump_if(IS_EQUAL, &declines);
-    return_through(interpret_rest);
+    x86_jump_if(X86_IS_EQUAL, &declines);
+    return_through(callout_interpret_rest);
 
     x86_bind(&declines);
     x86_set(RAX, FRAME_IS_READY);
     x86_return();
 }
 
-static value finish_frame(struct frame *frame, value result)
+static void assemble_preserving(enum stub stub, uint32_t registers)
 {
-    if (frame_has(frame, FRAME_ESCAPED))
-        frame_close(frame);
-    return frame_has(frame, FRAME_CONSTRUCTOR) ? frame->environment.locals[0] : result;
+    stubs[stub] = here();
+    save_and_call_rdx(registers);
+    restore_and_return(registers);
 }
 
-static _Noreturn void overflow_stack(struct frame *frame)
+const void *x86_assemble_stubs(void)
 {
-    current_frame = frame + 1;
-    error_raise_stack_overflow();
-}
+    x86_begin();
+    x86_store_frame();
+    return_through(callout_interpret_call);
 
-static void assemble_stubs(void)
-{
-    stubs_store_frame();
-    return_through(control_interpret_call);
-
-    jit_run = (value(*)(struct frame *, const void *))here();
+    const void *run = here();
     const void *run_return = assemble_run();
-    stubs.exit = here();
+    stubs[STUB_EXIT] = here();
     assemble_exit(run_return);
+    assemble_preserving(STUB_PRESERVE_WORDS, WORD_REGISTERS);
+    assemble_preserving(STUB_PRESERVE_ALL, WORD_REGISTERS | DOUBLE_REGISTERS);
 
-    for (size_t i = 0; i < COUNT_OF(stubs.preserving); i++) {
-        uint32_t registers = WORD_REGISTERS | (i ? DOUBLE_REGISTERS : 0);
-        stubs.preserving[i] = here();
-        save_and_call_rdx(registers);
-        restore_and_return(registers);
-    }
-
-    stubs.finish_frame = here();
+    stubs[STUB_FINISH_FRAME] = here();
     x86_move(direct(RSI), direct(RAX));
-    return_through(finish_frame);
-    stubs.stack_overflow = here();
-    return_through(overflow_stack);
-}
-
-bool stubs_install(void)
-{
-    assembler_begin();
-    assemble_stubs();
-    if (!memory_protect(jit_region, STUBS_SIZE, true))
-        return false;
-    assembler_copy(jit_region);
-    return memory_protect(jit_region, STUBS_SIZE, false);
+    return_through(callout_finish_frame);
+    stubs[STUB_STACK_OVERFLOW] = here();
+    return_through(callout_overflow_stack);
+    return run;
 }

@@ -1,40 +1,36 @@
-/* From compiled code back to the interpreter's state: at an exit, at a poll, in a leaf call that needs its frames,
- * and on returning to a unit that has been invalidated. */
+/* Deoptimization: rebuilding the interpreter's frames from the state of machine code. It happens at a side exit, at a
+ * poll, in a leaf call that turns out to need its frames, and on returning to an invalidated function. */
 #include "vm/data/number.h"
 #include "vm/interp/execution.h"
-#include "vm/jit/x86/assembler.h"
+#include "vm/jit/callouts.h"
 
-/* A unit, stopped at a point. */
-struct stop {
-    struct unit *unit;
-    struct point *point;
-    struct frame *root;
-    const uintptr_t *registers; /* By number. */
-    const uintptr_t *spills;
-};
+/* The anchor while frames are half rebuilt. */
+static const uintptr_t rebuilding;
 
-static struct stop find_stop(const uintptr_t *return_slot)
+static struct stop find_stop(const uintptr_t *anchor, uintptr_t *scratch)
 {
-    const uint8_t *address = (const uint8_t *)*return_slot;
-    struct unit *unit = memory_find_unit(address - 1);
-    /* In an invalid unit, only the calls that were written over its return addresses run. */
-    uint32_t position = (uint32_t)(address - unit->start) - (unit->is_valid ? 0 : CALL_LENGTH);
-    struct point *point = unit->points;
-    for (uint32_t count = unit->point_count; count > 1; count -= count / 2)
+    const struct backend *backend = jit_backend();
+    const uint8_t *address = backend->return_address(anchor);
+    struct compiled_function *compiled = region_find(address - 1);
+    /* An invalid function can only have called out from a patch, which was written at the point's position. */
+    uint32_t position = (uint32_t)(address - compiled->start) - (compiled->is_valid ? 0 : backend->patch_length);
+    struct deopt_point *point = compiled->points;
+    for (uint32_t count = compiled->point_count; count > 1; count -= count / 2)
         point += point[count / 2].position <= position ? count / 2 : 0;
     if (point->position != position)
         vm_panic("compiled code at %p has no description", (const void *)address);
-    const uintptr_t *spills = return_slot + 1 + point->pushed_arguments + __builtin_popcount(point->saved_registers);
-    return (struct stop){unit, point, current_frame + point->built_depth, return_slot - STUB_FRAME_WORDS, spills};
+    /* Frames grow downwards, and the current one is the deepest that has been built. */
+    return (struct stop){compiled, point, current_frame + point->built_depth, backend->locate(anchor, point, scratch)};
 }
 
 static value read_source(const struct stop *stop, struct slot_source source)
 {
     if (source.kind == SOURCE_CONSTANT || source.kind == SOURCE_SHAPE)
-        return stop->unit->constants[source.index];
+        return stop->compiled->constants[source.index];
     if (source.kind == SOURCE_HANDLE)
         return block_handle_of(stop->root - source.index);
-    value word = source.index < FIRST_SPILL ? stop->registers[source.index] : stop->spills[source.index - FIRST_SPILL];
+    value word = source.index < FIRST_SPILL ? stop->machine.registers[source.index]
+                                            : stop->machine.spills[source.index - FIRST_SPILL];
     double number;
     memcpy(&number, &word, sizeof number);
     return source.kind == SOURCE_UNBOXED ? float_new(number) : word;
@@ -52,22 +48,22 @@ static void build_frame(const struct stop *stop, const struct frame_layout *layo
         .method = layout->method,
         .block = layout->block_depth == NO_DEPTH ? layout->block : block_handle_of(stop->root - layout->block_depth),
     };
-    caller->pc = stop->unit->frames[layout->caller].code->instructions + layout->caller_offset;
+    caller->pc = stop->compiled->frames[layout->caller].code->instructions + layout->caller_offset;
     if (layout->caller_block) {
         caller->block_code = layout->caller_block;
         caller->block_proc = VALUE_FALSE;
     }
 }
 
-/* Makes the innermost frame the current one, at the start of its instruction. */
+/* Writes the missing slots and frames, and makes the innermost frame the current one, at the start of its instruction.
+ */
 static void restore(const struct stop *stop)
 {
-    const struct point *point = stop->point;
-    const struct slot_source *sources = stop->unit->sources + point->first_source;
+    const struct deopt_point *point = stop->point;
+    const struct slot_source *sources = stop->compiled->sources + point->first_source;
     value contents[point->source_count + 1];
-    /* Boxing may collect, and the frames are not whole yet. There is no way on if it finds no memory. */
-    static const uintptr_t nowhere[2];
-    frames_deferred = nowhere + 1;
+    /* Boxing a float may collect, which must not trust the frames yet. If it finds no memory, nothing can raise. */
+    frames_deferred = &rebuilding;
     for (unsigned i = 0; i < point->source_count; i++) {
         /* Copies of one Float stay one object. */
         unsigned first = sources[i].kind == SOURCE_UNBOXED ? 0 : i;
@@ -81,9 +77,9 @@ static void restore(const struct stop *stop)
             stop->root->environment.locals[sources[i].slot] = contents[i];
     }
 
-    const struct frame_layout *innermost = &stop->unit->frames[point->frame];
+    const struct frame_layout *innermost = &stop->compiled->frames[point->frame];
     for (const struct frame_layout *layout = innermost; layout->depth > point->built_depth;
-         layout = &stop->unit->frames[layout->caller])
+         layout = &stop->compiled->frames[layout->caller])
         build_frame(stop, layout);
     current_frame = stop->root - innermost->depth;
     current_frame->pc = innermost->code->instructions + point->offset;
@@ -94,7 +90,8 @@ static void step_past_instruction(void)
     current_frame->pc += instruction_length(*current_frame->pc);
 }
 
-/* Returns whether the unit can go on as if nothing had happened. */
+/* Lets other threads and interrupts run. Returns whether the machine code can go on, which it can only if they have
+ * changed no slot and no shape that it relies on. */
 static bool take_poll(const struct stop *stop)
 {
     struct frame *frame = current_frame;
@@ -107,9 +104,9 @@ static bool take_poll(const struct stop *stop)
         step_past_instruction();
     thread_handle_poll_unless_atomic();
     frame->pc = pc;
-    if (!stop->unit->is_valid || memcmp(before, slots, sizeof before) != 0)
+    if (!stop->compiled->is_valid || memcmp(before, slots, sizeof before) != 0)
         return false;
-    const struct slot_source *sources = stop->unit->sources + stop->point->first_source;
+    const struct slot_source *sources = stop->compiled->sources + stop->point->first_source;
     for (unsigned i = 0; i < stop->point->source_count; i++) {
         if (sources[i].kind == SOURCE_SHAPE &&
             fixnum(profile_kind_of(slots[sources[i].slot])) != read_source(stop, sources[i]))
@@ -119,67 +116,47 @@ static bool take_poll(const struct stop *stop)
     return true;
 }
 
+/* A call has returned to an invalidated function. The frames are in memory, and only lack the result. */
 static void finish_call(struct stop *stop, value result)
 {
-    const struct point *point = stop->point;
+    const struct deopt_point *point = stop->point;
     current_frame += point->has_native_frame || point->native_method;
-    stop->root = current_frame + stop->unit->frames[point->frame].depth;
+    stop->root = current_frame + stop->compiled->frames[point->frame].depth;
     if (point->has_result)
         current_frame->environment.locals[current_frame->pc[-1]] = result;
     vm_statistics->counters.jit_exits_invalidated++;
 }
 
-struct departure exit_take(uintptr_t result, uintptr_t unused, const uintptr_t *registers)
+bool deoptimize_at(const uintptr_t *anchor, value result, struct stop *stop)
 {
-    struct stop stop = find_stop(registers + STUB_FRAME_WORDS);
-    if (stop.point->kind >= POINT_LEAF) {
-        finish_call(&stop, result);
+    uintptr_t scratch[FIRST_SPILL];
+    *stop = find_stop(anchor, scratch);
+    if (stop->point->kind >= POINT_LEAF) {
+        finish_call(stop, result);
     } else {
-        restore(&stop);
-        if (stop.point->kind == POINT_POLL && take_poll(&stop))
-            return (struct departure){0};
-        control_note_exit(stop.unit, stop.point);
+        restore(stop);
+        if (stop->point->kind == POINT_POLL && take_poll(stop))
+            return false;
+        recompile_note_exit(stop->compiled, stop->point);
     }
-    for (struct frame *frame = current_frame; frame <= stop.root; frame++)
+    stop->machine.registers = NULL;
+    /* Profile what the interpreter does next, since that is what the machine code lacked. */
+    for (struct frame *frame = current_frame; frame <= stop->root; frame++)
         frame->environment.header.extra |= FRAME_PROFILED;
-    return (struct departure){(uintptr_t)stop.spills - (uintptr_t)registers + stop.unit->stack_size, stop.root};
+    return true;
 }
 
-void *exit_allocate(size_t size, uintptr_t unused, const uintptr_t *registers)
-{
-    frames_deferred = registers + STUB_FRAME_WORDS + 1;
-    void *cell = gc_allocate_slowly(GC_SPACE_TRACED, size);
-    frames_deferred = NULL;
-    return cell;
-}
-
-value exit_box(uint64_t bits, uintptr_t unused, const uintptr_t *registers)
-{
-    double number;
-    memcpy(&number, &bits, sizeof number);
-    frames_deferred = registers + STUB_FRAME_WORDS + 1;
-    value boxed = float_new(number);
-    frames_deferred = NULL;
-    return boxed;
-}
-
+/* A leaf call is about to raise, run Ruby code or look at the frames. Builds them as an ordinary call would have. */
 void frames_settle_deferred(bool may_return)
 {
-    const uintptr_t *stack = frames_deferred;
-    struct stop stop = stack[-1] ? find_stop(stack - 1) : (struct stop){0};
+    uintptr_t scratch[FIRST_SPILL];
+    struct stop stop = frames_deferred == &rebuilding ? (struct stop){0} : find_stop(frames_deferred, scratch);
     if (!stop.point || stop.point->kind == POINT_BOXING)
         vm_panic("out of memory");
-    uintptr_t registers[FIRST_SPILL];
-    if (stop.point->kind == POINT_LEAF) {
-        const uintptr_t *saved = stack + stop.point->pushed_arguments;
-        for (uint32_t set = stop.point->saved_registers; set; set &= set - 1)
-            registers[__builtin_ctz(set)] = *saved++;
-        stop.registers = registers;
-    }
     restore(&stop);
     step_past_instruction();
     if (may_return)
-        control_note_exit(stop.unit, stop.point);
+        recompile_note_exit(stop.compiled, stop.point);
     if (stop.point->native_method) {
         struct frame *frame = frame_push(frame_top(current_frame), 1, NO_BLOCK);
         frame->environment.method = gc_expand(stop.point->native_method);
