@@ -99,14 +99,14 @@ if defined?(Prong) && RUBY_PLATFORM.start_with?("x86_64")
   end
 end
 
-test "a method too large for one unit runs as several" do
+test "a method too large for one compiled function runs as several" do
   branches = Array.new(400) { |state| "when #{state} then total += list[#{state % 3}] * #{state}; state = #{(state * 7 + 1) % 400}" }
   source = <<~RUBY
-    def run(list, turns)
+    def run(list, iterations)
       total = 0.5
       state = 0
-      while (turns -= 1) > 0
-        case (state + turns) % 401
+      while (iterations -= 1) > 0
+        case (state + iterations) % 401
         #{branches.join("\n")}
         else total -= 1
         end
@@ -128,7 +128,7 @@ test "methods with very many temporaries and locals" do
       list.each { local69 += 0.5 }
       last_two(#{padding}, (flag ? yield(number * 2.0) : number * 3.0), list.sum { local69 })
     end
-    p Array.new(600) { |turn| wide(1.5, turn.odd?, [1] * (turn % 3)) { |given| given = 12_345; eval("given") } }.uniq
+    p Array.new(600) { |index| wide(1.5, index.odd?, [1] * (index % 3)) { |given| given = 12_345; eval("given") } }.uniq
   RUBY
   expected = run_in_mode(:off, source)
   %i[on stress].each { |mode| assert_equal expected, run_in_mode(mode, source) }
@@ -137,10 +137,10 @@ end
 test "running out of memory in compiled code raises where the program was" do
   output = run_in_mode(:on, <<~RUBY)
     def grow(size)
-      turns = 0
-      [size].each { |length| turns += 1; list = []; list[length] = 1; turns += 1 }
+      iterations = 0
+      [size].each { |length| iterations += 1; list = []; list[length] = 1; iterations += 1 }
     rescue NoMemoryError, IndexError, ArgumentError
-      turns
+      iterations
     end
     2000.times { grow(5) }
     p grow(2**40)

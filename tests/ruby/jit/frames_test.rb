@@ -103,14 +103,14 @@ end
 
 def halve_until_raised(limit)
   number = 1.0
-  turns = 0
+  iterations = 0
   loop do
-    turns += 1
+    iterations += 1
     number /= 2
-    Integer("x") if turns == limit
+    Integer("x") if iterations == limit
   end
 rescue ArgumentError
-  [turns, number]
+  [iterations, number]
 end
 
 test "a rescue clause sees the locals as they were" do
@@ -138,24 +138,24 @@ end
 
 test "a loop that calls nothing sees what another thread assigns, and can be interrupted" do
   done = false
-  turns = 0
+  iterations = 0
   setter = Thread.new do
-    Thread.pass until turns > 100_000
+    Thread.pass until iterations > 100_000
     done = :stop
   end
-  turns += 1 until done
+  iterations += 1 until done
   assert_equal [:stop, :stop], [done, setter.value]
-  assert_raises(Timeout::Error) { Timeout.timeout(0.02) { turns += 1 while done } }
+  assert_raises(Timeout::Error) { Timeout.timeout(0.02) { iterations += 1 while done } }
 end
 
 test "a loop that calls nothing sees its object change class under it" do
   object = Class.new { def done? = false }.new
-  turns = [0]
+  iterations = [0]
   changer = Thread.new do
-    Thread.pass until turns[0] > 100_000
+    Thread.pass until iterations[0] > 100_000
     def object.done? = true
   end
-  turns[0] += 1 until object.done?
+  iterations[0] += 1 until object.done?
   assert_equal :done?, changer.value
 end
 

@@ -2,14 +2,14 @@
 
 require_relative "../support/jit"
 
-# Each change is made from inside a hot loop, by an inlined method, and must show from the very next turn.
+# Each change is made from inside a hot loop, by an inlined method, and must show from the very next iteration.
 def assert_seen_at_once(setup, expression, change, before, after)
   output = run_in_mode(:on, <<~RUBY)
     #{setup}
     $change = proc { #{change} }
-    def maybe_change(turn) = (turn % 1000 == 999 ? $action : $nothing).call
+    def maybe_change(iteration) = (iteration % 1000 == 999 ? $action : $nothing).call
     def watch(results)
-      3000.times { |turn| maybe_change(turn); results[turn] = (#{expression}) }
+      3000.times { |iteration| maybe_change(iteration); results[iteration] = (#{expression}) }
       results
     end
     $action = $nothing = proc {}
@@ -57,7 +57,7 @@ end
 test "a change made while another fiber is in the middle of the compiled code" do
   klass = Class.new do
     def step = 1
-    def run = Array.new(3000) { |turn| (Fiber.yield if turn % 500 == 499) || step }
+    def run = Array.new(3000) { |iteration| (Fiber.yield if iteration % 500 == 499) || step }
   end
   object = klass.new
   fiber = Fiber.new { object.run }

@@ -252,7 +252,7 @@ bool merge_next(void);
 /* Ends the current path with a jump to `target`, having made its slots what `wanted` describes. */
 void merge_into(struct block *target, const struct state *wanted);
 struct node *merge_phi(struct block *block, bool is_double);
-bool nodes_are_same(const struct node *left, const struct node *right);
+bool node_is_same(const struct node *left, const struct node *right);
 
 /* loops.c */
 void loop_find_headers(void);

@@ -189,8 +189,8 @@ static bool widen(const struct loop *loop, unsigned index)
     const struct slot *found = slot_at(index);
     struct slot_hint *hint = &loop->hint->slots[index];
     bool has_changed =
-        !is_phi(assumed, loop) && ((assumed->tagged && !nodes_are_same(assumed->tagged, found->tagged)) ||
-                                   (assumed->unboxed && !nodes_are_same(assumed->unboxed, found->unboxed)));
+        !is_phi(assumed, loop) && ((assumed->tagged && !node_is_same(assumed->tagged, found->tagged)) ||
+                                   (assumed->unboxed && !node_is_same(assumed->unboxed, found->unboxed)));
     bool loses_kind = assumed->kind && assumed->kind != found->kind;
     if (!found->types)
         hint->form = HINT_DEAD;

@@ -1,7 +1,7 @@
 /* Joining paths that go forwards. Instructions are translated in order, so all of them are known by then. */
 #include "vm/jit/translate/builder.h"
 
-bool nodes_are_same(const struct node *left, const struct node *right)
+bool node_is_same(const struct node *left, const struct node *right)
 {
     return left == right || (ir_is_fixed(left) && ir_is_fixed(right) && left->operation == right->operation &&
                              left->immediate == right->immediate);
@@ -50,8 +50,8 @@ static struct slot join(const struct state *paths, unsigned index, struct block 
         const struct slot *slot = &path->slots[index];
         if (!slot->types)
             return *slot;
-        joined.tagged = nodes_are_same(joined.tagged, slot->tagged) ? joined.tagged : NULL;
-        joined.unboxed = nodes_are_same(joined.unboxed, slot->unboxed) ? joined.unboxed : NULL;
+        joined.tagged = node_is_same(joined.tagged, slot->tagged) ? joined.tagged : NULL;
+        joined.unboxed = node_is_same(joined.unboxed, slot->unboxed) ? joined.unboxed : NULL;
         joined.kind = joined.kind == slot->kind ? joined.kind : 0;
         joined.types |= slot->types;
         joined.is_stored &= slot->is_stored;
