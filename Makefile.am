@@ -7,12 +7,13 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(PRISM_CPPFLAGS) \
 	$(PG_CFLAGS)
 
 # All of our code ends up in an executable, so a thread-local variable is one instruction away. Library calls are
-# bound at start-up: they skip the PLT, and forked workers never write to the table of addresses. No symbol is
-# visible to the libraries that a program loads.
+# bound at start-up: they skip the PLT, and forked workers never write to the table of addresses. Only the names of
+# vm/capi are visible to the libraries that a program loads.
 CODE_FLAGS = -std=gnu11 -pthread -fno-strict-aliasing -fno-math-errno -ftls-model=local-exec -fno-plt \
 	-fvisibility=hidden
 AM_CFLAGS = $(CODE_FLAGS) -Wall -Wextra -Wno-unused-parameter $(WERROR_FLAGS) $(SANITIZER_FLAGS)
-AM_LDFLAGS = -Wl,--as-needed,-z,relro,-z,now,-z,noexecstack
+# With CRuby's library's name as its own, a program satisfies an extension that was linked against that library.
+AM_LDFLAGS = -Wl,--as-needed,-z,relro,-z,now,-z,noexecstack,--export-dynamic,-soname,libruby.so.4.0
 
 # What it takes to link each layer. A test that names the smallest as its _LDADD builds sooner.
 GC_LINK = libgc.a -lm
@@ -78,6 +79,7 @@ include vm/core/string/sources.am
 include vm/core/structure/sources.am
 include vm/core/time/sources.am
 include vm/core/unicode/sources.am
+include vm/capi/sources.am
 include vm/host/sources.am
 include vm/jit/sources.am
 include vm/ext/sources.am

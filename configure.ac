@@ -13,7 +13,7 @@ AM_PROG_AR
 AS_IF([test ! -f "$srcdir/vendor/prism/include/prism.h"],
       [AC_MSG_ERROR([the pinned gems are missing from vendor/: run scripts/setup])])
 
-PKG_CHECK_MODULES([VM_PACKAGES], [libpcre2-8 gmp openssl zlib yaml-0.1])
+PKG_CHECK_MODULES([VM_PACKAGES], [libpcre2-8 gmp openssl zlib yaml-0.1 libelf])
 PKG_CHECK_MODULES([SETTINGS_PACKAGES], [libconfuse])
 PKG_CHECK_MODULES([SERVER_PACKAGES], [libevent_core libevent_pthreads libevent_openssl jansson openssl libsystemd])
 PKG_CHECK_MODULES([CMOCKA], [cmocka])

@@ -19,9 +19,32 @@ void gc_log_write(void *cell, const void *start, size_t length)
         cards_log_write(page, start, length);
         return;
     }
-    header->bits &= (uint8_t)~GC_BIT_LOG;
+    header->bits &= ~GC_BIT_LOG;
     pointer_stack_push(&gc_heap.remembered, cell);
     gc_expect_tracing(page_slot_size(page) + REMEMBERED_WORK_BYTES);
+}
+
+void gc_unprotect(void *cell)
+{
+    gc_fix(cell);
+    pointer_stack_push(&gc_heap.unprotected, cell);
+}
+
+void barrier_sort_unprotected(void)
+{
+    void **cells = gc_heap.unprotected.items;
+    size_t kept = gc_heap.old_unprotected;
+    for (size_t i = kept; i < gc_heap.unprotected.count; i++) {
+        void *cell = cells[i];
+        if (page_of(cell)->state != PAGE_IN_USE || !gc_is_live(cell))
+            continue;
+        cells[kept++] = cell;
+        if (gc_age(cell) == GC_OLD_AGE) {
+            cells[kept - 1] = cells[gc_heap.old_unprotected];
+            cells[gc_heap.old_unprotected++] = cell;
+        }
+    }
+    gc_heap.unprotected.count = kept;
 }
 
 static void keep_live(struct pointer_stack *cells)
@@ -37,6 +60,8 @@ static void keep_live(struct pointer_stack *cells)
 void barrier_forget_dead(void)
 {
     keep_live(&gc_heap.remembered);
+    gc_heap.old_unprotected = 0;
+    barrier_sort_unprotected();
     if (gc_heap.tracing_sealed)
         keep_live(&gc_heap.dirty_sealed);
     gc_heap.statistics->dirty_sealed_cells = gc_heap.dirty_sealed.count;

@@ -94,12 +94,12 @@ void *gc_allocate_vector(size_t size, bool filled_without_barrier)
     /* The verifier finds a missing barrier only on a vector that needs one, so with it every large one has cards. */
     if (size <= (gc_settings.verify ? GC_LARGEST_SLOT : LARGEST_WITHOUT_CARDS)) {
         struct gc_cell *cell = gc_allocate(GC_SPACE_TRACED, size);
-        cell->bits = GC_BIT_VECTOR;
+        cell->bits = GC_KIND_VECTOR;
         return cell;
     }
     struct page *page = allocate_large_page(GC_SPACE_TRACED, size, pace_before_vector(size));
     struct gc_cell *cell = (struct gc_cell *)page_start(page);
-    cell->bits = GC_BIT_VECTOR | GC_BIT_LOG;
+    cell->bits = GC_KIND_VECTOR | GC_BIT_LOG;
     page->has_cards = true;
     page->remembered = true;
     page->bits->marked = gc_is_marking();

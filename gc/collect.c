@@ -97,6 +97,7 @@ static size_t finish_young(void)
     uint64_t started = gc_now();
     uint64_t old_bytes = statistics->old_bytes;
     tenure_after_minor(sweep_young());
+    barrier_sort_unprotected();
     size_t promoted = statistics->old_bytes - old_bytes;
     pages_trim(pace_empty_page_reserve(), PAGES_TRIMMED_AT_ONCE);
     statistics->sweeping_ns += gc_now() - started;
@@ -124,7 +125,9 @@ void collect_young(enum gc_reason reason, enum major_start start)
     gc_heap.slice_work = 0;
     if (may_finish && mark_old(SIZE_MAX, gc_now() + gc_settings.pause_target_ns / 4))
         finish_marking();
-    pace_end_minor(pause_end(pause), promoted);
+    /* A smaller young generation would not shorten the time spent on unprotected cells, but only repeat it. */
+    uint64_t length = pause_end(pause);
+    pace_end_minor(length > gc_heap.unprotected_ns ? length - gc_heap.unprotected_ns : 0, promoted);
 }
 
 void collect_everything(enum gc_reason reason, enum thoroughness thoroughness)
@@ -203,7 +206,7 @@ void gc_seal(void)
     }
     /* Nothing is left outside the sealed pages for a dirty cell to refer to. */
     while (gc_heap.dirty_sealed.count > 0)
-        ((struct gc_cell *)gc_heap.dirty_sealed.items[--gc_heap.dirty_sealed.count])->bits &= (uint8_t)~GC_BIT_DIRTY;
+        ((struct gc_cell *)gc_heap.dirty_sealed.items[--gc_heap.dirty_sealed.count])->bits &= ~GC_BIT_DIRTY;
     gc_heap.statistics->dirty_sealed_cells = 0;
     gc_heap.statistics->sealed_bytes = gc_heap.statistics->old_bytes;
     pages_trim(0, SIZE_MAX);

@@ -158,9 +158,32 @@ static void free_vacated_slots(struct page *page)
         page_note_young(page);
 }
 
+static void pin_cell(struct gc_visitor *visitor, void *cell)
+{
+    struct slot slot = slot_of(cell);
+    if (!slot.page->sealed)
+        slot.bits->pinned |= slot.mask;
+}
+
+static void wipe_unused(const struct pointer_stack *stack)
+{
+    for (size_t i = stack->count; i < stack->capacity && stack->items[i]; i++)
+        stack->items[i] = NULL;
+}
+
+/* The embedder may search all of malloc's memory, where the work lists still name the cells that they last held. */
+static bool let_embedder_pin(void)
+{
+    wipe_unused(&gc_heap.grey);
+    wipe_unused(&gc_heap.young_work);
+    wipe_unused(&gc_heap.remembered);
+    return !gc_heap.embedder.pin || gc_heap.embedder.pin(&(struct gc_visitor){.pinned = pin_cell});
+}
+
 void compact_heap(bool everything)
 {
-    move_cells(everything);
+    if (let_embedder_pin())
+        move_cells(everything);
     update_references();
     while (gc_heap.young_pages.count > 0)
         ((struct page *)gc_heap.young_pages.items[--gc_heap.young_pages.count])->has_young = false;

@@ -31,18 +31,24 @@ enum {
     GC_OLD_AGE = 3,
 };
 
+/* The collector's part of a cell's `bits`. The rest are the embedder's, whose layout is what scatters these. */
 enum gc_cell_bits {
-    GC_BIT_LOG = 1 << 0,    /* Log my next write. */
-    GC_BIT_VECTOR = 1 << 1, /* Every word after the header is a reference or an immediate. */
-    GC_BIT_FIXED = 1 << 2,  /* Never moves. */
-    GC_BIT_DIRTY = 1 << 3,  /* Sealed, and written to since. */
+    GC_BIT_LOG = 1 << 9,    /* The next store into this cell must call gc_log_write. */
+    GC_BIT_DIRTY = 1 << 10, /* Sealed, and written to since. */
+    GC_BIT_FIXED = 1 << 30, /* Never moves. */
+    GC_KIND_MASK = 0xff,    /* The embedder's kind of cell. The collector knows only one: */
+    GC_KIND_VECTOR = 0x1a,  /* Every word after the header is a reference or an immediate. */
 };
 
 struct gc_cell {
+    uint32_t bits;
     uint32_t embedder_word;
-    uint8_t bits;
-    uint8_t embedder_bytes[3];
 };
+
+static inline bool gc_is_vector(const struct gc_cell *cell)
+{
+    return (cell->bits & GC_KIND_MASK) == GC_KIND_VECTOR;
+}
 
 /* Traced cells start zeroed. Leaves hold no references and start with arbitrary contents, header included. */
 enum gc_space {
@@ -66,7 +72,12 @@ struct gc_embedder {
     void (*cleanup)(void *cell);
     /* The rest are optional. `moved` is told of each traced cell, and repairs its pointers into itself. */
     void (*moved)(void *cell, void *old_address);
+    /* Before a compaction: visits, conservatively, what must not move although it is no root. If it returns false,
+     * nothing moves. */
+    bool (*pin)(struct gc_visitor *visitor);
     void (*after_compaction)(void);
+    /* For the verifier: what is wrong with a cell that another refers to, by the embedder's own rules; or NULL. */
+    const char *(*check)(const void *cell);
     void (*mark_immediate)(uintptr_t word);
     void (*marking_finished)(void);
     /* Sweeps a few microseconds' worth of what immediates name, and returns whether more remains. It has said no before
@@ -149,7 +160,7 @@ static inline void *gc_allocate(enum gc_space space, size_t size)
 /* A leaf that is filled a little at a time. Beside any other large one, a slice of collecting may be longer. */
 void *gc_allocate_unfilled_leaf(size_t size);
 
-/* A traced cell with GC_BIT_VECTOR. A large one logs its writes from birth. It is exempt from barriers until the next
+/* A traced cell of GC_KIND_VECTOR. A large one logs its writes from birth. It is exempt from barriers until the next
  * allocation, as other cells are, only if the caller says so, which costs a scan of all of it. */
 void *gc_allocate_vector(size_t size, bool filled_without_barrier);
 /* Moves a large vector's slots into a new one without copying them, `shift` pages further on or, if negative, back.
@@ -207,6 +218,10 @@ static inline void gc_barrier(void *cell)
 
 /* The barrier of whichever cell contains `slot`, if one does. */
 void gc_barrier_within(const void *slot);
+
+/* From now on, stores into the cell need no barrier, and it never moves. The price is that every minor collection
+ * traces it, for as long as it lives. */
+void gc_unprotect(void *cell);
 
 /* Tracing */
 

@@ -37,6 +37,7 @@ void gc_destroy(void)
     free(gc_heap.roots.items);
     free(gc_heap.young_pages.items);
     free(gc_heap.remembered.items);
+    free(gc_heap.unprotected.items);
     free(gc_heap.dirty_sealed.items);
     free(gc_heap.grey.items);
     free(gc_heap.young_work.items);
@@ -76,7 +77,7 @@ void gc_trace_cell(void *cell, struct gc_visitor *visitor)
 {
     if (page_of(cell)->space == GC_SPACE_LEAF)
         return;
-    if (((struct gc_cell *)cell)->bits & GC_BIT_VECTOR)
+    if (gc_is_vector(cell))
         gc_visit_many(visitor, (uintptr_t *)cell + 1, gc_cell_size(cell) / sizeof(uintptr_t) - 1);
     else
         gc_heap.embedder.trace(cell, visitor);

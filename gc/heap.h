@@ -100,6 +100,9 @@ struct heap {
     struct pointer_stack roots;
     struct pointer_stack young_pages;
     struct pointer_stack remembered;
+    struct pointer_stack unprotected; /* The first `old_unprotected` are known to be old. */
+    size_t old_unprotected;
+    uint64_t unprotected_ns; /* What the latest minor collection took to trace them. */
     struct pointer_stack dirty_sealed;
     struct pointer_stack grey;
     struct pointer_stack young_work;
@@ -294,6 +297,8 @@ void sweep_poison(const struct page *page, size_t group, uint64_t dead);
 
 /* barrier.c: drops the cells that a finished marking found dead. */
 void barrier_forget_dead(void);
+/* After the young cells are swept: drops the unprotected ones that were freed, and notes those that are now old. */
+void barrier_sort_unprotected(void);
 
 /* cards.c */
 size_t cards_count(const struct page *page);

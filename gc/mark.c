@@ -83,7 +83,7 @@ static void reach_words(struct gc_visitor *visitor, const uintptr_t *words, size
 
 static void reach_children(struct gc_visitor *visitor, struct gc_cell *cell)
 {
-    if (cell->bits & GC_BIT_VECTOR)
+    if (gc_is_vector(cell))
         reach_words(visitor, (uintptr_t *)cell, 1, gc_cell_size(cell) / sizeof(uintptr_t));
     else
         gc_heap.embedder.trace(cell, visitor);
@@ -132,7 +132,7 @@ static void reach_from_old(struct gc_visitor *visitor, struct gc_cell *cell, boo
     struct page *page = page_of(cell);
     bool remember;
     bool log;
-    if (page->size_class == LARGE_CLASS && (cell->bits & GC_BIT_VECTOR)) {
+    if (page->size_class == LARGE_CLASS && gc_is_vector(cell)) {
         if (!page->has_cards)
             page->written_cards = (uint32_t)cards_count(page);
         page->has_cards = true;
@@ -188,10 +188,46 @@ static struct gc_visitor reaching_visitor(void)
     return (struct gc_visitor){reach_edge, reach_pinned, marking ? gc_heap.embedder.mark_immediate : NULL};
 }
 
+static void reach_if_young(struct gc_visitor *visitor, void *cell)
+{
+    if (page_of(cell)->has_young && gc_age(cell) < GC_OLD_AGE)
+        reach(cell);
+}
+
+static void reach_young_edge(struct gc_visitor *visitor, uintptr_t *slot)
+{
+    reach_if_young(visitor, (void *)*slot);
+}
+
+/* An unprotected cell may have been given anything since the last minor collection. While a major one marks, only a
+ * cell that it has found alive shades its old children, or a dead cycle of them would keep itself alive for ever. */
+static void reach_from_unprotected(struct gc_visitor *visitor)
+{
+    struct gc_visitor young_only = {reach_young_edge, reach_if_young, NULL};
+    void **cells = gc_heap.unprotected.items;
+    size_t count = gc_heap.unprotected.count;
+    uint64_t started = count > 0 ? gc_now() : 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i + PREFETCH_DISTANCE < count)
+            __builtin_prefetch(cells[i + PREFETCH_DISTANCE]);
+        /* A young one is traced whole if it is reached at all, unless it has cards. */
+        if (i >= gc_heap.old_unprotected && gc_age(cells[i]) < GC_OLD_AGE && !page_of(cells[i])->has_cards)
+            continue;
+        bool may_be_dead = false;
+        if (gc_heap.phase == GC_PHASE_MARKING) {
+            struct slot slot = slot_of(cells[i]);
+            may_be_dead = !(slot.bits->marked & slot.mask) && !(slot.page->sealed && !gc_heap.tracing_sealed);
+        }
+        reach_children(may_be_dead ? &young_only : visitor, cells[i]);
+    }
+    gc_heap.unprotected_ns = count > 0 ? gc_now() - started : 0;
+}
+
 void mark_young(void)
 {
     struct gc_visitor visitor = reaching_visitor();
     gc_trace_roots(&visitor);
+    reach_from_unprotected(&visitor);
 
     /* Each cell is pushed back at most once, so the set is filtered in place. */
     size_t count = gc_heap.remembered.count;
@@ -272,7 +308,7 @@ static void blacken_piece(struct gc_visitor *visitor, struct page *page)
 static void blacken(struct gc_visitor *visitor, struct gc_cell *cell)
 {
     gc_heap.slice_work += CELL_COST;
-    if (!(cell->bits & GC_BIT_VECTOR))
+    if (!gc_is_vector(cell))
         gc_heap.embedder.trace(cell, visitor);
     else if (page_of(cell)->has_cards)
         blacken_piece(visitor, page_of(cell));

@@ -8,6 +8,7 @@
 /* Ranges grow by this much at least, to save system calls. */
 #define STEP ((size_t)1 << 20)
 
+static uintptr_t first_start;
 static uintptr_t next_start;
 
 static size_t round_up(size_t size)
@@ -27,7 +28,7 @@ static uintptr_t choose_first_start(void)
 void *gc_range_claim(struct gc_range *range, size_t size)
 {
     if (!next_start)
-        next_start = choose_first_start();
+        next_start = first_start = choose_first_start();
     *range = (struct gc_range){(char *)next_start, round_up(size), 0};
     next_start += range->size;
     return range->start;
@@ -63,4 +64,9 @@ void gc_range_release(struct gc_range *range)
     gc_range_shrink(range, 0);
     if ((uintptr_t)range->start + range->size == next_start)
         next_start = (uintptr_t)range->start;
+}
+
+bool gc_range_holds(const void *address)
+{
+    return (uintptr_t)address >= first_start && (uintptr_t)address < next_start;
 }

@@ -27,4 +27,7 @@ void gc_range_shrink(struct gc_range *range, size_t size);
 /* Unmaps it all. The addresses can be claimed again if it was the last. */
 void gc_range_release(struct gc_range *range);
 
+/* Whether the address is in any range. */
+bool gc_range_holds(const void *address);
+
 #endif

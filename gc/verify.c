@@ -6,6 +6,8 @@
 /* Membership of the remembered set and of the grey stack is noted in the two scratch bitmaps. */
 #define IN_REMEMBERED_SET pinned
 #define IN_GREY_STACK moved
+/* That of the unprotected cells is noted in one that is clear between collections. */
+#define IS_UNPROTECTED reached
 
 struct verifier {
     struct gc_visitor visitor;
@@ -17,7 +19,7 @@ static void report(struct verifier *verifier, const void *target, const char *pr
 {
     const struct gc_cell *holder = verifier->holder;
     fprintf(stderr, "prong: collector: %p (type %d) -> %p: %s\n", (const void *)holder,
-            holder ? holder->embedder_bytes[0] : -1, target, problem);
+            holder ? (int)(holder->bits & GC_KIND_MASK) : -1, target, problem);
     verifier->faults++;
 }
 
@@ -62,7 +64,12 @@ static void check_edge(struct gc_visitor *visitor, uintptr_t *place)
     }
     if (!verifier->holder)
         return;
+    const char *problem = gc_heap.embedder.check ? gc_heap.embedder.check(cell) : NULL;
+    if (problem)
+        report(verifier, cell, problem);
     struct slot holder = slot_of(verifier->holder);
+    if (holder.bits->IS_UNPROTECTED & holder.mask)
+        return;
     if (gc_age(verifier->holder) < GC_OLD_AGE && !holder.page->has_cards)
         return;
     struct slot target = slot_of(cell);
@@ -96,6 +103,10 @@ static void note_memberships(bool member)
     for (size_t i = 0; i < gc_heap.remembered.count; i++) {
         struct slot slot = slot_of(gc_heap.remembered.items[i]);
         slot.bits->IN_REMEMBERED_SET = member ? slot.bits->IN_REMEMBERED_SET | slot.mask : 0;
+    }
+    for (size_t i = 0; i < gc_heap.unprotected.count; i++) {
+        struct slot slot = slot_of(gc_heap.unprotected.items[i]);
+        slot.bits->IS_UNPROTECTED = member ? slot.bits->IS_UNPROTECTED | slot.mask : 0;
     }
     for (size_t i = 0; i < gc_heap.grey.count; i++) {
         struct slot slot = slot_of(gc_heap.grey.items[i]);

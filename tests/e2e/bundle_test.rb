@@ -16,7 +16,7 @@ class BundleTest < ServerTest
     cache = File.dirname(server.write("vendor/cache/.keep", ""))
     %w[base64 logger mustermann rack-3 rack-protection rack-session ruby2_keywords sinatra tilt].each { repack(_1, cache) }
     { "json" => "2.99.0", "puma" => "6.6.0" }.each { |name, version| pack_with_extension(name, version, cache) }
-    server.write("Gemfile", %(source "https://rubygems.org"\ngem "sinatra"\ngem "json"\ngem "puma"\n))
+    server.write("Gemfile", %(source "https://rubygems.org"\ngem "sinatra"\ngem "json"\ngem "puma", require: false\n))
     install_bundle(server)
     lock = File.read(server.path("Gemfile.lock"))
     server.write("views/page.erb", "<b><%= params[:name] %></b>")
@@ -31,8 +31,7 @@ class BundleTest < ServerTest
 
     assert_equal "<b>a</b>", server.request("/page?name=a").body
     assert_includes server.request("/json").json.first, server.path("vendor/bundle")
-    assert_match %r{puma-6\.6\.0/.*cannot load CRuby's C extensions}, server.request("/puma").body
-    assert_includes server.log, "Bundler.require leaves out puma"
+    assert_match %r{puma-6\.6\.0/.*it is not a shared library}, server.request("/puma").body
     assert_equal lock, File.read(server.path("Gemfile.lock"))
   end
 

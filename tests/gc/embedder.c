@@ -25,7 +25,7 @@ static void cleanup(void *cell)
 static void moved(void *cell, void *old_address)
 {
     struct node *node = cell;
-    if (((struct gc_cell *)cell)->bits & GC_BIT_VECTOR)
+    if (gc_is_vector(cell))
         return;
     assert_ptr_equal(node->self, old_address);
     node->self = node;

@@ -63,7 +63,7 @@ static inline void forget_slots(struct array *array, long start, long count)
 
 static inline struct array *new_embedded(uint32_t shape, long capacity)
 {
-    struct array *array = cell_new(TYPE_ARRAY, shape, sizeof *array + (size_t)capacity * sizeof(value));
+    struct array *array = object_cell_new(TYPE_ARRAY, shape, sizeof *array + (size_t)capacity * sizeof(value));
     array->items = array->embedded;
     array->holder = &array->header;
     return array;

@@ -9,19 +9,21 @@
 #include "vm/data/object.h"
 
 enum array_flags {
-    ARRAY_SHARED = 1 << 2, /* Copy the items before writing. */
+    ARRAY_SHARED = 1 << 12,      /* Copy the items before writing. */
+    ARRAY_UNPROTECTED = 1 << 24, /* Of a holder: an extension writes to its items with no barrier. */
 };
 
 enum {
     /* An array that starts empty is about to be filled, and most stay this short. */
-    ARRAY_EMPTY_CAPACITY = 4
+    ARRAY_EMPTY_CAPACITY = 3
 };
 
 struct array {
     struct header header;
-    value *items;
+    value klass;
     long length;
     struct header *holder;
+    value *items;
     value embedded[]; /* The first `length` are traced while the array is its own holder. */
 };
 

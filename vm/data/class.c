@@ -15,9 +15,8 @@ uint64_t module_next_serial(void)
 
 struct module *module_allocate(uint32_t shape, unsigned flags)
 {
-    struct module *module = cell_new(TYPE_MODULE, shape, sizeof *module);
-    module->object.header.gc_bits = GC_BIT_FIXED;
-    module->object.header.flags = (uint8_t)flags;
+    struct module *module = object_cell_new((flags & MODULE_CLASS ? TYPE_CLASS : TYPE_MODULE) | GC_BIT_FIXED | flags,
+                                            shape, sizeof *module);
     module->name = VALUE_NIL;
     module->attached = VALUE_UNDEFINED;
     module->serial = module_next_serial();
@@ -105,7 +104,7 @@ static struct module *attach_singleton(value object, struct module *superclass)
     class_link_superclass(singleton, superclass);
     uint32_t new_shape = shape_rebuild(header_of(object)->shape, singleton);
     gc_barrier((void *)object);
-    header_of(object)->shape = new_shape;
+    object_set_shape(object, new_shape);
     return singleton;
 }
 
@@ -168,7 +167,7 @@ value class_allocate(value klass)
 
 void class_set_superclass(value klass, value superclass)
 {
-    header_of(klass)->flags &= (uint8_t)~MODULE_UNINITIALIZED;
+    header_of(klass)->flags &= ~MODULE_UNINITIALIZED;
     class_link_superclass(module_of(klass), module_of(superclass));
     class_create_metaclass(module_of(klass));
 }

@@ -21,12 +21,12 @@ struct ancestor {
 };
 
 enum module_flags {
-    MODULE_CLASS = 1 << 2,
-    MODULE_SINGLETON = 1 << 3,
-    MODULE_PERMANENT_NAME = 1 << 4,
-    MODULE_LOOKED_UP = 1 << 5,     /* A cache may hold a method found for it. */
-    MODULE_UNINITIALIZED = 1 << 6, /* Made by Class.allocate. */
-    MODULE_REFINEMENT = 1 << 7,
+    MODULE_CLASS = 1 << 24,
+    MODULE_SINGLETON = 1 << 13, /* CRuby's FL_SINGLETON */
+    MODULE_PERMANENT_NAME = 1 << 25,
+    MODULE_LOOKED_UP = 1 << 26,     /* A cache may hold a method found for it. */
+    MODULE_UNINITIALIZED = 1 << 27, /* Made by Class.allocate. */
+    MODULE_REFINEMENT = 1 << 28,
 };
 
 typedef value (*allocator_function)(value klass);
@@ -63,12 +63,12 @@ static inline bool module_has(const struct module *module, enum module_flags fla
 /* True of classes too. */
 static inline bool is_module(value v)
 {
-    return has_type(v, TYPE_MODULE);
+    return has_type(v, TYPE_CLASS) || has_type(v, TYPE_MODULE);
 }
 
 static inline bool is_class(value v)
 {
-    return is_module(v) && module_has(module_of(v), MODULE_CLASS);
+    return has_type(v, TYPE_CLASS);
 }
 
 static inline bool is_singleton_class(value v)
@@ -150,7 +150,8 @@ struct method {
     uint8_t kind;
     uint8_t visibility;
     uint8_t effects;
-    bool builtin; /* Defined by the VM at boot. */
+    int8_t foreign_arity; /* As the extension declared it: a count, or one of the two below. */
+    bool builtin;         /* Defined by the VM at boot. */
     int16_t minimum_arguments;
     int16_t maximum_arguments;
     union {
@@ -161,6 +162,7 @@ struct method {
         value proc;
         uintptr_t identity; /* Equal in two methods that have the same body. */
     } body;
+    const void *foreign; /* Of a native method from an extension: its own function, which `body` calls. */
     value name;
     value original_name; /* Differs from `name` in an alias. */
     struct module *owner;
@@ -169,6 +171,16 @@ struct method {
     struct method *origin;     /* Of a resolved copy, the entry in the owner's table. */
     value location;            /* Of an attribute, [path, line]; otherwise false. */
 };
+
+enum {
+    FOREIGN_ARITY_VECTOR = -1, /* (argc, argv, self) */
+    FOREIGN_ARITY_ARRAY = -2,  /* (self, an Array of the arguments) */
+};
+
+static inline bool method_has_same_body(const struct method *left, const struct method *right)
+{
+    return left->body.identity == right->body.identity && left->foreign == right->foreign;
+}
 
 enum {
     ANY_COUNT = -1

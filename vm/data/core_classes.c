@@ -23,7 +23,7 @@ static void create_roots(void)
             class_link_superclass(module_of(*roots[i]), module_of(*roots[i - 1]));
     }
     for (size_t i = 0; i < COUNT_OF(roots); i++)
-        header_of(*roots[i])->shape = shape_for_class(class_class);
+        object_set_shape(*roots[i], shape_for_class(class_class));
     for (size_t i = 0; i < COUNT_OF(roots); i++) {
         class_create_metaclass(module_of(*roots[i]));
         module_of(*roots[i])->name = symbol_name(symbol_intern(names[i]));
@@ -31,6 +31,13 @@ static void create_roots(void)
     }
     constant_define(class_basic_object, "BasicObject", class_basic_object);
     class_set_allocator(class_basic_object, object_allocate_plain);
+}
+
+/* The names of the first classes were made before String was. */
+static void fill_class_word(void *cell, void *data)
+{
+    if (!type_is_internal(header_of((value)cell)->type))
+        object_set_shape((value)cell, header_of((value)cell)->shape);
 }
 
 static void fix_shapes(void)
@@ -55,6 +62,7 @@ void core_classes_initialize(void)
     CORE_MODULES(CREATE_MODULE)
     CORE_CLASSES(CREATE_CLASS)
     fix_shapes();
+    gc_each_cell(fill_class_word, NULL);
     class_set_allocator(class_binding, NULL);
     module_include(class_object, module_kernel);
 

@@ -71,7 +71,7 @@ value field_get(value object, value name)
 static void learn_capacity(value object, uint32_t field_count)
 {
     struct module *klass = dispatch_class_of(object);
-    uint32_t capacity = (field_count + 1) & ~1U;
+    uint32_t capacity = shape_round_capacity(field_count);
     if (header_of(object)->type != TYPE_OBJECT || (value)klass == class_object || module_has(klass, MODULE_SINGLETON))
         return;
     if (capacity <= LARGEST_INLINE_CAPACITY && capacity > shapes[klass->instance_shape].inline_capacity)
@@ -138,7 +138,7 @@ static void move_all_to_table(value object)
         hash_set(table, names[i], field_at(object, i));
     if (has_table(object))
         hash_update(table, table_of(object));
-    uint32_t emptied = shape_with_table(shape_root(shape->klass, shape->inline_capacity));
+    uint32_t emptied = shape_with_table(shape_root_like(shape_of(object), shape->klass));
     for (uint32_t i = 0; i < shape->field_count; i++)
         store_at(object, i, i == 0 ? table : VALUE_FALSE);
     header_of(object)->shape = emptied;

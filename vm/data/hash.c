@@ -214,7 +214,7 @@ value hash_get(value hash, value key)
 
 static inline struct hash *new_cell(uint32_t shape)
 {
-    struct hash *hash = cell_new(TYPE_HASH, shape, sizeof *hash);
+    struct hash *hash = object_cell_new(TYPE_HASH | HASH_HAS_TABLE, shape, sizeof *hash);
     hash->fallback = VALUE_NIL;
     return hash;
 }
@@ -223,7 +223,7 @@ static inline struct hash *new_cell(uint32_t shape)
 static struct bytes *new_index(size_t size)
 {
     struct bytes *index = gc_allocate_unfilled_leaf(sizeof *index + size);
-    index->header = (struct header){.type = TYPE_BYTES};
+    index->header = (struct header){.flags = TYPE_BYTES};
     return index;
 }
 

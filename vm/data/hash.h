@@ -6,9 +6,10 @@
 #include "vm/data/object.h"
 
 enum hash_flags {
-    HASH_RUBY2_KEYWORDS = 1 << 2,
-    HASH_BY_IDENTITY = 1 << 3,
-    HASH_DEFAULT_PROC = 1 << 4,
+    HASH_RUBY2_KEYWORDS = 1 << 12,
+    HASH_BY_IDENTITY = 1 << 13,
+    HASH_DEFAULT_PROC = 1 << 14,
+    HASH_HAS_TABLE = 1 << 15, /* Always set. It tells an extension in Rust to read the size where it is. */
 };
 
 static inline bool is_hash(value v)

@@ -19,11 +19,12 @@ struct hash_entry {
 
 struct hash {
     struct header header; /* `extra` is the base 2 logarithm of the index's length. */
+    value klass;
     struct vector *entries;
     struct bytes *index;
     value fallback; /* The default value, or with HASH_DEFAULT_PROC the Proc. */
+    long size;
     struct hash_successor *successor;
-    uint32_t size;
     uint32_t used;  /* Entries and holes. */
     uint32_t first; /* Everything before it is a hole, which keeps Hash#shift O(1). */
     uint32_t capacity;

@@ -7,8 +7,15 @@
 #include "vm/data/number.h"
 #include "vm/data/string.h"
 
+/* Extensions in Rust read a bignum's sign from its flags, and its digits too unless those say that it has very many. */
+enum bignum_flags {
+    BIGNUM_POSITIVE = 1 << 13,
+    BIGNUM_MANY_DIGITS = 0xf << 14,
+};
+
 struct bignum {
     struct header header;
+    value klass;
     mp_size_t size; /* The number of limbs, negated for a negative number. */
     mp_limb_t limbs[];
 };
@@ -66,8 +73,8 @@ static value from_limbs(const mp_limb_t *limbs, size_t count, bool negative)
         return fixnum(0);
     if (count == 1 && limbs[0] <= (mp_limb_t)FIXNUM_MAX + negative)
         return fixnum(negative ? -(long)limbs[0] : (long)limbs[0]);
-    struct bignum *bignum = cell_new(TYPE_BIGNUM, SHAPE_INTEGER, sizeof *bignum + count * sizeof *limbs);
-    bignum->header.flags = FLAG_FROZEN;
+    struct bignum *bignum = object_cell_new(TYPE_BIGNUM, SHAPE_INTEGER, sizeof *bignum + count * sizeof *limbs);
+    bignum->header.flags |= FLAG_FROZEN | BIGNUM_MANY_DIGITS | (negative ? 0 : BIGNUM_POSITIVE);
     bignum->size = negative ? -(mp_size_t)count : (mp_size_t)count;
     memcpy(bignum->limbs, limbs, count * sizeof *limbs);
     return (value)bignum;

@@ -9,6 +9,9 @@
 
 /* The class's empty shape with room for that many fields in the cell. */
 uint32_t shape_root(struct module *klass, uint32_t inline_capacity);
+/* The same for an extension's untyped data; and with the room that another shape has. */
+uint32_t shape_annexed_root(struct module *klass);
+uint32_t shape_root_like(uint32_t model, struct module *klass);
 void shape_set_fixed_root(struct module *klass, enum fixed_shape shape);
 uint32_t shape_with_table(uint32_t shape);
 /* In order, in scratch memory. */

@@ -28,7 +28,6 @@ struct cell_bits {
 #define LAYOUT_HASH_BY_IDENTITY LAYOUT_IN_HEADER(flags, HASH_BY_IDENTITY)
 #define LAYOUT_HASH_DEFAULT_PROC LAYOUT_IN_HEADER(flags, HASH_DEFAULT_PROC)
 #define LAYOUT_HASH_RUBY2_KEYWORDS LAYOUT_IN_HEADER(flags, HASH_RUBY2_KEYWORDS)
-#define LAYOUT_STRING_ENCODING LAYOUT_IN_HEADER(extra, UINT8_MAX)
 #define LAYOUT_STRUCT_LENGTH LAYOUT_IN_HEADER(extra, UINT8_MAX) /* Never more than the real length. */
 #define LAYOUT_VECTOR_CAPACITY LAYOUT_IN_HEADER(shape, UINT32_MAX)
 /* For the types that a higher layer defines: some of their own flags, and some bits of their `extra`. */
@@ -52,11 +51,12 @@ static inline struct cell_bits layout_either(struct cell_bits first, struct cell
     return (struct cell_bits){low.offset, low.mask | high.mask << shift};
 }
 
-/* Whether instances of the class keep their fields where their shape says. The rest keep theirs in the annex. */
-static inline bool layout_has_own_fields(value klass)
+/* Whether objects of this shape keep their fields where it says. The rest keep theirs in the annex. */
+static inline bool layout_has_own_fields(uint32_t shape)
 {
-    return !module_inherits(klass, class_string) && !module_inherits(klass, class_array) &&
-           !module_inherits(klass, class_hash);
+    value klass = (value)shapes[shape].klass;
+    return !shapes[shape].is_annexed && !module_inherits(klass, class_string) && !module_inherits(klass, class_array) &&
+           !module_inherits(klass, class_hash) && !module_inherits(klass, class_io);
 }
 
 /* Flonums */
@@ -74,8 +74,7 @@ _Static_assert(LAYOUT_FLONUM_BASE + FLONUM_BIAS == (uint64_t)FLONUM_TAG << (64 -
 struct initial_word {
     enum {
         INITIAL_BITS,
-        INITIAL_REFERENCE, /* Another cell, which the generated code must keep from moving. */
-        INITIAL_INTERIOR,  /* The new cell's own address, plus `content`. */
+        INITIAL_INTERIOR, /* The new cell's own address, plus `content`. */
     } kind;
     size_t offset;
     uintptr_t content;
@@ -102,12 +101,13 @@ static inline uint64_t layout_header_word(struct header header)
     return word;
 }
 
-/* As cell_new. */
+/* As object_cell_new. A class never moves, and outlives the code that makes its instances. */
 static inline struct cell_template layout_new_cell(enum value_type type, uint32_t shape, size_t size,
                                                    size_t contents_offset)
 {
-    uint64_t header = layout_header_word((struct header){.shape = shape, .type = type});
-    return (struct cell_template){size, contents_offset, 1, {{INITIAL_BITS, 0, header}}};
+    uint64_t header = layout_header_word((struct header){.flags = type, .shape = shape});
+    struct initial_word klass = {INITIAL_BITS, offsetof(struct basic, klass), (uintptr_t)shapes[shape].klass};
+    return (struct cell_template){size, contents_offset, 2, {{INITIAL_BITS, 0, header}, klass}};
 }
 
 /* As object_allocate_plain. */

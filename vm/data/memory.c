@@ -11,8 +11,7 @@ static inline struct vector *allocate_vector(size_t capacity, bool filled_withou
         is_small ? gc_allocate(GC_SPACE_TRACED, size) : gc_allocate_vector(size, filled_without_barrier);
     vector->header = (struct header){
         .shape = (uint32_t)(((is_small ? size : gc_cell_size(vector)) - sizeof(struct vector)) / sizeof(value)),
-        .gc_bits = is_small ? GC_BIT_VECTOR : vector->header.gc_bits,
-        .type = TYPE_VECTOR,
+        .flags = is_small ? TYPE_VECTOR : vector->header.flags,
     };
     return vector;
 }
@@ -32,7 +31,7 @@ struct bytes *bytes_new(size_t capacity)
     if (capacity > LONG_MAX)
         error_raise_no_memory();
     struct bytes *bytes = gc_allocate(GC_SPACE_LEAF, sizeof *bytes + capacity);
-    bytes->header = (struct header){.type = TYPE_BYTES};
+    bytes->header = (struct header){.flags = TYPE_BYTES};
     return bytes;
 }
 

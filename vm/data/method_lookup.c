@@ -190,7 +190,7 @@ void method_invalidate(struct module *module, value name)
 struct method *method_new(enum method_kind kind)
 {
     struct method *method = cell_new(TYPE_METHOD, SHAPE_NONE, sizeof *method);
-    method->header.gc_bits = GC_BIT_FIXED;
+    method->header.flags |= GC_BIT_FIXED;
     method->kind = kind;
     method->builtin = !core_is_booted();
     bool reads = kind == METHOD_FIELD_READER || kind == METHOD_MEMBER_READER;

@@ -10,6 +10,7 @@
 
 struct boxed_float {
     struct header header;
+    value klass;
     double number;
 };
 
@@ -58,8 +59,8 @@ static inline value float_new(double number)
         return encoded;
     if (bits == 0)
         return flonum_encode(FLONUM_ZERO_STAND_IN);
-    struct boxed_float *boxed = cell_new(TYPE_FLOAT, SHAPE_FLOAT, sizeof *boxed);
-    boxed->header.flags = FLAG_FROZEN;
+    struct boxed_float *boxed = object_cell_new(TYPE_FLOAT, SHAPE_FLOAT, sizeof *boxed);
+    boxed->header.flags |= FLAG_FROZEN;
     boxed->number = number;
     return (value)boxed;
 }

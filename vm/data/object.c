@@ -23,12 +23,12 @@ value object_allocate_plain(value klass)
     struct module *module = module_of(klass);
     if (UNLIKELY(!module->instance_shape)) {
         uint32_t inherited = module->superclass ? shapes[module->superclass->instance_shape].inline_capacity : 0;
-        uint32_t expected = (count_initialized_fields(module) + 1) & ~1U;
+        uint32_t expected = shape_round_capacity(count_initialized_fields(module));
         expected = expected < LARGEST_INLINE_CAPACITY ? expected : LARGEST_INLINE_CAPACITY;
         module->instance_shape = shape_root(module, expected > inherited ? expected : inherited);
     }
     size_t size = plain_object_size(module->instance_shape);
-    return (value)cell_new(TYPE_OBJECT, module->instance_shape, size);
+    return (value)object_cell_new(TYPE_OBJECT, module->instance_shape, size);
 }
 
 value object_allocate(value klass)
@@ -49,7 +49,7 @@ value object_freeze(value object)
         return object;
     header_of(object)->flags |= FLAG_FROZEN;
     if (is_string(object))
-        header_of(object)->flags &= (uint8_t)~STRING_CHILLED;
+        header_of(object)->flags &= ~STRING_CHILLED;
     struct module *klass = dispatch_class_of(object);
     if (klass && module_has(klass, MODULE_SINGLETON) && klass->attached == object)
         klass->object.header.flags |= FLAG_FROZEN;
@@ -59,15 +59,15 @@ value object_freeze(value object)
 uint64_t object_identity_hash(value object)
 {
     /* The address is the identity, so the object must keep it. */
-    if (is_heap(object) && !(header_of(object)->gc_bits & GC_BIT_FIXED))
+    if (is_heap(object) && !(header_of(object)->flags & GC_BIT_FIXED))
         gc_fix((void *)object);
     return keyed_hash_word(object);
 }
 
 void *native_new(value klass, const struct native_type *type, size_t size)
 {
-    struct native *native = cell_new(TYPE_NATIVE, is_nil(klass) ? SHAPE_NONE : shape_for_class(klass), size);
-    native->object.header.gc_bits = GC_BIT_FIXED;
+    struct native *native = object_cell_new((type->cell_type ? type->cell_type : TYPE_NATIVE) | GC_BIT_FIXED,
+                                            is_nil(klass) ? SHAPE_NONE : shape_for_class(klass), size);
     native->type = type;
     if (type->cleanup)
         gc_request_cleanup(native);

@@ -20,6 +20,7 @@ struct shape {
     uint32_t inline_capacity; /* Fields past this many are in the overflow vector. */
     uint16_t shapes_made;     /* For the whole class, in its `root_shape`. */
     bool has_table;
+    bool is_annexed; /* Its objects keep their fields in the annex, though others of the class may not. */
 };
 
 extern struct shape *shapes;
@@ -56,8 +57,25 @@ static inline struct module *dispatch_class_of(value v)
 /* The shape to give cell_new for an instance of `klass` whose type is not TYPE_OBJECT. */
 uint32_t shape_for_class(value klass);
 
+/* A zeroed object of at least `size` bytes, with its header and class word filled in. */
+static inline void *object_cell_new(unsigned type_and_flags, uint32_t shape, size_t size)
+{
+    struct basic *object = cell_new(type_and_flags, shape, size);
+    object->klass = (value)shapes[shape].klass;
+    return object;
+}
+
+/* For a shape of another class. */
+static inline void object_set_shape(value object, uint32_t shape)
+{
+    struct basic *basic = (struct basic *)object;
+    basic->header.shape = shape;
+    basic->klass = (value)shapes[shape].klass;
+}
+
 struct object {
     struct header header;
+    value klass;
     struct vector *overflow;
 };
 
@@ -102,12 +120,16 @@ value object_find_by_id(value id);
 
 /* A native object is a C struct that starts with `struct native`. It starts zeroed (false) and never moves. */
 struct native_type {
-    const char *name;      /* For errors and dumps: "Regexp". */
-    const char *dump_type; /* ObjectSpace.dump's "type" where it is not "DATA". */
+    const char *name;  /* For errors and dumps: "Regexp". */
+    uint8_t cell_type; /* Where it is not TYPE_NATIVE: one that CRuby has a number for, such as TYPE_REGEXP. */
     /* All optional. `cleanup` frees memory and descriptors: it may not allocate cells, raise, or look at cells. */
     void (*trace)(void *native, struct gc_visitor *visitor);
     void (*cleanup)(void *native);
     size_t (*external_size)(const void *native);
+    /* Always NULL. An extension takes this for an rb_data_type_t, and looks for the type's parent after a spare word.
+     */
+    const void *spare;
+    const void *parent;
 };
 
 struct native {
@@ -119,9 +141,14 @@ struct native {
 void *native_new(value klass, const struct native_type *type, size_t size);
 _Noreturn void native_raise_mismatch(value object, const struct native_type *type);
 
+static inline bool is_any_native(value v)
+{
+    return is_heap(v) && (header_of(v)->type & TYPE_BIT_NATIVE);
+}
+
 static inline bool is_native(value v, const struct native_type *type)
 {
-    return has_type(v, TYPE_NATIVE) && ((struct native *)v)->type == type;
+    return is_any_native(v) && ((struct native *)v)->type == type;
 }
 
 /* The struct, or a TypeError. */

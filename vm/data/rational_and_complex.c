@@ -9,7 +9,7 @@ static void trace_rational(void *native, struct gc_visitor *visitor)
     gc_visit(visitor, &rational->denominator);
 }
 
-const struct native_type rational_type = {.name = "Rational", .dump_type = "RATIONAL", .trace = trace_rational};
+const struct native_type rational_type = {.name = "Rational", .cell_type = TYPE_RATIONAL, .trace = trace_rational};
 
 value rational_allocate(value klass)
 {
@@ -49,7 +49,7 @@ static void trace_complex(void *native, struct gc_visitor *visitor)
     gc_visit(visitor, &number->imaginary);
 }
 
-const struct native_type complex_type = {.name = "Complex", .dump_type = "COMPLEX", .trace = trace_complex};
+const struct native_type complex_type = {.name = "Complex", .cell_type = TYPE_COMPLEX, .trace = trace_complex};
 
 value complex_allocate(value klass)
 {

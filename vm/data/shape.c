@@ -80,17 +80,33 @@ void shape_set_fixed_root(struct module *klass, enum fixed_shape shape)
     klass->root_shape = shape;
 }
 
-uint32_t shape_root(struct module *klass, uint32_t inline_capacity)
+static uint32_t find_root(struct module *klass, uint32_t inline_capacity, bool is_annexed)
 {
     if (!klass->root_shape)
         klass->root_shape = shape_new((struct shape){.klass = klass});
     uint32_t id = klass->root_shape;
-    while (shapes[id].inline_capacity != inline_capacity) {
+    while (shapes[id].inline_capacity != inline_capacity || shapes[id].is_annexed != is_annexed) {
         if (!shapes[id].next_sibling)
-            shapes[id].next_sibling = shape_new((struct shape){.klass = klass, .inline_capacity = inline_capacity});
+            shapes[id].next_sibling =
+                shape_new((struct shape){.klass = klass, .inline_capacity = inline_capacity, .is_annexed = is_annexed});
         id = shapes[id].next_sibling;
     }
     return id;
+}
+
+uint32_t shape_root(struct module *klass, uint32_t inline_capacity)
+{
+    return find_root(klass, inline_capacity, false);
+}
+
+uint32_t shape_annexed_root(struct module *klass)
+{
+    return find_root(klass, 0, true);
+}
+
+uint32_t shape_root_like(uint32_t model, struct module *klass)
+{
+    return find_root(klass, shapes[model].inline_capacity, shapes[model].is_annexed);
 }
 
 uint32_t shape_for_class(value klass)
@@ -122,6 +138,7 @@ static uint32_t add_child(uint32_t id, value name)
         .next_sibling = parent->first_child,
         .field_count = parent->field_count + 1,
         .inline_capacity = parent->inline_capacity,
+        .is_annexed = parent->is_annexed,
         .has_table = name == table_name(),
     });
     parent->first_child = child;
@@ -201,7 +218,7 @@ const value *shape_field_names(uint32_t id)
 uint32_t shape_rebuild(uint32_t id, struct module *klass)
 {
     uint32_t count = shapes[id].field_count;
-    uint32_t rebuilt = shape_root(klass, shapes[id].inline_capacity);
+    uint32_t rebuilt = shape_root_like(id, klass);
     if (count == 0)
         return rebuilt;
     const value *names = shape_field_names(id);

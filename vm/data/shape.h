@@ -7,12 +7,23 @@
 enum {
     FIELD_ABSENT = -1,
     /* An object with more fields than this keeps the rest in its overflow vector. The cell is then 256 bytes. */
-    LARGEST_INLINE_CAPACITY = 30,
+    LARGEST_INLINE_CAPACITY = 29,
 };
 
+/* A cell's size is a multiple of two words, and a plain object's head is three. */
+static inline uint32_t shape_round_capacity(uint32_t field_count)
+{
+    return field_count | 1;
+}
+
+/* Whether the heap object's `overflow` is where it keeps its fields. An IO has the word, but extensions expect a
+ * pointer to its rb_io there. */
 static inline bool has_object_prefix(value v)
 {
-    return header_of(v)->type >= TYPE_OBJECT;
+    const uint32_t others = 1 << TYPE_STRING | 1 << TYPE_ARRAY | 1 << TYPE_HASH | 1 << TYPE_FLOAT | 1 << TYPE_BIGNUM |
+                            1 << (TYPE_IO & TYPE_NUMBER_MASK);
+    uint8_t type = header_of(v)->type;
+    return !(others >> (type & TYPE_NUMBER_MASK) & 1) && type != TYPE_UNTYPED_DATA;
 }
 
 void shapes_initialize(void);

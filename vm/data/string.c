@@ -6,11 +6,11 @@
 enum {
     STRING_HEAD_SIZE = offsetof(struct string, embedded),
     /* Up to here a copy costs less than a second cell and the write that ends its sharing. */
-    EMBEDDED_MAXIMUM = 512 - STRING_HEAD_SIZE,
+    EMBEDDED_MAXIMUM = 512 - STRING_HEAD_SIZE - 1,
     /* Checking this many bytes for ASCII takes a few nanoseconds. */
     GLANCE_LENGTH = 256,
     /* A string that outgrows its cell is usually being built, so it skips the smallest buffers. */
-    GROWN_MINIMUM = 128 - sizeof(struct bytes),
+    GROWN_MINIMUM = 128 - sizeof(struct bytes) - 1,
 };
 
 /* Leaves room to double a length without overflow. */
@@ -37,10 +37,23 @@ static inline void copy_bytes(char *target, const char *source, long length)
     }
 }
 
+static inline void set_length(struct string *string, long length)
+{
+    string->length = length;
+    string->bytes[length] = '\0';
+}
+
+static inline void label(value string, int encoding)
+{
+    header_of(string)->flags = (header_of(string)->flags & ~STRING_ENCODING) | encoding << STRING_ENCODING_SHIFT;
+}
+
+/* The cell starts zeroed, so whatever fits is terminated. */
 static inline struct string *allocate_embedded(long capacity, int encoding)
 {
-    struct string *string = gc_allocate(GC_SPACE_TRACED, STRING_HEAD_SIZE + capacity);
-    string->header = (struct header){.shape = SHAPE_STRING, .type = TYPE_STRING, .extra = encoding};
+    struct string *string = cell_new(TYPE_STRING | STRING_HAS_POINTER | encoding << STRING_ENCODING_SHIFT, SHAPE_STRING,
+                                     STRING_HEAD_SIZE + capacity + 1);
+    string->klass = class_string;
     string->bytes = string->embedded;
     return string;
 }
@@ -56,7 +69,7 @@ static struct bytes *allocate_buffer(long capacity)
 {
     if (capacity > LENGTH_MAXIMUM)
         error_raise(error_argument, "string size too big");
-    return bytes_new(capacity);
+    return bytes_new(capacity + 1);
 }
 
 static __attribute__((noinline)) struct string *allocate_external(long capacity, int encoding)
@@ -66,6 +79,8 @@ static __attribute__((noinline)) struct string *allocate_external(long capacity,
     struct bytes *buffer = allocate_buffer(capacity);
     struct string *string = allocate_embedded(sizeof(value), encoding);
     attach_buffer(string, buffer, buffer->data, false);
+    /* It is left empty, or filled to the brim. */
+    buffer->data[0] = buffer->data[capacity] = '\0';
     return string;
 }
 
@@ -108,7 +123,7 @@ value string_allocate(value klass)
 {
     uint32_t shape = klass == class_string ? SHAPE_STRING : shape_for_class(klass);
     struct string *string = allocate_embedded(0, ENCODING_BINARY);
-    string->header.shape = shape;
+    object_set_shape((value)string, shape);
     return (value)string;
 }
 
@@ -133,7 +148,7 @@ static void share(struct string *target, value source, long offset, long length)
 static __attribute__((noinline)) value create_shared(value source, long offset, long length, enum code_range range)
 {
     struct string *string = allocate_embedded(sizeof(value), string_encoding(source));
-    string->header.flags = range;
+    string->header.flags |= range;
     share(string, source, offset, length);
     return (value)string;
 }
@@ -225,13 +240,13 @@ void string_refuse_or_thaw(value string)
     object_check_frozen(string);
 }
 
-/* The bytes that may be written from the string's start on; -1 while they are shared. */
+/* The bytes that may be written from the string's start on, apart from the NUL; -1 while they are shared. */
 static inline long writable_capacity(const struct string *string)
 {
     if (string->header.flags & STRING_SHARED)
         return -1;
     const char *cell = string->header.flags & STRING_EXTERNAL ? (char *)string->buffer : (char *)string;
-    return cell + gc_cell_size(cell) - string->bytes;
+    return cell + gc_cell_size(cell) - string->bytes - 1;
 }
 
 static __attribute__((noinline)) void move_to_new_buffer(struct string *string, long extra)
@@ -242,6 +257,7 @@ static __attribute__((noinline)) void move_to_new_buffer(struct string *string, 
     long capacity = string->length + growth;
     struct bytes *buffer = allocate_buffer(capacity < GROWN_MINIMUM ? GROWN_MINIMUM : capacity);
     memcpy(buffer->data, string->bytes, string->length);
+    buffer->data[string->length] = '\0';
     attach_buffer(string, buffer, buffer->data, false);
 }
 
@@ -265,15 +281,23 @@ void string_modify(value string)
 
 void string_set_length(value string, long length)
 {
-    string_of(string)->length = length;
+    if (UNLIKELY(string_has(string, STRING_SHARED)) && length != string_length(string))
+        make_room(string_of(string), 0);
+    set_length(string_of(string), length);
     string_set_code_range(string, CODE_RANGE_UNKNOWN);
+}
+
+long string_capacity(value string)
+{
+    long capacity = writable_capacity(string_of(string));
+    return capacity < 0 ? string_length(string) : capacity;
 }
 
 void string_set_encoding(value string, int encoding)
 {
     if (string_encoding(string) == encoding)
         return;
-    header_of(string)->extra = encoding;
+    label(string, encoding);
     if (string_known_code_range(string) != CODE_RANGE_ASCII || !encoding_is_ascii_compatible(encoding))
         string_set_code_range(string, CODE_RANGE_UNKNOWN);
 }
@@ -281,12 +305,12 @@ void string_set_encoding(value string, int encoding)
 /* Goes back to the string's own cell if the bytes fit there, which lets go of the buffer. */
 static bool embed(struct string *string, const char *bytes, long length)
 {
-    if (length > (long)gc_cell_size(string) - STRING_HEAD_SIZE)
+    if (length >= (long)gc_cell_size(string) - STRING_HEAD_SIZE)
         return false;
     string->header.flags &= ~(STRING_EXTERNAL | STRING_SHARED);
     memmove(string->embedded, bytes, length);
     string->bytes = string->embedded;
-    string->length = length;
+    set_length(string, length);
     return true;
 }
 
@@ -296,13 +320,18 @@ void string_keep(value string, long offset, long length)
     string_set_code_range(string, code_range_of_part(string, offset, length));
     if (embed(self, self->bytes + offset, length))
         return;
+    bool keeps_end = offset + length == self->length;
     self->bytes += offset;
     self->length = length;
+    if (keeps_end)
+        return;
+    make_room(self, 0);
+    set_length(self, length);
 }
 
 static void copy_description(value string, value source)
 {
-    header_of(string)->extra = string_encoding(source);
+    label(string, string_encoding(source));
     string_set_code_range(string, string_known_code_range(source));
 }
 
@@ -319,7 +348,7 @@ void string_replace(value string, value source)
         self->length = 0;
         make_room(self, length);
         copy_bytes(self->bytes, string_bytes(source), length);
-        self->length = length;
+        set_length(self, length);
     }
     copy_description(string, source);
 }
@@ -362,7 +391,7 @@ void string_splice(value string, long offset, long length, value other)
     if (inserted != length)
         memmove(self->bytes + offset + inserted, self->bytes + offset + length, tail);
     copy_bytes(self->bytes + offset, string_bytes(other), inserted);
-    self->length += inserted - length;
+    set_length(self, self->length + inserted - length);
     string_set_code_range(string, stays_ascii ? CODE_RANGE_ASCII : CODE_RANGE_UNKNOWN);
 }
 
@@ -386,6 +415,7 @@ static inline void append_raw(struct string *string, const char *bytes, long len
     char *target = string->bytes + string->length;
     string->length += length;
     copy_bytes(target, bytes, length);
+    target[length] = '\0';
 }
 
 void string_append_bytes(value string, const char *bytes, long length)
@@ -423,7 +453,7 @@ static __attribute__((noinline)) void append_any(value string, value other)
     else if (range != CODE_RANGE_UNKNOWN)
         range = joined_code_range(range, code_range_of(other));
     append_raw(string_of(string), string_bytes(other), string_length(other));
-    header_of(string)->extra = encoding;
+    label(string, encoding);
     string_set_code_range(string, range);
 }
 
@@ -447,6 +477,7 @@ void string_append(value string, value other)
     char *target = self->bytes + self->length;
     self->length += length;
     copy_bytes(target, string_bytes(other), length);
+    target[length] = '\0';
 }
 
 static __attribute__((noinline)) void append_character(value string, uint32_t codepoint)
@@ -462,7 +493,7 @@ static __attribute__((noinline)) void append_character(value string, uint32_t co
         error_raise(error_range, "invalid codepoint 0x%X in %s", codepoint, encoding_name(encoding));
     bool is_ascii = codepoint < 0x80 && length == 1;
     append_raw(string_of(string), bytes, length);
-    header_of(string)->extra = encoding;
+    label(string, encoding);
     string_set_code_range(
         string, joined_code_range(string_known_code_range(string), is_ascii ? CODE_RANGE_ASCII : CODE_RANGE_VALID));
 }
@@ -476,7 +507,8 @@ void string_append_codepoint(value string, uint32_t codepoint)
         return;
     }
     make_room(string_of(string), 1);
-    string_bytes(string)[string_of(string)->length++] = (char)codepoint;
+    *string_end(string) = (char)codepoint;
+    set_length(string_of(string), string_length(string) + 1);
     if (codepoint >= 0x80)
         string_set_code_range(string, CODE_RANGE_VALID);
 }

@@ -1,6 +1,7 @@
 /* Strings. The bytes are inside the string's own cell when they fit, and otherwise in a `struct bytes`, which
- * substrings and copies may share. They are not NUL-terminated. A pointer to them stays readable while a C local holds
- * it, but is stale after anything that can change the string, such as a call into Ruby.
+ * substrings and copies may share. A NUL always follows them, since extensions count on it, so only a part that reaches
+ * the end is ever shared. A pointer to them stays readable while a C local holds it, but is stale after anything that
+ * can change the string, such as a call into Ruby.
  *
  * A code range, once recorded, is exact: whoever writes bytes corrects or forgets it. */
 #ifndef PRONG_VM_DATA_STRING_H
@@ -17,24 +18,28 @@ enum {
 };
 
 enum string_flags {
-    STRING_EXTERNAL = 1 << 2, /* `buffer` is valid. */
-    STRING_SHARED = 1 << 3,   /* Copy the bytes before writing. */
-    STRING_CHILLED = 1 << 4,  /* A literal in a file with no frozen_string_literal comment. */
-    STRING_INTERNED = 1 << 5,
-    STRING_CODE_RANGE = 3 << 6,
+    STRING_SHARED = 1 << 12,      /* Copy the bytes before writing. */
+    STRING_HAS_POINTER = 1 << 13, /* Always set. It tells an extension to find the bytes through `bytes`. */
+    STRING_CHILLED = 1 << 14,     /* A literal in a file with no frozen_string_literal comment. */
+    STRING_EXTERNAL = 1 << 16,    /* `buffer` is valid. */
+    STRING_CODE_RANGE = 3 << 20,
+    STRING_ENCODING_SHIFT = 22,
+    STRING_ENCODING = 127 << STRING_ENCODING_SHIFT,
+    STRING_INTERNED = 1 << 29,
 };
 
 enum code_range {
     CODE_RANGE_UNKNOWN = 0,
-    CODE_RANGE_ASCII = 1 << 6,
-    CODE_RANGE_VALID = 2 << 6,
-    CODE_RANGE_BROKEN = 3 << 6,
+    CODE_RANGE_ASCII = 1 << 20,
+    CODE_RANGE_VALID = 2 << 20,
+    CODE_RANGE_BROKEN = 3 << 20,
 };
 
 struct string {
-    struct header header; /* `extra` is the encoding. */
-    char *bytes;
+    struct header header;
+    value klass;
     long length;
+    char *bytes;
     union {
         struct bytes *buffer;
         char embedded[sizeof(value)]; /* Runs on to the end of the cell. */
@@ -64,7 +69,7 @@ static inline long string_length(value string)
 
 static inline int string_encoding(value string)
 {
-    return header_of(string)->extra;
+    return (int)(header_of(string)->flags & STRING_ENCODING) >> STRING_ENCODING_SHIFT;
 }
 
 static inline char *string_end(value string)
@@ -136,6 +141,8 @@ void string_modify(value string);
 /* The same, with room for `extra` more bytes. Write them, then call string_set_length. */
 void string_reserve(value string, long extra);
 void string_set_length(value string, long length);
+/* How long it can grow where it is. */
+long string_capacity(value string);
 void string_set_encoding(value string, int encoding);
 void string_replace(value string, value source);
 /* string_replace from a string that nobody will use again. */

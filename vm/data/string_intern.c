@@ -33,10 +33,9 @@ static bool is_same_string(const struct word_table_entry *entry, const void *str
 
 static value create_interned(const char *bytes, long length, int encoding, uint64_t hash)
 {
-    struct string *string =
-        cell_new(TYPE_STRING, SHAPE_STRING, offsetof(struct string, embedded) + sizeof hash + length);
-    string->header.flags = FLAG_FROZEN | STRING_INTERNED | encoding_scan(encoding, bytes, bytes + length);
-    string->header.extra = encoding;
+    struct string *string = object_cell_new(TYPE_STRING | STRING_HAS_POINTER | encoding << STRING_ENCODING_SHIFT,
+                                            SHAPE_STRING, offsetof(struct string, embedded) + sizeof hash + length + 1);
+    string->header.flags |= FLAG_FROZEN | STRING_INTERNED | encoding_scan(encoding, bytes, bytes + length);
     memcpy(string->embedded, &hash, sizeof hash);
     string->bytes = (char *)string + offsetof(struct string, embedded) + sizeof hash;
     string->length = length;

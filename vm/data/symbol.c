@@ -21,6 +21,7 @@ static struct pile free_entries;
 static struct pile collectable_entries;
 /* The collector has yet to sweep so many of those, from the start. */
 static size_t unswept_count;
+static bool delays_sweeping;
 /* Symbol#name by index. A vector, so that a minor collection looks only at what changed. */
 static struct vector *names;
 
@@ -38,11 +39,6 @@ static void push_index(struct pile *indexes, uint32_t index)
 static uint32_t pop_index(struct pile *indexes)
 {
     return *(uint32_t *)pile_take(indexes, sizeof(uint32_t));
-}
-
-static value symbol_at(uint32_t index)
-{
-    return (value)index << 8 | SYMBOL_TAG;
 }
 
 /* One that the marking did not meet, and that has not been swept yet, comes back to life. */
@@ -266,6 +262,11 @@ static void free_entry(uint32_t index)
     push_index(&free_entries, index);
 }
 
+void symbols_delay_sweeping(void)
+{
+    delays_sweeping = true;
+}
+
 void symbols_begin_sweep(void)
 {
     unswept_count = collectable_entries.count;
@@ -276,7 +277,8 @@ bool symbols_sweep_further(void)
     for (int i = 0; i < SWEPT_AT_ONCE && unswept_count > 0; i++) {
         uint32_t *item = (uint32_t *)collectable_entries.items + --unswept_count;
         struct symbol_entry *entry = &symbol_entries[*item];
-        if (entry->collectable && entry->marked) {
+        if (entry->collectable && (entry->marked || (delays_sweeping && !entry->is_spared))) {
+            entry->is_spared = !entry->marked;
             entry->marked = false;
             continue;
         }
@@ -291,6 +293,9 @@ void symbols_initialize(void)
 {
     symbol_entries = gc_range_claim(&entry_range, SYMBOL_LIMIT * sizeof *symbol_entries);
     gc_add_root(&names);
+    /* Extensions write the ID of an operator of one character as that character, so those symbols have its code. */
+    for (unsigned char character = 1; character <= SCHAR_MAX; character++)
+        symbol_intern_bytes((char *)&character, 1, ENCODING_US_ASCII);
     for (struct static_symbol *entry = static_symbols_start; entry < static_symbols_end; entry++) {
         if (entry->text)
             entry->symbol = intern(entry->text, strlen(entry->text), ENCODING_UTF_8, false);

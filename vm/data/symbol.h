@@ -70,7 +70,8 @@ struct symbol_entry {
     uint8_t encoding;
     bool dynamic;
     bool collectable;
-    bool marked;
+    bool marked : 1;
+    bool is_spared : 1; /* The last marking did not meet it: see symbols_delay_sweeping. */
 };
 
 extern struct symbol_entry *symbol_entries;
@@ -87,6 +88,9 @@ static inline struct symbol_entry *symbol_entry_of(value symbol)
 
 void symbols_initialize(void);
 void symbol_mark(uintptr_t word);
+/* From now on a symbol goes only when two markings in a row have missed it. An extension stores a symbol with no
+ * barrier, taking it for an immediate that lives for ever, so one marking can miss a symbol that it moved meanwhile. */
+void symbols_delay_sweeping(void);
 void symbols_begin_sweep(void);
 bool symbols_sweep_further(void);
 void symbols_make_all_permanent(void);
@@ -94,5 +98,10 @@ void symbols_make_all_permanent(void);
 bool symbol_exists(value symbol);
 value symbol_find_bytes(const char *bytes, size_t length, int encoding);
 void symbols_each(void (*callback)(value symbol, void *data), void *data);
+
+static inline value symbol_at(uintptr_t index)
+{
+    return index << 8 | SYMBOL_TAG;
+}
 
 #endif

@@ -64,6 +64,8 @@ bool code_list_assigned_fields(const struct code *code, struct symbol_table *nam
 bool frame_caller_location(value *path, int *line);
 /* Queues the finalizers of an object that has died. */
 void finalizer_note_death(value id);
+/* Has an extension's function called once the collector is done. Calls are made in order. */
+void finalizer_queue_call(void (*function)(void *data), void *data);
 /* Runs `function` without the GVL, so it may not touch values. Interrupts wait until it ends. */
 void thread_without_gvl_uninterrupted(void (*function)(void *data), void *data);
 

@@ -35,43 +35,70 @@ enum {
 #define FIXNUM_MAX (LONG_MAX >> 1)
 #define FIXNUM_MIN (LONG_MIN >> 1)
 
-enum value_type {
-    TYPE_NONE,
-    TYPE_STRING,
-    TYPE_ARRAY,
-    TYPE_HASH,
-    TYPE_FLOAT,
-    TYPE_BIGNUM,
-    /* These start with a `struct object`. */
-    TYPE_OBJECT,
-    TYPE_MODULE,
-    TYPE_RANGE,
-    TYPE_STRUCT,
-    TYPE_PROC,
-    TYPE_NATIVE,
-    /* These have no class and never reach Ruby code. */
-    TYPE_VECTOR,
-    TYPE_BYTES,
-    TYPE_CODE,
-    TYPE_METHOD,
-    TYPE_ENVIRONMENT,
-    TYPE_SCOPE,
-    TYPE_IMPLICIT_VARIABLES,
-    TYPE_JUMP,
+/* The header and the word after it are laid out as CRuby 4.0's RBasic, which extensions read for themselves. So are the
+ * fields of strings, arrays and wrapped structs. docs/extensions.md lists what they assume.
+ *
+ * A type is a byte. Its low five bits are CRuby's T_ number, and the rest tell apart the types that share one. */
+enum {
+    TYPE_NUMBER_MASK = 0x1f,
+    TYPE_BIT_NATIVE = 1 << 5,     /* It starts with a `struct native`. */
+    TYPE_BIT_DESCRIPTOR = 1 << 6, /* CRuby's mark of typed data: the word at 24 points to its type. */
+    TYPE_BIT_VARIANT = 1 << 7,
 };
 
-enum header_flags {
-    FLAG_FROZEN = 1 << 0,
-    FLAG_ANNEXED = 1 << 1, /* Has an entry in the annex: an id, or fields that its type has no room for. */
-    /* Bits 2 to 7 belong to the type. */
+enum value_type {
+    TYPE_NONE = 0,
+    TYPE_OBJECT = 1,
+    TYPE_CLASS = 2,
+    TYPE_MODULE = 3,
+    TYPE_FLOAT = 4,
+    TYPE_STRING = 5,
+    TYPE_REGEXP = 6 | TYPE_BIT_NATIVE,
+    TYPE_ARRAY = 7,
+    TYPE_HASH = 8,
+    TYPE_STRUCT = 9,
+    TYPE_RANGE = TYPE_STRUCT | TYPE_BIT_VARIANT,
+    TYPE_BIGNUM = 10,
+    TYPE_IO = 11 | TYPE_BIT_NATIVE,
+    TYPE_UNTYPED_DATA = 12,
+    TYPE_TYPED_DATA = TYPE_UNTYPED_DATA | TYPE_BIT_DESCRIPTOR,
+    TYPE_NATIVE = TYPE_TYPED_DATA | TYPE_BIT_NATIVE,
+    TYPE_PROC = TYPE_TYPED_DATA | TYPE_BIT_VARIANT,
+    TYPE_MATCH = 13 | TYPE_BIT_NATIVE,
+    TYPE_COMPLEX = 14 | TYPE_BIT_NATIVE,
+    TYPE_RATIONAL = 15 | TYPE_BIT_NATIVE,
+    /* These have no class word, and never reach Ruby code. */
+    TYPE_VECTOR = GC_KIND_VECTOR,
+    TYPE_BYTES = TYPE_VECTOR + (1 << 6),
+    TYPE_CODE = TYPE_VECTOR + (2 << 6),
+    TYPE_METHOD = TYPE_VECTOR + (3 << 6),
+    TYPE_ENVIRONMENT = TYPE_VECTOR + 1,
+    TYPE_SCOPE = TYPE_ENVIRONMENT + (1 << 6),
+    TYPE_IMPLICIT_VARIABLES = TYPE_ENVIRONMENT + (2 << 6),
+    TYPE_JUMP = TYPE_ENVIRONMENT + (3 << 6),
 };
+
+/* Bits 0 to 7 of `flags` are the type, 9, 10 and 30 are the collector's, and 12 to 29 belong to the type. So `flags` is
+ * only ever changed with |= and &=. */
+#define FLAG_FROZEN (1U << 11)
+#define FLAG_ANNEXED (1U << 31) /* Has an entry in the annex: an id, or fields that its type has no room for. */
 
 struct header {
+    union {
+        uint32_t flags;
+        struct {
+            uint8_t type;
+            uint8_t : 8;
+            uint8_t extra; /* Bits 16 to 23, for a type that wants a small number there. */
+        };
+    };
     uint32_t shape; /* Identifies both the class and the layout of the instance variables. */
-    uint8_t gc_bits;
-    uint8_t type;
-    uint8_t flags;
-    uint8_t extra; /* Belongs to the type. */
+};
+
+/* How every object starts. */
+struct basic {
+    struct header header;
+    value klass; /* For extensions only: its shape's class, or 0 if one of them has hidden it. */
 };
 
 static inline bool is_truthy(value v)
@@ -112,6 +139,11 @@ static inline struct header *header_of(value v)
 static inline bool has_type(value v, enum value_type type)
 {
     return is_heap(v) && header_of(v)->type == type;
+}
+
+static inline bool type_is_internal(uint8_t type)
+{
+    return (type & TYPE_NUMBER_MASK) >= TYPE_VECTOR;
 }
 
 static inline bool is_fixnum(value v)
@@ -161,10 +193,10 @@ static inline bool is_frozen(value v)
     } while (0)
 
 /* A zeroed cell of at least `size` bytes with its header filled in. */
-static inline void *cell_new(enum value_type type, uint32_t shape, size_t size)
+static inline void *cell_new(unsigned type_and_flags, uint32_t shape, size_t size)
 {
     struct header *cell = gc_allocate(GC_SPACE_TRACED, size);
-    *cell = (struct header){.shape = shape, .type = type};
+    *cell = (struct header){.flags = type_and_flags, .shape = shape};
     return cell;
 }
 

@@ -1,6 +1,7 @@
 /* Bringing the VM up: the collector, the object model, the main thread, the builtins in C, then those in Ruby. */
 
 #include "vm/base/embedded.h"
+#include "vm/capi/capi.h"
 #include "vm/compile/compile.h"
 #include "vm/core/array/array.h"
 #include "vm/core/encoding/encoding.h"
@@ -51,6 +52,7 @@ static value define_core_library(void *data)
     load_initialize();
     object_space_initialize();
     map_initialize();
+    capi_initialize();
     dispatch_find_intrinsics();
     embedded_files_load();
     return VALUE_NIL;
@@ -118,7 +120,7 @@ void vm_boot(const struct vm_settings *settings)
     threads_boot();
     errors_initialize();
     finalizers_initialize();
-    load_set_extensions(extensions_list());
+    load_set_extensions(extensions_list(), capi_load);
 
     value thrown;
     error_protect(define_core_library, NULL, &thrown);

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "vm/base/malloc_sharing.h"
+#include "vm/capi/capi.h"
 #include "vm/core/io/io.h"
 #include "vm/core/kernel/kernel.h"
 #include "vm/core/process/process.h"
@@ -52,6 +53,7 @@ static value kill_threads(void *data)
 static value run_finalizers(void *data)
 {
     finalizers_run_at_exit();
+    capi_finish();
     return VALUE_NIL;
 }
 

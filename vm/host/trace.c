@@ -1,10 +1,13 @@
 /* The collector's view of each type: one trace function serves marking, moving, verifying and dumping. None writes
  * to a cell unless something has moved, so that tracing keeps sealed pages shared. */
+#include "vm/capi/capi.h"
 #include "vm/core/map/map.h"
 #include "vm/core/object_space/events.h"
 #include "vm/core/object_space/weak_table.h"
 #include "vm/core/runtime.h"
 #include "vm/data/annex.h"
+#include "vm/data/foreign.h"
+#include "vm/data/shape.h"
 #include "vm/host/internal.h"
 #include "vm/interp/cache.h"
 #include "vm/interp/execution.h"
@@ -59,14 +62,30 @@ static void trace_proc(struct proc *proc, struct gc_visitor *visitor)
 
 static void trace_object(struct object *object, struct gc_visitor *visitor)
 {
-    gc_visit(visitor, &object->overflow);
     switch (object->header.type) {
+    case TYPE_STRING:
+        trace_string((struct string *)object, visitor);
+        break;
+    case TYPE_ARRAY:
+        trace_array((struct array *)object, visitor);
+        break;
+    case TYPE_HASH:
+        hash_trace(object, visitor);
+        break;
+    case TYPE_FLOAT:
+    case TYPE_BIGNUM:
+        break;
     case TYPE_OBJECT: {
         const struct shape *shape = &shapes[object->header.shape];
         size_t count = shape->field_count < shape->inline_capacity ? shape->field_count : shape->inline_capacity;
         gc_visit_many(visitor, ((struct plain_object *)object)->fields, count);
         break;
     }
+    case TYPE_TYPED_DATA:
+    case TYPE_UNTYPED_DATA:
+        foreign_trace((value)object, visitor);
+        break;
+    case TYPE_CLASS:
     case TYPE_MODULE:
         module_trace((struct module *)object, visitor);
         break;
@@ -122,25 +141,18 @@ static void trace_internal(struct header *cell, struct gc_visitor *visitor)
 static void trace(void *cell, struct gc_visitor *visitor)
 {
     struct header *header = cell;
-    if (header->type > TYPE_NATIVE) {
+    if (type_is_internal(header->type)) {
         trace_internal(header, visitor);
         return;
     }
     /* The classes of the fixed shapes are roots. */
     if (header->shape >= SHAPE_FIRST_DYNAMIC)
         gc_visit(visitor, &shapes[header->shape].klass);
-    if (header->type >= TYPE_OBJECT) {
-        trace_object(cell, visitor);
-        return;
-    }
-    if (header->flags & FLAG_ANNEXED)
+    if (has_object_prefix((value)cell))
+        gc_visit(visitor, &((struct object *)cell)->overflow);
+    else if (header->flags & FLAG_ANNEXED)
         gc_visit(visitor, annex_fields((value)cell));
-    if (header->type == TYPE_STRING)
-        trace_string(cell, visitor);
-    else if (header->type == TYPE_ARRAY)
-        trace_array(cell, visitor);
-    else if (header->type == TYPE_HASH)
-        hash_trace(cell, visitor);
+    trace_object(cell, visitor);
 }
 
 static void cleanup(void *cell)
@@ -148,11 +160,13 @@ static void cleanup(void *cell)
     const struct header *header = cell;
     if (header->type == TYPE_STRING && (header->flags & STRING_INTERNED))
         string_forget_interned((value)cell);
-    else if (header->type == TYPE_MODULE)
+    else if (is_module((value)cell))
         module_cleanup(cell);
     else if (header->type == TYPE_CODE)
         code_cleanup(cell);
-    else if (header->type == TYPE_NATIVE && ((struct native *)cell)->type->cleanup)
+    else if (is_foreign((value)cell))
+        foreign_release((value)cell);
+    else if (is_any_native((value)cell) && ((struct native *)cell)->type->cleanup)
         ((struct native *)cell)->type->cleanup(cell);
     if (header->flags & FLAG_ANNEXED)
         annex_forget((value)cell);
@@ -181,11 +195,35 @@ static void paused(uint64_t nanoseconds)
         thread_request_gc_poll();
 }
 
+/* What extensions read for themselves, and so take on trust. */
+static const char *check(const void *cell)
+{
+    value object = (value)cell;
+    const struct basic *basic = cell;
+    if (type_is_internal(basic->header.type))
+        return NULL;
+    if (basic->klass && basic->klass != (value)dispatch_class_of(object))
+        return "the class word is not the shape's class";
+    if (is_string(object) && (*string_end(object) != '\0' || !string_has(object, STRING_HAS_POINTER)))
+        return "a string is not terminated, or has lost its flags";
+    if (is_hash(object) && !hash_has(object, HASH_HAS_TABLE))
+        return "a hash has lost its flags";
+    return NULL;
+}
+
+static void trace_roots(struct gc_visitor *visitor)
+{
+    threads_trace_roots(visitor);
+    foreign_trace_roots(visitor);
+}
+
 const struct gc_embedder vm_embedder = {
     .trace = trace,
-    .trace_roots = threads_trace_roots,
+    .trace_roots = trace_roots,
+    .pin = capi_pin,
     .cleanup = cleanup,
     .moved = moved,
+    .check = check,
     .after_compaction = caches_forget_constants,
     .mark_immediate = symbol_mark,
     .marking_finished = symbols_begin_sweep,

@@ -56,7 +56,7 @@ struct call call_begin(const struct site *site, value *base, int count, value bl
 static value copy_keywords(value hash)
 {
     value copy = hash_copy(hash);
-    header_of(copy)->flags &= (uint8_t)~HASH_RUBY2_KEYWORDS;
+    header_of(copy)->flags &= ~HASH_RUBY2_KEYWORDS;
     return copy;
 }
 

@@ -12,7 +12,7 @@ const uint8_t instruction_lengths[OPCODE_COUNT] = {INSTRUCTIONS(LENGTH_ROW)};
 struct code *code_new(enum code_kind kind)
 {
     struct code *code = cell_new(TYPE_CODE, SHAPE_NONE, sizeof *code);
-    code->header.gc_bits = GC_BIT_FIXED;
+    code->header.flags |= GC_BIT_FIXED;
     code->kind = kind;
     gc_request_cleanup(code);
     return code;

@@ -19,6 +19,7 @@ value exception_from_arguments(int argc, const value *argv, bool keywords);
 /* Sets the backtrace and the cause unless the exception has them. */
 _Noreturn void error_raise_exception(value exception);
 _Noreturn void error_raise_arity(int given, int minimum, int maximum);
+_Noreturn void error_raise_local_jump(const char *message, value reason, value result);
 _Noreturn void error_raise_stack_overflow(void);
 /* `$!`, or nil. */
 value error_current(void);
@@ -39,6 +40,7 @@ value error_with_current(value exception, protected_function body, void *data);
 /* Kernel#catch and #throw. */
 value error_catch(value tag, protected_function body, void *data);
 _Noreturn void error_throw(value tag, value result);
+bool error_is_caught(value tag);
 
 /* Calls `body` with `recursive` true if this fiber is already inside a call with the same name and objects, as
  * inspect, hash and == need on cyclic data. `other` is undefined unless a pair is being compared. */

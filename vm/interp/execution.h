@@ -40,6 +40,7 @@ struct execution {
     struct recursion *recursion_tree;
     const struct code *root_code; /* The block that the fiber was started with. */
     value thrown;                 /* While a jump is on its way. */
+    value errinfo;                /* What an extension has caught and not yet sent on or cleared, or 0. */
 };
 
 extern struct execution running;

@@ -9,7 +9,7 @@ struct execution running;
 static struct heap_environment *allocate_environment(struct code *code, struct environment *outer)
 {
     struct heap_environment *heap = cell_new(TYPE_ENVIRONMENT, 0, sizeof *heap + code->local_count * sizeof(value));
-    heap->environment.header.gc_bits = GC_BIT_FIXED;
+    heap->environment.header.flags |= GC_BIT_FIXED;
     heap->environment.code = code;
     heap->environment.outer = outer;
     heap->environment.locals = heap->locals;

@@ -86,13 +86,14 @@ struct arguments {
 typedef value (*proc_function)(value data, struct arguments arguments);
 
 enum proc_flags {
-    PROC_LAMBDA = 1 << 2,
-    PROC_FROM_METHOD = 1 << 3,
+    PROC_LAMBDA = 1 << 24,
+    PROC_FROM_METHOD = 1 << 25,
 };
 
 struct proc {
     struct object object;
-    struct code *code; /* NULL when written in C. */
+    const struct native_type *type; /* For extensions, to which a Proc is typed data. */
+    struct code *code;              /* NULL when written in C. */
     union {
         struct environment *environment;
         proc_function function;

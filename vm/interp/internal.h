@@ -16,7 +16,6 @@ _Noreturn void unwind_break(struct frame *frame, value result);
 _Noreturn void unwind_return(struct frame *frame, value result);
 
 /* error.c */
-_Noreturn void error_raise_local_jump(const char *message, value reason, value result);
 
 /* code.c */
 struct scope *scope_top(void);

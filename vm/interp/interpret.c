@@ -218,7 +218,7 @@ FAST_PATH struct method *plain_initializer(const struct frame *frame, const valu
 FAST_PATH value fast_allocate(value klass)
 {
     uint32_t shape = module_of(klass)->instance_shape;
-    return (value)cell_new(TYPE_OBJECT, shape, plain_object_size(shape));
+    return (value)object_cell_new(TYPE_OBJECT, shape, plain_object_size(shape));
 }
 
 FAST_PATH value passed_block(value operand, const struct call_cache *cache)

@@ -71,8 +71,8 @@ static void warn_about_redefinition(value module, value name, const struct metho
     const struct method *old = (struct method *)symbol_table_get(&module_of(module)->methods, name);
     bool replaces = old && old->kind != METHOD_UNDEFINED && old->kind != METHOD_VISIBILITY;
     /* `extra` marks a method that has an alias, which is how a program says that it means to replace it. */
-    if (replaces && !old->header.extra && old->name == old->original_name &&
-        old->body.identity != method->body.identity && is_truthy(warning_switches()->verbose))
+    if (replaces && !old->header.extra && old->name == old->original_name && !method_has_same_body(old, method) &&
+        is_truthy(warning_switches()->verbose))
         warn_about_discarding(old);
     if (is_essential(name) && method->kind == METHOD_BYTECODE && method_find_from(module_of(module)->ancestors, name))
         warn_always("redefining '%V' may cause serious problems", name);

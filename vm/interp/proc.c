@@ -9,11 +9,19 @@ enum {
     SYMBOL_PROC_CACHE_SIZE = 127
 };
 
+static struct proc *allocate(uint32_t shape)
+{
+    static const struct native_type type = {.name = "proc"};
+    struct proc *proc = object_cell_new(TYPE_PROC, shape, sizeof *proc);
+    proc->type = &type;
+    return proc;
+}
+
 value proc_new(struct code *code, struct frame *frame, unsigned flags)
 {
     struct environment *environment = frame_escape(frame);
-    struct proc *proc = cell_new(TYPE_PROC, SHAPE_PROC, sizeof *proc);
-    proc->object.header.flags = (uint8_t)flags;
+    struct proc *proc = allocate(SHAPE_PROC);
+    proc->object.header.flags |= flags;
     proc->code = code;
     proc->environment = environment;
     proc->self = frame->environment.locals[0];
@@ -22,7 +30,7 @@ value proc_new(struct code *code, struct frame *frame, unsigned flags)
 
 value proc_new_native(proc_function function, value data, int minimum_arguments, int maximum_arguments)
 {
-    struct proc *proc = cell_new(TYPE_PROC, SHAPE_PROC, sizeof *proc);
+    struct proc *proc = allocate(SHAPE_PROC);
     proc->function = function;
     proc->self = data;
     proc->minimum_arguments = (int16_t)minimum_arguments;
@@ -32,10 +40,10 @@ value proc_new_native(proc_function function, value data, int minimum_arguments,
 
 value proc_copy(value proc, value klass)
 {
-    struct proc *copy = cell_new(TYPE_PROC, shape_for_class(klass), sizeof *copy);
+    struct proc *copy = allocate(shape_for_class(klass));
     struct object fresh = copy->object;
     *copy = *proc_of(proc);
-    fresh.header.flags = copy->object.header.flags & (uint8_t) ~(FLAG_FROZEN | FLAG_ANNEXED);
+    fresh.header.flags |= copy->object.header.flags & (PROC_LAMBDA | PROC_FROM_METHOD);
     copy->object = fresh;
     return (value)copy;
 }

@@ -7,7 +7,7 @@
 
 value range_allocate(value klass)
 {
-    struct range *range = cell_new(TYPE_RANGE, shape_for_class(klass), sizeof *range);
+    struct range *range = object_cell_new(TYPE_RANGE, shape_for_class(klass), sizeof *range);
     range->begin = VALUE_NIL;
     range->end = VALUE_NIL;
     range->exclusive = VALUE_NIL;
@@ -23,8 +23,8 @@ void range_check_ends(value begin, value end)
 value range_new(value begin, value end, bool exclusive)
 {
     range_check_ends(begin, end);
-    struct range *range = cell_new(TYPE_RANGE, SHAPE_RANGE, sizeof *range);
-    range->object.header.flags = FLAG_FROZEN;
+    struct range *range = object_cell_new(TYPE_RANGE, SHAPE_RANGE, sizeof *range);
+    range->object.header.flags |= FLAG_FROZEN;
     range->begin = begin;
     range->end = end;
     range->exclusive = boolean(exclusive);

@@ -76,6 +76,7 @@ static bool enter_handler(struct frame *frame, value thrown)
         bool takes = handler->kind == HANDLER_ENSURE || (handler->kind == HANDLER_RESCUE && error_is_exception(thrown));
         if (takes && covers(handler, offset)) {
             frame->environment.locals[handler->reg] = thrown;
+            running.errinfo = handler->kind == HANDLER_RESCUE ? 0 : running.errinfo;
             frame->pc = code->instructions + handler->target;
             return true;
         }
@@ -242,7 +243,7 @@ value error_current(void)
                 return environment->locals[handler->reg];
         }
     }
-    return VALUE_NIL;
+    return error_is_exception(running.errinfo) ? running.errinfo : VALUE_NIL;
 }
 
 value error_catch(value tag, protected_function body, void *data)
@@ -259,12 +260,24 @@ value error_catch(value tag, protected_function body, void *data)
     return ((struct jump *)thrown)->result;
 }
 
+static const struct activation *find_catch(value tag)
+{
+    const struct activation *activation = running.catches;
+    while (activation && activation->tag != tag)
+        activation = activation->previous;
+    return activation;
+}
+
+bool error_is_caught(value tag)
+{
+    return find_catch(tag) != NULL;
+}
+
 _Noreturn void error_throw(value tag, value result)
 {
-    for (const struct activation *activation = running.catches; activation; activation = activation->previous) {
-        if (activation->tag == tag)
-            error_rethrow(jump_new(JUMP_THROW, activation, result));
-    }
+    const struct activation *activation = find_catch(tag);
+    if (activation)
+        error_rethrow(jump_new(JUMP_THROW, activation, result));
     value exception = error_new(error_uncaught_throw, message_format("uncaught throw %I", tag));
     field_set(exception, SYM("tag"), tag);
     field_set(exception, SYM("value"), result);

@@ -1,4 +1,4 @@
-/* Giving up the GVL: for a system call, to sleep, or to wait in a queue. */
+/* Leaving the VM and coming back: to wait for descriptors, to sleep, or to wait in a queue. */
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
@@ -10,18 +10,6 @@
 #include "vm/data/core_classes.h"
 #include "vm/data/string.h"
 #include "vm/thread/internal.h"
-
-enum blocking_call_state {
-    CALL_NONE,
-    CALL_RUNNING,
-    CALL_BEING_NUDGED,
-    CALL_NUDGED
-};
-
-enum {
-    /* A signal that comes just before the system call begins is lost, so it is repeated this often. */
-    NUDGE_INTERVAL_NS = 2000000
-};
 
 static unsigned fork_generation = 1;
 static void (*before_blocking)(void);
@@ -37,28 +25,46 @@ void thread_announce_blocking(void)
         before_blocking();
 }
 
-static void ignore_signal(int number)
+/* What the calling native thread is to Ruby. */
+static __thread struct thread *own_thread;
+static __thread bool holds_gvl;
+
+bool thread_is_ruby_thread(void)
 {
+    return own_thread != NULL;
 }
 
-void blocking_initialize(void)
+bool thread_holds_gvl(void)
 {
-    sigaction(THREAD_INTERRUPT_SIGNAL, &(struct sigaction){.sa_handler = ignore_signal}, NULL);
+    return holds_gvl;
 }
 
 void thread_enter_vm(struct thread *thread)
 {
+    own_thread = thread;
+    holds_gvl = true;
     running_thread = thread;
     fiber_restore(thread->fiber);
     interrupts_arm(thread);
 }
 
+void thread_exit_vm(void *stack_pointer)
+{
+    fiber_leave(running_thread->fiber);
+    running_thread->fiber->context.stack_pointer = stack_pointer;
+    running_thread = NULL;
+    holds_gvl = false;
+}
+
+struct thread *thread_of_native_thread(void)
+{
+    return own_thread;
+}
+
 __attribute__((noinline)) static void run_outside(void (*function)(struct thread *, void *), void *data)
 {
     struct thread *thread = running_thread;
-    fiber_leave(thread->fiber);
-    thread->fiber->context.stack_pointer = __builtin_frame_address(0);
-    running_thread = NULL;
+    thread_exit_vm(__builtin_frame_address(0));
     function(thread, data);
     thread_enter_vm(thread);
 }
@@ -72,42 +78,18 @@ __attribute__((noinline)) void thread_leave_vm(void (*function)(struct thread *t
     __asm__ volatile("" ::: "memory");
 }
 
-static void nudge(struct thread *thread)
-{
-    unsigned expected = CALL_RUNNING;
-    if (!atomic_compare_exchange_strong(&thread->blocking_call, &expected, CALL_BEING_NUDGED))
-        return;
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = THREAD_INTERRUPT_SIGNAL};
-    event._sigev_un._tid = thread->native_id;
-    /* The raw calls, since a signal handler may be here. */
-    if (syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &thread->nudging_timer) == 0) {
-        struct itimerspec times = {.it_interval.tv_nsec = NUDGE_INTERVAL_NS, .it_value.tv_nsec = 1};
-        syscall(SYS_timer_settime, thread->nudging_timer, 0, &times, NULL);
-        thread->blocking_call = CALL_NUDGED;
-    } else {
-        syscall(SYS_tgkill, getpid(), thread->native_id, THREAD_INTERRUPT_SIGNAL);
-        thread->blocking_call = CALL_RUNNING;
-    }
-}
-
-static void end_blocking_call(struct thread *thread)
-{
-    unsigned state = CALL_RUNNING;
-    while (!atomic_compare_exchange_strong(&thread->blocking_call, &state, CALL_NONE)) {
-        if (state == CALL_BEING_NUDGED) {
-            sched_yield();
-            state = CALL_RUNNING;
-        }
-    }
-    if (state == CALL_NUDGED)
-        syscall(SYS_timer_delete, thread->nudging_timer);
-}
-
 void thread_alert(struct thread *thread)
 {
     thread->alerted = true;
     futex_wake(&thread->alerted);
-    nudge(thread);
+    outside_call_interrupt(thread, false);
+}
+
+void thread_alert_from_handler(struct thread *thread)
+{
+    thread->alerted = true;
+    futex_wake(&thread->alerted);
+    outside_call_interrupt(thread, true);
 }
 
 void thread_wake(struct thread *thread)
@@ -117,68 +99,6 @@ void thread_wake(struct thread *thread)
         thread->status = THREAD_RUNNABLE;
         thread_alert(thread);
     }
-}
-
-static void tell_host(void)
-{
-    thread_announce_blocking();
-}
-
-enum call_kind {
-    INTERRUPTIBLE,
-    UNINTERRUPTED,
-    BETWEEN_JOBS
-};
-
-struct outside_call {
-    void (*function)(void *data);
-    void *data;
-    enum call_kind kind;
-    int error;
-};
-
-static void make_call(struct thread *thread, void *data)
-{
-    struct outside_call *call = data;
-    thread->status = THREAD_SLEEPING;
-    gvl_release(&thread->gvl);
-    if (call->kind == INTERRUPTIBLE) {
-        tell_host();
-        thread->blocking_call = CALL_RUNNING;
-        if (thread->alerted)
-            nudge(thread);
-    }
-    errno = call->error;
-    call->function(call->data);
-    call->error = errno;
-    if (call->kind == INTERRUPTIBLE)
-        end_blocking_call(thread);
-    if (call->kind == BETWEEN_JOBS)
-        thread->gvl.claim.recent_ns = 0;
-    gvl_acquire(&thread->gvl);
-    thread->status = THREAD_RUNNABLE;
-}
-
-static void call_outside(void (*function)(void *data), void *data, enum call_kind kind)
-{
-    struct outside_call call = {function, data, kind, errno};
-    thread_leave_vm(make_call, &call);
-    errno = call.error;
-}
-
-void thread_without_gvl(void (*function)(void *data), void *data)
-{
-    call_outside(function, data, INTERRUPTIBLE);
-}
-
-void thread_without_gvl_uninterrupted(void (*function)(void *data), void *data)
-{
-    call_outside(function, data, UNINTERRUPTED);
-}
-
-void thread_await_job(void (*function)(void *data), void *data)
-{
-    call_outside(function, data, BETWEEN_JOBS);
 }
 
 void thread_with_gvl(void (*function)(void *data), void *data)
@@ -267,7 +187,7 @@ static void await_alert(struct thread *thread, void *data)
 {
     uint64_t deadline = *(uint64_t *)data;
     gvl_release(&thread->gvl);
-    tell_host();
+    thread_announce_blocking();
     while (!thread->alerted && (deadline == NO_DEADLINE || clock_now() < deadline))
         futex_wait(&thread->alerted, false, deadline);
     gvl_acquire(&thread->gvl);
@@ -372,6 +292,11 @@ size_t wait_queue_length(struct wait_queue *queue)
     LIST_EACH (sleepers_of(queue), node)
         length++;
     return length;
+}
+
+unsigned thread_fork_generation(void)
+{
+    return fork_generation;
 }
 
 void wait_queues_reset_after_fork(void)

@@ -147,6 +147,7 @@ void fiber_trace_stacks(const struct fiber *fiber, struct gc_visitor *visitor)
     if (!fiber->frame)
         return;
     frames_trace(fiber->frame, fiber->frames_end, visitor);
+    gc_visit_conservatively(visitor, &fiber->execution.errinfo, &fiber->execution.errinfo + 1);
     gc_visit_conservatively(visitor, &fiber->context, &fiber->context + 1);
     gc_visit_conservatively(visitor, fiber->context.stack_pointer, fiber->native_top);
 }

@@ -1,6 +1,7 @@
 /* Finalizers are kept by object id. The collector only notes a death; they run at the next poll point. */
 #include "vm/thread/finalizer.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "vm/base/clock.h"
@@ -18,7 +19,21 @@ static value finalizers;
 static value inherited_finalizers;
 static pid_t sealing_process;
 
+enum {
+    /* An extension's loop that makes objects may leave this many structs waiting to be freed. */
+    MOST_WAITING_CALLS = 4096
+};
+
+struct queued_call {
+    void (*function)(void *data);
+    void *data;
+};
+
 static struct pile dead_ids;
+/* They run in order, and those before `next_call` are done. */
+static struct pile calls;
+static size_t next_call;
+static bool is_in_call;
 static bool is_running;
 
 void finalizers_initialize(void)
@@ -74,6 +89,62 @@ void finalizer_note_death(value id)
     atomic_fetch_or(&thread_poll_word, POLL_FINALIZERS);
 }
 
+void finalizer_queue_call(void (*function)(void *data), void *data)
+{
+    struct queued_call *place = pile_add(&calls, sizeof *place);
+    if (!place)
+        vm_panic("out of memory for finalizers");
+    *place = (struct queued_call){function, data};
+    if (calls.count == 1)
+        atomic_fetch_or(&thread_poll_word, POLL_FINALIZERS);
+}
+
+static value make_calls(void *data)
+{
+    /* Most free a few bytes, which takes less time than reading the clock. */
+    const size_t between_clock_reads = 8;
+    uint64_t deadline = *(uint64_t *)data;
+    while (next_call < calls.count) {
+        struct queued_call call = ((struct queued_call *)calls.items)[next_call++];
+        call.function(call.data);
+        if (deadline != NO_DEADLINE && next_call % between_clock_reads == 0 && clock_now() >= deadline)
+            break;
+    }
+    return VALUE_NIL;
+}
+
+static void run_calls_until(uint64_t deadline)
+{
+    if (is_in_call || calls.count == 0)
+        return;
+    value ignored;
+    int error = errno;
+    is_in_call = true;
+    error_protect(make_calls, &deadline, &ignored);
+    is_in_call = false;
+    errno = error;
+    if (next_call == calls.count)
+        next_call = calls.count = 0;
+    else
+        atomic_fetch_or(&thread_poll_word, POLL_FINALIZERS);
+}
+
+void finalizers_keep_up(void)
+{
+    if (UNLIKELY(calls.count - next_call > MOST_WAITING_CALLS))
+        run_calls_until(clock_now() + gc_settings.pause_target_ns / 4);
+}
+
+bool finalizer_is_in_queued_call(void)
+{
+    return is_in_call;
+}
+
+bool finalizers_are_inherited(void)
+{
+    return getpid() != sealing_process;
+}
+
 struct finalization {
     value callable;
     value id;
@@ -108,6 +179,7 @@ static void finalize(value id)
 
 void finalizers_run_until(uint64_t deadline)
 {
+    run_calls_until(deadline);
     if (is_running)
         return;
     is_running = true;
@@ -143,7 +215,7 @@ void finalizers_run_at_exit(void)
 {
     is_running = false;
     object_run_finalizers();
-    if (getpid() == sealing_process)
+    if (!finalizers_are_inherited())
         hash_update(finalizers, inherited_finalizers);
     while (hash_size(finalizers) > 0) {
         value ids = hash_keys(finalizers);

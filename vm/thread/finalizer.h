@@ -22,4 +22,11 @@ void finalizers_mark_inherited(void);
 /* After a fork whose child takes over the heap: they will not run at this process's exit either. */
 void finalizers_bequeath(void);
 
+/* Whether what was sealed is another process's to finalize. */
+bool finalizers_are_inherited(void);
+
+/* The calls of finalizer_queue_call are made at poll points too. C code that never polls calls this now and then. */
+void finalizers_keep_up(void);
+bool finalizer_is_in_queued_call(void);
+
 #endif

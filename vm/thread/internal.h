@@ -24,8 +24,16 @@ void timings_make_private(void);
 void thread_leave_vm(void (*function)(struct thread *thread, void *data), void *data);
 void thread_enter_vm(struct thread *thread);
 void blocking_initialize(void);
-/* Ends whatever the thread is blocked in. Safe in a signal handler. */
+/* The opposite, for a thread that is about to give up the GVL. The collector will scan its stack from that address. */
+void thread_exit_vm(void *stack_pointer);
+struct thread *thread_of_native_thread(void);
+/* Never 0, and different in a forked child. */
+unsigned thread_fork_generation(void);
+/* These end whatever the thread is blocked in. Only the second is safe in a signal handler. */
 void thread_alert(struct thread *thread);
+void thread_alert_from_handler(struct thread *thread);
+/* outside.c: their part for a call without the GVL. */
+void outside_call_interrupt(struct thread *thread, bool is_in_handler);
 void thread_wake(struct thread *thread);
 /* Sleeps until woken or the deadline, handling interrupts. */
 void thread_sleep_as(uint64_t deadline, enum thread_status status);

@@ -19,7 +19,7 @@ void thread_post_signal(void)
     int saved_errno = errno;
     signal_is_pending = true;
     atomic_fetch_or(&thread_poll_word, POLL_SIGNAL);
-    thread_alert(main_thread);
+    thread_alert_from_handler(main_thread);
     errno = saved_errno;
 }
 
@@ -159,6 +159,21 @@ void thread_handle_poll(void)
     }
     handle_signals();
     thread_deliver_interrupts(false);
+}
+
+bool thread_is_interrupted(bool even_masked)
+{
+    struct thread *thread = running_thread;
+    for (long i = 0; i < array_length(thread->interrupts) && !thread->interrupts_deferred; i++) {
+        if (even_masked || timing_of(thread, array_at(thread->interrupts, i)) != SYM("never"))
+            return true;
+    }
+    return signal_is_pending && thread == main_thread && !is_running_signal_handlers;
+}
+
+bool thread_was_alerted(value thread)
+{
+    return ((struct thread *)thread)->alerted;
 }
 
 void thread_check_interrupts(void)

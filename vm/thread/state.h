@@ -91,6 +91,8 @@ struct thread {
     bool descriptor_closed;
     atomic_uint alerted; /* It should stop blocking and look around. Also the futex that it sleeps on. */
     atomic_uint blocking_call;
+    void (*unblock)(void *data); /* An extension's way to end that call, or NULL for a signal. */
+    void *unblock_data;
     int nudging_timer;
 };
 

@@ -33,6 +33,18 @@ void thread_request_gc_poll(void);
  * points to. An interrupt makes its system call fail with EINTR; the caller then calls thread_check_interrupts and
  * tries again. It does not raise, and keeps errno. */
 void thread_without_gvl(void (*function)(void *data), void *data);
+/* The same, but an interrupt calls `unblocker`, on another thread and perhaps more than once, and sends no signal. */
+void thread_without_gvl_unblocked_by(void (*function)(void *data), void *data, void (*unblocker)(void *data),
+                                     void *unblocker_data);
+/* From inside any such call: runs `function` with the GVL. If that raises, the outer call is abandoned. */
+void thread_retake_gvl(void (*function)(void *data), void *data);
+/* Of the calling native thread. These two need no GVL. */
+bool thread_is_ruby_thread(void);
+bool thread_holds_gvl(void);
+/* Whether thread_check_interrupts has something to deliver; or, if `even_masked`, whether anything waits at all. */
+bool thread_is_interrupted(bool even_masked);
+/* Whether that thread has been told to stop blocking since it last checked. It needs no GVL. */
+bool thread_was_alerted(value thread);
 /* As thread_without_gvl_uninterrupted, for a thread that comes back with something new to do: the scheduler forgets
  * what it used before. */
 void thread_await_job(void (*function)(void *data), void *data);

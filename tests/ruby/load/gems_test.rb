@@ -53,7 +53,7 @@ test "a gem that looks for its extension in a second place is still told why it 
   Dir.mktmpdir do |home|
     retrying = "begin; require_relative 'fast/4.0/core'; rescue LoadError; require ARGV[0]; end"
     install(home, "fast", "1.0", { "fast.rb" => retrying, "fast/4.0/core.so" => "" })
-    { "fast/core" => "Prong cannot load CRuby's C extensions", "fast/other" => "cannot load such file" }.each do |second, message|
+    { "fast/core" => "it is not a shared library", "fast/other" => "cannot load such file" }.each do |second, message|
       assert_match message, run_ruby(nil, "-e", "require 'fast'", second, env: { "GEM_PATH" => home })[1].lines.first
     end
   end
@@ -146,7 +146,7 @@ test "a bundle that another CRuby installed is used, with its extensions put off
     assert_equal %(:plain\n"a"\n), out, err
     assert_equal lock, File.read("#{project}/Gemfile.lock")
     assert_match "The Gemfile asks for ruby 3.1.2", err
-    assert_match %r{fast-1\.0/lib/fast/core\.so: Prong cannot load CRuby's C extensions}, err
+    assert_match %r{fast-1\.0/lib/fast/core\.so: it is not a shared library}, err
   end
 end
 

@@ -82,13 +82,13 @@ test "autoload goes through an overridden require" do
   end
 end
 
-test "core features count as loaded, and a C extension is refused by name" do
+test "core features count as loaded, and a broken extension is refused by name" do
   %w[thread fiber enumerator rational complex ruby2_keywords].each { |name| refute require(name), name }
   with_files("foreign.so" => "") do
     error = assert_raises(LoadError) { require "foreign" }
     message = error.message
     assert_nil error.path
     assert_match "foreign.so", message
-    assert_match "C extensions", message if defined?(Prong)
+    assert_match "not a shared library", message if defined?(Prong)
   end
 end

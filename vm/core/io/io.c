@@ -30,7 +30,8 @@ static size_t external_size(const void *native)
     return io->input.capacity + io->output.capacity;
 }
 
-const struct native_type io_type = {"IO", "FILE", trace, cleanup, external_size};
+const struct native_type io_type = {
+    .name = "IO", .cell_type = TYPE_IO, .trace = trace, .cleanup = cleanup, .external_size = external_size};
 
 static value allocate(value klass)
 {

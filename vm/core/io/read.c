@@ -93,8 +93,10 @@ static void reserve_for_read(value string, long room)
         (header_of(string)->flags & STRING_EXTERNAL) && (uintptr_t)string_bytes(string) % READ_ALIGNMENT == 0;
     bool aligns = string_length(string) == 0 && room > IO_CHUNK_SIZE && !is_aligned;
     string_reserve(string, aligns ? room + READ_ALIGNMENT : room);
-    if (aligns)
+    if (aligns) {
         string_of(string)->bytes += -(uintptr_t)string_bytes(string) % READ_ALIGNMENT;
+        string_set_length(string, 0);
+    }
 }
 
 /* One attempt to add at most `room` bytes to a string, which another thread may be able to reach. */

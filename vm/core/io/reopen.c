@@ -72,7 +72,7 @@ static void reopen_stream(struct io *io, struct io *source)
     io_check(source, redirect(io, source->descriptor));
     copy_state(io, source, io->flags & (IO_STANDARD | IO_BORROWED));
     struct header *header = header_of((value)io);
-    header->shape = shape_rebuild(header->shape, module_of(class_of((value)source)));
+    object_set_shape((value)header, shape_rebuild(header->shape, module_of(class_of((value)source))));
     gc_barrier(io);
 }
 

@@ -235,7 +235,7 @@ static value method_equal(value self, int argc, const value *argv)
         return VALUE_FALSE;
     if (left->kind == METHOD_MISSING)
         return boolean(left->name == right->name);
-    return boolean(left->body.identity == right->body.identity);
+    return boolean(method_has_same_body(left, right));
 }
 
 static value method_hash(value self, int argc, const value *argv)

@@ -38,8 +38,9 @@ struct extension {
     void (*initialize)(void);
 };
 
-/* The native libraries that `require` can find. The list ends with a NULL name. */
-void load_set_extensions(const struct extension *list);
+/* The native libraries that `require` can find, in a list that ends with a NULL name; and what loads a binary that was
+ * built for CRuby. */
+void load_set_extensions(const struct extension *list, void (*loader)(value path));
 /* Kernel#require itself, not as overridden. Returns whether it loaded anything. */
 bool feature_require(value name);
 /* Whether the feature has been required, or is being required by this thread. */

@@ -5,6 +5,7 @@
 #include "vm/core/load/load.h"
 
 static const struct extension *native_libraries;
+static void (*load_binary)(value path);
 
 /* What a name given to `require` stands for. */
 struct resolution {
@@ -97,6 +98,8 @@ static value load_once_locked(void *data)
         return VALUE_FALSE;
     if (resolution->kind == FEATURE_NATIVE)
         resolution->extension->initialize();
+    else if (resolution->kind == FEATURE_FOREIGN)
+        load_binary(resolution->feature);
     else
         source_run_file(resolution->feature, VALUE_NIL);
     features_add(resolution->feature);
@@ -144,15 +147,6 @@ static bool is_retry_of_extension(value name)
            strcmp(basename(string_to_text(library)), basename(string_to_text(with_suffix(name, ".so")))) == 0;
 }
 
-static _Noreturn void raise_foreign(value name, value library)
-{
-    /* With a path, Bundler.require would take it for a gem that has no such file, and say nothing. */
-    value error = error_new(
-        error_load, message_format("cannot load %V: Prong cannot load CRuby's C extensions -- %V", library, name));
-    field_set(error, SYM("foreign_library"), library);
-    error_raise_exception(error);
-}
-
 static _Noreturn void raise_missing(value name)
 {
     if (is_retry_of_extension(name))
@@ -174,8 +168,6 @@ bool feature_require(value name)
         return false;
     case FEATURE_MISSING:
         raise_missing(name);
-    case FEATURE_FOREIGN:
-        raise_foreign(name, resolution.feature);
     default:
         return load_once(&resolution);
     }
@@ -272,8 +264,9 @@ static const struct builtin installation_methods[] = {
     {0},
 };
 
-void load_set_extensions(const struct extension *list)
+void load_set_extensions(const struct extension *list, void (*loader)(value path))
 {
+    load_binary = loader;
     native_libraries = list;
 }
 

@@ -390,7 +390,7 @@ static value read_dumped_object(struct loader *loader, struct wrapping *wrapping
 {
     value klass = read_class_name(loader);
     value object = enter(loader, wrapping, object_allocate(klass));
-    if (method == SYM("_load_data") && !has_type(object, TYPE_NATIVE))
+    if (method == SYM("_load_data") && (header_of(object)->type & TYPE_NUMBER_MASK) != TYPE_UNTYPED_DATA)
         error_raise(error_argument, "dump format error");
     extend(wrapping, object);
     if (!responds_to(object, method, true))

@@ -1,5 +1,6 @@
 /* The reachable objects and their bytes, by type and by class. A shared buffer counts once, for its first owner. */
 #include "vm/core/object_space/internal.h"
+#include "vm/data/foreign.h"
 
 struct tally {
     const char *type;
@@ -83,8 +84,9 @@ static void count(struct census *census, void *cell)
     census->buffer_bytes = 0;
     gc_trace_cell(cell, &census->edges);
     size_t bytes = gc_cell_size(cell) + census->buffer_bytes;
-    if (has_type((value)cell, TYPE_NATIVE) && native->type->external_size)
+    if (is_any_native((value)cell) && native->type->external_size)
         bytes += native->type->external_size(native);
+    bytes += foreign_size((value)cell);
     add_object(&census->types[dump_type_of(cell)], bytes);
     if (cell_is_visible(cell))
         add_object(tally_for_class(census, module_of(class_of((value)cell))), bytes);

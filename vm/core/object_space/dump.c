@@ -3,6 +3,7 @@
 
 #include "vm/core/object_space/internal.h"
 #include "vm/core/runtime.h"
+#include "vm/data/foreign.h"
 
 struct walk {
     struct gc_visitor visitor;
@@ -43,8 +44,10 @@ size_t object_space_each_reference(void *cell, void (*callback)(void *cell, void
     const struct native *native = cell;
     struct walk walk = {{.edge = visit_edge, .pinned = visit_pinned}, callback, data, .bytes = gc_cell_size(cell)};
     walk.klass = cell_is_visible(cell) ? dispatch_class_of(object) : NULL;
-    if (has_type(object, TYPE_NATIVE) && native->type->external_size) {
+    if (is_any_native(object) && native->type->external_size) {
         walk.bytes += native->type->external_size(native);
+    } else if (is_foreign(object)) {
+        walk.bytes += foreign_size(object);
     } else if (is_array(object) && (header_of(object)->flags & ARRAY_SHARED) && array_of(object)->holder != cell) {
         walk.shared_buffer = array_of(object)->holder;
         walk.bytes += (size_t)array_length(object) * sizeof(value);
@@ -122,12 +125,13 @@ static void dump_details(struct dump *dump, struct header *cell)
         writer_raw(writer, array_of(object)->holder == cell ? ", \"embedded\":true" : "");
     } else if (cell->type == TYPE_HASH) {
         writer_number(writer, ", \"size\":", (uint64_t)hash_size(object));
-    } else if (cell->type == TYPE_MODULE) {
+    } else if (is_module((value)cell)) {
         dump_module(dump, module_of(object));
     } else if (cell->type == TYPE_OBJECT) {
         writer_number(writer, ", \"ivars\":", shapes[cell->shape].field_count);
-    } else if (cell->type >= TYPE_PROC) {
-        writer_text(writer, cell->type > TYPE_NATIVE ? ", \"imemo_type\":" : ", \"struct\":", cell_kind_name(cell));
+    } else if (is_any_native((value)cell) || (cell->type & TYPE_NUMBER_MASK) == TYPE_UNTYPED_DATA ||
+               type_is_internal(cell->type)) {
+        writer_text(writer, type_is_internal(cell->type) ? ", \"imemo_type\":" : ", \"struct\":", cell_kind_name(cell));
     }
 }
 
@@ -152,7 +156,7 @@ static void dump_flags(struct writer *writer, const struct header *cell)
     writer_raw(writer, ", \"flags\":{\"wb_protected\":true");
     if (gc_age(cell) == GC_OLD_AGE)
         writer_raw(writer, ", \"old\":true, \"uncollectible\":true");
-    if (cell->gc_bits & GC_BIT_FIXED)
+    if (cell->flags & GC_BIT_FIXED)
         writer_raw(writer, ", \"pinned\":true");
     if (gc_is_sealed(cell))
         writer_raw(writer, ", \"sealed\":true");

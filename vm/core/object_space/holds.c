@@ -2,6 +2,7 @@
  * then supplies the rest, so that none is missed. */
 #include "vm/core/object_space/internal.h"
 #include "vm/core/runtime.h"
+#include "vm/data/foreign.h"
 #include "vm/data/shape.h"
 #include "vm/thread/lifetime.h"
 #include "vm/thread/state.h"
@@ -144,6 +145,7 @@ void holds_of_threads(struct hold_visitor *visitor)
     if (running_thread)
         holds_of_frames(current_frame, frames_end, visitor);
     threads_trace_roots(as(visitor, HOLD_STACK, 0));
+    foreign_trace_roots(as(visitor, HOLD_VM, 0));
 }
 
 void holds_of_vm(struct hold_visitor *visitor)

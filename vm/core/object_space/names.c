@@ -1,6 +1,8 @@
 /* What the reports on the heap call types and modules. */
 #include "vm/core/object_space/internal.h"
+#include "vm/data/foreign.h"
 #include "vm/data/string.h"
+#include "vm/interp/frame.h"
 
 #define NAME_DUMP_TYPE(name) #name,
 static const char *const dump_type_names[] = {DUMP_TYPES(NAME_DUMP_TYPE)};
@@ -10,42 +12,36 @@ const char *dump_type_name(enum dump_type type)
     return dump_type_names[type];
 }
 
-static enum dump_type dump_type_of_native(const struct native *native)
-{
-    for (enum dump_type type = 0; native->type->dump_type && type < DUMP_TYPE_COUNT; type++) {
-        if (strcmp(native->type->dump_type, dump_type_names[type]) == 0)
-            return type;
-    }
-    return DUMP_DATA;
-}
-
 enum dump_type dump_type_of(const void *cell)
 {
-    static const enum dump_type types[] = {
-        [TYPE_STRING] = DUMP_STRING, [TYPE_ARRAY] = DUMP_ARRAY,   [TYPE_HASH] = DUMP_HASH,
-        [TYPE_FLOAT] = DUMP_FLOAT,   [TYPE_BIGNUM] = DUMP_BIGNUM, [TYPE_OBJECT] = DUMP_OBJECT,
-        [TYPE_MODULE] = DUMP_MODULE, [TYPE_RANGE] = DUMP_STRUCT,  [TYPE_STRUCT] = DUMP_STRUCT,
-        [TYPE_PROC] = DUMP_DATA,
+    static const enum dump_type types[UINT8_MAX + 1] = {
+        [TYPE_OBJECT] = DUMP_OBJECT,     [TYPE_CLASS] = DUMP_CLASS,     [TYPE_MODULE] = DUMP_MODULE,
+        [TYPE_FLOAT] = DUMP_FLOAT,       [TYPE_STRING] = DUMP_STRING,   [TYPE_REGEXP] = DUMP_REGEXP,
+        [TYPE_ARRAY] = DUMP_ARRAY,       [TYPE_HASH] = DUMP_HASH,       [TYPE_STRUCT] = DUMP_STRUCT,
+        [TYPE_RANGE] = DUMP_STRUCT,      [TYPE_BIGNUM] = DUMP_BIGNUM,   [TYPE_IO] = DUMP_FILE,
+        [TYPE_UNTYPED_DATA] = DUMP_DATA, [TYPE_TYPED_DATA] = DUMP_DATA, [TYPE_NATIVE] = DUMP_DATA,
+        [TYPE_PROC] = DUMP_DATA,         [TYPE_MATCH] = DUMP_MATCH,     [TYPE_COMPLEX] = DUMP_COMPLEX,
+        [TYPE_RATIONAL] = DUMP_RATIONAL,
     };
     uint8_t type = header_of((value)cell)->type;
-    if (type == TYPE_NATIVE)
-        return dump_type_of_native(cell);
-    if (is_class((value)cell))
-        return DUMP_CLASS;
-    return type < COUNT_OF(types) ? types[type] : DUMP_IMEMO;
+    return type_is_internal(type) ? DUMP_IMEMO : types[type];
 }
 
 const char *cell_kind_name(const void *cell)
 {
     static const char *const names[] = {
-        [TYPE_PROC] = "proc",       [TYPE_VECTOR] = "vector",
-        [TYPE_BYTES] = "bytes",     [TYPE_CODE] = "iseq",
-        [TYPE_METHOD] = "ment",     [TYPE_ENVIRONMENT] = "env",
-        [TYPE_SCOPE] = "cref",      [TYPE_IMPLICIT_VARIABLES] = "svar",
+        [TYPE_UNTYPED_DATA] = "data", [TYPE_VECTOR] = "vector",
+        [TYPE_BYTES] = "bytes",       [TYPE_CODE] = "iseq",
+        [TYPE_METHOD] = "ment",       [TYPE_ENVIRONMENT] = "env",
+        [TYPE_SCOPE] = "cref",        [TYPE_IMPLICIT_VARIABLES] = "svar",
         [TYPE_JUMP] = "throw_data",
     };
-    const struct native *native = cell;
-    return has_type((value)cell, TYPE_NATIVE) ? native->type->name : names[header_of((value)cell)->type];
+    uint8_t type = header_of((value)cell)->type;
+    if (type == TYPE_TYPED_DATA)
+        return ((const struct typed_data *)cell)->type->name;
+    if (type == TYPE_PROC)
+        return proc_of((value)cell)->type->name;
+    return is_any_native((value)cell) ? ((const struct native *)cell)->type->name : names[type];
 }
 
 bool module_name_is_public(const struct module *module)

@@ -30,7 +30,7 @@ static inline bool cell_is_buffer(const void *cell)
 static inline bool cell_is_visible(const void *cell)
 {
     const struct header *header = cell;
-    return header->type != TYPE_NONE && header->type <= TYPE_NATIVE && header->shape != SHAPE_NONE;
+    return header->type != TYPE_NONE && !type_is_internal(header->type) && ((const struct basic *)cell)->klass;
 }
 
 /* The "type" of a cell in a dump, which is also its key in count_objects after "T_". */

@@ -60,6 +60,7 @@ static inline void write_number(value output, const struct pack_directive *direc
     bits = directive->is_big_endian ? htobe64(bits << (64 - 8 * directive->size)) : htole64(bits);
     memcpy(string_bytes(output) + string_length(output), &bits, sizeof bits);
     string_of(output)->length += directive->size;
+    *string_end(output) = '\0';
 }
 
 static void pack_number(struct packer *packer, const struct pack_directive *directive, value item)

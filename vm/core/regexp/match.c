@@ -14,7 +14,7 @@ static void match_trace(void *native, struct gc_visitor *visitor)
     gc_visit(visitor, &match->string);
 }
 
-const struct native_type match_type = {.name = "MatchData", .dump_type = "MATCH", .trace = match_trace};
+const struct native_type match_type = {.name = "MatchData", .cell_type = TYPE_MATCH, .trace = match_trace};
 
 static char *inline_subject(struct match *match)
 {

@@ -45,7 +45,11 @@ static size_t regexp_external_size(const void *native)
     return size;
 }
 
-const struct native_type regexp_type = {"Regexp", "REGEXP", regexp_trace, regexp_cleanup, regexp_external_size};
+const struct native_type regexp_type = {.name = "Regexp",
+                                        .cell_type = TYPE_REGEXP,
+                                        .trace = regexp_trace,
+                                        .cleanup = regexp_cleanup,
+                                        .external_size = regexp_external_size};
 
 bool is_regexp(value object)
 {

@@ -184,7 +184,7 @@ static value map_characters(value string, struct case_options options)
         if (length > 0) {
             string_reserve(result, length);
             map_ascii(cursor, length, string_end(result), options.mapping);
-            string_of(result)->length += length;
+            string_set_length(result, string_length(result) + length);
         } else {
             length = encoding_measure(encoding, cursor, end);
             if (length < 0)

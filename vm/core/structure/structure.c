@@ -57,7 +57,7 @@ static value allocate(value klass)
     size_t length = layout_of(klass)->length;
     bool is_long = length >= STRUCT_LONG;
     struct struct_object *object =
-        cell_new(TYPE_STRUCT, shape_for_class(klass), sizeof *object + (length + is_long) * sizeof(value));
+        object_cell_new(TYPE_STRUCT, shape_for_class(klass), sizeof *object + (length + is_long) * sizeof(value));
     object->object.header.extra = is_long ? STRUCT_LONG : (uint8_t)length;
     if (is_long)
         ((size_t *)((char *)object + gc_cell_size(object)))[-1] = length;

@@ -25,8 +25,8 @@ enum decimal_rounding decimal_rounding(void)
 
 static value build(long sign, value coefficient, value shift)
 {
-    struct decimal *decimal = cell_new(TYPE_STRUCT, decimal_shape, sizeof *decimal);
-    decimal->object.header.flags = FLAG_FROZEN;
+    struct decimal *decimal = object_cell_new(TYPE_STRUCT, decimal_shape, sizeof *decimal);
+    decimal->object.header.flags |= FLAG_FROZEN;
     decimal->object.header.extra = 3;
     decimal->sign = fixnum(sign);
     decimal->coefficient = coefficient;

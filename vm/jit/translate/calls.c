@@ -6,6 +6,7 @@
 #include "vm/jit/translate/builder.h"
 
 enum {
+    MOST_DIRECT_ARGUMENTS = 3,
     MOST_LEAF_ARGUMENTS = 8
 };
 
@@ -43,10 +44,29 @@ static bool may_be_leaf(const struct invocation *call, unsigned traits)
            !has_block(call);
 }
 
+static struct node *arguments_address(const struct invocation *call)
+{
+    return ir_address(IR_SLOTS, (intptr_t)((call->base + 1) * sizeof(value)));
+}
+
 static struct node *call_builtin(const struct invocation *call, native_function function)
 {
-    struct node *arguments = ir_address(IR_SLOTS, (intptr_t)((call->base + 1) * sizeof(value)));
-    return node_call(IR_CALL, function, 3, (struct node *[]){slot_tagged(call->base), ir_word(call->count), arguments});
+    return node_call(IR_CALL, function, 3,
+                     (struct node *[]){slot_tagged(call->base), ir_word(call->count), arguments_address(call)});
+}
+
+/* An extension's function is called without its adapter, where its arguments fit in registers. */
+static struct node *call_body(const struct invocation *call, const struct method *method)
+{
+    if (method->foreign && method->foreign_arity == FOREIGN_ARITY_VECTOR)
+        return node_call(IR_CALL, method->foreign, 3,
+                         (struct node *[]){ir_word(call->count), arguments_address(call), slot_tagged(call->base)});
+    if (!method->foreign || method->foreign_arity < 0 || call->count > MOST_DIRECT_ARGUMENTS)
+        return call_builtin(call, method->body.function);
+    struct node *inputs[MOST_DIRECT_ARGUMENTS + 1];
+    for (unsigned i = 0; i <= call->count; i++)
+        inputs[i] = slot_tagged(call->base + i);
+    return node_call(IR_CALL, method->foreign, call->count + 1, inputs);
 }
 
 /* Unless it can be a leaf call, a builtin gets a frame of its own, as it does in the interpreter. */
@@ -67,7 +87,7 @@ static void call_native(const struct invocation *call, struct method *method)
     node_store(frame, offsetof(struct environment, method), sizeof(value), ir_word((intptr_t)method));
     node_store(frame, FIELD_OF(environment, block), call->block);
     node_store(current, 0, sizeof(value), frame);
-    struct node *result = call_builtin(call, method->body.function);
+    struct node *result = call_body(call, method);
     result->snapshot->point.has_native_frame = true;
     node_store(current, 0, sizeof(value), node_frame_address(depth));
     slot_produce(slot_of(result, MAY_ANYTHING));

@@ -7,7 +7,7 @@ static bool has_own_fields(uint32_t kind)
 {
     if (!kind || slot_types_of_kind(kind) != MAY_HEAP || (kind & KIND_BIG))
         return false;
-    return layout_has_own_fields((value)slot_class_of_kind(kind));
+    return layout_has_own_fields(kind);
 }
 
 static struct node *holder_of(struct node *object, int32_t place, size_t *offset)

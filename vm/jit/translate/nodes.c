@@ -133,8 +133,7 @@ static struct node *initial_content(struct node *cell, const struct initial_word
 {
     if (word->kind == INITIAL_INTERIOR)
         return word->content ? node_arithmetic(ARITHMETIC_ADD, cell, ir_word((intptr_t)word->content)) : cell;
-    return word->kind == INITIAL_REFERENCE ? ir_reference((const void *)word->content)
-                                           : ir_word((intptr_t)word->content);
+    return ir_word((intptr_t)word->content);
 }
 
 struct node *node_allocate(const struct cell_template *template)

@@ -86,7 +86,12 @@ void x86_emit_leaf_call(const struct node *node)
 void x86_emit_c_call(const struct node *node)
 {
     pass_arguments(node, c_arguments, node->input_count);
-    x86_call((const void *)node->immediate);
+    if (x86_reaches(node->immediate)) {
+        x86_call((const void *)node->immediate);
+    } else {
+        x86_set(RAX, node->immediate);
+        x86(X86_INDIRECT, X86_CALL, direct(RAX));
+    }
     points_add(node->snapshot);
     x86_finish(node, RAX);
 }

@@ -41,36 +41,6 @@ module Prong
         def cached_built_in_gem(specification, **) = BUILT_IN.include?(specification.name) ? nil : super
       end
 
-      module Runtime
-        # Gems look for the application among their callers, and know to pass over internal files.
-        module_eval(<<~RUBY, "<internal:#{__FILE__}>", __LINE__ + 1)
-          def require(*)
-            super
-          rescue ::Bundler::GemRequireError => e
-            leave_out_extension(e) ? retry : raise
-          end
-        RUBY
-
-        private
-
-        # Bundler.require loads every gem, used or not, and most Gemfiles name a server with a C extension. Such a gem
-        # is passed over with a warning; code that requires it still gets the LoadError.
-        def leave_out_extension(error)
-          cause = error.orig_exception
-          return unless cause.is_a?(LoadError) && cause.message.include?("CRuby's C extensions")
-
-          file = error.message[/the gem '(.+)'/, 1]
-          unloadable = dependencies.find { |dependency| dependency.required_files.include?(file) } or return
-          warn "Bundler.require leaves out #{unloadable.name}: #{cause.message}"
-          unloadable.leave_out
-        end
-      end
-
-      module Dependency
-        def required_files = (autorequire || [name]).map { |file| file == true ? name : file }
-        def leave_out = @autorequire = []
-      end
-
       module Settings
         # A bundle's folder is named after the CRuby that installed it, which need not have been this version.
         def path
@@ -89,7 +59,7 @@ module Prong
         end
       end
 
-      ADAPTED = %i[Definition Dependency LazySpecification MatchMetadata Runtime SelfManager Settings].freeze
+      ADAPTED = %i[Definition LazySpecification MatchMetadata SelfManager Settings].freeze
 
       def self.extended(bundler)
         ADAPTED.each { |name| adapt(bundler, name) if bundler.const_defined?(name, false) }
