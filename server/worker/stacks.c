@@ -30,6 +30,7 @@ static void describe_request(const struct http_request *request, uint64_t starte
 struct reading {
     uint64_t holder; /* The thread that had the GVL before the reader took it, or 0. */
     json_t *result;
+    uint64_t asked_at; /* For a profile: when it asked for the GVL. */
 };
 
 static uint64_t find_holder(void)
@@ -94,7 +95,7 @@ bool stacks_write_backtraces(FILE *output)
     if (!write_threads(output, list_threads_without_gvl())) {
         return false;
     }
-    struct reading reading = {find_holder(), json_array()};
+    struct reading reading = {.holder = find_holder(), .result = json_array()};
     vm_with_gvl(describe_threads, &reading);
     return write_threads(output, reading.result);
 }
@@ -135,7 +136,9 @@ static void count_stack(value thread, const struct thread_statistics *row, void 
     json_t *text = text_to_json(buffer_contents(&stack));
     const char *key = json_string_value(text);
     json_int_t count = json_integer_value(json_object_get(reading->result, key));
-    json_object_set_new(reading->result, key, json_integer(count + 1));
+    /* C code that never polls has kept the GVL through the samples that were due meanwhile. */
+    uint64_t missed = (monotonic_now() - reading->asked_at) / SAMPLE_INTERVAL_NS;
+    json_object_set_new(reading->result, key, json_integer(count + 1 + (json_int_t)missed));
     json_decref(text);
     buffer_free(&stack);
 }
@@ -153,6 +156,7 @@ bool stacks_write_profile(FILE *output, uint64_t duration_ns)
         struct timespec wake = monotonic_timespec(due);
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &wake, NULL);
         reading.holder = find_holder();
+        reading.asked_at = monotonic_now();
         if (reading.holder != 0) {
             vm_with_gvl(take_sample, &reading);
         }

@@ -493,6 +493,53 @@ static void large_cells_of_any_size_fill_the_gaps_and_never_overlap(void **state
     }
 }
 
+static void an_unprotected_cell_needs_no_barrier(void **state)
+{
+    struct node *holder = roots[0] = node_new(1);
+    gc_unprotect(holder);
+    for (uint32_t round = 0; round < 12; round++) {
+        if (round == 4)
+            gc_seal();
+        if (round == 8)
+            gc_collect_major(true);
+        holder->edges[0] = node_new(round);
+        gc_request_cleanup(holder->edges[0]);
+        gc_collect_minor();
+        assert_int_equal(holder->edges[0]->cell.embedder_word, round);
+        assert_true(cleanup_count <= round);
+    }
+}
+
+static void a_dead_cycle_of_unprotected_cells_is_freed(void **state)
+{
+    for (size_t i = 0; i < 2; i++) {
+        roots[i] = node_new(1);
+        gc_unprotect(roots[i]);
+        gc_request_cleanup(roots[i]);
+    }
+    ((struct node *)roots[0])->edges[0] = roots[1];
+    ((struct node *)roots[1])->edges[0] = roots[0];
+    age_everything();
+    roots[0] = roots[1] = NULL;
+    gc_collect_major(true);
+    assert_int_equal(cleanup_count, 2);
+}
+
+static void sealing_moves_nothing_that_the_embedder_pins(void **state)
+{
+    for (size_t i = 0; i < ROOT_COUNT; i++) {
+        roots[i] = node_new(1);
+        for (size_t j = 0; j < 500; j++)
+            node_new(0);
+    }
+    void *before[ROOT_COUNT];
+    memcpy(before, roots, sizeof before);
+    hidden_pointer = (uintptr_t)roots[ROOT_COUNT - 1] + sizeof(struct gc_cell);
+    gc_seal();
+    assert_ptr_equal(roots[ROOT_COUNT - 1], before[ROOT_COUNT - 1]);
+    assert_ptr_not_equal(roots[ROOT_COUNT - 2], before[ROOT_COUNT - 2]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -501,6 +548,9 @@ int main(void)
         GC_TEST(only_a_major_collection_frees_old_cells),
         GC_TEST(an_old_cell_is_remembered_until_its_child_is_old),
         GC_TEST(a_cell_promoted_with_a_young_child_is_remembered),
+        GC_TEST(an_unprotected_cell_needs_no_barrier),
+        GC_TEST(a_dead_cycle_of_unprotected_cells_is_freed),
+        GC_TEST(sealing_moves_nothing_that_the_embedder_pins),
         GC_TEST(the_verifier_finds_a_missing_barrier),
         GC_TEST(the_verifier_finds_a_black_cell_that_hides_a_white_one),
         GC_TEST(marking_sees_what_is_moved_behind_it),

@@ -4,6 +4,7 @@
 
 void *roots[ROOT_COUNT];
 uintptr_t ambiguous_roots[ROOT_COUNT];
+uintptr_t hidden_pointer;
 size_t cleanup_count;
 
 static void trace(void *cell, struct gc_visitor *visitor)
@@ -31,13 +32,20 @@ static void moved(void *cell, void *old_address)
     node->self = node;
 }
 
+static bool pin(struct gc_visitor *visitor)
+{
+    gc_visit_conservatively(visitor, &hidden_pointer, &hidden_pointer + 1);
+    return true;
+}
+
 int embedder_set_up(void **state)
 {
     memset(roots, 0, sizeof roots);
     memset(ambiguous_roots, 0, sizeof ambiguous_roots);
+    hidden_pointer = 0;
     cleanup_count = 0;
-    gc_initialize(
-        &(struct gc_embedder){.trace = trace, .trace_roots = trace_roots, .cleanup = cleanup, .moved = moved});
+    gc_initialize(&(struct gc_embedder){
+        .trace = trace, .trace_roots = trace_roots, .cleanup = cleanup, .moved = moved, .pin = pin});
     gc_settings.verify = true;
     return 0;
 }

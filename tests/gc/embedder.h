@@ -30,6 +30,8 @@ struct test_vector {
 
 extern void *roots[ROOT_COUNT];
 extern uintptr_t ambiguous_roots[ROOT_COUNT];
+/* No root, but a compaction leaves what it points into where it is. */
+extern uintptr_t hidden_pointer;
 extern size_t cleanup_count;
 
 int embedder_set_up(void **state);

@@ -27,26 +27,27 @@ static any_function own_function(void)
 
 static value call_with_vector(value self, int argc, const value *argv)
 {
-    return own_function()(argc, argv, self);
+    return call_finish_foreign(own_function()(argc, argv, self));
 }
 
 static value call_with_array(value self, int argc, const value *argv)
 {
-    return own_function()(self, array_from_values(argc, argv));
+    return call_finish_foreign(own_function()(self, array_from_values(argc, argv)));
 }
 
 /* The caller removes the arguments of a C function, so one that takes fewer than it is given ignores the rest. */
 static value call_with_few(value self, int argc, const value *argv)
 {
-    return own_function()(self, argc > 0 ? argv[0] : 0, argc > 1 ? argv[1] : 0, argc > 2 ? argv[2] : 0);
+    return call_finish_foreign(
+        own_function()(self, argc > 0 ? argv[0] : 0, argc > 1 ? argv[1] : 0, argc > 2 ? argv[2] : 0));
 }
 
 static value call_with_many(value self, int argc, const value *argv)
 {
     value a[LARGEST_ARITY] = {0};
     memcpy(a, argv, (size_t)argc * sizeof *argv);
-    return own_function()(self, a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13],
-                          a[14]);
+    return call_finish_foreign(own_function()(self, a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10],
+                                              a[11], a[12], a[13], a[14]));
 }
 
 static void define(value module, value name, any_function function, int arity, enum visibility visibility)

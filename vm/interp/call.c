@@ -104,3 +104,9 @@ value object_new(value klass, int argc, const value *argv)
     call_method(object, SYM("initialize"), (struct arguments){.count = argc, .values = argv});
     return object;
 }
+
+value call_finish_foreign(value result)
+{
+    thread_poll();
+    return result;
+}

@@ -66,6 +66,10 @@ static inline struct arguments forwarded_arguments(int argc, const value *argv)
     return (struct arguments){argc, argv, argc > 0 && keywords_given(), current_block()};
 }
 
+/* Polls as an extension's method returns that result. Its frame is still there, so a profile charges it for its time.
+ */
+value call_finish_foreign(value result);
+
 value yield_value(value argument);
 value yield_values(int argc, const value *argv);
 

@@ -1,6 +1,7 @@
-/* Anything may be broken by now, so nothing here allocates or locks, and a second fault simply ends the process. */
+/* Anything may be broken by now, so nothing here allocates, and a second fault simply ends the process. */
 #include "vm/interp/crash.h"
 
+#include <dlfcn.h>
 #include <execinfo.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -41,7 +42,10 @@ static void say_frame(const struct frame *frame)
             (int)string_length(name), string_bytes(name));
     } else if (method) {
         value name = symbol_name(method->original_name);
-        say("    in '%.*s'\n", (int)string_length(name), string_bytes(name));
+        Dl_info library;
+        bool is_foreign = method->foreign && dladdr(method->foreign, &library);
+        say("    in '%.*s'%s%s\n", (int)string_length(name), string_bytes(name), is_foreign ? " of the extension " : "",
+            is_foreign ? library.dli_fname : "");
     }
 }
 

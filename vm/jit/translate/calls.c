@@ -1,6 +1,7 @@
 /* Calls of methods: finding what a site will call, and calling each kind of method. */
 #include "vm/data/core_classes.h"
 #include "vm/interp/assumption.h"
+#include "vm/interp/call.h"
 #include "vm/interp/method_table.h"
 #include "vm/interp/reflection.h"
 #include "vm/jit/translate/builder.h"
@@ -69,6 +70,12 @@ static struct node *call_body(const struct invocation *call, const struct method
     return node_call(IR_CALL, method->foreign, call->count + 1, inputs);
 }
 
+static void leave_native_frame(struct node *result)
+{
+    node_store(ir_word((intptr_t)&current_frame), 0, sizeof(value), node_frame_address(ir_builder.frame->layout.depth));
+    slot_produce(slot_of(result, MAY_ANYTHING));
+}
+
 /* Unless it can be a leaf call, a builtin gets a frame of its own, as it does in the interpreter. */
 static void call_native(const struct invocation *call, struct method *method)
 {
@@ -89,8 +96,16 @@ static void call_native(const struct invocation *call, struct method *method)
     node_store(current, 0, sizeof(value), frame);
     struct node *result = call_body(call, method);
     result->snapshot->point.has_native_frame = true;
-    node_store(current, 0, sizeof(value), node_frame_address(depth));
-    slot_produce(slot_of(result, MAY_ANYTHING));
+    if (method->foreign) {
+        struct node *reasons = node_load(ir_word((intptr_t)&thread_poll_word), 0, sizeof thread_poll_word);
+        struct state *wanted = state_split(node_test_compare(reasons, IS_EQUAL, ir_word(0)));
+        leave_native_frame(result);
+        merge_at(ir_builder.frame->next_offset);
+        state_resume(wanted);
+        result = node_call(IR_CALL, call_finish_foreign, 1, &result);
+        result->snapshot->point.has_native_frame = true;
+    }
+    leave_native_frame(result);
 }
 
 /* Class#new, of a class whose instances are plain objects. */
