@@ -33,6 +33,7 @@ end
 
 require_relative "benchmarks"
 require_relative "database_benchmark"
+require_relative "extension_benchmark"
 
 parser = OptionParser.new("usage: scripts/bench [OPTIONS] [#{BENCHMARKS.keys.join("|")}]...") do |flags|
   flags.on("--rounds N", /\A[1-9]\d*\z/, "times to measure each side (default: 3)", &:to_i)
