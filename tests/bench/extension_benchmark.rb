@@ -9,7 +9,7 @@ benchmark "nodes", "the worst stall beside 20,000 and 200,000 live nokogiri node
   Peers.provide("nokogiri")
   sides = [Runtime.prong(build, "Prong", Peers.environment), Runtime.yjit(Peers.environment)]
   [20_000, 200_000].each do |count|
-    results = compare(sides) do |side|
+    results = compare(sides, rounds: STALL_ROUNDS) do |side|
       figures = side.run("nodes.rb", count)
       { "worst ms" => figures[:worst_us] / 1000.0, "tenth worst ms" => figures[:tenth_worst_us] / 1000.0, "total ms" => figures[:total_ms] }
     end

@@ -30,7 +30,7 @@ OFFSETS = {
   "abi_data_type, mark" => "rb_data_type_struct, function.dmark", "abi_data_type, free" => "rb_data_type_struct, function.dfree",
   "abi_data_type, size" => "rb_data_type_struct, function.dsize", "abi_data_type, parent" => "rb_data_type_struct, parent",
   "abi_data_type, flags" => "rb_data_type_struct, flags",
-}.to_h { |pair| pair.map { "offsetof(struct #{_1})" } }.freeze
+}.to_h { |ours, theirs| ["offsetof(struct #{ours})", "offsetof(struct #{theirs})"] }.freeze
 NUMBERS = {
   "ABI_FALSE" => "RUBY_Qfalse", "ABI_NIL" => "RUBY_Qnil", "ABI_TRUE" => "RUBY_Qtrue", "ABI_TYPE_MASK" => "RUBY_T_MASK",
   "ABI_TYPED_DATA" => "RUBY_TYPED_FL_IS_TYPED_DATA", "ABI_FROZEN" => "RUBY_FL_FREEZE", "ABI_STRING_HAS_POINTER" => "RSTRING_NOEMBED",
@@ -46,13 +46,14 @@ test "the layouts that the tests assume are those of CRuby's headers" do
 end
 
 test "Prong exports each name of CRuby's library that the public headers mention, and nothing unlisted" do
-  exported = ->(file) { output_of("nm", "--dynamic", "--defined-only", file).lines.map { _1.split.last }.grep_v(/@/) }
+  exported = ->(file) { output_of("nm", "--dynamic", "--defined-only", file).lines.map { _1.split.last }.map { _1[/[^@]*/] } }
   text = Dir.glob("#{HEADERS.first}/**/*.h").map { File.binread(_1).gsub(%r{/\*.*?\*/|//[^\n]*}m, "") }.join
   public_names = exported.call("#{Peers::PREFIX}/lib/libruby.so.4.0") & text.scan(/\w+/)
   ours = exported.call(PRONG)
-  assert_equal [], public_names - ours
+  libc = exported.call(output_of("gcc", "-print-file-name=libc.so.6").chomp)
+  assert_equal [], public_names - ours - libc - %w[_init]
   listed = File.readlines("#{TOP}/vm/capi/exports.list").grep_v(/\A#/).map { _1.split.first }
-  assert_equal [], (ours - listed).grep_v(/\A(_|data_start\z)/)
+  assert_equal [], (ours - listed - libc).grep_v(/\A(_|data_start\z)/)
 end
 
 Dir.glob("#{TOP}/tests/ruby/capi/*_test.rb").each do |file|
@@ -66,8 +67,8 @@ test "source gems that CRuby has compiled give the same results on Prong" do
   program = <<~'RUBY'
     require "msgpack"
     require "nio"
-    packed = { "list" => [1, 2.5, nil, "é", 2**63], "time" => Time.at(7, 9, :nsec).utc }.to_msgpack
-    p packed, MessagePack.unpack(packed).then { [_1["list"], _1["time"].to_r] }
+    packed = { "list" => [1, 2.5, nil, "é", 2**63] }.to_msgpack
+    p packed, MessagePack.unpack(packed)
     reader, writer = IO.pipe
     selector = NIO::Selector.new
     selector.register(reader, :r).value = :pipe

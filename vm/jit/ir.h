@@ -39,7 +39,9 @@ enum operation {
     /* Calls the C function at `immediate`, keeping what is live. If `variant` is set the function takes a builtin's
      * parameters: the first input as self, and the others as a count and an array. */
     IR_LEAF_CALL,
-    IR_CALL, /* Calls the C function at `immediate`, with up to four inputs. */
+    /* Calls the C function at `immediate`, with up to four inputs. With `variant` it is an extension's, and if a poll
+     * is then due the result goes through call_finish_foreign. */
+    IR_CALL,
     /* Calls a bytecode body through the entry in its heat, which is at `immediate`, or if that is 0 is found from the
      * body. The inputs go in the callee's frame: header word, method, outer environment, block and, optionally for a
      * method, body. The callee's registers start at the slot `displacement`. */

@@ -1,7 +1,6 @@
 /* Calls of methods: finding what a site will call, and calling each kind of method. */
 #include "vm/data/core_classes.h"
 #include "vm/interp/assumption.h"
-#include "vm/interp/call.h"
 #include "vm/interp/method_table.h"
 #include "vm/interp/reflection.h"
 #include "vm/jit/translate/builder.h"
@@ -56,24 +55,25 @@ static struct node *call_builtin(const struct invocation *call, native_function 
                      (struct node *[]){slot_tagged(call->base), ir_word(call->count), arguments_address(call)});
 }
 
+static struct node *call_foreign(const struct method *method, unsigned count, struct node *const *inputs)
+{
+    struct node *result = node_call(IR_CALL, method->foreign, count, inputs);
+    result->variant = true;
+    return result;
+}
+
 /* An extension's function is called without its adapter, where its arguments fit in registers. */
 static struct node *call_body(const struct invocation *call, const struct method *method)
 {
     if (method->foreign && method->foreign_arity == FOREIGN_ARITY_VECTOR)
-        return node_call(IR_CALL, method->foreign, 3,
-                         (struct node *[]){ir_word(call->count), arguments_address(call), slot_tagged(call->base)});
+        return call_foreign(method, 3,
+                            (struct node *[]){ir_word(call->count), arguments_address(call), slot_tagged(call->base)});
     if (!method->foreign || method->foreign_arity < 0 || call->count > MOST_DIRECT_ARGUMENTS)
         return call_builtin(call, method->body.function);
     struct node *inputs[MOST_DIRECT_ARGUMENTS + 1];
     for (unsigned i = 0; i <= call->count; i++)
         inputs[i] = slot_tagged(call->base + i);
-    return node_call(IR_CALL, method->foreign, call->count + 1, inputs);
-}
-
-static void leave_native_frame(struct node *result)
-{
-    node_store(ir_word((intptr_t)&current_frame), 0, sizeof(value), node_frame_address(ir_builder.frame->layout.depth));
-    slot_produce(slot_of(result, MAY_ANYTHING));
+    return call_foreign(method, call->count + 1, inputs);
 }
 
 /* Unless it can be a leaf call, a builtin gets a frame of its own, as it does in the interpreter. */
@@ -96,16 +96,8 @@ static void call_native(const struct invocation *call, struct method *method)
     node_store(current, 0, sizeof(value), frame);
     struct node *result = call_body(call, method);
     result->snapshot->point.has_native_frame = true;
-    if (method->foreign) {
-        struct node *reasons = node_load(ir_word((intptr_t)&thread_poll_word), 0, sizeof thread_poll_word);
-        struct state *wanted = state_split(node_test_compare(reasons, IS_EQUAL, ir_word(0)));
-        leave_native_frame(result);
-        merge_at(ir_builder.frame->next_offset);
-        state_resume(wanted);
-        result = node_call(IR_CALL, call_finish_foreign, 1, &result);
-        result->snapshot->point.has_native_frame = true;
-    }
-    leave_native_frame(result);
+    node_store(current, 0, sizeof(value), node_frame_address(depth));
+    slot_produce(slot_of(result, MAY_ANYTHING));
 }
 
 /* Class#new, of a class whose instances are plain objects. */

@@ -1,4 +1,5 @@
 /* The three kinds of call: to a leaf, to any C function, and to Ruby code. */
+#include "vm/interp/call.h"
 #include "vm/jit/x86/emit.h"
 
 static const uint8_t c_arguments[] = {RDI, RSI, RDX, RCX};
@@ -83,6 +84,13 @@ void x86_emit_leaf_call(const struct node *node)
     x86_finish(node, RAX);
 }
 
+static void finish_foreign_call(struct cold_path *path)
+{
+    x86_move(direct(RDI), direct(RAX));
+    x86_call(call_finish_foreign);
+    points_add(path->node->snapshot);
+}
+
 void x86_emit_c_call(const struct node *node)
 {
     pass_arguments(node, c_arguments, node->input_count);
@@ -93,6 +101,12 @@ void x86_emit_c_call(const struct node *node)
         x86(X86_INDIRECT, X86_CALL, direct(RAX));
     }
     points_add(node->snapshot);
+    if (node->variant) {
+        struct cold_path *path = points_defer(node, finish_foreign_call);
+        x86_arithmetic(X86_COMPARE, absolute(&thread_poll_word), 0);
+        x86_jump_if(X86_IS_NOT_EQUAL, &path->start);
+        x86_bind(&path->back);
+    }
     x86_finish(node, RAX);
 }
 
