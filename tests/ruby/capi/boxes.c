@@ -1,6 +1,5 @@
 /* An extension that keeps values in each of the ways that real ones do. */
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #include "support/abi.h"
@@ -13,7 +12,6 @@ void rb_gc_mark(VALUE object);
 void rb_gc_writebarrier(VALUE holder, VALUE content);
 void rb_gc_writebarrier_unprotect(VALUE object);
 void rb_gc_register_address(VALUE *address);
-VALUE rb_str_new_cstr(const char *text);
 
 enum {
     CLAIMED_SIZE = 12345
@@ -99,9 +97,9 @@ static VALUE remembered_object(VALUE self)
     return box_of(self)->unmarked;
 }
 
-static VALUE remembered_text(VALUE self)
+static VALUE remembers_bytes_of(VALUE self, VALUE string)
 {
-    return rb_str_new_cstr(box_of(self)->bytes);
+    return box_of(self)->bytes == RSTRING_PTR(string) ? ABI_TRUE : ABI_FALSE;
 }
 
 static VALUE unwrap(VALUE self, VALUE object)
@@ -196,7 +194,7 @@ static void define_box(VALUE module, const char *name, VALUE (*allocator)(VALUE)
     rb_define_method(klass, "put", writer, 1);
     rb_define_method(klass, "remember", remember, 2);
     rb_define_method(klass, "remembered_object", remembered_object, 0);
-    rb_define_method(klass, "remembered_text", remembered_text, 0);
+    rb_define_method(klass, "remembers_bytes_of?", remembers_bytes_of, 1);
 }
 
 void Init_boxes(void)

@@ -93,7 +93,10 @@ test "sealing moves nothing that C points to, marked or not" do
   boxes = owners.map { Boxes::WithBarrier.new.remember(*_1) }
   seal
   overwrite_garbage
-  assert_equal owners, boxes.map { [_1.remembered_object, _1.remembered_text] }
+  boxes.zip(owners) do |box, (object, text)|
+    assert object.equal?(box.remembered_object)
+    assert box.remembers_bytes_of?(text)
+  end
 end
 
 test "dead boxes are freed, cycles too" do
