@@ -27,6 +27,8 @@ void gc_log_write(void *cell, const void *start, size_t length)
 void gc_unprotect(void *cell)
 {
     gc_fix(cell);
+    /* A major collection skips the cards of a large vector that were never written. */
+    gc_barrier(cell);
     pointer_stack_push(&gc_heap.unprotected, cell);
 }
 

@@ -72,7 +72,9 @@ static inline struct array *new_embedded(uint32_t shape, long capacity)
 static void move_into(struct array *array, struct vector *vector, long before)
 {
     long shift = before - room_before(array);
-    bool moves_pages = !is_shared(array) && !is_embedded(array) && shift % PAGE_SLOTS == 0;
+    /* The cards go with the pages, and those of an unprotected vector do not show its writes. */
+    bool moves_pages = !is_shared(array) && !is_embedded(array) && shift % PAGE_SLOTS == 0 &&
+                       !(array->holder->flags & ARRAY_UNPROTECTED);
     if (!moves_pages || !gc_move_vector(vector, array->holder, shift / PAGE_SLOTS)) {
         move_values(vector->slots + before, array->items, array->length);
         gc_barrier_range(vector, vector->slots + before, (size_t)array->length * sizeof(value));

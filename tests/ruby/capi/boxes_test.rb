@@ -60,15 +60,16 @@ test "what an old box was given outlives minor collections, also once sealed" do
 end
 
 test "an array that C writes with no barrier keeps its items" do
-  [3, 100, 50_000].each do |length|
+  afterwards = [->(_) { collect_minor }, ->(_) { GC.start }, ->(array) { array.concat(array.map { nil }) && collect_minor }]
+  [3, 100, 50_000].product(afterwards) do |length, collect|
     array = Array.new(length)
     4.times { GC.start }
     Boxes.unprotect(array)
     collect_minor
-    Boxes.poke(array, length - 1, "item #{length}")
-    collect_minor
+    Thread.new { Boxes.poke(array, length - 1, "item #{length}") && nil }.join
+    collect.call(array)
     overwrite_garbage
-    assert_equal "item #{length}", array.last
+    assert_equal "item #{length}", array[length - 1]
   end
 end
 
