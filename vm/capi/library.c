@@ -4,6 +4,7 @@
 #include "vm/capi/binary.h"
 #include "vm/capi/exports.h"
 #include "vm/capi/internal.h"
+#include "vm/capi/io.h"
 
 void exports_raise_missing(const char *name)
 {
@@ -26,6 +27,7 @@ static void prepare_once(void)
     symbols_delay_sweeping();
     capi_gc_prepare();
     capi_classes_prepare();
+    capi_io_prepare();
     is_prepared = true;
 }
 

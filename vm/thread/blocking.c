@@ -221,6 +221,11 @@ void thread_sleep(uint64_t deadline)
     thread_sleep_as(deadline, THREAD_SLEEPING);
 }
 
+void thread_sleep_for_others(void)
+{
+    thread_sleep_as(NO_DEADLINE, THREAD_STUCK);
+}
+
 struct sleeper {
     struct list_node node;
     struct thread *thread;

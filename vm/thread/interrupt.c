@@ -23,6 +23,21 @@ void thread_post_signal(void)
     errno = saved_errno;
 }
 
+static void (*_Atomic posted_job)(void);
+
+void thread_post_job(void (*job)(void))
+{
+    posted_job = job;
+    atomic_fetch_or(&thread_poll_word, POLL_INTERRUPT);
+}
+
+static void run_posted_job(void)
+{
+    void (*job)(void) = posted_job ? atomic_exchange(&posted_job, NULL) : NULL;
+    if (job)
+        job();
+}
+
 void thread_request_gc_poll(void)
 {
     if (!(atomic_load_explicit(&thread_poll_word, memory_order_relaxed) & POLL_COLLECTOR))
@@ -157,6 +172,7 @@ void thread_handle_poll(void)
         finalizers_run_until(clock_now() + gc_settings.pause_target_ns / 4);
         gc_note_stall();
     }
+    run_posted_job();
     handle_signals();
     thread_deliver_interrupts(false);
 }

@@ -17,8 +17,13 @@ value thread_start_for_host(const char *name, void (*function)(void *data), void
 /* Thread#raise, or with 0 Thread#kill, of another living thread. It runs no Ruby code, and keeps the GVL. */
 void thread_interrupt_for_host(value thread, value exception);
 value backtrace_capture_thread(value thread); /* nil for a dead one. */
+/* Sleeps until Thread#wakeup. If every thread waits for another like this, that is a deadlock. */
+void thread_sleep_for_others(void);
 /* A thread calls the hook each time it has given up the GVL in order to wait, holding none of the VM's locks. */
 void thread_set_before_blocking(void (*hook)(void));
+/* For signal handlers, from any thread: whichever thread polls next calls `job`, which may not raise. There is room for
+ * one job. */
+void thread_post_job(void (*job)(void));
 
 /* Keeps the figures at `place`, which is zeroed, from now on. */
 void timings_move(struct vm_statistics *place);

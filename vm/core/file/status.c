@@ -1,6 +1,7 @@
 /* File::Stat, and File's methods that report a figure from it. */
 #include <sys/sysmacros.h>
 
+#include "vm/core/file/file.h"
 #include "vm/core/file/internal.h"
 #include "vm/core/io/io.h"
 #include "vm/core/time/time.h"
@@ -44,6 +45,15 @@ struct stat file_require_status(value subject, const char *operation)
 static value allocate(value klass)
 {
     return (value)native_new(klass, &status_type, sizeof(struct status));
+}
+
+value file_status_new(const struct stat *figures)
+{
+    struct status *status = (struct status *)allocate(constant_get(class_file, SYM("Stat"), CONSTANT_OWN));
+    status->is_initialized = figures != NULL;
+    if (figures)
+        status->figures = *figures;
+    return (value)status;
 }
 
 const struct stat *file_status_of(value object)

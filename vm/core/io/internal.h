@@ -6,10 +6,8 @@
 
 /* io.c */
 
-value io_new(value klass, int descriptor, unsigned flags);
-value io_convert(value object);
-/* Raises IOError unless the stream is initialised. */
-struct io *io_initialized(value object);
+/* Every change goes through here, since an extension may be watching. */
+void io_set_descriptor(struct io *io, int descriptor);
 
 /* transfer.c */
 
@@ -69,10 +67,8 @@ unsigned io_parse_conversion(struct io_encodings *encodings, unsigned flags, val
 /* Skips a byte order mark, and adopts its encoding. False if there is none. */
 bool io_detect_bom(struct io *io);
 
-/* mode.c and open.c */
+/* open.c */
 
-struct io_mode io_parse_mode(value mode, value permissions, value options);
-unsigned io_flags_for_access(int open_flags);
 int io_open_path(value path, int open_flags, mode_t permissions);
 
 void io_define_attributes(void);

@@ -2,7 +2,20 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "vm/core/io/foreign.h"
 #include "vm/core/io/internal.h"
+
+void io_set_descriptor(struct io *io, int descriptor)
+{
+    struct io_view *view = *io_view_slot(io);
+    io->descriptor = descriptor;
+    if (!view)
+        return;
+    view->descriptor = descriptor;
+    if (view->stdio)
+        fclose(view->stdio);
+    view->stdio = NULL;
+}
 
 static void trace(void *native, struct gc_visitor *visitor)
 {
@@ -12,6 +25,8 @@ static void trace(void *native, struct gc_visitor *visitor)
     gc_visit(visitor, &io->timeout);
     gc_visit(visitor, &io->writer);
     gc_visit(visitor, &io->write_lock);
+    if (*io_view_slot(io))
+        gc_visit(visitor, &(*io_view_slot(io))->path);
 }
 
 static void cleanup(void *native)
@@ -20,6 +35,9 @@ static void cleanup(void *native)
     io_flush_finally(io);
     if (io->descriptor > STDERR_FILENO && !(io->flags & IO_BORROWED))
         close(io->descriptor);
+    io_set_descriptor(io, -1);
+    free(*io_view_slot(io));
+    *io_view_slot(io) = NULL;
     io_buffer_free(&io->input);
     io_buffer_free(&io->output);
 }
@@ -138,7 +156,7 @@ static value release(void *data)
     int descriptor = io->descriptor;
     if (descriptor < 0)
         return VALUE_NIL;
-    io->descriptor = -1;
+    io_set_descriptor(io, -1);
     io->input_changes++;
     io_buffer_free(&io->input);
     list_remove(&io->unflushed);
@@ -187,12 +205,12 @@ static void become_writer(struct io *io)
     struct io *writer = (struct io *)io->writer;
     io_flush(writer);
     int reading = io->descriptor;
-    io->descriptor = writer->descriptor;
+    io_set_descriptor(io, writer->descriptor);
     io->flags = (io->flags & ~(IO_READABLE | IO_DUPLEX)) | IO_WRITABLE;
     io->writer = VALUE_NIL;
     io->examined = 0;
     io_skip(io, io->input.length);
-    writer->descriptor = reading;
+    io_set_descriptor(writer, reading);
     io_close(writer);
 }
 

@@ -102,7 +102,13 @@ static inline value io_option(value options, value name)
 /* Opening and closing */
 
 void io_initialize(void);
+value io_new(value klass, int descriptor, unsigned flags);
+value io_convert(value object);
 value io_try_convert(value object);
+struct io_mode io_parse_mode(value mode, value permissions, value options);
+unsigned io_flags_for_access(int open_flags);
+/* Raises IOError unless the stream is initialised. */
+struct io *io_initialized(value object);
 /* These raise IOError unless the stream is open, is readable, and is writable. */
 struct io *io_opened(value object);
 struct io *io_readable(value object);

@@ -40,7 +40,7 @@ int io_open_path(value path, int open_flags, mode_t permissions)
 
 void io_attach(struct io *io, int descriptor, const struct io_mode *mode)
 {
-    io->descriptor = descriptor;
+    io_set_descriptor(io, descriptor);
     io->flags = mode->flags | IO_INITIALIZED;
     io->examined = 0;
     io->encodings = mode->encodings;

@@ -32,7 +32,7 @@ static value io_initialize_copy(value self, int argc, const value *argv)
         if (!io_reclaim_descriptors(&attempts))
             io_check(source, descriptor);
     }
-    io->descriptor = descriptor;
+    io_set_descriptor(io, descriptor);
     copy_state(io, source, 0);
     if (!is_nil(source->writer))
         STORE(io, io->writer, object_dup(source->writer));
@@ -59,6 +59,8 @@ static int redirect(struct io *io, int source)
         return 0;
     thread_descriptor_closing(io->descriptor);
     io_forget_behaviours();
+    /* The number stays, but an extension's FILE for the old file must go. */
+    io_set_descriptor(io, io->descriptor);
     return dup3(source, io->descriptor, io->descriptor > STDERR_FILENO ? O_CLOEXEC : 0);
 }
 
