@@ -1,5 +1,6 @@
 /* dup and clone. */
 #include "vm/core/runtime.h"
+#include "vm/data/string_lock.h"
 
 static bool is_its_own_copy(value object)
 {
@@ -56,8 +57,8 @@ value copy_finish_clone(value copy, value source, value freeze)
     }
     if (is_nil(freeze) ? is_frozen(source) : is_truthy(freeze))
         object_freeze(copy);
-    else if (is_nil(freeze) && is_string(source))
-        header_of(copy)->flags |= header_of(source)->flags & STRING_CHILLED;
+    else if (is_nil(freeze) && is_string(source) && string_is_chilled(source))
+        header_of(copy)->flags |= STRING_CHILLED;
     return copy;
 }
 

@@ -6,6 +6,7 @@
 #include "vm/data/number.h"
 #include "vm/data/shape.h"
 #include "vm/data/string.h"
+#include "vm/data/string_lock.h"
 
 uint64_t module_next_serial(void)
 {
@@ -123,7 +124,7 @@ value singleton_class_of(value object)
         error_raise(error_type, "can't define singleton");
     if (object_has_singleton_class(object))
         return (value)dispatch_class_of(object);
-    if (is_string(object) && (header_of(object)->flags & STRING_CHILLED))
+    if (is_string(object) && string_is_chilled(object))
         string_modify(object);
     if (is_class(object))
         class_create_metaclass(module_of(object));

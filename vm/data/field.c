@@ -6,6 +6,7 @@
 #include "vm/data/internal.h"
 #include "vm/data/shape.h"
 #include "vm/data/string.h"
+#include "vm/data/string_lock.h"
 
 static struct vector **overflow_of(value object)
 {
@@ -124,7 +125,7 @@ void field_set_unchecked(value object, value name, value content)
 void field_set(value object, value name, value content)
 {
     object_check_frozen(object);
-    if (is_string(object) && (header_of(object)->flags & STRING_CHILLED))
+    if (is_string(object) && string_is_chilled(object))
         string_modify(object);
     field_set_unchecked(object, name, content);
 }

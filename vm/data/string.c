@@ -2,6 +2,7 @@
 #include "vm/data/core_classes.h"
 #include "vm/data/encoding.h"
 #include "vm/data/number.h"
+#include "vm/data/string_lock.h"
 
 enum {
     STRING_HEAD_SIZE = offsetof(struct string, embedded),
@@ -230,6 +231,8 @@ value string_from_symbol(value symbol)
 void string_refuse_or_thaw(value string)
 {
     object_check_frozen(string);
+    if (string_is_locked(string))
+        error_raise(error_runtime, "can't modify string; temporarily locked");
     bool from_symbol = string_has(string, STRING_SHARED) && !string_has(string, STRING_EXTERNAL);
     header_of(string)->flags &= ~(STRING_CHILLED | (from_symbol ? STRING_SHARED : 0));
     if (from_symbol)

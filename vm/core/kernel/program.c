@@ -1,32 +1,16 @@
 /* What is running: the RUBY_ constants, $0 and ARGV. */
-#include "config.h"
+#include "vm/base/language.h"
 #include "vm/core/kernel/internal.h"
 #include "vm/core/process/process.h"
-
-#define LANGUAGE_VERSION "4.0.6"
-#define LANGUAGE_RELEASE_DATE "2026-07-14"
-
-#if defined(__x86_64__)
-#define PLATFORM "x86_64-linux"
-#elif defined(__aarch64__)
-#define PLATFORM "aarch64-linux"
-#else
-#define PLATFORM "unknown-linux"
-#endif
 
 static const struct {
     const char *name;
     const char *text;
 } facts[] = {
-    {"RUBY_VERSION", LANGUAGE_VERSION},
-    /* On an engine that it has never heard of, a gem refuses to load or takes a path that nobody runs. */
-    {"RUBY_ENGINE", "ruby"},
-    {"RUBY_ENGINE_VERSION", LANGUAGE_VERSION},
-    {"RUBY_PLATFORM", PLATFORM},
-    {"RUBY_RELEASE_DATE", LANGUAGE_RELEASE_DATE},
-    {"RUBY_REVISION", PACKAGE_VERSION},
-    {"RUBY_COPYRIGHT", "prong - Copyright (C) the Prong authors"},
-    {"RUBY_DESCRIPTION", "prong " PACKAGE_VERSION " (ruby " LANGUAGE_VERSION ") +PRISM [" PLATFORM "]"},
+    {"RUBY_VERSION", LANGUAGE_VERSION},           {"RUBY_ENGINE", LANGUAGE_ENGINE},
+    {"RUBY_ENGINE_VERSION", LANGUAGE_VERSION},    {"RUBY_PLATFORM", LANGUAGE_PLATFORM},
+    {"RUBY_RELEASE_DATE", LANGUAGE_RELEASE_DATE}, {"RUBY_REVISION", PACKAGE_VERSION},
+    {"RUBY_COPYRIGHT", LANGUAGE_COPYRIGHT},       {"RUBY_DESCRIPTION", LANGUAGE_DESCRIPTION},
 };
 
 static value program_name;

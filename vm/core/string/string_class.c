@@ -5,6 +5,7 @@
 #include "vm/core/numeric/numeric.h"
 #include "vm/core/string/internal.h"
 #include "vm/core/string/string.h"
+#include "vm/data/string_lock.h"
 #include "vm/thread/long_loop.h"
 
 static value method_initialize(value self, int argc, const value *argv)
@@ -67,7 +68,7 @@ static value method_freeze(value self, int argc, const value *argv)
 
 static value method_unary_plus(value self, int argc, const value *argv)
 {
-    return is_frozen(self) || string_has(self, STRING_CHILLED) ? method_dup(self, 0, NULL) : self;
+    return is_frozen(self) || string_is_chilled(self) ? method_dup(self, 0, NULL) : self;
 }
 
 static value method_unary_minus(value self, int argc, const value *argv)
