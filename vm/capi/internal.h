@@ -81,5 +81,6 @@ void capi_check_type(value object, int type);
 /* Each runs once, before the first extension is loaded, to set up its file. */
 void capi_gc_prepare(void);
 void capi_classes_prepare(void);
+void capi_globals_prepare(void);
 
 #endif

@@ -28,6 +28,7 @@ static void prepare_once(void)
     capi_gc_prepare();
     capi_classes_prepare();
     capi_io_prepare();
+    capi_globals_prepare();
     is_prepared = true;
 }
 

@@ -1,6 +1,7 @@
 /* Methods written in C by an extension. Each is a native method whose function is one of the adapters here, which finds
  * the extension's own function in the frame. Compiled code calls that function directly. */
 #include "vm/capi/internal.h"
+#include "vm/interp/foreign_support.h"
 
 enum {
     LARGEST_ARITY = 15,
@@ -54,8 +55,11 @@ static void define(value module, value name, any_function function, int arity, e
 {
     if (arity < FOREIGN_ARITY_ARRAY || arity > LARGEST_ARITY)
         error_raise(error_argument, "arity out of range: %d for -2..15", arity);
-    arity = function == (any_function)rb_f_notimplement ? FOREIGN_ARITY_VECTOR : arity;
     struct method *method = method_new(METHOD_NATIVE);
+    if (function == (any_function)rb_f_notimplement) {
+        method->header.flags |= METHOD_NOT_IMPLEMENTED;
+        arity = FOREIGN_ARITY_VECTOR;
+    }
     method->foreign = function;
     method->body.function = arity == FOREIGN_ARITY_VECTOR  ? call_with_vector
                             : arity == FOREIGN_ARITY_ARRAY ? call_with_array

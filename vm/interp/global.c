@@ -7,10 +7,12 @@
 #include "vm/data/string.h"
 #include "vm/interp/call.h"
 #include "vm/interp/error.h"
+#include "vm/interp/foreign_support.h"
 
 struct global {
     value content; /* Undefined until assigned. */
     value *storage;
+    value *mirror;
     global_getter getter;
     global_setter setter;
     bool is_builtin;
@@ -84,6 +86,8 @@ void global_write(struct global *global, value name, value content)
         error_raise_name(error_name, VALUE_UNDEFINED, name, "%V is a read-only variable", name);
     else
         global->content = content;
+    if (global->mirror)
+        *global->mirror = *global->storage;
     if (global->tracers && !global->is_tracing) {
         global->is_tracing = true;
         error_ensure(run_tracers, stop_tracing, &(struct tracing){global, content});
@@ -140,6 +144,14 @@ void global_define_stored(const char *name, value *storage, global_setter setter
     global_define(name, NULL, setter);
     global_find(symbol_intern(name))->storage = storage;
     gc_add_root(storage);
+}
+
+void global_mirror(value name, value *copy)
+{
+    struct global *global = global_find(name);
+    global->mirror = copy;
+    *copy = *global->storage;
+    gc_add_root(copy);
 }
 
 value global_tracers(value name)

@@ -5,6 +5,7 @@
 #include "vm/data/lookup.h"
 #include "vm/data/message.h"
 #include "vm/interp/call.h"
+#include "vm/interp/foreign_support.h"
 #include "vm/interp/internal.h"
 #include "vm/interp/warning.h"
 
@@ -134,6 +135,13 @@ void method_remove(value module, value name)
     announce(module, name, SYM("method_removed"), SYM("singleton_method_removed"));
 }
 
+void method_block(value module, value name)
+{
+    struct method *mark = method_new(METHOD_UNDEFINED);
+    mark->builtin = is_defining_builtins();
+    store(module_of(module), name, mark, VISIBILITY_PUBLIC);
+}
+
 void method_undefine(value module, value name)
 {
     module_check_frozen(module);
@@ -142,9 +150,7 @@ void method_undefine(value module, value name)
             warn_always("undefining '%V' may cause serious problems", name);
         find_or_raise(module, name, false);
     }
-    struct method *mark = method_new(METHOD_UNDEFINED);
-    mark->builtin = is_defining_builtins();
-    store(module_of(module), name, mark, VISIBILITY_PUBLIC);
+    method_block(module, name);
     announce(module, name, SYM("method_undefined"), SYM("singleton_method_undefined"));
 }
 

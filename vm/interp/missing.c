@@ -4,6 +4,7 @@
 #include "vm/data/message.h"
 #include "vm/data/string.h"
 #include "vm/interp/call.h"
+#include "vm/interp/foreign_support.h"
 #include "vm/interp/internal.h"
 
 static enum missing_reason latest_reason;
@@ -81,7 +82,7 @@ bool responds_to(value object, value name, bool include_private)
         return ask_respond_to(respond_to, object, name, include_private);
     const struct method *method = method_find(dispatch_class_of(object), name);
     if (method && (include_private || method->visibility == VISIBILITY_PUBLIC))
-        return true;
+        return method_is_implemented(method);
     struct method *missing = find_override(object, SYM("respond_to_missing?"));
     return missing && is_truthy(call_resolved(missing, object, ARGUMENTS(name, boolean(include_private))));
 }

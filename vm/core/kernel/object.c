@@ -1,5 +1,6 @@
 /* BasicObject, and Kernel's methods on any object. */
 #include "vm/core/kernel/internal.h"
+#include "vm/interp/foreign_support.h"
 
 static value object_not(value self, int argc, const value *argv)
 {
@@ -165,7 +166,7 @@ static value object_respond_to(value self, int argc, const value *argv)
     bool include_all = argc > 1 && is_truthy(argv[1]);
     struct method *method = method_find_in_scope(kernel_caller_scope(), dispatch_class_of(self), name);
     if (method && (include_all || method->visibility == VISIBILITY_PUBLIC))
-        return VALUE_TRUE;
+        return boolean(method_is_implemented(method));
     struct method *fallback = method_find(dispatch_class_of(self), SYM("respond_to_missing?"));
     if (!fallback || fallback->body.function == object_false)
         return VALUE_FALSE;

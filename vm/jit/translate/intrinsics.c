@@ -3,6 +3,7 @@
  */
 #include "vm/data/core_classes.h"
 #include "vm/data/string.h"
+#include "vm/interp/foreign_support.h"
 #include "vm/jit/translate/builder.h"
 
 uint8_t intrinsic_argument_types(const struct invocation *call)
@@ -114,7 +115,7 @@ static bool translate_respond_to(const struct invocation *call, int unused)
         return false;
     const struct method *method = translate_find_method(call->kind, name);
     const struct method *fallback = method ? NULL : translate_find_method(call->kind, SYM("respond_to_missing?"));
-    if (method ? method->visibility != VISIBILITY_PUBLIC
+    if (method ? method->visibility != VISIBILITY_PUBLIC || !method_is_implemented(method)
                : !fallback || !fallback->builtin || fallback->kind != METHOD_NATIVE)
         return false;
     slot_produce(slot_constant(boolean(method)));
