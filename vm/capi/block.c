@@ -91,9 +91,42 @@ CAPI value rb_block_call(value receiver, ID name, int argc, const value *argv, b
     return rb_block_call_kw(receiver, name, argc, argv, function, data, NO_KEYWORDS);
 }
 
+_Thread_local value capi_passed_block;
+
+struct passing {
+    value (*body)(value data);
+    value data;
+};
+
+static value run_passing(void *data)
+{
+    const struct passing *passing = data;
+    return passing->body(passing->data);
+}
+
+static value stop_passing(void *data)
+{
+    return capi_take_passed_block();
+}
+
+static value iterate_passing(void *data)
+{
+    return error_ensure(run_passing, stop_passing, data);
+}
+
+/* The block goes to the first method that `body` calls. */
+CAPI value rb_iterate(value (*body)(value), value body_data, block_function function, value data)
+{
+    value block = (value)c_block_new(function, data);
+    volatile value proc = function ? proc_new_native(run_c_block, block, 0, ANY_COUNT) : current_block();
+    capi_passed_block = proc;
+    return error_catch(block, iterate_passing, &(struct passing){body, body_data});
+}
+
 CAPI value rb_each(value receiver)
 {
-    return call_method(receiver, SYM("each"), (struct arguments){.block = current_block()});
+    value block = capi_passed_block ? capi_take_passed_block() : current_block();
+    return call_method(receiver, SYM("each"), (struct arguments){.block = block});
 }
 
 CAPI _Noreturn void rb_iter_break_value(value result)

@@ -22,7 +22,7 @@ value capi_call_builtin(value receiver, value name, struct arguments arguments)
 
 CAPI value rb_funcallv(value receiver, ID name, int argc, const value *argv)
 {
-    return call_method(receiver, symbol_of_id(name), (struct arguments){.count = argc, .values = argv});
+    return call_method(receiver, symbol_of_id(name), (struct arguments){argc, argv, false, capi_take_passed_block()});
 }
 
 CAPI value rb_funcall(value receiver, ID name, int argc, ...)

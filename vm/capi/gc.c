@@ -129,7 +129,10 @@ CAPI void rb_gc_unregister_address(value *address)
 
 CAPI void rb_gc_writebarrier(value holder, value content)
 {
-    gc_barrier(is_array(holder) ? (void *)array_of(holder)->holder : (void *)holder);
+    if (!is_array(holder))
+        gc_barrier((void *)holder);
+    else if (!(array_of(holder)->holder->flags & ARRAY_UNPROTECTED))
+        gc_barrier(array_of(holder)->holder);
 }
 
 CAPI void rb_gc_writebarrier_unprotect(value object)

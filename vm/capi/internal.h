@@ -55,6 +55,16 @@ value capi_call_builtin(value receiver, value name, struct arguments arguments);
 /* A Proc that runs the function as part of the running C method: it has that method's self, block and `super`. */
 value capi_proc_new(block_function function, value data);
 
+/* What rb_iterate has left for the next call, or NO_BLOCK. */
+extern _Thread_local value capi_passed_block;
+
+static inline value capi_take_passed_block(void)
+{
+    value block = capi_passed_block;
+    capi_passed_block = NO_BLOCK;
+    return block;
+}
+
 /* format.c: printf with PRIsVALUE, as a new String in that encoding. */
 value capi_format(int encoding, const char *format, va_list arguments);
 

@@ -27,9 +27,14 @@ static value inherited_field(value klass, value name)
     error_raise(error_type, "uninitialized struct");
 }
 
+value structure_names(value klass)
+{
+    return inherited_field(klass, SYM("members"));
+}
+
 static value names_of(value self)
 {
-    return inherited_field(class_of(self), SYM("members"));
+    return structure_names(class_of(self));
 }
 
 /* What making an instance must know of its class. None of it changes, or is on the heap. */
@@ -44,7 +49,7 @@ static const struct layout *layout_of(value klass)
     static struct layout recent[RECENT_LAYOUTS];
     struct layout *layout = &recent[module_of(klass)->serial % RECENT_LAYOUTS];
     if (UNLIKELY(layout->serial != module_of(klass)->serial)) {
-        size_t length = (size_t)array_length(inherited_field(klass, SYM("members")));
+        size_t length = (size_t)array_length(structure_names(klass));
         bool is_data = module_inherits(klass, class_data);
         value keyword_init = is_data ? VALUE_UNDEFINED : inherited_field(klass, SYM("keyword_init"));
         *layout = (struct layout){module_of(klass)->serial, length, keyword_init};
@@ -52,7 +57,7 @@ static const struct layout *layout_of(value klass)
     return layout;
 }
 
-static value allocate(value klass)
+value structure_allocate(value klass)
 {
     size_t length = layout_of(klass)->length;
     bool is_long = length >= STRUCT_LONG;
@@ -75,7 +80,7 @@ static void define_accessor(value klass, value name, enum method_kind kind, long
 
 static value class_members(value self, int argc, const value *argv)
 {
-    return array_copy(inherited_field(self, SYM("members")));
+    return array_copy(structure_names(self));
 }
 
 static value class_is_keyword_init(value self, int argc, const value *argv)
@@ -93,7 +98,7 @@ static value class_inspect(value self, int argc, const value *argv)
 
 static value data_class_new(value self, int argc, const value *argv);
 
-static value checked_names(int argc, const value *argv, bool is_data)
+value structure_checked_names(int argc, const value *argv, bool is_data)
 {
     value seen = hash_new(argc);
     for (int i = 0; i < argc; i++) {
@@ -107,7 +112,14 @@ static value checked_names(int argc, const value *argv, bool is_data)
     return object_freeze(hash_keys(seen));
 }
 
-static value finish_class(value superclass, value klass, value names, bool is_data)
+void structure_set_names(value klass, value names)
+{
+    field_set(klass, SYM("members"), names);
+    field_set(klass, SYM("keyword_init"), VALUE_NIL);
+    class_set_allocator(klass, structure_allocate);
+}
+
+void structure_define_methods(value klass)
 {
     static const struct builtin struct_rows[] = {
         {"members", class_members, 0, 0, 0},
@@ -121,8 +133,8 @@ static value finish_class(value superclass, value klass, value names, bool is_da
         {"[]", data_class_new, 0, ANY_COUNT, BUILTIN_LEAF},
         {0},
     };
-    field_set(klass, SYM("members"), names);
-    class_set_allocator(klass, allocate);
+    value names = structure_names(klass);
+    bool is_data = module_inherits(klass, class_data);
     define_singleton_methods(klass, is_data ? data_rows : struct_rows);
     if (is_data) {
         method_undefine(singleton_class_of(klass), SYM("define"));
@@ -137,6 +149,11 @@ static value finish_class(value superclass, value klass, value names, bool is_da
                             symbol_from_string(string_plus(symbol_name(array_at(names, i)), string_from_text("="))),
                             METHOD_MEMBER_WRITER, i);
     }
+}
+
+static value finish_class(value superclass, value klass)
+{
+    structure_define_methods(klass);
     CALL(superclass, "inherited", klass);
     if (block_given())
         block_module_exec(current_block(), klass, ARGUMENTS(klass));
@@ -159,17 +176,21 @@ static value struct_define(value self, int argc, const value *argv)
     keywords_extract(keywords_take(&argc, argv), 1, (value[]){SYM("keyword_init")}, &keyword_init);
     keyword_init = is_undefined(keyword_init) || is_nil(keyword_init) ? VALUE_NIL : boolean(is_truthy(keyword_init));
     bool has_name = argc > 0 && !is_symbol(argv[0]);
-    value names = checked_names(argc - has_name, argv + has_name, false);
+    value names = structure_checked_names(argc - has_name, argv + has_name, false);
     value klass = class_new(self);
     if (has_name && !is_nil(argv[0]))
         name_class(self, argv[0], klass);
+    structure_set_names(klass, names);
     field_set(klass, SYM("keyword_init"), keyword_init);
-    return finish_class(self, klass, names, false);
+    return finish_class(self, klass);
 }
 
 static value data_define(value self, int argc, const value *argv)
 {
-    return finish_class(self, class_new(self), checked_names(argc, argv, true), true);
+    value names = structure_checked_names(argc, argv, true);
+    value klass = class_new(self);
+    structure_set_names(klass, names);
+    return finish_class(self, klass);
 }
 
 /* -1 when a name is no member's, or an index is out of range. */
@@ -198,7 +219,7 @@ static value member_key(value self, value key)
     return is_nil(name) ? convert_to_symbol(key) : name;
 }
 
-static long require_member(value self, value key)
+long structure_member_index(value self, value key)
 {
     key = is_symbol(key) || is_string(key) ? key : integer_from_long(convert_to_long(key));
     long index = find_member(self, key);
@@ -335,12 +356,12 @@ static value initialize_copy(value self, int argc, const value *argv)
 
 static value get(value self, int argc, const value *argv)
 {
-    return structure_of(self)->members[require_member(self, argv[0])];
+    return structure_of(self)->members[structure_member_index(self, argv[0])];
 }
 
 static value set(value self, int argc, const value *argv)
 {
-    long index = require_member(self, argv[0]);
+    long index = structure_member_index(self, argv[0]);
     object_check_frozen(self);
     set_member(self, index, argv[1]);
     return argv[1];
