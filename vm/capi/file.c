@@ -1,7 +1,7 @@
 /* Paths, files and directories. */
 #include "vm/core/file/file.h"
 
-#include "vm/capi/internal.h"
+#include "vm/capi/encoding.h"
 #include "vm/core/io/io.h"
 #include "vm/core/load/load.h"
 
@@ -79,4 +79,43 @@ CAPI value rb_find_file(value name)
 {
     value path = load_path_find(convert_to_path(name));
     return is_nil(path) ? VALUE_FALSE : path;
+}
+
+/* Returns the position of the first extension that makes a file's name, counted from 1, or 0. */
+CAPI int rb_find_file_ext(value *name, const char *const *extensions)
+{
+    value stem = convert_to_path(*name);
+    for (int i = 0; extensions[i]; i++) {
+        value path = load_path_find(message_format("%V%s", stem, extensions[i]));
+        if (!is_nil(path)) {
+            *name = path;
+            return i + 1;
+        }
+    }
+    return 0;
+}
+
+/* Globbing */
+
+static value matches_of(const char *pattern, int flags)
+{
+    return BUILTIN(capi_find_constant("Dir"), "glob", string_from_text(pattern), fixnum(flags));
+}
+
+CAPI void rb_glob(const char *pattern, void (*visit)(const char *path, value data, rb_encoding *encoding), value data)
+{
+    value paths = matches_of(pattern, 0);
+    for (long i = 0; i < array_length(paths); i++)
+        visit(string_to_text(array_at(paths, i)), data, capi_encoding(ENCODING_BINARY));
+}
+
+/* A result other than 0 stops the search, and is returned. */
+CAPI int ruby_brace_glob(const char *pattern, int flags,
+                         int (*visit)(const char *path, value data, rb_encoding *encoding), value data)
+{
+    value paths = matches_of(pattern, flags);
+    int status = 0;
+    for (long i = 0; i < array_length(paths) && status == 0; i++)
+        status = visit(string_to_text(array_at(paths, i)), data, capi_encoding(ENCODING_BINARY));
+    return status;
 }

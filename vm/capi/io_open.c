@@ -1,4 +1,5 @@
 /* Making descriptors and streams, and CRuby's numbers for a stream's mode. */
+#include "vm/capi/encoding.h"
 #include "vm/capi/io.h"
 
 /* The FMODE_ bits. */
@@ -62,32 +63,29 @@ CAPI int rb_io_oflags_fmode(int open_flags)
     return capi_io_mode(io_flags_for_access(open_flags), open_flags);
 }
 
-const struct foreign_encoding *rb_enc_from_index(int index);
-int rb_enc_to_index(const struct foreign_encoding *encoding);
-
 /* `struct rb_io_encoding`. With no conversion, `result` is the external encoding and `source` is NULL. */
 struct conversion {
-    const struct foreign_encoding *result;
-    const struct foreign_encoding *source;
+    rb_encoding *result;
+    rb_encoding *source;
     int flags;
     value options;
 };
 
 static struct conversion conversion_for(struct io_encodings encodings)
 {
-    const struct foreign_encoding *external =
-        encodings.external == NO_ENCODING ? NULL : rb_enc_from_index(encodings.external);
+    rb_encoding *external =
+        encodings.external == NO_ENCODING ? NULL : capi_encoding(encodings.external);
     if (encodings.internal == NO_ENCODING)
         return (struct conversion){external, NULL, 0, encodings.options};
-    return (struct conversion){rb_enc_from_index(encodings.internal), external, 0, encodings.options};
+    return (struct conversion){capi_encoding(encodings.internal), external, 0, encodings.options};
 }
 
 static struct io_encodings encodings_for(const struct conversion *conversion)
 {
-    int result = conversion->result ? rb_enc_to_index(conversion->result) : NO_ENCODING;
+    int result = conversion->result ? conversion->result->index : NO_ENCODING;
     if (!conversion->source)
         return (struct io_encodings){result, NO_ENCODING, VALUE_NIL};
-    return (struct io_encodings){rb_enc_to_index(conversion->source), result, VALUE_NIL};
+    return (struct io_encodings){conversion->source->index, result, VALUE_NIL};
 }
 
 CAPI void rb_io_extract_modeenc(value *access, value *permissions, value options, int *open_flags, int *mode,
@@ -103,8 +101,8 @@ CAPI void rb_io_extract_modeenc(value *access, value *permissions, value options
     *conversion = conversion_for(parsed.encodings);
 }
 
-CAPI int rb_io_extract_encoding_option(value options, const struct foreign_encoding **result,
-                                       const struct foreign_encoding **source, int *mode)
+CAPI int rb_io_extract_encoding_option(value options, rb_encoding **result,
+                                       rb_encoding **source, int *mode)
 {
     if (is_nil(options))
         return false;

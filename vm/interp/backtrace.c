@@ -1,4 +1,6 @@
 /* Backtraces. A captured one is a vector: its length, and then an entry for each frame that shows. */
+#include "vm/interp/backtrace.h"
+
 #include "vm/data/array.h"
 #include "vm/data/message.h"
 #include "vm/data/string.h"
@@ -22,7 +24,7 @@ static struct entry *entry_at(value captured, long index)
     return (struct entry *)(((struct vector *)captured)->slots + 1) + index;
 }
 
-static bool runs_application_code(const struct frame *frame)
+bool backtrace_has_place(const struct frame *frame)
 {
     /* Code that wraps a builtin, as RubyGems does `require`, asks by its path to be shown as one. */
     static const char internal[] = "<internal:";
@@ -33,29 +35,29 @@ static bool runs_application_code(const struct frame *frame)
            memcmp(string_bytes(code->path), internal, strlen(internal)) != 0;
 }
 
-static bool shows(const struct frame *frame)
+bool backtrace_shows(const struct frame *frame)
 {
-    return runs_application_code(frame) || frame->environment.method;
+    return backtrace_has_place(frame) || frame->environment.method;
 }
 
 value backtrace_capture_frames(const struct frame *innermost, const struct frame *end)
 {
     /* With no Ruby code further out, a native frame has nowhere to be. */
-    while (end > innermost && !runs_application_code(end - 1))
+    while (end > innermost && !backtrace_has_place(end - 1))
         end--;
     long count = 0;
     for (const struct frame *frame = innermost; frame < end; frame++)
-        count += shows(frame);
+        count += backtrace_shows(frame);
     struct vector *captured = vector_new(1 + (size_t)count * ENTRY_SLOTS);
     captured->slots[0] = fixnum(count);
 
     struct entry place = {0};
     for (const struct frame *frame = end - 1; frame >= innermost; frame--) {
-        if (!shows(frame))
+        if (!backtrace_shows(frame))
             continue;
-        place.is_native = boolean(!runs_application_code(frame));
+        place.is_native = boolean(!backtrace_has_place(frame));
         place.method = environment_method(&frame->environment);
-        if (runs_application_code(frame)) {
+        if (backtrace_has_place(frame)) {
             place.code = frame->environment.code;
             place.offset = fixnum(frame_offset(frame));
         }
@@ -74,8 +76,8 @@ value backtrace_capture_innermost(long count)
 {
     frames_settle();
     const struct frame *end = current_frame;
-    while (end < frames_end && (count > 0 || end == current_frame || !runs_application_code(end - 1)))
-        count -= shows(end++);
+    while (end < frames_end && (count > 0 || end == current_frame || !backtrace_has_place(end - 1)))
+        count -= backtrace_shows(end++);
     return backtrace_capture_frames(current_frame, end);
 }
 

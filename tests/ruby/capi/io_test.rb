@@ -147,4 +147,5 @@ test "processes" do
   status = "\0".b * 4
   assert_equal pid, c(:rb_waitpid, "n:lsl", pid, status, 0)
   assert_equal [3 << 8, 3], [status.unpack1("l"), c(:rb_last_status_get, "v:").exitstatus]
+  assert_equal "TERM", c(:ruby_signal_name, "s:l", 15)
 end

@@ -93,7 +93,6 @@ void method_object_check_bindable(const struct method_object *object, value klas
 
 /* binding.c */
 
-value binding_new_at(struct environment *environment, value path, int line);
 /* From the (source, path, line) that instance_eval and class_eval take. */
 struct evaluation binding_evaluation(value source, int argc, const value *path_and_line);
 

@@ -33,6 +33,7 @@ void line_loop_define_functions(void);
 /* Runs the at_exit blocks with `$!` set to `exception` (or nil), and returns the exception that ends the process. */
 value at_exit_run(value exception);
 
+value binding_new_at(struct environment *environment, value path, int line);
 /* The slot that holds a Binding's environment. */
 struct environment **binding_environment(value binding);
 
