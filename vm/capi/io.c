@@ -1,26 +1,19 @@
 /* Streams: their state, reading and writing, and the standard ones. */
 #include "vm/capi/io.h"
 
+#include "vm/interp/foreign_support.h"
+
 /* The global variables */
 
 CAPI value rb_stdin;
 CAPI value rb_stdout;
 CAPI value rb_stderr;
 
-static void copy_globals(void)
-{
-    rb_stdin = global_get(SYM("$stdin"));
-    rb_stdout = global_get(SYM("$stdout"));
-    rb_stderr = global_get(SYM("$stderr"));
-}
-
 void capi_io_prepare(void)
 {
-    foreign_add_root(&rb_stdin);
-    foreign_add_root(&rb_stdout);
-    foreign_add_root(&rb_stderr);
-    copy_globals();
-    io_watch_globals(copy_globals);
+    global_mirror(SYM("$stdin"), &rb_stdin);
+    global_mirror(SYM("$stdout"), &rb_stdout);
+    global_mirror(SYM("$stderr"), &rb_stderr);
 }
 
 /* Finding a stream, and its `struct rb_io` */
@@ -137,8 +130,9 @@ CAPI void rb_io_read_check(const struct io_view *view)
 
 CAPI void rb_io_set_nonblock(const struct io_view *view)
 {
+    const struct io *io = io_opened(stream_of(view));
+    io_check(io, fcntl(io->descriptor, F_SETFL, fcntl(io->descriptor, F_GETFL) | O_NONBLOCK));
     io_forget_behaviours();
-    io_set_nonblocking(io_opened(stream_of(view)));
 }
 
 CAPI void rb_io_synchronized(const struct io_view *view)

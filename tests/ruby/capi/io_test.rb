@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require "io/nonblock"
 require "stringio"
 require "tempfile"
 require_relative "support/extension"
@@ -55,6 +56,13 @@ test "a stream's struct follows it through a close and a reopen" do
   assert_raises(IOError, "not opened for writing") { c(:rb_io_check_writable, "0:l", view) }
   [file, copy].each(&:close)
   assert_raises(IOError, "uninitialized stream") { c(:rb_io_check_closed, "0:l", view_of(IO.allocate)) }
+end
+
+test "even a file can be made non-blocking" do
+  File.open(__FILE__) do |file|
+    c(:rb_io_set_nonblock, "0:l", view_of(file))
+    assert file.nonblock?
+  end
 end
 
 test "reading" do

@@ -30,7 +30,4 @@ static inline struct io_view **io_view_slot(struct io *io)
     return (struct io_view **)&io->native.object.overflow;
 }
 
-/* Calls the hook after each assignment to $stdin, $stdout, $stderr, $/, $\ or $, from now on. */
-void io_watch_globals(void (*hook)(void));
-
 #endif

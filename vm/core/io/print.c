@@ -1,5 +1,4 @@
 /* puts, print and their kin, the standard streams, and the globals that steer them. */
-#include "vm/core/io/foreign.h"
 #include "vm/core/io/internal.h"
 #include "vm/core/numeric/numeric.h"
 #include "vm/core/string/string.h"
@@ -155,20 +154,6 @@ static value kernel_display(value self, int argc, const value *argv)
     return VALUE_NIL;
 }
 
-static void (*after_assignment)(void);
-
-void io_watch_globals(void (*hook)(void))
-{
-    after_assignment = hook;
-}
-
-static void assign(value *variable, value content)
-{
-    *variable = content;
-    if (after_assignment)
-        after_assignment();
-}
-
 static value checked_output(value name, value output)
 {
     if (!responds_to(output, SYM("write"), false))
@@ -178,17 +163,17 @@ static value checked_output(value name, value output)
 
 static void set_standard_input(value name, value content)
 {
-    assign(&standard_input, content);
+    standard_input = content;
 }
 
 static void set_standard_output(value name, value content)
 {
-    assign(&standard_output, checked_output(name, content));
+    standard_output = checked_output(name, content);
 }
 
 static void set_standard_error(value name, value content)
 {
-    assign(&standard_error, checked_output(name, content));
+    standard_error = checked_output(name, content);
 }
 
 static value checked_separator(value name, value content)
@@ -203,19 +188,19 @@ static value checked_separator(value name, value content)
 
 static void set_field_separator(value name, value content)
 {
-    assign(&separators_current()->field, checked_separator(name, content));
+    separators_current()->field = checked_separator(name, content);
 }
 
 static void set_output_separator(value name, value content)
 {
-    assign(&output_separator, checked_separator(name, content));
+    output_separator = checked_separator(name, content);
 }
 
 static void set_input_separator(value name, value content)
 {
     checked_separator(name, content);
     bool is_usable = is_nil(content) || (is_frozen(content) && shape_of(content) == SHAPE_STRING);
-    assign(&separators_current()->input, is_usable ? content : object_freeze(string_copy(content)));
+    separators_current()->input = is_usable ? content : object_freeze(string_copy(content));
 }
 
 static value get_last_line(value name)
