@@ -1,6 +1,7 @@
 /* Yielding, and blocks that an extension writes in C. */
 #include "vm/capi/internal.h"
 #include "vm/interp/execution.h"
+#include "vm/interp/foreign_support.h"
 
 /* The body of such a block, and the C method that it was made in. */
 struct c_block {
@@ -132,7 +133,9 @@ CAPI value rb_each(value receiver)
 CAPI _Noreturn void rb_iter_break_value(value result)
 {
     value block = current_frame->environment.header.shape == 2 ? current_frame->environment.locals[1] : VALUE_NIL;
-    if (!is_native(block, &c_block_type) || !error_is_caught(block))
+    if (!is_native(block, &c_block_type))
+        unwind_break_from_caller(result);
+    if (!error_is_caught(block))
         error_raise_local_jump("break from proc-closure", SYM("break"), result);
     error_throw(block, result);
 }

@@ -179,6 +179,22 @@ CAPI _Noreturn void rb_mod_sys_fail(value module, const char *detail)
     rb_mod_syserr_fail(module, errno, detail);
 }
 
+/* A system call that would block raises a subclass that says what to wait for. */
+CAPI _Noreturn void rb_readwrite_syserr_fail(int waits_to_write, int number, const char *detail)
+{
+    if (number != EAGAIN && number != EINPROGRESS)
+        rb_mod_syserr_fail(capi_find_constant(waits_to_write ? "IO::WaitWritable" : "IO::WaitReadable"), number,
+                           detail);
+    value name = message_format("IO::%sWait%s", number == EAGAIN ? "EAGAIN" : "EINPROGRESS",
+                                waits_to_write ? "Writable" : "Readable");
+    error_raise_exception(exception_new(capi_find_constant(string_to_text(name)), optional_text(detail)));
+}
+
+CAPI _Noreturn void rb_readwrite_sys_fail(int waits_to_write, const char *detail)
+{
+    rb_readwrite_syserr_fail(waits_to_write, errno, detail);
+}
+
 /* Bugs. These may be called without the GVL, or from a mark function, so they make no objects. */
 
 enum {

@@ -55,6 +55,10 @@ static value list_fields(value object)
         value first[] = {SYM("mesg"), field_get(object, SYM("message")), SYM("bt"), exception_backtrace(object)};
         array_append_values(fields, COUNT_OF(first), first);
     }
+    if (is_module(object)) {
+        SYMBOL_TABLE_EACH (&module_of(object)->class_variables, entry)
+            array_append_values(fields, 2, (value[]){entry->name, ((struct class_variable *)entry->content)->content});
+    }
     value names = field_names(object, true);
     for (long i = 0; i < array_length(names); i++) {
         value name = array_at(names, i);

@@ -17,6 +17,7 @@ struct hooks {
 
 static struct hooks *all_hooks;
 
+CAPI value rb_argv0;
 CAPI value rb_fs;
 CAPI value rb_rs;
 CAPI value rb_default_rs;
@@ -25,6 +26,7 @@ CAPI value rb_output_rs;
 
 void capi_globals_prepare(void)
 {
+    rb_argv0 = capi_keep(string_frozen(global_get(SYM("$0"))));
     global_mirror(SYM("$;"), &rb_fs);
     global_mirror(SYM("$/"), &rb_rs);
     global_mirror(SYM("$,"), &rb_output_fs);

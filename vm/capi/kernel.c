@@ -5,6 +5,7 @@
 #include "vm/capi/internal.h"
 #include "vm/core/load/load.h"
 
+value rb_binding_new(void);
 value rb_protect(value (*function)(value data), value data, int *tag);
 
 /* Evaluating */
@@ -12,7 +13,7 @@ value rb_protect(value (*function)(value data), value data, int *tag);
 /* In the nearest frame of Ruby code, with its self and its variables. */
 static value evaluate(value source)
 {
-    return BUILTIN(BUILTIN(module_kernel, "binding"), "eval", source, string_from_text("eval"));
+    return BUILTIN(rb_binding_new(), "eval", source, string_from_text("eval"));
 }
 
 static value source_from_text(const char *text)
@@ -110,6 +111,11 @@ CAPI void *rb_ext_resolve_symbol(const char *feature, const char *symbol)
     void *address = dlsym(library, symbol);
     dlclose(library);
     return address;
+}
+
+CAPI value rb_get_argv(void)
+{
+    return global_get(SYM("$*"));
 }
 
 /* Exiting */

@@ -1,6 +1,5 @@
 /* Classes and modules: defining them, their names and ancestors, and their tables of methods. */
 #include "vm/capi/internal.h"
-#include "vm/data/lookup.h"
 #include "vm/interp/foreign_support.h"
 
 /* What rb_method_boundp's second argument may ask for. */
@@ -62,9 +61,8 @@ static value define_class(value outer, value name, value superclass, value path,
     if (!superclass)
         error_raise(error_argument, "no super class for '%V'", path);
     value klass = capi_keep(rb_class_new(superclass));
-    constant_store(outer, name, klass);
+    constant_set(outer, name, klass);
     method_call_hook(superclass, SYM("inherited"), klass);
-    method_call_hook(outer, SYM("const_added"), name);
     return klass;
 }
 

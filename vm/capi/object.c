@@ -280,6 +280,11 @@ CAPI value rb_check_convert_type(value object, int type, const char *name, const
     return is_undefined(result) || is_nil(result) ? VALUE_NIL : check_converted(object, result, type, name, method);
 }
 
+CAPI value rb_String(value object)
+{
+    return BUILTIN(module_kernel, "String", object);
+}
+
 /* Methods */
 
 CAPI int rb_obj_respond_to(value object, ID name, int include_private)

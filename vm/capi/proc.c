@@ -74,5 +74,11 @@ CAPI value rb_method_call(int argc, const value *argv, value method)
 
 CAPI value rb_binding_new(void)
 {
-    return BUILTIN(module_kernel, "binding");
+    frames_settle();
+    struct frame *frame = frame_find_caller();
+    value path;
+    int line;
+    if (!frame || !frame_caller_location(&path, &line))
+        return binding_new_at(eval_top_environment(), string_from_text("main"), 0);
+    return binding_new_at(frame_escape(frame), path, line);
 }

@@ -7,6 +7,9 @@
 
 /* Ancestors and methods */
 
+/* In a method's header: it only raises NotImplementedError, so respond_to? denies that it exists. */
+#define METHOD_NOT_IMPLEMENTED (1U << 24)
+
 void ancestry_copy(struct module *copy, const struct module *source);
 /* Clears every cache of that name, after a change to `module`. */
 void method_invalidate(struct module *module, value name);

@@ -206,6 +206,7 @@ struct method *method_copy(const struct method *method)
     struct header header = copy->header;
     *copy = *method;
     copy->header = header;
+    copy->header.flags |= method->header.flags & METHOD_NOT_IMPLEMENTED;
     copy->origin = NULL;
     return copy;
 }

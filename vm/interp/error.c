@@ -103,7 +103,7 @@ void stack_check(void)
 
 static value inspect_unless_recursive(value object, value other, void *data, bool recursive)
 {
-    return recursive ? string_from_text("...") : value_inspect(object);
+    return recursive ? string_from_text(" ...") : value_inspect(object);
 }
 
 _Noreturn void error_raise_frozen(value object)

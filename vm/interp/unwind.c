@@ -3,6 +3,7 @@
 #include "vm/data/core_classes.h"
 #include "vm/data/message.h"
 #include "vm/data/string.h"
+#include "vm/interp/foreign_support.h"
 #include "vm/interp/internal.h"
 #include "vm/interp/interpreter.h"
 
@@ -143,6 +144,16 @@ _Noreturn void unwind_break(struct frame *frame, value result)
     if (!owner || frame_offset(owner) != frame->environment.code->resume_offset)
         error_raise_local_jump("break from proc-closure", SYM("break"), result);
     error_rethrow(jump_new(JUMP_BREAK, owner, result));
+}
+
+_Noreturn void unwind_break_from_caller(value result)
+{
+    frames_settle();
+    struct frame *block = current_frame + 1;
+    const struct code *code = block < frames_end ? block->environment.code : NULL;
+    if (!code || code->kind != CODE_BLOCK)
+        error_raise_local_jump("break from proc-closure", SYM("break"), result);
+    unwind_break(block, result);
 }
 
 _Noreturn void unwind_return(struct frame *frame, value result)

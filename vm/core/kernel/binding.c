@@ -246,6 +246,10 @@ static const struct builtin binding_methods[] = {
 
 static value kernel_binding(value self, int argc, const value *argv)
 {
+    frames_settle();
+    const struct environment *caller = current_frame + 1 < frames_end ? &current_frame[1].environment : NULL;
+    if (caller && !caller->code && caller->method && caller->method->foreign)
+        error_raise(error_runtime, "Cannot create Binding object for non-Ruby caller");
     return binding_new(caller_environment());
 }
 
