@@ -398,7 +398,7 @@ static void write_by_type(struct writer *writer, value object, bool may_convert)
     else if (is_array(object))
         write_array(writer, object);
     else if (is_bignum(object))
-        write_raw(writer, integer_to_string(object, 10));
+        write_returned(writer, CALL(object, "to_s"));
     else if (is_nil(object) || object == VALUE_TRUE)
         write_bytes(writer, is_nil(object) ? "null" : "true", 4);
     else if (object == VALUE_FALSE)

@@ -3,6 +3,7 @@
 #define PRONG_VM_EXT_JSON_JSON_H
 
 #include <endian.h>
+#include <string.h>
 
 #include "vm/core/load/load.h"
 #include "vm/core/runtime.h"
@@ -33,6 +34,12 @@ static inline value json_module(void)
 static inline value json_constant(value name)
 {
     return constant_get(json_module(), name, CONSTANT_OWN);
+}
+
+/* Whether the Ruby half is that release or a later one. prong/installed_gems.rb lists the releases that it may be. */
+static inline bool json_is_since(const char *release)
+{
+    return strverscmp(string_to_text(convert_to_string(json_constant(SYM("VERSION")))), release) >= 0;
 }
 
 /* Eight bytes at a time. In a result, the lowest bit set is the top bit of the first byte found. */
@@ -73,6 +80,7 @@ struct json_parse_options {
     bool allow_nan;
     bool allow_trailing_comma;
     bool allow_control_characters;
+    bool allow_invalid_escape;
     bool symbolize_names;
     bool freeze;
 };

@@ -12,6 +12,7 @@ enum {
     KEY_CACHE_SIZE = 128,
     LONGEST_CACHED_KEY = 64,
     LONGEST_EXCERPT = 32,
+    MOST_WARNINGS = 5, /* For one document. */
     FIXNUM_DIGITS = 18,
     WORD_DIGITS = 19,
 };
@@ -22,6 +23,7 @@ struct reader {
     const char *end;
     const struct json_parse_options *options;
     int depth;
+    int warnings;
     /* Records of one document mostly repeat the same keys. This is a cache and not a table: a key replaces any other in
      * its place, so three of its bytes are hash enough, and no document can make a search long. */
     value keys[KEY_CACHE_SIZE];
@@ -47,8 +49,10 @@ static value excerpt(const struct reader *reader, const char *at)
     const char *stop = at + 1;
     while (stop < reader->end && stop - at < LONGEST_EXCERPT && (uint8_t)*stop > ' ')
         stop++;
-    while (stop < reader->end && stop > at + 1 && is_utf8_continuation(*stop))
+    /* The gem leaves out a last character of several bytes, whether or not it was cut. */
+    while (stop > at && is_utf8_continuation(stop[-1]))
         stop--;
+    stop -= stop > at && (uint8_t)stop[-1] >= 0xc0;
     return message_format("'%V'", CALL(string_new(at, stop - at, ENCODING_UTF_8), "scrub"));
 }
 
@@ -207,9 +211,12 @@ static value unescape(const struct reader *reader, struct quoted quoted)
             out = unescape_unicode(reader, &at, end, out);
             continue;
         }
-        if (!meanings[(uint8_t)at[1]])
+        uint8_t letter = at[1];
+        if (letter < ' ' && !reader->options->allow_control_characters)
+            fail(reader, at, "invalid ASCII control character in string: %V");
+        if (!meanings[letter] && !reader->options->allow_invalid_escape)
             fail(reader, at, "invalid escape character in string: %V");
-        *out++ = meanings[(uint8_t)at[1]];
+        *out++ = (char)(meanings[letter] ? meanings[letter] : letter);
         at += 2;
     }
     string_set_length(string, (char *)mempcpy(out, at, end - at) - string_bytes(string));
@@ -379,7 +386,7 @@ static value read_array(struct reader *reader)
     return leave(reader, array);
 }
 
-static void report_duplicate(const struct reader *reader, const char *object_start, value key)
+static void report_duplicate(struct reader *reader, const char *object_start, value key)
 {
     key = is_symbol(key) ? symbol_name(key) : key;
     if (reader->options->duplicates == JSON_DUPLICATES_RAISE)
@@ -387,6 +394,9 @@ static void report_duplicate(const struct reader *reader, const char *object_sta
     /* Finding the line is linear in the document, so it is done only for a warning that will be shown. */
     if (reader->options->duplicates == JSON_DUPLICATES_ALLOW || !warning_switches()->enabled[WARNING_DEPRECATED])
         return;
+    if (reader->warnings == MOST_WARNINGS && json_is_since("2.19.5"))
+        return;
+    reader->warnings++;
     long line;
     long column;
     locate(reader, object_start, &line, &column);
@@ -396,7 +406,7 @@ static void report_duplicate(const struct reader *reader, const char *object_sta
     CALL(json_module(), "deprecation_warning", message);
 }
 
-static void add_member(const struct reader *reader, const char *object_start, value hash, const value *pair)
+static void add_member(struct reader *reader, const char *object_start, value hash, const value *pair)
 {
     long size = hash_size(hash);
     hash_set(hash, pair[0], pair[1]);

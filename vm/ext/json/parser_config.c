@@ -50,6 +50,8 @@ static void set_option(struct json_parse_options *options, value name, value set
         options->allow_trailing_comma = is_on;
     } else if (name == SYM("allow_control_characters")) {
         options->allow_control_characters = is_on;
+    } else if (name == SYM("allow_invalid_escape")) {
+        options->allow_invalid_escape = is_on && json_is_since("2.19.0");
     } else if (name == SYM("allow_duplicate_key")) {
         options->duplicates = is_on ? JSON_DUPLICATES_ALLOW : JSON_DUPLICATES_RAISE;
     } else if (name == SYM("freeze")) {

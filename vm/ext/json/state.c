@@ -16,6 +16,8 @@ static const struct json_generate_options default_options = {
 };
 
 static value class_state;
+/* Object#to_json, as the gem defines it. */
+static value default_to_json;
 
 static void state_trace(void *native, struct gc_visitor *visitor)
 {
@@ -78,6 +80,14 @@ static value spacing_from(value setting)
     return is_truthy(setting) && string_length(setting) > 0 ? string_frozen(setting) : VALUE_FALSE;
 }
 
+static long depth_from(value setting)
+{
+    long depth = convert_to_int(setting);
+    if (depth < 0 && json_is_since("2.19.0"))
+        error_raise(error_argument, "depth must be >= 0 (got %ld)", depth);
+    return depth;
+}
+
 static void set_option(struct json_generate_options *options, value name, value setting)
 {
     bool is_on = is_truthy(setting);
@@ -86,7 +96,7 @@ static void set_option(struct json_generate_options *options, value name, value 
     else if (name == SYM("max_nesting"))
         options->max_nesting = is_on ? convert_to_long(setting) : 0;
     else if (name == SYM("depth"))
-        options->depth = is_on ? convert_to_int(setting) : 0;
+        options->depth = is_on ? depth_from(setting) : 0;
     else if (name == SYM("buffer_initial_length") && is_on && convert_to_long(setting) > 0)
         options->buffer_length = convert_to_long(setting);
     else if (name == SYM("allow_nan"))
@@ -171,15 +181,21 @@ static value state_read(value self, int argc, const value *argv)
 
 /* Generating */
 
+/* Both also serve as `_generate_no_fallback`, which the Ruby half's `to_json` calls. */
+static bool is_called_by_to_json(void)
+{
+    return current_frame->environment.method->original_name != SYM("generate");
+}
+
 static value state_generate(value self, int argc, const value *argv)
 {
-    return json_generate(argv[0],
-                         &(struct json_generation){*options_of(self), self, argc > 1 ? argv[1] : VALUE_NIL, false});
+    value output = argc > 1 ? argv[1] : VALUE_NIL;
+    return json_generate(argv[0], &(struct json_generation){*options_of(self), self, output, is_called_by_to_json()});
 }
 
 static value class_generate(value self, int argc, const value *argv)
 {
-    struct json_generation generation = {default_options, VALUE_NIL, argv[2], false};
+    struct json_generation generation = {default_options, VALUE_NIL, argv[2], is_called_by_to_json()};
     configure(&generation.options, argv[1]);
     return json_generate(argv[0], &generation);
 }
@@ -211,8 +227,7 @@ static value object_to_json(value self, int argc, const value *argv)
 
 bool json_has_default_to_json(value object)
 {
-    const struct method *method = method_find(dispatch_class_of(object), SYM("to_json"));
-    return method && method->kind == METHOD_NATIVE && method->body.function == object_to_json;
+    return (value)method_find(dispatch_class_of(object), SYM("to_json")) == default_to_json;
 }
 
 #define READER(name) \
@@ -262,20 +277,38 @@ static const struct builtin state_class_methods[] = {
     {0},
 };
 
-void json_generator_initialize(void)
+/* Returns the one for Object. */
+static value define_mixins(value generator)
 {
     static const char *const classes[] = {"Hash",   "Array",     "Integer",    "Float",
                                           "String", "TrueClass", "FalseClass", "NilClass"};
+    value mixins = module_define(generator, "GeneratorMethods");
+    value for_objects = module_define(mixins, "Object");
+    define_methods(for_objects, (const struct builtin[]){{"to_json", object_to_json, 0, 1, 0}, {0}});
+    for (size_t i = 0; i < COUNT_OF(classes); i++)
+        define_methods(module_define(mixins, classes[i]),
+                       (const struct builtin[]){{"to_json", builtin_to_json, 0, 1, 0}, {0}});
+    return for_objects;
+}
+
+/* Since 2.19 the Ruby half has one mixin for every class. Returns it. */
+static value support_ruby_mixin(void)
+{
+    define_methods(class_state, (const struct builtin[]){{"_generate_no_fallback", state_generate, 1, 2, 0}, {0}});
+    define_singleton_methods(class_state,
+                             (const struct builtin[]){{"_generate_no_fallback", class_generate, 3, 3, 0}, {0}});
+    return json_constant(SYM("GeneratorMethods"));
+}
+
+void json_generator_initialize(void)
+{
     value generator = module_define(module_define(json_module_load(), "Ext"), "Generator");
     class_state = class_define(generator, "State", class_object);
     class_set_allocator(class_state, state_allocate);
     define_methods(class_state, state_methods);
     define_singleton_methods(class_state, state_class_methods);
-    value mixins = module_define(generator, "GeneratorMethods");
-    define_methods(module_define(mixins, "Object"),
-                   (const struct builtin[]){{"to_json", object_to_json, 0, 1, 0}, {0}});
-    for (size_t i = 0; i < COUNT_OF(classes); i++)
-        define_methods(module_define(mixins, classes[i]),
-                       (const struct builtin[]){{"to_json", builtin_to_json, 0, 1, 0}, {0}});
+    value mixin = json_is_since("2.19.0") ? support_ruby_mixin() : define_mixins(generator);
+    gc_add_root(&default_to_json);
+    default_to_json = (value)method_find(module_of(mixin), SYM("to_json"));
     feature_require(string_from_text("json/ext/generator/state"));
 }
