@@ -3,8 +3,7 @@
 PRISM_CPPFLAGS = -isystem $(srcdir)/vendor/prism/include -DPRISM_EXCLUDE_JSON \
 	-DPRISM_EXCLUDE_PRETTYPRINT -DPRISM_EXCLUDE_PACK
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(PRISM_CPPFLAGS) \
-	$(VM_PACKAGES_CFLAGS) $(SETTINGS_PACKAGES_CFLAGS) $(SERVER_PACKAGES_CFLAGS) $(CMOCKA_CFLAGS) $(SQLITE3_CFLAGS) \
-	$(PG_CFLAGS)
+	$(VM_PACKAGES_CFLAGS) $(SETTINGS_PACKAGES_CFLAGS) $(SERVER_PACKAGES_CFLAGS) $(CMOCKA_CFLAGS)
 
 # All of our code ends up in an executable, so a thread-local variable is one instruction away. Library calls are
 # bound at start-up: they skip the PLT, and forked workers never write to the table of addresses. Only the names of

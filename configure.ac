@@ -22,18 +22,6 @@ AC_CHECK_LIB([unistring], [u8_normalize], [VM_PACKAGES_LIBS="$VM_PACKAGES_LIBS -
 AC_CHECK_LIB([crypt], [crypt_rn], [VM_PACKAGES_LIBS="$VM_PACKAGES_LIBS -lcrypt"],
              [AC_MSG_ERROR([libcrypt is missing: run scripts/setup])])
 
-dnl PRONG_DRIVER(gem, VARIABLE, module): only the headers are used, as a driver binds its library when it is required.
-AC_DEFUN([PRONG_DRIVER], [
-    AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [leave out the $1 driver, which is built if $3 is found])])
-    have_$1=no
-    AS_IF([test "$with_$1" != no], [PKG_CHECK_MODULES([$2], [$3], [have_$1=yes], [:])])
-    AS_IF([test "$have_$1" = yes], [AC_DEFINE([HAVE_$2], [1], [Whether the $1 driver is built.])],
-          [test "$with_$1" = yes], [AC_MSG_ERROR([--with-$1 needs $3: run scripts/setup])])
-    AM_CONDITIONAL([HAVE_$2], [test "$have_$1" = yes])
-])
-PRONG_DRIVER([sqlite3], [SQLITE3], [sqlite3 >= 3.38])
-PRONG_DRIVER([pg], [PG], [libpq >= 14])
-
 dnl This picks the JIT's back end. A processor that has none interprets.
 AC_CHECK_DECL([__x86_64__], [processor=x86_64], [processor=other])
 AM_CONDITIONAL([PROCESSOR_IS_X86_64], [test "$processor" = x86_64])

@@ -161,6 +161,11 @@ bool application_notify(struct vm_name *method)
     return attempt(method->text, notify, method);
 }
 
+bool application_check_gems(void)
+{
+    return vm_is_up && attempt("while checking the bundle", notify, VM_NAME("check_gems"));
+}
+
 static void seal(void *unused)
 {
     vm_seal();

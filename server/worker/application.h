@@ -54,6 +54,8 @@ pid_t application_fork(void);
 
 /* Calls a method of Prong::Server. Returns false if it raised. */
 bool application_notify(struct vm_name *method);
+/* Prints what Prong makes of the bundle's extensions. False if the application needs one that cannot load. */
+bool application_check_gems(void);
 
 /* Waits, on the main thread, until a descriptor is readable. Returns false if an exception ended the wait. */
 bool application_await(int descriptor);

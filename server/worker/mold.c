@@ -174,8 +174,12 @@ void mold_check(const struct release *release)
 {
     struct problem problem;
     forks_start(NULL, NULL);
-    if (!boot(release, &(struct application_addresses){0}, &problem)) {
+    bool loads = boot(release, &(struct application_addresses){0}, &problem);
+    bool gems_load = application_check_gems();
+    if (!loads) {
         fprintf(stderr, "prong: the application did not load: %s\n", problem.text);
+    }
+    if (!loads || !gems_load) {
         application_exit(EXIT_FAILURE);
     }
     dprintf(STDOUT_FILENO, "The settings are valid, and %s loads.\n", release->settings.rackup);

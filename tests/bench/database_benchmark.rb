@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# Reads from SQLite and PostgreSQL through HTTP, beside Puma with the gems' own C extensions.
+# Reads from SQLite and PostgreSQL through HTTP, beside Puma with the same precompiled gems.
 require_relative "../ruby/support/postgres"
 
 ONE_ROW = "/books/7"
@@ -35,7 +35,7 @@ def compare_reads(sides, url)
 end
 
 benchmark "database", "one row and a hundred through Roda and Sequel; the 99th percentile beside a computing request" do
-  Peers.provide("sqlite3", "pg", "sequel_pg")
+  Peers.provide("sequel_pg")
   sides = [Server.prong(build), Server.puma("Puma", "NO_SEQUEL_PG" => "1")]
 
   puts " SQLite"

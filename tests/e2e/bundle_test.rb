@@ -6,7 +6,7 @@ require_relative "support/server"
 
 # Projects whose gems a Gemfile chooses.
 class BundleTest < ServerTest
-  # Compiling the real json and puma would take a minute, so their stand-ins have an extension that is only touched.
+  # Compiling the real puma would take a minute, so its stand-in has an extension that is only touched.
   EXTCONF = <<~'RUBY'
     File.write("Makefile", "sitearchdir = #{RbConfig::CONFIG['sitearchdir']}\nall clean:\ninstall:\n\ttouch $(sitearchdir)/native_half.so\n")
   RUBY
@@ -15,13 +15,14 @@ class BundleTest < ServerTest
     server = new_server
     cache = File.dirname(server.write("vendor/cache/.keep", ""))
     %w[base64 logger mustermann rack-3 rack-protection rack-session ruby2_keywords sinatra tilt].each { repack(_1, cache) }
-    { "json" => "2.99.0", "puma" => "6.6.0" }.each { |name, version| pack_with_extension(name, version, cache) }
-    server.write("Gemfile", %(source "https://rubygems.org"\ngem "sinatra"\ngem "json"\ngem "puma", require: false\n))
+    pack_with_extension("puma", "6.6.0", cache)
+    server.write("Gemfile", %(source "https://rubygems.org"\ngem "sinatra"\ngem "puma", require: false\n))
     install_bundle(server)
     lock = File.read(server.path("Gemfile.lock"))
     server.write("views/page.erb", "<b><%= params[:name] %></b>")
     server.write("app.rb", <<~RUBY)
       Bundler.require
+      require "json"
       get("/page") { erb :page }
       get("/json") { JSON.generate(Sinatra::Base.instance_method(:call).source_location.first(1)) }
       get("/puma") { require "puma" }
@@ -33,6 +34,15 @@ class BundleTest < ServerTest
     assert_includes server.request("/json").json.first, server.path("vendor/bundle")
     assert_match %r{puma-6\.6\.0/.*it is not a shared library}, server.request("/puma").body
     assert_equal lock, File.read(server.path("Gemfile.lock"))
+  end
+
+  def test_precompiled_gems_work_in_each_worker_of_a_sealed_heap
+    server = new_server
+    server.start("precompiled.ru", "-w", "2", env: { "GEM_PATH" => Server::GEMS })
+    2.times do
+      4.times { assert_equal [%w[one two], "two", [[2]], [1, 2, 3]], server.request("/").json }
+      assert_equal 0, server.command("refork", "--admin", "127.0.0.1:#{server.admin_port}").last
+    end
   end
 
   def test_a_rack_2_application

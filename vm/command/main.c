@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "settings/settings.h"
+#include "vm/base/library_path.h"
 #include "vm/command/options.h"
 #include "vm/compile/compile.h"
 #include "vm/core/io/io.h"
@@ -86,6 +87,8 @@ static void apply_line_loop(unsigned line_loop)
 static value search_for_script(value name)
 {
     value directories = load_path_split(load_path_split(array_new(0), getenv("RUBYPATH")), getenv("PATH"));
+    /* Prong's own `bundle` and `gem`, for a machine with no other Ruby. */
+    array_push(directories, load_path_expand(message_format("%s/../exe", library_path_specifications())));
     for (long i = 0; string_bytes(name)[0] != '/' && i < array_length(directories); i++) {
         value path = message_format("%V/%V", array_at(directories, i), name);
         if (!is_nil(load_path_find(load_path_expand(path))))

@@ -1,11 +1,8 @@
-/* Every native library, in order of name. */
-#include "vm/ext/extension.h"
+/* Every native library, in order of name. `require` runs one when asked for its name, with or without ".so", and no
+ * Ruby file of that name is found. A gem's own binary comes first, unless prong/installed_gems.rb says otherwise. */
 #include "vm/host/internal.h"
 
 #include <stddef.h>
-
-#include "config.h"
-#include "vm/ext/shared_library.h"
 
 #define EXTENSIONS(X) \
     X("bcrypt_ext", bcrypt_initialize) \
@@ -27,31 +24,15 @@
     X("monitor", monitor_initialize) \
     X("objspace", objspace_initialize) \
     X("openssl", openssl_initialize) \
-    X("pg_ext", pg_initialize) \
     X("prism/prism", prism_initialize) \
     X("psych", psych_initialize) \
     X("socket", socket_initialize) \
-    X("sqlite3/4.0/sqlite3_native", sqlite_initialize) \
     X("stringio", stringio_initialize) \
     X("strscan", strscan_initialize) \
     X("zlib", zlib_initialize)
 
 #define DECLARE(name, function) void function(void);
 EXTENSIONS(DECLARE)
-
-#ifndef HAVE_PG
-void pg_initialize(void)
-{
-    shared_library_raise_unconfigured("pg", "libpq-dev");
-}
-#endif
-
-#ifndef HAVE_SQLITE3
-void sqlite_initialize(void)
-{
-    shared_library_raise_unconfigured("sqlite3", "libsqlite3-dev");
-}
-#endif
 
 #define ROW(name, function) {name, function},
 static const struct extension extensions[] = {EXTENSIONS(ROW){NULL, NULL}};

@@ -6,7 +6,6 @@
 #include "vm/core/io/io.h"
 #include "vm/core/kernel/kernel.h"
 #include "vm/core/process/process.h"
-#include "vm/ext/extension.h"
 #include "vm/host/internal.h"
 #include "vm/interp/crash.h"
 #include "vm/thread/lifetime.h"
@@ -95,7 +94,6 @@ int program_finish(value thrown)
     }
     error_protect(run_finalizers, NULL, &ignored);
     io_flush_all();
-    extension_run_exit_hook();
     /* The parent should see that the signal ended the process. */
     if (ending.signal) {
         signal(ending.signal, SIG_DFL);

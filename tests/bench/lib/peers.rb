@@ -39,7 +39,7 @@ module Peers
     [ruby, "--yjit", "-I", File.join(VENDOR, "rack"), path]
   end
 
-  # Installs gems that a workload needs and that are native, so that Prong has its own.
+  # Installs gems that a workload needs and that have to be compiled.
   def provide(*names)
     names.each { |name| install(name) if Dir.glob("#{name}-[0-9]*.gemspec", base: File.join(GEMS, "specifications")).empty? }
   end

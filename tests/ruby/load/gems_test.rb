@@ -1,26 +1,5 @@
 # Only Prong loads RubyGems lazily, so most of this does not hold on CRuby.
-require_relative "../support/check"
-require "tmpdir"
-require "fileutils"
-
-def install(home, name, version, files, extensions: [], ruby: ">= 0", needs: {})
-  files.each do |path, text|
-    FileUtils.mkdir_p(File.dirname(target = "#{home}/gems/#{name}-#{version}/lib/#{path}"))
-    File.write(target, text)
-  end
-  FileUtils.mkdir_p("#{home}/specifications")
-  File.write("#{home}/specifications/#{name}-#{version}.gemspec", <<~RUBY)
-    # -*- encoding: utf-8 -*-
-    # stub: #{name} #{version} ruby lib
-    #{"# stub: #{extensions.first}" if extensions.any?}
-    Gem::Specification.new("#{name}", "#{version}") do |spec|
-      spec.executables = ["bundle"] if spec.name == "bundler"
-      spec.extensions = #{extensions}
-      #{needs}.each { |other, versions| spec.add_dependency(other, versions) }
-      spec.required_ruby_version = "#{ruby}"
-    end
-  RUBY
-end
+require_relative "../support/gems"
 
 test "RubyGems is loaded by the first require that needs it" do
   Dir.mktmpdir do |home|
@@ -109,7 +88,8 @@ test "a bundle that another CRuby installed is used, with its extensions put off
   Dir.mktmpdir do |project|
     home = "#{project}/vendor/bundle/ruby/3.1.0"
     install(home, "plain", "1.0", { "plain.rb" => "p :plain" })
-    install(home, "fast", "1.0", { "fast.rb" => "require 'fast/core'", "fast/core.so" => "" }, extensions: ["extconf.rb"], ruby: "< 3.2")
+    install(home, "fast", "1.0", { "fast.rb" => "require 'fast/core'", "fast/core.so" => "" }, extensions: ["extconf.rb"])
+    mark_built(home, "3.1.0", "fast-1.0")
     File.write("#{project}/Gemfile", <<~RUBY)
       source "https://rubygems.org"
       ruby "3.1.2"
@@ -123,7 +103,7 @@ test "a bundle that another CRuby installed is used, with its extensions put off
         specs:
           fast (1.0)
           plain (1.0)
-          stringio (3.0.1)
+          stringio (3.2.0)
 
       PLATFORMS
         ruby
@@ -146,46 +126,7 @@ test "a bundle that another CRuby installed is used, with its extensions put off
     assert_equal %(:plain\n"a"\n), out, err
     assert_equal lock, File.read("#{project}/Gemfile.lock")
     assert_match "The Gemfile asks for ruby 3.1.2", err
-    assert_match %r{fast-1\.0/lib/fast/core\.so: it is not a shared library}, err
-  end
-end
-
-def lock_built_in_gem(project, name, variants, platform)
-  File.write("#{project}/Gemfile", %(source "file://#{project}/repository"\ngem "#{name}"\n))
-  specs = variants.map { |variant| "    #{name} (#{variant})\n#{"      mini_portile2 (~> 2.8.0)\n" unless variant.include?('-')}" }
-  specs.unshift("    mini_portile2 (2.8.9)\n") if specs.any?(/mini_portile2/)
-  File.write("#{project}/Gemfile.lock", <<~TEXT)
-    GEM
-      remote: file://#{project}/repository/
-      specs:
-    #{specs.join}
-    PLATFORMS
-      #{platform}
-
-    DEPENDENCIES
-      #{name}
-
-    BUNDLED WITH
-       2.6.0
-  TEXT
-  { "BUNDLE_GEMFILE" => "#{project}/Gemfile", "BUNDLE_PATH" => "vendor/bundle", "BUNDLE_FROZEN" => "true", "HOME" => project }
-end
-
-test "a built-in gem stands in for any locked version and platform, and is never fetched or compiled" do
-  linux = "#{RbConfig::CONFIG['host_cpu']}-linux-gnu"
-  { ["2.0.1"] => "ruby", ["99.0-#{linux}"] => linux }.each do |variants, platform|
-    Dir.mktmpdir do |project|
-      env = lock_built_in_gem(project, "bcrypt", variants, platform)
-      install(env["GEM_PATH"] = "#{project}/system", "bundler", "99.0", { "bundler.rb" => "abort 'switched'" })
-      out, err, = run_ruby(<<~RUBY, env:)
-        ARGV.replace(%w[install --quiet])
-        load Gem.activate_bin_path("bundler", "bundle", ">= 0.a")
-        Bundler.require
-        p BCrypt::Engine.generate_salt(4)[2]
-      RUBY
-      assert_equal %("a"\n), out, err
-      assert_equal [], Dir.glob("#{project}/vendor/**/*.gem*")
-    end
+    assert_match %r{fast-1\.0/lib/fast/core\.so: it (is not a shared library|was built for Ruby 3.1)}, err
   end
 end
 

@@ -34,6 +34,21 @@ bool gems_activate_for(value name)
     return is_truthy(CALL(constant_get(class_object, SYM("Gem"), CONSTANT_OWN), "try_activate", name));
 }
 
+/* Prong::Gems, or nil if $LOAD_PATH has lost it. */
+static value installed_gems(void)
+{
+    if (is_nil(load_path_find(string_from_text("prong/installed_gems.rb"))))
+        return VALUE_NIL;
+    feature_require(string_from_text("prong/installed_gems"));
+    return constant_get(constant_get(class_object, SYM("Prong"), CONSTANT_OWN), SYM("Gems"), CONSTANT_OWN);
+}
+
+bool gems_stand_in_for(value path)
+{
+    value gems = installed_gems();
+    return !is_nil(gems) && is_truthy(CALL(gems, "stands_in_for_binary?", path));
+}
+
 /* A quick test, which lets some other files through. */
 static bool may_be_shipped(value path)
 {
@@ -47,11 +62,11 @@ bool gems_activate_instead_of(value name, value path)
     /* RubyGems, and Bundler's choice of versions, must not be disturbed while they load. */
     const char *feature = string_to_text(name);
     if (strncmp(feature, "rubygems", strlen("rubygems")) == 0 || strncmp(feature, "bundler", strlen("bundler")) == 0 ||
-        !(can_load_rubygems() || rubygems_has_taken_over()) ||
-        is_nil(load_path_find(string_from_text("prong/installed_gems.rb"))))
+        !(can_load_rubygems() || rubygems_has_taken_over()))
         return false;
-    feature_require(string_from_text("prong/installed_gems"));
-    value gems = constant_get(constant_get(class_object, SYM("Prong"), CONSTANT_OWN), SYM("Gems"), CONSTANT_OWN);
+    value gems = installed_gems();
+    if (is_nil(gems))
+        return false;
     value answer = CALL(gems, "activate_preferred", path);
     may_prefer_installed &= !is_nil(answer);
     return is_truthy(answer);

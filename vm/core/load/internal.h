@@ -9,6 +9,8 @@
 /* load_path.c */
 
 void load_path_define(void);
+/* Whether the file is one of those in vm/lib/std. */
+bool load_path_is_own_file(value path);
 bool load_path_includes(const char *directory, long length);
 /* Whether the path is absolute or starts with "./", "../" or "~", and so is not looked for in $LOAD_PATH. */
 bool load_path_is_explicit(value path);
@@ -38,5 +40,7 @@ void gems_prepare_for(value name);
 bool gems_activate_for(value name);
 /* Given the file that `require` has found, returns whether a newer installed copy of its gem is now on $LOAD_PATH. */
 bool gems_activate_instead_of(value name, value path);
+/* Whether the binary at `path` belongs to a version of a gem that a built-in library stands in for. */
+bool gems_stand_in_for(value path);
 
 #endif

@@ -15,6 +15,8 @@ static value directories;
 static value directory_set;
 /* The working directory at that time, if any entry depends on it; else nil. */
 static value snapshot_directory;
+/* The first of the standard folders. */
+static const char *own_directory;
 
 value load_path_array(void)
 {
@@ -25,6 +27,11 @@ static bool has_prefix(value path, const char *prefix)
 {
     long length = (long)strlen(prefix);
     return string_length(path) >= length && memcmp(string_bytes(path), prefix, length) == 0;
+}
+
+bool load_path_is_own_file(value path)
+{
+    return has_prefix(path, own_directory) && string_bytes(path)[strlen(own_directory)] == '/';
 }
 
 bool load_path_has_suffix(value path, const char *suffix)
@@ -184,6 +191,7 @@ value load_path_split(value entries, const char *list)
 
 static void add_standard_directory(const char *directory, void *unused)
 {
+    own_directory = own_directory ? own_directory : directory;
     value entry = string_from_text(directory);
     /* RubyGems puts a gem's folders before the first entry that has this mark. */
     field_set(entry, SYM("@gem_prelude_index"), entry);

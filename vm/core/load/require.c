@@ -23,6 +23,8 @@ struct resolution {
 
 /* From each feature that is being loaded to [its Mutex, the number of threads that hold or await it]. */
 static value loading;
+/* The path of each binary that `require` has tried to load. */
+static value required_binaries;
 
 static value with_suffix(value name, const char *suffix)
 {
@@ -56,12 +58,19 @@ static struct resolution resolve_ruby(value file, bool skip_loaded)
     return (struct resolution){.kind = is_nil(path) ? FEATURE_MISSING : FEATURE_RUBY, .feature = path};
 }
 
+/* The binary on $LOAD_PATH that takes the place of a built-in library, or nil. */
+static value find_replacement(value library)
+{
+    value path = load_path_find(library);
+    return is_nil(path) || gems_stand_in_for(path) ? VALUE_NIL : path;
+}
+
 static struct resolution resolve_library(value library, bool skip_loaded)
 {
     if (skip_loaded && features_include(library))
         return (struct resolution){.kind = FEATURE_LOADED};
     const struct extension *extension = find_extension(library);
-    if (extension)
+    if (extension && is_nil(find_replacement(library)))
         return (struct resolution){FEATURE_NATIVE, message_format("%s.so", extension->name), extension, VALUE_NIL};
     value path = load_path_find(library);
     return (struct resolution){.kind = is_nil(path) ? FEATURE_MISSING : FEATURE_FOREIGN, .feature = path};
@@ -75,7 +84,10 @@ static struct resolution resolve(value name, bool skip_loaded)
     if (skip_loaded && load_path_is_explicit(name) && features_include(with_suffix(name, ".rb")))
         return (struct resolution){.kind = FEATURE_LOADED};
     struct resolution resolution = resolve_ruby(with_suffix(path, ".rb"), skip_loaded);
-    if (resolution.kind == FEATURE_MISSING && !load_path_has_suffix(path, ".rb"))
+    /* Prong has some libraries in Ruby that are binaries on CRuby. */
+    bool is_replaced = resolution.kind == FEATURE_RUBY && load_path_is_own_file(resolution.feature) &&
+                       !is_nil(find_replacement(with_suffix(path, ".so")));
+    if ((resolution.kind == FEATURE_MISSING || is_replaced) && !load_path_has_suffix(path, ".rb"))
         resolution = resolve_library(with_suffix(path, ".so"), skip_loaded);
     if (resolution.kind == FEATURE_MISSING && skip_loaded && features_include(path))
         resolution.kind = FEATURE_LOADED;
@@ -96,6 +108,8 @@ static value load_once_locked(void *data)
     mutex_lock(array_at(resolution->lock, 0));
     if (was_loaded(resolution))
         return VALUE_FALSE;
+    if (resolution->kind == FEATURE_FOREIGN)
+        array_push(required_binaries, resolution->feature);
     if (resolution->kind == FEATURE_NATIVE)
         resolution->extension->initialize();
     else if (resolution->kind == FEATURE_FOREIGN)
@@ -258,7 +272,13 @@ static value specifications(value self, int argc, const value *argv)
     return string_from_text(library_path_specifications());
 }
 
+static value required_extensions(value self, int argc, const value *argv)
+{
+    return array_from_values(array_length(required_binaries), array_items(required_binaries));
+}
+
 static const struct builtin installation_methods[] = {
+    {"required_extensions", required_extensions, 0, 0, 0},
     {"ruby_executable", ruby_executable, 0, 0, 0},
     {"specifications", specifications, 0, 0, 0},
     {0},
@@ -273,7 +293,9 @@ void load_set_extensions(const struct extension *list, void (*loader)(value path
 void load_initialize(void)
 {
     gc_add_root(&loading);
+    gc_add_root(&required_binaries);
     loading = hash_new(0);
+    required_binaries = array_new(0);
     load_path_define();
     features_define();
     define_module_functions(module_kernel, kernel_functions);

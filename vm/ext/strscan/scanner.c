@@ -6,8 +6,6 @@
 #include "vm/core/numeric/numeric.h"
 
 /* The release of the gem whose Ruby half goes with this. */
-#define STRSCAN_VERSION "3.1.6"
-
 enum {
     INSPECTED_BYTES = 5
 };
@@ -480,9 +478,9 @@ void strscan_initialize(void)
     error_scan = class_define(klass, "Error", error_standard);
     if (!constant_is_defined(class_object, SYM("ScanError"), CONSTANT_OWN))
         constant_define(class_object, "ScanError", error_scan);
-    constant_define(klass, "Version", object_freeze(string_from_text(STRSCAN_VERSION)));
     define_methods(klass, methods);
     scanner_captures_define(klass);
     define_singleton_methods(klass, (const struct builtin[]){{"must_C_version", scanner_must_c_version, 0, 0, 0}, {0}});
+    feature_require(string_from_text("prong/strscan_release"));
     feature_require(string_from_text("strscan/strscan"));
 }

@@ -13,22 +13,18 @@ module Prong
         end
       end
 
-      module MatchMetadata
-        # A precompiled gem accepts only the versions that its extensions were built for, and may never be used.
-        def matches_current_ruby? = true
-      end
-
       module SelfManager
         # It would replace the process to run the version of Bundler that wrote the lock.
         def restart_with_locked_bundler_if_needed; end
       end
 
       module LazySpecification
+        # The version that ships with Prong counts as installed, whichever platform's variant is locked.
         def materialize_for_installation
-          return super unless BUILT_IN.include?(name) && source.is_a?(::Bundler::Source::Rubygems)
+          return super unless source.is_a?(::Bundler::Source::Rubygems) && Gems.ships_built_in?(name, version)
 
           Gems.default_specification(name, version).tap do |stand_in|
-            stand_in.dependencies.concat(dependencies.reject { |dependency| BUILD_TOOLS.include?(dependency.name) })
+            stand_in.dependencies.concat(dependencies)
             stand_in.source = source.extend(StandInSource)
           end
         end
@@ -38,7 +34,21 @@ module Prong
       module StandInSource
         private
 
-        def cached_built_in_gem(specification, **) = BUILT_IN.include?(specification.name) ? nil : super
+        def cached_built_in_gem(spec, **) = Gems.ships_built_in?(spec.name, spec.version) ? nil : super
+      end
+
+      module Runtime
+        private
+
+        # A built-in library loads without RubyGems' knowledge. As on CRuby, it is then too late for another version.
+        def check_for_activated_spec!(spec)
+          Gem.loaded_specs[spec.name] ||= Gems.loaded_default(spec.name) if Gems.built_in_loaded?(spec.name)
+          super
+        end
+      end
+
+      module StubSpecification
+        def missing_extensions? = !Gems.stands_in?(name, version) && super
       end
 
       module Settings
@@ -59,7 +69,7 @@ module Prong
         end
       end
 
-      ADAPTED = %i[Definition LazySpecification MatchMetadata SelfManager Settings].freeze
+      ADAPTED = %i[Definition LazySpecification Runtime SelfManager Settings StubSpecification].freeze
 
       def self.extended(bundler)
         ADAPTED.each { |name| adapt(bundler, name) if bundler.const_defined?(name, false) }

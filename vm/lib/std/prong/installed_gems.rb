@@ -5,11 +5,45 @@ module Prong
   module Gems
     API_VERSION = RUBY_VERSION.sub(/\d+\z/, "0").freeze
 
-    # Gems with a C extension that Prong has its own version of. It stands in for whichever version is asked for.
-    BUILT_IN = %w[
-      bcrypt bigdecimal cgi date digest erb etc fcntl io-console io-nonblock io-wait json monitor openssl pathname pg prism
-      psych set sqlite3 stringio strscan zlib
-    ].freeze
+    # The gems whose extension Prong has built in, each with the versions that it stands in for, and the features that it
+    # provides. The version that ships with Prong need not be installed. Another of these versions keeps its own Ruby
+    # files, and any version that is not listed loads its own extension.
+    BUILT_IN = {
+      "bcrypt" => ["3.1.22".."3.1.22", %w[bcrypt_ext.so]],
+      "bigdecimal" => ["4.0.1".."4.0.1", %w[bigdecimal.so]],
+      "cgi" => ["0.5.2".."0.5.2", %w[cgi/escape.so]],
+      "date" => ["3.5.1".."3.5.1", %w[date/formatter.so]],
+      "digest" => ["3.2.1".."3.2.1", %w[digest.so]],
+      "erb" => ["6.0.0".."6.0.7", %w[erb/escape.so]],
+      "etc" => ["1.4.6".."1.4.6", %w[etc.so]],
+      "fcntl" => ["1.3.0".."1.3.0", %w[fcntl.so]],
+      "io-console" => ["0.8.2".."0.8.2", %w[io/console.so]],
+      "io-nonblock" => ["0.3.2".."0.3.2", []],
+      "io-wait" => ["0.4.0".."0.4.0", []],
+      "json" => ["2.18.0".."2.19.9", %w[json/ext/parser.so json/ext/generator.so]],
+      "openssl" => ["4.0.2".."4.0.2", %w[openssl.so]],
+      "prism" => ["1.8.1".."1.8.1", %w[prism/prism.so]],
+      "psych" => ["5.3.1".."5.3.1", %w[psych.so]],
+      "stringio" => ["3.2.0".."3.2.0", %w[stringio.so]],
+      "strscan" => ["3.1.3".."3.1.8", %w[strscan.so]],
+      "zlib" => ["3.2.3".."3.2.3", %w[zlib.so]]
+    }.freeze
+
+    def self.stands_in?(name, version)
+      versions, = BUILT_IN[name]
+      return false unless versions && /\A\d+(\.\d+)*\z/.match?(version.to_s)
+
+      first, last, asked = [versions.begin, versions.end, version.to_s].map { it.split(".").map(&:to_i) }
+      (first..last).cover?(asked)
+    end
+
+    # `require` calls this when it has found a binary with the name of a built-in library. A gem from Git or a local
+    # path has no version in its folder's name, and may differ from every release.
+    def self.stands_in_for_binary?(path)
+      path.scrub.scan(%r{/([a-z-]+)-(\d[\w.]*)(?:-[\w-]+)?(?=/)}).any? { |name, version| stands_in?(name, version) }
+    end
+
+    def self.built_in_loaded?(name) = BUILT_IN.key?(name) && $LOADED_FEATURES.intersect?(BUILT_IN[name].last)
 
     # The gem folders of the `ruby` on PATH, and the ones that distributions use.
     def self.cruby_directories
@@ -42,7 +76,7 @@ module Prong
     # The versions of the installed gems that are newer than the shipped ones. CRuby ships no Rack, so any Rack counts.
     def self.preferred
       @preferred ||= begin
-        shipped = newest_versions([Installation.specifications]).except(*BUILT_IN, "bundler", "rubygems-update")
+        shipped = newest_versions([Installation.specifications]).except(*BUILT_IN.keys, "pathname", "set", "bundler", "rubygems-update")
         installed = newest_versions(homes.map { |home| "#{home}/specifications" })
         installed.slice(*shipped.keys).select { |name, version| (version <=> shipped[name]).then { name == "rack" ? it != 0 : it > 0 } }
       end

@@ -53,6 +53,15 @@ module Prong
         paths.split.each { |target| reporting("warmup #{target}") { WarmUp.request(application, @environment_template, target) } }
       end
 
+      # For `prong check`, whether or not the application has loaded.
+      def check_gems
+        return unless $LOADED_FEATURES.any?(%r{/bundler/setup\.rb\z})
+
+        require_relative "server/gem_check"
+        blocking = GemCheck.new(::Bundler.definition, ENV.fetch("RACK_ENV")).report
+        raise LoadError, "the application needs gems that cannot load: #{blocking.join(', ')}", [] if blocking.any?
+      end
+
       def before_fork = run_hooks(:before_fork)
 
       def close_databases = SequelDatabases.close

@@ -1,13 +1,11 @@
 # frozen_string_literal: true
 
 require "prong/installed_gems"
+require "prong/extension_builder"
 
 # RubyGems loads this file, by the name in RUBY_ENGINE. It makes Prong use the gems that were installed for CRuby.
 module Prong
   module Gems
-    # What they depend on only to build the extension.
-    BUILD_TOOLS = %w[mini_portile2].freeze
-
     # The default gems of CRuby 4.0 that have no gemspec here. Other gems depend on them, so they count as installed;
     # those that are not built in are a LoadError when required.
     UNLISTED = {
@@ -22,15 +20,25 @@ module Prong
       end
     end
 
-    def self.extension_directories(home)
-      (@extension_directories ||= {})[home] ||=
-        Dir.glob("extensions/*/*/*", base: home).map { |folder| File.join(home, folder) }.group_by { |path| File.basename(path) }
+    def self.shipped_specification(name) = Gem::Specification.default_stubs("#{name}-[0-9]*.gemspec").first&.to_spec
+
+    def self.ships_built_in?(name, version) = BUILT_IN.key?(name) && shipped_specification(name).version == version
+
+    # The specification of the copy that ships with Prong, if a part of it has been loaded.
+    def self.loaded_default(name)
+      spec = shipped_specification(name)
+      spec if spec && (built_in_loaded?(name) || $LOADED_FEATURES.any?(shipped_files(name)))
     end
 
-    # The specification of that copy, if a file of it has been loaded.
-    def self.loaded_default(name)
-      stub = Gem::Specification.stubs_for(name).find(&:default_gem?)
-      stub.to_spec if stub && $LOADED_FEATURES.any?(shipped_files(name))
+    # The folders of a gem home that may hold compiled extensions, best first. Those of a bundle that another Ruby
+    # installed count too, so that its other gems run, and an extension says why it cannot load.
+    def self.extension_folders(home)
+      (@extension_folders ||= {})[home] ||= begin
+        usual = File.join(home, "extensions", Gem::Platform.local.to_s, API_VERSION)
+        version = File.basename(home)[/\A\d+\.\d+\.0\z/] || API_VERSION
+        found = Dir.glob("extensions/#{Gem::Platform.local.cpu}-linux{,-gnu}/#{version}{,-static}", base: home)
+        found.map { |folder| File.join(home, folder) } | [usual]
+      end
     end
 
     module Defaults
@@ -39,7 +47,7 @@ module Prong
 
       # A gem that searches for its plugins must not find those of the shipped copy that it has replaced.
       def find_files(*)
-        installed = loaded_specs.values.reject(&:default_gem?).map(&:name) - BUILT_IN
+        installed = loaded_specs.values.reject(&:default_gem?).map(&:name)
         super.grep_v(Regexp.union(installed.map { |name| Gems.shipped_files(name) }))
       end
 
@@ -61,15 +69,12 @@ module Prong
       end
     end
 
-    module Specification
-      # An extension is an error only when it is required.
-      def missing_extensions? = false
+    module Extensions
+      def missing_extensions? = !Gems.stands_in?(name, version) && super
 
-      # With the folder that CRuby built an extension in, requiring it gives an error that says why it cannot load.
-      def full_require_paths
-        return [] if BUILT_IN.include?(name)
-
-        super | (loaded_from ? Gems.extension_directories(base_dir).fetch(full_name, []) : [])
+      def extensions_dir
+        folders = Gems.extension_folders(base_dir)
+        folders.find { |folder| File.exist?("#{folder}/#{full_name}/gem.build_complete") } || folders.first
       end
     end
 
@@ -79,15 +84,15 @@ module Prong
 
     module Activation
       # Files of the standard library load without RubyGems' knowledge. Another copy must not be mixed with them.
-      def activate_dependencies
-        (runtime_dependencies.map(&:name) - BUILT_IN - Gem.loaded_specs.keys).each { |name| Gems.loaded_default(name)&.activate }
+      def activate
+        Gem.loaded_specs[name] ||= Gems.loaded_default(name) if !default_gem? && Gems.built_in_loaded?(name)
         super
       end
-    end
 
-    module Stub
-      # Bundler asks the stub, and ignores a gem whose extensions are not built.
-      def extensions = []
+      def activate_dependencies
+        (runtime_dependencies.map(&:name) - Gem.loaded_specs.keys).each { |name| Gems.loaded_default(name)&.activate }
+        super
+      end
     end
 
     # Bundler has no hook like this file, so its parts are adapted as they are defined.
@@ -107,8 +112,15 @@ end
 
 Gem.singleton_class.prepend(Prong::Gems::Defaults)
 Gem::Specification.singleton_class.prepend(Prong::Gems::Specifications)
-Gem::Specification.prepend(Prong::Gems::Specification, Prong::Gems::Commands, Prong::Gems::Activation)
-Gem::StubSpecification.prepend(Prong::Gems::Specification, Prong::Gems::Stub)
+Gem::Specification.prepend(Prong::Gems::Extensions, Prong::Gems::Commands, Prong::Gems::Activation)
+Gem::StubSpecification.prepend(Prong::Gems::Extensions)
+
+# RubyGems fills this class in when it first has something to build.
+module Gem::Ext
+  class Builder
+    prepend Prong::Gems::ExtensionBuilder
+  end
+end
 
 if defined?(Bundler)
   require "prong/bundler_adapter"
