@@ -73,6 +73,40 @@ CAPI value rb_dir_getwd(void)
     return BUILTIN(capi_find_constant("Dir"), "pwd");
 }
 
+/* The parts of a path. No encoding that a path may have uses the byte of "/" inside another character. */
+
+CAPI const char *rb_enc_path_next(const char *path, const char *end, rb_encoding *encoding)
+{
+    while (path < end && *path != '/')
+        path++;
+    return path;
+}
+
+/* Only Windows has prefixes. */
+CAPI const char *rb_enc_path_skip_prefix(const char *path, const char *end, rb_encoding *encoding)
+{
+    return path;
+}
+
+/* Where the separators at its end begin. A path that starts with one keeps that. */
+CAPI const char *rb_enc_path_end(const char *path, const char *end, rb_encoding *encoding)
+{
+    while (end > path + 1 && end[-1] == '/')
+        end--;
+    return end;
+}
+
+/* The start of the last run of separators that has a name after it, or NULL. */
+CAPI const char *rb_enc_path_last_separator(const char *path, const char *end, rb_encoding *encoding)
+{
+    while (end > path && end[-1] == '/')
+        end--;
+    const char *separator = memrchr(path, '/', (size_t)(end - path));
+    while (separator && separator > path && separator[-1] == '/')
+        separator--;
+    return separator;
+}
+
 /* Searching the load path */
 
 CAPI value rb_find_file(value name)

@@ -73,8 +73,7 @@ struct conversion {
 
 static struct conversion conversion_for(struct io_encodings encodings)
 {
-    rb_encoding *external =
-        encodings.external == NO_ENCODING ? NULL : capi_encoding(encodings.external);
+    rb_encoding *external = encodings.external == NO_ENCODING ? NULL : capi_encoding(encodings.external);
     if (encodings.internal == NO_ENCODING)
         return (struct conversion){external, NULL, 0, encodings.options};
     return (struct conversion){capi_encoding(encodings.internal), external, 0, encodings.options};
@@ -101,8 +100,7 @@ CAPI void rb_io_extract_modeenc(value *access, value *permissions, value options
     *conversion = conversion_for(parsed.encodings);
 }
 
-CAPI int rb_io_extract_encoding_option(value options, rb_encoding **result,
-                                       rb_encoding **source, int *mode)
+CAPI int rb_io_extract_encoding_option(value options, rb_encoding **result, rb_encoding **source, int *mode)
 {
     if (is_nil(options))
         return false;

@@ -150,6 +150,22 @@ test "files and paths" do
   assert_equal 1234, c(:rb_stat_new, "v:s", figures).size
 end
 
+test "the parts of a path" do
+  encoding = c(:rb_utf8_encoding, "l:")
+  {"" => [0, 0, nil], "/" => [0, 1, nil], "a" => [1, 1, nil], "/a" => [0, 2, 0], "ab//c//" => [2, 5, 2]}.each do |path, offsets|
+    start = Probe.word_of("s", path)
+    found = %i[rb_enc_path_next rb_enc_path_end rb_enc_path_last_separator].map do |name|
+      c(name, "l:sll", path, start + path.size, encoding).nonzero?&.-(start)
+    end
+    assert_equal offsets, found, path
+  end
+end
+
+test "searching the load path" do
+  assert_equal File.expand_path(__FILE__), c(:rb_find_file, "v:v", File.expand_path(__FILE__))
+  assert_equal false, c(:rb_find_file, "v:v", "no/such/file.rb")
+end
+
 test "processes" do
   pid = c(:rb_spawn, "n:la", 1, ["exit 3"])
   status = "\0".b * 4
