@@ -1,5 +1,5 @@
 /* The variables that hold the core classes. */
-#include "vm/capi/encoding.h"
+#include "vm/capi/internal.h"
 
 #define CLASSES(X) \
     X(rb_cArray, "Array") \
@@ -103,5 +103,4 @@ void capi_classes_prepare(void)
 #define SET_VARIABLE(variable, path) variable = capi_keep(capi_find_constant(path));
     CLASSES(SET_VARIABLE)
     rb_eFatal = error_fatal;
-    capi_encodings_prepare();
 }

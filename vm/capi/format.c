@@ -56,8 +56,6 @@ static void append_value(value result, const struct conversion *conversion, valu
 {
     bool inspects = strchr(conversion->flags, '+');
     value text = inspects ? value_inspect(object) : value_to_s(object);
-    if (inspects && (object == class_nil || object == class_true || object == class_false))
-        text = string_from_text(object == class_nil ? "nil" : object == class_true ? "true" : "false");
     int encoding = encoding_compatible(result, text);
     if (string_encoding(result) == ENCODING_BINARY && encoding_is_ascii_compatible(string_encoding(text)))
         encoding =

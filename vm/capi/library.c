@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 
 #include "vm/capi/binary.h"
+#include "vm/capi/encoding.h"
 #include "vm/capi/exports.h"
 #include "vm/capi/internal.h"
 #include "vm/capi/io.h"
@@ -27,6 +28,7 @@ static void prepare_once(void)
     symbols_delay_sweeping();
     capi_gc_prepare();
     capi_classes_prepare();
+    capi_encodings_prepare();
     capi_io_prepare();
     capi_globals_prepare();
     is_prepared = true;

@@ -235,7 +235,9 @@ CAPI void rb_econv_check_error(struct converter *converter)
 CAPI value rb_econv_append(struct converter *converter, const char *bytes, long length, value output, int flags)
 {
     output = is_nil(output) ? string_with_capacity(length, ENCODING_BINARY) : output;
+    int encoding = string_encoding(output);
     run(converter, string_new(bytes, length, ENCODING_BINARY), output, VALUE_NIL, flags);
+    string_set_encoding(output, encoding);
     rb_econv_check_error(converter);
     return output;
 }
