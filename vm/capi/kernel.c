@@ -4,6 +4,7 @@
 
 #include "vm/capi/internal.h"
 #include "vm/core/load/load.h"
+#include "vm/ext/digest_plugin.h"
 
 value rb_binding_new(void);
 value rb_protect(value (*function)(value data), value data, int *tag);
@@ -103,6 +104,8 @@ CAPI int rb_feature_provided(const char *feature, const char **loading)
 /* NULL unless that extension's binary is loaded. A built-in library has none. */
 CAPI void *rb_ext_resolve_symbol(const char *feature, const char *symbol)
 {
+    if (strcmp(symbol, "rb_digest_wrap_metadata") == 0)
+        return (void *)digest_plugin_wrap;
     const char *extension = strrchr(basename(feature), '.');
     value path = load_path_find(message_format(extension ? "%s" : "%s.so", feature));
     void *library = is_nil(path) ? NULL : dlopen(string_to_text(path), RTLD_LAZY | RTLD_NOLOAD);

@@ -1,10 +1,11 @@
 /* The native half of digest. Digest::Instance builds everything on `update`, `finish` and `reset`, which any class may
- * supply; Digest::Base supplies them from OpenSSL. */
+ * supply; Digest::Base supplies them from OpenSSL, or from an extension's algorithm. */
 
 #include <openssl/evp.h>
 
 #include "vm/core/load/load.h"
 #include "vm/core/runtime.h"
+#include "vm/ext/digest_plugin.h"
 
 static value hexadecimal_of(value bytes)
 {
@@ -138,11 +139,15 @@ struct digester {
     EVP_MD_CTX *context;
     const EVP_MD *algorithm;
     bool started; /* Starting costs as much as a short digest, so it waits for the first use. */
+    /* An extension's algorithm has these in place of the three above. */
+    const struct digest_plugin *plugin;
+    void *plugin_state;
 };
 
 static void free_digester(void *native)
 {
     EVP_MD_CTX_free(((struct digester *)native)->context);
+    free(((struct digester *)native)->plugin_state);
 }
 
 static const struct native_type digester_type = {.name = "Digest::Base", .cleanup = free_digester};
@@ -153,7 +158,7 @@ static void check(bool succeeded)
         error_raise(error_runtime, "OpenSSL could not compute the digest");
 }
 
-/* Fetched at first use, since that loads OpenSSL's providers. */
+/* Fetched at first use, since that loads OpenSSL's providers. NULL for a class that is not one of ours. */
 static const EVP_MD *algorithm_of(value klass)
 {
     for (int i = 0; i < ALGORITHM_COUNT; i++) {
@@ -165,14 +170,34 @@ static const EVP_MD *algorithm_of(value klass)
             error_raise(error_not_implemented, "this system's OpenSSL does not provide %s", algorithm_names[i]);
         return algorithms[i];
     }
+    return NULL;
+}
+
+static void start_plugin(const struct digester *digester)
+{
+    if (digester->plugin->start(digester->plugin_state) != 1)
+        error_raise(error_runtime, "Digest initialization failed");
+}
+
+static value allocate_for_plugin(value klass)
+{
     if (klass == class_base)
         error_raise(error_not_implemented, "Digest::Base is an abstract class");
-    error_raise(error_runtime, "Digest::Base cannot be directly inherited in Ruby");
+    const struct digest_plugin *plugin = digest_plugin_of(klass);
+    if (!plugin)
+        error_raise(error_runtime, "Digest::Base cannot be directly inherited in Ruby");
+    struct digester *digester = native_new(klass, &digester_type, sizeof *digester);
+    digester->plugin = plugin;
+    digester->plugin_state = memory_allocate_zeroed(1, plugin->state_size);
+    start_plugin(digester);
+    return (value)digester;
 }
 
 static value allocate_digester(value klass)
 {
     const EVP_MD *algorithm = algorithm_of(klass);
+    if (!algorithm)
+        return allocate_for_plugin(klass);
     struct digester *digester = native_new(klass, &digester_type, sizeof *digester);
     digester->algorithm = algorithm;
     digester->context = EVP_MD_CTX_new();
@@ -198,9 +223,12 @@ static EVP_MD_CTX *started_context(value self)
 static value base_initialize_copy(value self, int argc, const value *argv)
 {
     object_check_frozen(self);
-    if (digester_of(self)->algorithm != digester_of(argv[0])->algorithm)
-        error_raise(error_runtime, "different algorithms");
-    if (self != argv[0])
+    const struct digest_plugin *plugin = digester_of(self)->plugin;
+    if (digester_of(self)->algorithm != digester_of(argv[0])->algorithm || plugin != digester_of(argv[0])->plugin)
+        error_raise(error_type, "different algorithms");
+    if (plugin)
+        memmove(digester_of(self)->plugin_state, digester_of(argv[0])->plugin_state, plugin->state_size);
+    else if (self != argv[0])
         check(EVP_MD_CTX_copy_ex(digester_of(self)->context, started_context(argv[0])));
     digester_of(self)->started = digester_of(argv[0])->started;
     return self;
@@ -209,18 +237,34 @@ static value base_initialize_copy(value self, int argc, const value *argv)
 static value base_reset(value self, int argc, const value *argv)
 {
     digester_of(self)->started = false;
+    if (digester_of(self)->plugin)
+        start_plugin(digester_of(self));
     return self;
 }
 
 static value base_update(value self, int argc, const value *argv)
 {
     value text = string_argument(argv[0]);
-    check(EVP_DigestUpdate(started_context(self), string_bytes(text), string_length(text)));
+    const struct digester *digester = digester_of(self);
+    if (digester->plugin)
+        digester->plugin->update(digester->plugin_state, string_bytes(text), (size_t)string_length(text));
+    else
+        check(EVP_DigestUpdate(started_context(self), string_bytes(text), string_length(text)));
     return self;
+}
+
+static value finish_plugin(const struct digester *digester)
+{
+    value digest = string_new(NULL, (long)digester->plugin->digest_length, ENCODING_BINARY);
+    digester->plugin->finish(digester->plugin_state, string_bytes(digest));
+    start_plugin(digester);
+    return digest;
 }
 
 static value base_finish(value self, int argc, const value *argv)
 {
+    if (digester_of(self)->plugin)
+        return finish_plugin(digester_of(self));
     unsigned char digest[EVP_MAX_MD_SIZE];
     unsigned length = 0;
     check(EVP_DigestFinal_ex(started_context(self), digest, &length));
@@ -230,12 +274,14 @@ static value base_finish(value self, int argc, const value *argv)
 
 static value base_digest_length(value self, int argc, const value *argv)
 {
-    return fixnum(EVP_MD_get_size(digester_of(self)->algorithm));
+    const struct digester *digester = digester_of(self);
+    return fixnum(digester->plugin ? (long)digester->plugin->digest_length : EVP_MD_get_size(digester->algorithm));
 }
 
 static value base_block_length(value self, int argc, const value *argv)
 {
-    return fixnum(EVP_MD_get_block_size(digester_of(self)->algorithm));
+    const struct digester *digester = digester_of(self);
+    return fixnum(digester->plugin ? (long)digester->plugin->block_length : EVP_MD_get_block_size(digester->algorithm));
 }
 
 static const struct builtin module_functions[] = {
