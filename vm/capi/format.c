@@ -1,4 +1,5 @@
 /* printf with PRIsVALUE, which is "li" and a vertical tab: a value's to_s, or with the flag `+` its inspect. */
+#include <math.h>
 #include <stdio.h>
 
 #include "vm/capi/internal.h"
@@ -71,6 +72,15 @@ static void append_value(value result, const struct conversion *conversion, valu
         string_set_encoding(result, encoding);
 }
 
+/* CRuby writes "Inf" and "NaN" whatever the conversion's case. */
+static void append_double(value result, const char *format, int width, int precision, double number)
+{
+    long start = string_length(result);
+    append_printed(result, format, width, precision, number);
+    if (!isfinite(number))
+        memcpy(strpbrk(string_bytes(result) + start, "iInN"), isnan(number) ? "NaN" : "Inf", 3);
+}
+
 static void append_conversion(value result, const struct conversion *conversion, va_list *arguments)
 {
     char format[sizeof "%*.*" + sizeof *conversion];
@@ -82,7 +92,7 @@ static void append_conversion(value result, const struct conversion *conversion,
     else if (strchr("aAeEfFgG", conversion->kind) && conversion->size[0] == 'L')
         append_printed(result, format, width, precision, va_arg(*arguments, long double));
     else if (strchr("aAeEfFgG", conversion->kind))
-        append_printed(result, format, width, precision, va_arg(*arguments, double));
+        append_double(result, format, width, precision, va_arg(*arguments, double));
     else if (!strchr("cdiouxX", conversion->kind))
         string_append_bytes(result, &conversion->kind, 1);
     else if (conversion->size[0] && conversion->size[0] != 'h')

@@ -46,8 +46,6 @@ static value with_fresh_view(value object)
 CAPI value rb_io_taint_check(value object)
 {
     object_check_frozen(object);
-    /* The caller is about to load the word at 16, whatever the object is. */
-    native_get(object, &io_type);
     return with_fresh_view(object);
 }
 

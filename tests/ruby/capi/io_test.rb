@@ -173,3 +173,9 @@ test "processes" do
   assert_equal [3 << 8, 3], [status.unpack1("l"), c(:rb_last_status_get, "v:").exitstatus]
   assert_equal "TERM", c(:ruby_signal_name, "s:l", 15)
 end
+
+test "rb_io_taint_check takes any object that is not frozen, as stringio relies on" do
+  stream = StringIO.new
+  assert_same stream, c(:rb_io_taint_check, "v:v", stream)
+  assert_raises(FrozenError) { c(:rb_io_taint_check, "v:v", Object.new.freeze) }
+end

@@ -162,3 +162,7 @@ end
 test "PRIsVALUE gives to_s, or with a plus inspect" do
   assert_equal 'a "a" NilClass', c(:rb_sprintf, "v:svvv", "%li\v %+li\v %+li\v", "a", "a", NilClass)
 end
+
+test "rb_sprintf spells infinities and NaN as Ruby does" do
+  assert_equal ["i -Inf", "i  Inf", "i  NaN"], [-Float::INFINITY, Float::INFINITY, Float::NAN].map { c(:rb_sprintf, "v:sd", "i %4.0f", it) }
+end

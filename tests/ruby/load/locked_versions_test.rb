@@ -45,6 +45,14 @@ test "a version that a built-in library stands in for keeps its own Ruby files" 
   end
 end
 
+test "a dependency gets the built-in library, not an older installed version" do
+  Dir.mktmpdir do |home|
+    install_compiled(home, "stringio", "3.0.1", {}, "stringio.so")
+    install(home, "plain", "1.0", { "plain.rb" => "require 'stringio'; puts StringIO::VERSION" }, needs: { "stringio" => ">= 0" })
+    assert_equal ["3.2.0\n", ""], run_ruby("require 'plain'", env: { "GEM_PATH" => home }).first(2)
+  end
+end
+
 test "a locked version that is not installed is an error, and so is one that comes after the built-in library" do
   with_project do |project, home|
     env = lock(project, { "stringio" => "99.0" })

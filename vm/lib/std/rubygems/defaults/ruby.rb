@@ -91,7 +91,18 @@ module Prong
 
       def activate_dependencies
         (runtime_dependencies.map(&:name) - Gem.loaded_specs.keys).each { |name| Gems.loaded_default(name)&.activate }
+        runtime_dependencies.each { |dependency| activate_built_in(dependency) }
         super
+      end
+
+      private
+
+      # RubyGems would look for the gem's files among its versions, and so pass over the built-in one for an older one.
+      def activate_built_in(dependency)
+        return if !BUILT_IN.key?(dependency.name) || Gem.loaded_specs.key?(dependency.name)
+
+        newest = dependency.matching_specs(true).max_by(&:version)
+        Gems.shipped_specification(newest.name).activate if newest && Gems.ships_built_in?(newest.name, newest.version)
       end
     end
 
