@@ -6,6 +6,7 @@
 #include "vm/capi/exports.h"
 #include "vm/capi/internal.h"
 #include "vm/capi/io.h"
+#include "vm/capi/thread.h"
 
 void exports_raise_missing(const char *name)
 {
@@ -66,5 +67,6 @@ static const struct builtin installation_methods[] = {
 
 void capi_initialize(void)
 {
+    capi_ractor_initialize();
     define_singleton_methods(module_define(module_define(class_object, "Prong"), "Installation"), installation_methods);
 }

@@ -1,5 +1,9 @@
 /* Ractors. There is only the main one, so a key of its local storage holds the content itself. */
-#include "vm/capi/internal.h"
+#include "vm/capi/thread.h"
+
+enum {
+    SHAREABLE_WHEN_FROZEN = 1 << 8, /* A flag of a foreign_type. */
+};
 
 /* struct rb_ractor_local_storage_type */
 struct storage_type {
@@ -65,6 +69,21 @@ CAPI void *rb_ractor_local_storage_ptr(const struct key *key)
 CAPI void rb_ractor_local_storage_ptr_set(struct key *key, void *pointer)
 {
     key->pointer = pointer;
+}
+
+/* Sharing */
+
+/* ractor_refuses(object): whether it wraps an extension's struct that freezing does not make safe to share. */
+static value ractor_refuses(value self, int argc, const value *argv)
+{
+    if (has_type(argv[0], TYPE_TYPED_DATA))
+        return boolean(!(((struct typed_data *)argv[0])->type->flags & SHAREABLE_WHEN_FROZEN));
+    return boolean(is_foreign(argv[0]));
+}
+
+void capi_ractor_initialize(void)
+{
+    define_primitives((const struct builtin[]){{"ractor_refuses", ractor_refuses, 1, 1, 0}, {0}});
 }
 
 /* The standard streams */

@@ -63,3 +63,25 @@ test "Ractor-local storage keeps its value alive" do
   assert c(:rb_ractor_local_storage_value_lookup, "b:ls", key, "\0".b * 8)
   assert_equal "x" * 100, c(:rb_ractor_local_storage_value, "v:l", key)
 end
+
+Wrapper = Class.new
+c(:rb_undef_alloc_func, "0:v", Wrapper)
+
+# An rb_data_type_t must outlive its objects, so its memory is never freed.
+def wrapped_with_flags(flags)
+  type = c(:ruby_xcalloc, "l:ll", 10, 8)
+  c(:memcpy, "l:lsl", type, [type + 72, *[0] * 7, flags].pack("q*"), 72)
+  c(:rb_data_typed_object_wrap, "v:vll", Wrapper, 0, type)
+end
+
+test "a wrapped struct is made shareable only if its type allows it" do
+  objects = [wrapped_with_flags(0)]
+  # CRuby 4.0.6 crashes on an untyped one.
+  objects << c(:rb_data_object_wrap, "v:vlll", Wrapper, 0, 0, 0) if defined?(Prong)
+  objects.each do |object|
+    assert_raises(Ractor::Error, /can not make shareable/) { Ractor.make_shareable([object]) }
+    refute object.frozen?
+    refute Ractor.shareable?(object.freeze)
+  end
+  assert Ractor.shareable?(Ractor.make_shareable(wrapped_with_flags(1 << 8)))
+end

@@ -32,13 +32,17 @@ class Ractor
     end
 
     def shareable?(object)
-      each_reachable(object) { |part| return false unless part.frozen? }
+      each_reachable(object) { |part| return false if !part.frozen? || Primitive.ractor_refuses(part) }
       true
     end
 
     def make_shareable(object, copy: false)
       object = Marshal.load(Marshal.dump(object)) if copy && !shareable?(object)
-      each_reachable(object) { |part| dynamic(part).freeze.freeze unless part.frozen? }
+      each_reachable(object) do |part|
+        raise Error, "can not make shareable object for #{dynamic(part).inspect}" if Primitive.ractor_refuses(part)
+
+        dynamic(part).freeze.freeze unless part.frozen?
+      end
       object
     end
 
