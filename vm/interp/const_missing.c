@@ -9,6 +9,9 @@ static value refused_name;
 
 value constant_missing(value module, value name, struct module *private_owner)
 {
+    /* RubyVM is not a constant, so that `defined?` does not find it. */
+    if (name == SYM("RubyVM"))
+        return field_get(class_object, name);
     static bool rooted;
     if (!rooted)
         gc_add_root(&refusing_owner);

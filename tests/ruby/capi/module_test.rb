@@ -106,3 +106,9 @@ test "the separators' variables follow the globals" do
     end
   end
 end
+
+test "RubyVM is defined only where its bytecode is, yet its figures can be read" do
+  assert_equal defined?(RubyVM::InstructionSequence), defined?(RubyVM)
+  assert Module.new.module_eval("RubyVM.stat", __FILE__, __LINE__).is_a?(Hash)
+  assert_equal "RubyVM", ::RubyVM.name
+end

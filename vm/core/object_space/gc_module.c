@@ -253,6 +253,8 @@ void gc_module_define(void)
     constant_define(module, "OPTS", object_freeze(array_new(0)));
 
     value vm = class_define(class_object, "RubyVM", class_object);
+    /* Gems such as bootsnap take `defined?(RubyVM)` to promise CRuby's bytecode, so only constant_missing finds it. */
+    field_set(class_object, SYM("RubyVM"), constant_remove(class_object, SYM("RubyVM")));
     class_set_allocator(vm, NULL);
     define_singleton_methods(vm, (const struct builtin[]){{"stat", vm_stat, 0, 1, 0}, {0}});
     define_singleton_methods(module_process, (const struct builtin[]){{"warmup", process_warmup, 0, 0, 0}, {0}});
