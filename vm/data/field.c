@@ -73,7 +73,7 @@ static void learn_capacity(value object, uint32_t field_count)
 {
     struct module *klass = dispatch_class_of(object);
     uint32_t capacity = shape_round_capacity(field_count);
-    if (header_of(object)->type != TYPE_OBJECT || (value)klass == class_object || module_has(klass, MODULE_SINGLETON))
+    if (!is_plain_object(object) || (value)klass == class_object || module_has(klass, MODULE_SINGLETON))
         return;
     if (capacity <= LARGEST_INLINE_CAPACITY && capacity > shapes[klass->instance_shape].inline_capacity)
         klass->instance_shape = shape_root(klass, capacity);

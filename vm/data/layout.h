@@ -110,10 +110,11 @@ static inline struct cell_template layout_new_cell(enum value_type type, uint32_
     return (struct cell_template){size, contents_offset, 2, {{INITIAL_BITS, 0, header}, klass}};
 }
 
-/* As object_allocate_plain. */
+/* As object_allocate_plain or object_allocate_opaque. */
 static inline struct cell_template layout_new_object(uint32_t shape)
 {
-    return layout_new_cell(TYPE_OBJECT, shape, plain_object_size(shape), offsetof(struct plain_object, fields));
+    enum value_type type = shapes[shape].klass->allocator == object_allocate_opaque ? TYPE_OPAQUE_OBJECT : TYPE_OBJECT;
+    return layout_new_cell(type, shape, plain_object_size(shape), offsetof(struct plain_object, fields));
 }
 
 /* As array_from_values, for up to LAYOUT_LONGEST_NEW_ARRAY items, which the caller stores. */

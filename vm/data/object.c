@@ -18,7 +18,7 @@ static uint32_t count_initialized_fields(const struct module *klass)
     return count;
 }
 
-value object_allocate_plain(value klass)
+static inline value allocate_with_fields(value klass, enum value_type type)
 {
     struct module *module = module_of(klass);
     if (UNLIKELY(!module->instance_shape)) {
@@ -28,7 +28,25 @@ value object_allocate_plain(value klass)
         module->instance_shape = shape_root(module, expected > inherited ? expected : inherited);
     }
     size_t size = plain_object_size(module->instance_shape);
-    return (value)object_cell_new(TYPE_OBJECT, module->instance_shape, size);
+    return (value)object_cell_new(type, module->instance_shape, size);
+}
+
+value object_allocate_plain(value klass)
+{
+    return allocate_with_fields(klass, TYPE_OBJECT);
+}
+
+value object_allocate_opaque(value klass)
+{
+    return allocate_with_fields(klass, TYPE_OPAQUE_OBJECT);
+}
+
+uint32_t shape_with_fields(value klass, uint32_t count, const value *names)
+{
+    uint32_t shape = shape_root(module_of(klass), shape_round_capacity(count));
+    for (uint32_t i = 0; i < count; i++)
+        shape = shape_transition(shape, names[i]);
+    return shape;
 }
 
 value object_allocate(value klass)

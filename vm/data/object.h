@@ -91,6 +91,15 @@ static inline size_t plain_object_size(uint32_t shape)
 
 /* The allocator of ordinary objects. */
 value object_allocate_plain(value klass);
+/* The same, for a class that CRuby writes in C, such as Set. Extensions switch on the type, and must see data there. It
+ * has no descriptor, so none of them takes it for data of its own type. */
+value object_allocate_opaque(value klass);
+
+static inline bool is_plain_object(value v)
+{
+    return has_type(v, TYPE_OBJECT) || has_type(v, TYPE_OPAQUE_OBJECT);
+}
+
 /* Allocates by the class's allocator, or raises TypeError. */
 value object_allocate(value klass);
 

@@ -29,6 +29,8 @@ static inline bool has_object_prefix(value v)
 void shapes_initialize(void);
 /* The shape with one more field; or 0 if the field belongs in the object's table. */
 uint32_t shape_transition(uint32_t shape, value name);
+/* For plain objects that C lays out: it has those fields, all inside the cell. */
+uint32_t shape_with_fields(value klass, uint32_t count, const value *names);
 int32_t shape_find_field(uint32_t shape, value name);
 /* Whether the shape tells if an object has this field, and where. */
 bool shape_settles_field(uint32_t shape, value name);

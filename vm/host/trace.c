@@ -75,7 +75,8 @@ static void trace_object(struct object *object, struct gc_visitor *visitor)
     case TYPE_FLOAT:
     case TYPE_BIGNUM:
         break;
-    case TYPE_OBJECT: {
+    case TYPE_OBJECT:
+    case TYPE_OPAQUE_OBJECT: {
         const struct shape *shape = &shapes[object->header.shape];
         size_t count = shape->field_count < shape->inline_capacity ? shape->field_count : shape->inline_capacity;
         gc_visit_many(visitor, ((struct plain_object *)object)->fields, count);

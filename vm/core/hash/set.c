@@ -78,10 +78,21 @@ static value primitive_inspect_keys(value self, int argc, const value *argv)
     return recursion_guard(SYM("inspect"), convert_to_hash(argv[0]), VALUE_UNDEFINED, inspect_keys, NULL);
 }
 
+/* In the body of the class. */
+static value primitive_allocate_opaque(value self, int argc, const value *argv)
+{
+    class_set_allocator(self, object_allocate_opaque);
+    return self;
+}
+
 static const struct builtin primitives[] = {
-    {"hash_add_for_set", primitive_add, 2, 2, BUILTIN_LEAF}, {"hash_add_all_for_set", primitive_add_all, 2, 2, 0},
-    {"hash_common_keys", primitive_common_keys, 2, 2, 0},    {"hash_count", primitive_count, 2, 2, BUILTIN_LEAF},
-    {"hash_inspect_keys", primitive_inspect_keys, 1, 1, 0},  {0},
+    {"set_allocate_opaque", primitive_allocate_opaque, 0, 0, 0},
+    {"hash_add_for_set", primitive_add, 2, 2, BUILTIN_LEAF},
+    {"hash_add_all_for_set", primitive_add_all, 2, 2, 0},
+    {"hash_common_keys", primitive_common_keys, 2, 2, 0},
+    {"hash_count", primitive_count, 2, 2, BUILTIN_LEAF},
+    {"hash_inspect_keys", primitive_inspect_keys, 1, 1, 0},
+    {0},
 };
 
 void hash_set_define(void)

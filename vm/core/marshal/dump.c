@@ -516,7 +516,7 @@ static void write_numbered(struct dumper *dumper, value object)
         write_bignum(dumper, object);
     else if (is_module(object))
         write_module(dumper, object);
-    else if (has_type(object, TYPE_OBJECT) || is_range(object))
+    else if (is_plain_object(object) || is_range(object))
         write_plain(dumper, object);
     else
         write_builtin(dumper, object);

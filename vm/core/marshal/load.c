@@ -364,7 +364,7 @@ static value read_plain(struct loader *loader, struct wrapping *wrapping)
 {
     enter(loader, wrapping, VALUE_NIL);
     value object = enter(loader, wrapping, object_allocate(read_class_name(loader)));
-    if (!has_type(object, TYPE_OBJECT) && !is_range(object))
+    if (!is_plain_object(object) && !is_range(object))
         error_raise(error_argument, "dump format error");
     read_fields(loader, object, false);
     if (is_range(object))

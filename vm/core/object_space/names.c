@@ -15,13 +15,13 @@ const char *dump_type_name(enum dump_type type)
 enum dump_type dump_type_of(const void *cell)
 {
     static const enum dump_type types[UINT8_MAX + 1] = {
-        [TYPE_OBJECT] = DUMP_OBJECT,     [TYPE_CLASS] = DUMP_CLASS,     [TYPE_MODULE] = DUMP_MODULE,
-        [TYPE_FLOAT] = DUMP_FLOAT,       [TYPE_STRING] = DUMP_STRING,   [TYPE_REGEXP] = DUMP_REGEXP,
-        [TYPE_ARRAY] = DUMP_ARRAY,       [TYPE_HASH] = DUMP_HASH,       [TYPE_STRUCT] = DUMP_STRUCT,
-        [TYPE_RANGE] = DUMP_STRUCT,      [TYPE_BIGNUM] = DUMP_BIGNUM,   [TYPE_IO] = DUMP_FILE,
-        [TYPE_UNTYPED_DATA] = DUMP_DATA, [TYPE_TYPED_DATA] = DUMP_DATA, [TYPE_NATIVE] = DUMP_DATA,
-        [TYPE_PROC] = DUMP_DATA,         [TYPE_MATCH] = DUMP_MATCH,     [TYPE_COMPLEX] = DUMP_COMPLEX,
-        [TYPE_RATIONAL] = DUMP_RATIONAL,
+        [TYPE_OBJECT] = DUMP_OBJECT,     [TYPE_CLASS] = DUMP_CLASS,        [TYPE_MODULE] = DUMP_MODULE,
+        [TYPE_FLOAT] = DUMP_FLOAT,       [TYPE_STRING] = DUMP_STRING,      [TYPE_REGEXP] = DUMP_REGEXP,
+        [TYPE_ARRAY] = DUMP_ARRAY,       [TYPE_HASH] = DUMP_HASH,          [TYPE_STRUCT] = DUMP_STRUCT,
+        [TYPE_RANGE] = DUMP_STRUCT,      [TYPE_BIGNUM] = DUMP_BIGNUM,      [TYPE_IO] = DUMP_FILE,
+        [TYPE_UNTYPED_DATA] = DUMP_DATA, [TYPE_TYPED_DATA] = DUMP_DATA,    [TYPE_NATIVE] = DUMP_DATA,
+        [TYPE_PROC] = DUMP_DATA,         [TYPE_MATCH] = DUMP_MATCH,        [TYPE_COMPLEX] = DUMP_COMPLEX,
+        [TYPE_RATIONAL] = DUMP_RATIONAL, [TYPE_OPAQUE_OBJECT] = DUMP_DATA,
     };
     uint8_t type = header_of((value)cell)->type;
     return type_is_internal(type) ? DUMP_IMEMO : types[type];
@@ -34,7 +34,7 @@ const char *cell_kind_name(const void *cell)
         [TYPE_BYTES] = "bytes",       [TYPE_CODE] = "iseq",
         [TYPE_METHOD] = "ment",       [TYPE_ENVIRONMENT] = "env",
         [TYPE_SCOPE] = "cref",        [TYPE_IMPLICIT_VARIABLES] = "svar",
-        [TYPE_JUMP] = "throw_data",
+        [TYPE_JUMP] = "throw_data",   [TYPE_OPAQUE_OBJECT] = "data",
     };
     uint8_t type = header_of((value)cell)->type;
     if (type == TYPE_TYPED_DATA)

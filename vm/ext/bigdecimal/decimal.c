@@ -2,6 +2,7 @@
 #include "vm/ext/bigdecimal/decimal.h"
 
 #include "vm/core/load/load.h"
+#include "vm/data/shape.h"
 
 value decimal_class;
 uint32_t decimal_shape;
@@ -25,9 +26,8 @@ enum decimal_rounding decimal_rounding(void)
 
 static value build(long sign, value coefficient, value shift)
 {
-    struct decimal *decimal = object_cell_new(TYPE_STRUCT, decimal_shape, sizeof *decimal);
+    struct decimal *decimal = object_cell_new(TYPE_OPAQUE_OBJECT, decimal_shape, sizeof *decimal);
     decimal->object.header.flags |= FLAG_FROZEN;
-    decimal->object.header.extra = 3;
     decimal->sign = fixnum(sign);
     decimal->coefficient = coefficient;
     decimal->shift = shift;
@@ -106,22 +106,22 @@ static const struct builtin singleton_methods[] = {
     {0},
 };
 
-static void define_field(value name, size_t index, enum visibility visibility)
+static void define_field(value name, enum visibility visibility)
 {
-    struct method *reader = method_new(METHOD_MEMBER_READER);
-    reader->body.member = index;
+    struct method *reader = method_new(METHOD_FIELD_READER);
+    reader->body.field = name;
     method_add(decimal_class, name, reader, visibility);
 }
 
 void bigdecimal_initialize(void)
 {
     decimal_class = class_define(class_object, "BigDecimal", class_numeric);
-    decimal_shape = shape_for_class(decimal_class);
+    decimal_shape = shape_with_fields(decimal_class, 3, (value[]){SYM("sign"), SYM("coefficient"), SYM("shift")});
     /* So every instance has been made by `build`. */
     class_set_allocator(decimal_class, NULL);
-    define_field(SYM("sign"), 0, VISIBILITY_PUBLIC);
-    define_field(SYM("coefficient"), 1, VISIBILITY_PROTECTED);
-    define_field(SYM("shift"), 2, VISIBILITY_PROTECTED);
+    define_field(SYM("sign"), VISIBILITY_PUBLIC);
+    define_field(SYM("coefficient"), VISIBILITY_PROTECTED);
+    define_field(SYM("shift"), VISIBILITY_PROTECTED);
     define_methods(decimal_class, methods);
     define_singleton_methods(decimal_class, singleton_methods);
     gc_add_root(&positive_zero);

@@ -2,7 +2,8 @@
  *
  * - A number is coefficient * 10**shift. Both are Integers, and the coefficient does not end in zero.
  * - The sign alone tells NaN, the infinities and the two zeros apart: their other fields are 0.
- * - A BigDecimal is frozen, and is laid out as a Struct is, so that it can move and Ruby reads its fields directly. */
+ * - A BigDecimal is frozen, and is an opaque object with hidden fields, so that it can move and Ruby reads its fields
+ * directly. */
 #ifndef PRONG_VM_EXT_BIGDECIMAL_DECIMAL_H
 #define PRONG_VM_EXT_BIGDECIMAL_DECIMAL_H
 
@@ -46,7 +47,8 @@ extern uint32_t decimal_shape;
 static inline bool is_decimal(value v)
 {
     /* The shape changes when Ruby asks for a number's singleton class. */
-    return has_type(v, TYPE_STRUCT) && (LIKELY(header_of(v)->shape == decimal_shape) || class_of(v) == decimal_class);
+    return has_type(v, TYPE_OPAQUE_OBJECT) &&
+           (LIKELY(header_of(v)->shape == decimal_shape) || class_of(v) == decimal_class);
 }
 
 static inline struct decimal *decimal_of(value v)

@@ -35,5 +35,7 @@ static const struct builtin functions[] = {
 
 void date_formatter_initialize(void)
 {
-    define_singleton_methods(module_define(class_define(class_object, "Date", class_object), "Formatter"), functions);
+    value date = class_define(class_object, "Date", class_object);
+    class_set_allocator(date, object_allocate_opaque);
+    define_singleton_methods(module_define(date, "Formatter"), functions);
 }

@@ -108,7 +108,7 @@ static bool construct(const struct invocation *call)
         return false;
     const struct module *klass = module_of(metaclass->attached);
     uint32_t shape = klass->instance_shape;
-    if (!shape || klass->allocator != object_allocate_plain)
+    if (!shape || (klass->allocator != object_allocate_plain && klass->allocator != object_allocate_opaque))
         return false;
     struct method *initialize = method_find(slot_class_of_kind(shape), SYM("initialize"));
     ir_depend(DEPENDS_ON_METHOD, SYM("initialize"), shape);

@@ -4,6 +4,8 @@
 class Set
   include Enumerable
 
+  Primitive.set_allocate_opaque
+
   # A subclass of this one keeps the methods below, which do not call each other.
   class CoreSet < Set
   end
