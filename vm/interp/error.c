@@ -4,9 +4,16 @@
 #include "vm/data/string.h"
 #include "vm/interp/execution.h"
 #include "vm/interp/internal.h"
+#include "vm/interp/raise_hook.h"
 
 /* Made in advance, since there will be no memory to make it with. */
 static value no_memory_error;
+static void (*raise_hook)(value exception);
+
+void error_set_raise_hook(void (*hook)(value exception))
+{
+    raise_hook = hook;
+}
 
 void errors_initialize(void)
 {
@@ -48,6 +55,8 @@ _Noreturn void error_raise_exception(value exception)
         if (is_undefined(field_find(exception, SYM("cause"))))
             set_cause(exception);
     }
+    if (UNLIKELY(raise_hook))
+        raise_hook(exception);
     error_rethrow(exception);
 }
 

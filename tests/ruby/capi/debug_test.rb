@@ -32,3 +32,18 @@ test "a compiled caller's variables can be read and changed" do
   assert_equal [30_000, 30_000.5], [binding.local_variable_get(:number), binding.local_variable_get(:unused)]
   assert_equal :changed, doubled
 end
+
+test "a tracepoint sees each exception where it is raised, but not its own" do
+  seen = []
+  observer = lambda do |exception|
+    Integer("own") rescue nil
+    seen << [exception.class, caller.any?(/fail_here/)]
+  end
+  Inspected.class_eval { def fail_here = yield }
+  tracepoint = Inspector.on_raise(observer)
+  c(:rb_tracepoint_enable, "0:v", tracepoint)
+  [-> { raise IOError }, -> { 1 / 0 }].each { |failure| Inspected.new.fail_here { failure.call } rescue nil }
+  c(:rb_tracepoint_disable, "0:v", tracepoint)
+  raise IOError rescue nil
+  assert_equal [[IOError, true], [ZeroDivisionError, true]], seen
+end
