@@ -70,6 +70,14 @@ test "Bundler loads no built-in library before it has chosen the versions" do
   end
 end
 
+test "a child of a bundled program is told of no file of Prong's, since it may be CRuby" do
+  with_project do |project, _|
+    source = "p ENV.values_at('RUBYOPT', 'RUBYLIB', 'BUNDLER_SETUP'); system(RbConfig.ruby, '-e', 'p Bundler.definition.specs.map(&:name).sort')"
+    expected = %(["-rbundler/setup", "", "bundler/setup"]\n["bundler", "json"]\n)
+    assert_equal [expected, ""], run_bundled("$stdout.sync = true; #{source}", lock(project, { "json" => "2.18.0" })).first(2)
+  end
+end
+
 test "the version that ships with Prong is never fetched or compiled" do
   with_project do |project, _|
     env = lock(project, { "bcrypt" => "3.1.22" })

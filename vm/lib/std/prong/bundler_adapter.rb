@@ -47,6 +47,23 @@ module Prong
         end
       end
 
+      module SharedHelpers
+        SETUP = "bundler/setup"
+
+        # A child may be CRuby, as when Rails runs `bin/rails`. By its short name, each Ruby finds its own Bundler.
+        def set_bundle_variables
+          super
+          set_env("BUNDLER_SETUP", SETUP)
+        end
+
+        private
+
+        def set_rubyopt
+          options = ENV.fetch("RUBYOPT", "").split
+          set_env("RUBYOPT", ["-r#{SETUP}", *options].join(" ")) unless options.include?("-r#{SETUP}")
+        end
+      end
+
       module StubSpecification
         def missing_extensions? = !Gems.stands_in?(name, version) && super
       end
@@ -69,7 +86,7 @@ module Prong
         end
       end
 
-      ADAPTED = %i[Definition LazySpecification Runtime SelfManager Settings StubSpecification].freeze
+      ADAPTED = %i[Definition LazySpecification Runtime SelfManager Settings SharedHelpers StubSpecification].freeze
 
       def self.extended(bundler)
         ADAPTED.each { |name| adapt(bundler, name) if bundler.const_defined?(name, false) }
