@@ -1,6 +1,6 @@
 /* Arithmetic on Integers, Rationals and Complex numbers, coercion and comparison. */
 #include "vm/capi/internal.h"
-#include "vm/core/numeric/internal.h"
+#include "vm/core/numeric/numeric.h"
 
 /* Coercion and comparison */
 

@@ -1,6 +1,5 @@
 /* Numbers to and from C's types and text. */
 #include "vm/capi/internal.h"
-#include "vm/core/numeric/internal.h"
 #include "vm/core/numeric/numeric.h"
 
 /* From C. The functions that are named for bignums give a fixnum too where one fits, as no other kind exists here. */

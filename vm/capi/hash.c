@@ -1,7 +1,7 @@
 /* Hashes, and Sets, whose members are the keys of one. */
+#include "vm/core/hash/hash.h"
 #include "vm/capi/internal.h"
 #include "vm/capi/table.h"
-#include "vm/core/hash/internal.h"
 
 CAPI value rb_hash_new(void)
 {

@@ -2,7 +2,7 @@
 #include <sys/time.h>
 
 #include "vm/capi/internal.h"
-#include "vm/core/time/internal.h"
+#include "vm/core/time/time.h"
 
 enum {
     /* What rb_time_timespec_new takes in place of an offset. */
@@ -52,7 +52,7 @@ CAPI void rb_timespec_now(struct timespec *now)
 
 CAPI value rb_time_utc_offset(value time)
 {
-    return zone_exact_offset(time_view(time)->zone);
+    return BUILTIN(time, "utc_offset");
 }
 
 static struct timespec timespec_from_double(double seconds)

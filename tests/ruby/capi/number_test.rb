@@ -41,8 +41,8 @@ test "Integers are packed and unpacked in every order and size of word" do
     buffer = "?" * (count * size)
     assert_equal (number <=> 0) * (fits ? 1 : 2), c(:rb_integer_pack, "n:vsllll", number, buffer, count, size, unused, flags)
     assert_equal words.flatten, buffer.bytes
-    assert_equal complement && kept >= limit / 2 ? kept - limit : kept,
-                 c(:rb_integer_unpack, "v:sllll", buffer, count, size, unused, flags)
+    unpacked = complement && kept >= limit / 2 ? kept - limit : kept
+    assert_equal unpacked, c(:rb_integer_unpack, "v:sllll", buffer, count, size, unused, flags)
   end
 end
 

@@ -2,20 +2,13 @@
 #ifndef PRONG_VM_CORE_NUMERIC_INTERNAL_H
 #define PRONG_VM_CORE_NUMERIC_INTERNAL_H
 
+#include "vm/core/numeric/numeric.h"
 #include "vm/core/runtime.h"
 
 static inline bool is_exact_zero(value v)
 {
     return v == fixnum(0) || (is_rational(v) && rational_of(v)->numerator == fixnum(0));
 }
-
-/* coercion.c: each retries the operation on the pair that `right.coerce(left)` gives. */
-value coercion_operate(value left, value operator_name, value right);
-value coercion_operate_on_bits(value left, value operator_name, value right);
-value coercion_compare(value left, value right);
-/* That pair, or nil when `right` declines and the pair is not required. */
-value coercion_pair(value left, value right, bool required);
-value coercion_relate(value left, value operator_name, value right);
 
 /* numeric.c */
 bool numeric_is_real(value number);
@@ -31,15 +24,12 @@ value float_divide_with_modulo(double left, double right);
 value float_power(double base, double exponent);
 
 /* conversion.c */
-value conversion_to_integer(value object);  /* Kernel#Integer */
 value conversion_to_rational(value object); /* By to_r. */
 value conversion_try_to_int(value object);  /* nil if to_int is missing or fails. */
 /* When `raising` is false it may give nil instead of raising, which is cheaper. */
 typedef value (*conversion_function)(int argc, const value *argv, bool raising);
 /* Takes `exception:` off the arguments and converts; under `exception: false` a failure gives nil. */
 value conversion_run(conversion_function convert, int argc, const value *argv, int maximum);
-void conversion_check_encoding(value string);
-_Noreturn void conversion_raise_invalid(value string, const char *function);
 
 /* rational.c */
 value rational_from_double(double number);
@@ -50,9 +40,6 @@ const char *parse_skip_float(const char *start, const char *end, int base); /* U
 const char *parse_skip_digits(const char *cursor, const char *end);
 const char *parse_skip_spaces(const char *cursor, const char *end);
 const char *parse_skip_sign(const char *cursor, const char *end, bool *negative);
-
-/* complex.c */
-value complex_from_polar(value magnitude, value angle);
 
 /* math.c */
 value math_domain_error(void); /* Math::DomainError */

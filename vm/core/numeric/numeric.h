@@ -17,7 +17,10 @@ static inline bool is_numeric(value v)
 bool numeric_is_negative(value number);
 bool numeric_is_zero(value number);
 
-value conversion_to_float(value object); /* Kernel#Float */
+value conversion_to_float(value object);   /* Kernel#Float */
+value conversion_to_integer(value object); /* Kernel#Integer */
+void conversion_check_encoding(value string);
+_Noreturn void conversion_raise_invalid(value string, const char *function);
 
 /* The double nearest to a number over a power of ten. */
 double parse_exact_quotient(uint64_t dividend, uint64_t divisor);
@@ -32,5 +35,15 @@ void random_reseed_default(void);
 
 /* Kernel#sprintf. */
 value string_sprintf(value format, int argc, const value *argv);
+
+/* coercion.c: each retries the operation on the pair that `right.coerce(left)` gives. */
+value coercion_operate(value left, value operator_name, value right);
+value coercion_operate_on_bits(value left, value operator_name, value right);
+value coercion_compare(value left, value right);
+/* That pair, or nil when `right` declines and the pair is not required. */
+value coercion_pair(value left, value right, bool required);
+value coercion_relate(value left, value operator_name, value right);
+
+value complex_from_polar(value magnitude, value angle);
 
 #endif

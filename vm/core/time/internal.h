@@ -33,8 +33,6 @@ void time_set(value object, struct instant instant, struct zone zone);
 /* instant.c. An exact number is an Integer or a Rational. */
 
 value instant_exact_number(value object);
-/* `sign` is 1 or -1. */
-struct instant instant_add(struct instant left, struct instant right, int sign);
 int instant_compare(struct instant left, struct instant right);
 value instant_subsecond(struct instant instant);
 value instant_to_exact(struct instant instant);
@@ -43,10 +41,6 @@ struct instant instant_now(void);
 
 /* zone.c */
 
-/* Takes what the `in:` keyword does. `klass` may have a find_timezone for names that are not offsets. */
-struct zone zone_from_argument(value klass, value argument);
-/* Takes an Integer or a Rational. */
-struct zone zone_from_offset(value seconds);
 value zone_exact_offset(struct zone zone);
 /* The timezone object that the class has for the name, or nil. */
 value zone_find(value klass, value name);

@@ -51,4 +51,12 @@ struct instant instant_from_number(value number, long units_per_second);
 struct instant zone_resolve_wall_clock(struct zone *zone, struct civil_time wall, struct instant fraction,
                                        bool prefers_earlier);
 
+/* `sign` is 1 or -1. */
+struct instant instant_add(struct instant left, struct instant right, int sign);
+
+/* Takes what the `in:` keyword does. `klass` may have a find_timezone for names that are not offsets. */
+struct zone zone_from_argument(value klass, value argument);
+/* Takes an Integer or a Rational. */
+struct zone zone_from_offset(value seconds);
+
 #endif
