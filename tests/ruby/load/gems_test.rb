@@ -151,3 +151,9 @@ test "a detailed message has did_you_mean's suggestions, once" do
   RUBY
   %w[--disable-did_you_mean --disable-gems].each { |flag| refute run_ruby("[].frist", flag)[1].include?("Did you mean") }
 end
+
+test "what RubyGems loads at start needs no require" do
+  { "RbConfig::CONFIG.class" => "Hash", "Monitor.new.mon_locked?" => "false", "MonitorMixin.class" => "Module" }.each do |source, shown|
+    assert_equal [shown, ""], run_ruby("print #{source}", "-w").first(2)
+  end
+end

@@ -110,6 +110,9 @@ void gems_enable(void)
     may_prefer_installed = true;
     constant_set_autoload(class_object, SYM("Gem"), rubygems_feature());
     /* CRuby loads these at start, so gems use them, or ask whether they are defined, without requiring them. */
+    constant_set_autoload(class_object, SYM("RbConfig"), object_freeze(string_from_text("rbconfig")));
+    constant_set_autoload(class_object, SYM("Monitor"), object_freeze(string_from_text("monitor")));
+    constant_set_autoload(class_object, SYM("MonitorMixin"), object_freeze(string_from_text("monitor")));
     constant_set_autoload(class_object, SYM("ErrorHighlight"), object_freeze(string_from_text("error_highlight")));
     constant_set_autoload(class_object, SYM("DidYouMean"), object_freeze(string_from_text("did_you_mean")));
     define_methods(module_kernel, (const struct builtin[]){{"gem", kernel_gem, 0, ANY_COUNT, BUILTIN_PRIVATE}, {0}});
