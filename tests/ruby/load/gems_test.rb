@@ -157,3 +157,18 @@ test "what RubyGems loads at start needs no require" do
     assert_equal [shown, ""], run_ruby("print #{source}", "-w").first(2)
   end
 end
+
+test "force_activate adds a gem and what it needs to a bundle" do
+  Dir.mktmpdir do |project|
+    install("#{project}/home", "outer", "1.0", { "outer.rb" => "require 'inner'" }, needs: { "inner" => "< 2" })
+    %w[1.5 2.0].each { install("#{project}/home", "inner", it, { "inner.rb" => "print #{it}" }) }
+    File.write("#{project}/Gemfile", "")
+    assert_equal ["1.5", ""], run_ruby(<<~RUBY).first(2)
+      ENV.update("GEM_HOME" => "#{project}/home", "BUNDLE_GEMFILE" => "#{project}/Gemfile")
+      Gem.clear_paths
+      require "bundler/setup"
+      Gem::BUNDLED_GEMS.force_activate("outer")
+      require "outer"
+    RUBY
+  end
+end
