@@ -101,16 +101,14 @@ CAPI int rb_feature_provided(const char *feature, const char **loading)
     return rb_provided(feature);
 }
 
-/* NULL unless that extension's binary is loaded. A built-in library has none. */
+/* NULL unless that extension's binary is loaded. Of the built-in libraries, only digest offers a function. */
 CAPI void *rb_ext_resolve_symbol(const char *feature, const char *symbol)
 {
-    if (strcmp(symbol, "rb_digest_wrap_metadata") == 0)
-        return (void *)digest_plugin_wrap;
     const char *extension = strrchr(basename(feature), '.');
     value path = load_path_find(message_format(extension ? "%s" : "%s.so", feature));
     void *library = is_nil(path) ? NULL : dlopen(string_to_text(path), RTLD_LAZY | RTLD_NOLOAD);
     if (!library)
-        return NULL;
+        return strcmp(symbol, "rb_digest_wrap_metadata") == 0 ? (void *)digest_plugin_wrap : NULL;
     void *address = dlsym(library, symbol);
     dlclose(library);
     return address;

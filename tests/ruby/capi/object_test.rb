@@ -139,3 +139,17 @@ test "a memory view's format gives an item's size and members" do
   assert_equal [-1, 2, 3, 0.5], c(:rb_memory_view_extract_item_members, "v:sll", [-1, 2, 3, 0.5].pack("cxs>2E"), parts, count)
   [parts, room].each { c(:ruby_xfree, "0:l", it) }
 end
+
+test "a symbol is resolved in the binary that is loaded, though a built-in library has its name" do
+  Dir.mktmpdir do |folder|
+    File.write("#{folder}/digest.c", "void Init_digest(void) {}\nvoid rb_digest_wrap_metadata(void) {}\n")
+    FileUtils.mv(build_extension("#{folder}/digest.c"), folder)
+    $LOAD_PATH.unshift(folder)
+    require "digest.so"
+    address = c(:rb_ext_resolve_symbol, "l:ss", "digest.so", "rb_digest_wrap_metadata")
+    assert_equal [Probe.address_of("rb_digest_wrap_metadata"), false], [address, address.zero?]
+    assert_equal 0, c(:rb_ext_resolve_symbol, "l:ss", "absent", "Init_absent")
+  ensure
+    $LOAD_PATH.delete(folder)
+  end
+end
