@@ -26,6 +26,9 @@ enum {
     /* Tracing takes up to a nanosecond a byte when every young cell survives, so this ratio makes the worst minor
      * collection fit the target. The default target of 500 microseconds allows 500 KB. */
     YOUNG_BYTES_PER_TARGET_NS = 1,
+    /* When the unprotected cells alone take longer than the target, no limit can meet it, and the aim is to trace them
+     * less often. A program allocates at most two or three bytes a nanosecond, so this leaves it most of the time. */
+    YOUNG_BYTES_PER_OVERRUN_NS = 8,
     /* Every minor collection scans the roots, and shrinking the limit cannot make that cheaper. This floor keeps a
      * program with many roots from collecting all the time. */
     SMALLEST_YOUNG_LIMIT = 64 << 10,
@@ -112,7 +115,10 @@ static uint64_t clamp(uint64_t number, uint64_t lowest, uint64_t highest)
 /* The young limit at which a minor collection fits the target even if every cell survives. */
 static uint64_t safe_young_limit(void)
 {
-    return clamp(gc_settings.pause_target_ns * YOUNG_BYTES_PER_TARGET_NS, SMALLEST_YOUNG_LIMIT, LARGEST_YOUNG_LIMIT);
+    uint64_t target = gc_settings.pause_target_ns;
+    uint64_t overrun = gc_heap.unprotected_ns > target ? gc_heap.unprotected_ns - target : 0;
+    return clamp(target * YOUNG_BYTES_PER_TARGET_NS + overrun * YOUNG_BYTES_PER_OVERRUN_NS, SMALLEST_YOUNG_LIMIT,
+                 LARGEST_YOUNG_LIMIT);
 }
 
 /* A slice checks the clock only now and then, and so can overrun. Aiming at half the target leaves room for that. */
