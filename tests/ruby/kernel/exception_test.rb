@@ -66,3 +66,8 @@ test "warn goes through Warning.warn, by category" do
   RUBY
   assert_equal [%(["c\\n", :experimental]\n), "-e:1: warning: a\nb\n"], [out, err]
 end
+
+test "Kernel#warn names its keywords, so loading prism leaves it private" do
+  assert_equal [%i[rest msgs], %i[key uplevel], %i[key category]], method(:warn).parameters
+  assert_equal ["false\n", ""], run_ruby("require 'prism'; p Object.new.respond_to?(:warn)").first(2)
+end

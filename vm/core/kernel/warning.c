@@ -66,30 +66,29 @@ static value prefix_for_level(value uplevel)
     return message_format("%V:%d: warning: ", location.path, location.line);
 }
 
+/* Primitive.kernel_warn(receiver, messages, uplevel, category) */
 static value kernel_warn(value self, int argc, const value *argv)
 {
-    value options[2];
-    keywords_extract(keywords_take(&argc, argv), 2, (value[]){SYM("uplevel"), SYM("category")}, options);
-    if (is_nil(warning_switches()->verbose) || argc == 0)
+    if (is_nil(warning_switches()->verbose))
         return VALUE_NIL;
-    value lines = CALL(array_from_values(argc, argv), "flatten");
+    value lines = CALL(argv[1], "flatten");
     if (array_length(lines) == 0)
         return VALUE_NIL;
-    value text = is_undefined(options[0]) || is_nil(options[0]) ? string_from_text("") : prefix_for_level(options[0]);
+    value text = is_nil(argv[2]) ? string_from_text("") : prefix_for_level(argv[2]);
     for (long i = 0; i < array_length(lines); i++) {
         value line = value_to_s(array_at(lines, i));
         string_append(text, line);
         if (string_length(line) == 0 || string_bytes(line)[string_length(line) - 1] != '\n')
             string_append_text(text, "\n");
     }
-    value category = is_undefined(options[1]) ? VALUE_NIL : options[1];
+    value category = argv[3];
     if (!is_nil(category)) {
         category = convert_to_class(category, class_symbol, SYM("to_sym"));
         if (!*switch_of(category))
             return VALUE_NIL;
     }
     /* An override of Warning.warn that calls this must not come back to itself. */
-    if (self == module_warning)
+    if (argv[0] == module_warning)
         io_write_error(text);
     else
         warning_emit(text, category);
@@ -123,7 +122,7 @@ void kernel_define_warning(void)
     define_singleton_methods(module_warning, singleton_methods);
     define_methods(module_warning, (const struct builtin[]){{"warn", warning_warn, 1, 2, 0}, {0}});
     module_include(singleton_class_of(module_warning), module_warning);
-    define_module_functions(module_kernel, (const struct builtin[]){{"warn", kernel_warn, 0, ANY_COUNT, 0}, {0}});
+    define_primitives((const struct builtin[]){{"kernel_warn", kernel_warn, 4, 4, 0}, {0}});
     global_define_stored("$VERBOSE", &warning_switches()->verbose, set_verbose);
     global_alias(SYM("$-v"), SYM("$VERBOSE"));
     global_alias(SYM("$-w"), SYM("$VERBOSE"));
