@@ -60,8 +60,10 @@ class BundleTest < ServerTest
 
   def install_bundle(server)
     server.write(".bundle/config", %(BUNDLE_PATH: "vendor/bundle"\n))
-    output, status = Open3.capture2e(server.environment.merge("HOME" => server.folder), RbConfig.ruby,
-                                     Gem.bin_path("bundler", "bundle"), "install", "--local", chdir: server.folder)
+    # The Bundler that came with this Ruby: a newer one that someone has installed may not run on it.
+    bundler = Gem::Specification.find_all_by_name("bundler").min_by(&:version)
+    environment = server.environment.merge("HOME" => server.folder, "BUNDLER_VERSION" => bundler.version.to_s)
+    output, status = Open3.capture2e(environment, RbConfig.ruby, bundler.bin_file("bundle"), "install", "--local", chdir: server.folder)
     assert status.success?, output
   end
 
