@@ -55,6 +55,7 @@ uint64_t pause_end(struct pause pause)
     statistics->phase = gc_heap.phase;
     statistics->old_external_bytes = gc_heap.old_external_bytes;
     statistics->remembered_cells = gc_heap.remembered.count;
+    statistics->unprotected_cells = gc_heap.unprotected.count;
 
     gc_heap.inhibited--;
     if (gc_heap.embedder.paused)

@@ -51,7 +51,7 @@ void gc_each_statistic(const struct gc_statistics *statistics,
         /* No dead cell waits for its finalizer, no read has a barrier, and no cell is exempt from the write barrier. */
         {"heap_final_slots", 0},
         {"read_barrier_faults", 0},
-        {"remembered_wb_unprotected_objects", 0},
+        {"remembered_wb_unprotected_objects", statistics->unprotected_cells},
         {"remembered_wb_unprotected_objects_limit", 0},
         {"heap_bytes", (all.pages + statistics->empty_pages) << GC_PAGE_SHIFT},
         {"heap_sealed_pages", statistics->sealed_pages},

@@ -89,6 +89,7 @@ struct gc_statistics {
     uint64_t external_bytes;
     uint64_t old_external_bytes;
     uint64_t remembered_cells;
+    uint64_t unprotected_cells;
     uint64_t dirty_sealed_cells;
     uint64_t latest_reason; /* enum gc_reason */
     uint64_t latest_was_major;

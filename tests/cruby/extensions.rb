@@ -50,10 +50,11 @@ test "Prong exports each name of CRuby's library that the public headers mention
   text = Dir.glob("#{HEADERS.first}/**/*.h").map { File.binread(_1).gsub(%r{/\*.*?\*/|//[^\n]*}m, "") }.join
   public_names = exported.call("#{Peers::PREFIX}/lib/libruby.so.4.0") & text.scan(/\w+/)
   ours = exported.call(PRONG)
-  libc = exported.call(output_of("gcc", "-print-file-name=libc.so.6").chomp)
-  assert_equal [], public_names - ours - libc - %w[_init]
+  # A program also lists the variables that it takes from its libraries.
+  borrowed = output_of("ldd", PRONG).scan(%r{=> (/\S+)}).flatten.flat_map(&exported)
+  assert_equal [], public_names - ours - borrowed - %w[_init]
   listed = File.readlines("#{TOP}/vm/capi/exports.list").grep_v(/\A#/).map { _1.split.first }
-  assert_equal [], (ours - listed - libc).grep_v(/\A(_|data_start\z)/)
+  assert_equal [], (ours - listed - borrowed).grep_v(/\A(_|data_start\z)/)
 end
 
 Dir.glob("#{TOP}/tests/ruby/capi/*_test.rb").each do |file|

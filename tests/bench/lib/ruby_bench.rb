@@ -11,13 +11,7 @@ class RubyBench
   LENGTHS = { short: [1, 2], full: [10, 10] }.freeze
 
   # Large files that a checkout may lack.
-  DATA_FILES = { "protoboeuf" => "encoded_msgs.bin", "protoboeuf-encode" => "encoded_msgs.bin" }.freeze
-
-  NEEDS_EXTENSION = {
-    "erubi-rails" => "nokogiri", "fluentd" => "msgpack and yajl", "graphql-native" => "graphql-c_parser",
-    "liquid-c" => "liquid-c", "lobsters" => "nokogiri and markly", "railsbench" => "nokogiri",
-    "ruby-lsp" => "rbs", "shipit" => "nokogiri"
-  }.freeze
+  DATA_FILES = { "lobsters" => "db/production.sqlite3", "protoboeuf" => "encoded_msgs.bin", "protoboeuf-encode" => "encoded_msgs.bin" }.freeze
 
   Entry = Struct.new(:name, :script, :traits) do
     def folder = File.dirname(script)
@@ -37,7 +31,6 @@ class RubyBench
 
   # Why no side runs it, or nil.
   def obstacle(entry)
-    return "needs the C extension of #{NEEDS_EXTENSION[entry.name]}" if NEEDS_EXTENSION.key?(entry.name)
     return "measures Ractors" if entry.traits["ractor_only"]
 
     data = DATA_FILES[entry.name]

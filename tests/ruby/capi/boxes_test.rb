@@ -82,6 +82,13 @@ test "a symbol that only C holds stays" do
   assert_equal Array.new(30) { "only in a box #{_1}" }, boxes.map { _1.get.name }
 end
 
+test "GC.stat counts the boxes that have no barrier" do
+  count = -> { GC.start || GC.stat(:remembered_wb_unprotected_objects) }
+  before = count.call
+  boxes = Array.new(3000) { KINDS[_1 % 3].new }
+  assert (count.call - before).between?(1900, 2000), boxes.size.to_s
+end if defined?(Prong)
+
 test "a registered address is a root" do
   Boxes.swap_registered(["registered", 1].join)
   GC.start

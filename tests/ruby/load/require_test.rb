@@ -83,7 +83,7 @@ test "autoload goes through an overridden require" do
 end
 
 test "core features count as loaded, and a broken extension is refused by name" do
-  %w[thread fiber enumerator rational complex ruby2_keywords].each { |name| refute require(name), name }
+  %w[thread fiber enumerator rational complex ruby2_keywords enc/encdb enc/trans/transdb].each { |name| refute require(name), name }
   with_files("foreign.so" => "") do
     error = assert_raises(LoadError) { require "foreign" }
     message = error.message

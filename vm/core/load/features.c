@@ -81,8 +81,9 @@ void features_add(value feature)
 
 void features_define(void)
 {
-    static const char *const in_the_core[] = {"enumerator.so", "thread.rb",         "fiber.so", "rational.so",
-                                              "complex.so",    "ruby2_keywords.rb", "set.rb",   "pathname.so"};
+    static const char *const in_the_core[] = {
+        "enc/encdb.so", "enc/trans/transdb.so", "enumerator.so",     "thread.rb", "fiber.so",
+        "rational.so",  "complex.so",           "ruby2_keywords.rb", "set.rb",    "pathname.so"};
     global_define_stored("$\"", &features, NULL);
     global_alias(SYM("$LOADED_FEATURES"), SYM("$\""));
     gc_add_root(&snapshot);
