@@ -1,6 +1,6 @@
 /* What an extension built for CRuby 4.0 has compiled into it, written out so that the tests need no CRuby. The layouts
- * are not taken from the VM's headers, since they are what is being tested. tests/cruby/extensions.rb checks them against
- * CRuby's own. */
+ * are not taken from the VM's headers, since they are what is being tested. tests/cruby/extensions.rb checks them
+ * against CRuby's own. */
 #ifndef PRONG_TESTS_RUBY_CAPI_SUPPORT_ABI_H
 #define PRONG_TESTS_RUBY_CAPI_SUPPORT_ABI_H
 
