@@ -87,7 +87,9 @@ CAPI value rb_enc_str_new_cstr(const char *text, rb_encoding *encoding)
 
 CAPI value rb_str_buf_new(long capacity)
 {
-    return string_with_capacity(capacity < 0 ? 0 : capacity, ENCODING_BINARY);
+    value string = string_with_capacity(capacity < 0 ? 0 : capacity, ENCODING_BINARY);
+    header_of(string)->flags |= STRING_BEING_FILLED;
+    return string;
 }
 
 CAPI value rb_str_buf_new_cstr(const char *text)

@@ -30,6 +30,7 @@ static void reserve(value string, long extra)
 static void set_length(value string, long length)
 {
     string_set_length(string, length);
+    header_of(string)->flags &= ~STRING_BEING_FILLED;
     int more = encoding_unit(string_encoding(string)) - 1;
     if (UNLIKELY(more > 0)) {
         reserve(string, more);
@@ -47,6 +48,7 @@ CAPI void rb_str_modify_expand(value string, long extra)
     if (extra < 0)
         error_raise(error_argument, "negative expanding string size");
     reserve(string, extra);
+    header_of(string)->flags |= STRING_BEING_FILLED;
 }
 
 CAPI size_t rb_str_capacity(value string)

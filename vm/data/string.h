@@ -18,10 +18,11 @@ enum {
 };
 
 enum string_flags {
-    STRING_SHARED = 1 << 12,      /* Copy the bytes before writing. */
-    STRING_HAS_POINTER = 1 << 13, /* Always set. It tells an extension to find the bytes through `bytes`. */
-    STRING_CHILLED = 1 << 14,     /* A literal in a file with no frozen_string_literal comment. */
-    STRING_EXTERNAL = 1 << 16,    /* `buffer` is valid. */
+    STRING_SHARED = 1 << 12,       /* Copy the bytes before writing. */
+    STRING_HAS_POINTER = 1 << 13,  /* Always set. It tells an extension to find the bytes through `bytes`. */
+    STRING_CHILLED = 1 << 14,      /* A literal in a file with no frozen_string_literal comment. */
+    STRING_EXTERNAL = 1 << 16,     /* `buffer` is valid. */
+    STRING_BEING_FILLED = 1 << 18, /* An extension may write past the length, over the NUL, until it sets the length. */
     STRING_CODE_RANGE = 3 << 20,
     STRING_ENCODING_SHIFT = 22,
     STRING_ENCODING = 127 << STRING_ENCODING_SHIFT,

@@ -205,8 +205,10 @@ static const char *check(const void *cell)
         return NULL;
     if (basic->klass && basic->klass != (value)dispatch_class_of(object))
         return "the class word is not the shape's class";
-    if (is_string(object) && (*string_end(object) != '\0' || !string_has(object, STRING_HAS_POINTER)))
-        return "a string is not terminated, or has lost its flags";
+    if (is_string(object) && *string_end(object) != '\0' && !string_has(object, STRING_BEING_FILLED))
+        return "a string is not terminated";
+    if (is_string(object) && !string_has(object, STRING_HAS_POINTER))
+        return "a string has lost its flags";
     if (is_hash(object) && !hash_has(object, HASH_HAS_TABLE))
         return "a hash has lost its flags";
     return NULL;

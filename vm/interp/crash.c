@@ -35,16 +35,14 @@ static void say_frame(const struct frame *frame)
     const struct code *code = frame->environment.code;
     const struct method *method = frame->environment.method;
     if (code) {
-        value name = symbol_name(code->name);
         uint32_t offset = frame_offset(frame);
-        say("    %.*s:%d:in '%s%.*s'\n", (int)string_length(code->path), string_bytes(code->path),
+        say("    %.*s:%d:in '%s%s'\n", (int)string_length(code->path), string_bytes(code->path),
             offset ? code_line_at(code, offset - 1) : code->first_line, code->block_depth ? "block in " : "",
-            (int)string_length(name), string_bytes(name));
+            symbol_text(code->name));
     } else if (method) {
-        value name = symbol_name(method->original_name);
         Dl_info library;
         bool is_foreign = method->foreign && dladdr(method->foreign, &library);
-        say("    in '%.*s'%s%s\n", (int)string_length(name), string_bytes(name), is_foreign ? " of the extension " : "",
+        say("    in '%s'%s%s\n", symbol_text(method->original_name), is_foreign ? " of the extension " : "",
             is_foreign ? library.dli_fname : "");
     }
 }
